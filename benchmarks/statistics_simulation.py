@@ -5,7 +5,8 @@ import statistics
 
 import numpy as np
 
-from parsefleet_scorer.estimates import ALPHA, interval, paired_difference
+from parsefleet_scorer.differences import paired_difference
+from parsefleet_scorer.estimates import ALPHA, interval
 from parsefleet_suites.suite import CaseScore
 
 RUNS = 2_000

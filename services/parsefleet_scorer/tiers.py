@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from parsefleet_scorer.estimates import ALPHA, holm, paired_difference
+from parsefleet_scorer.differences import holm, paired_difference
+from parsefleet_scorer.estimates import ALPHA
 from parsefleet_suites.suite import CaseScore
 
 
@@ -23,6 +24,7 @@ def compare_all(ranked: Mapping[str, Sequence[CaseScore]]) -> list[Comparison]:
     """Every pair, as one family for Holm's correction. `ranked` has the best arm first."""
     pairs = list(combinations(ranked, 2))
     differences = [paired_difference(ranked[higher], ranked[lower]) for higher, lower in pairs]
+    differences = [found if found and found.clusters > 1 else None for found in differences]
     adjusted = holm([found.p_value if found else 1.0 for found in differences])
     return [
         Comparison(*pair, found.cases, found.mean, found.p_value, p_holm, p_holm < ALPHA and found.mean > 0)

@@ -2,7 +2,8 @@ import pytest
 from scipy import stats
 
 from benchmarks.statistics_simulation import measure
-from parsefleet_scorer.estimates import holm, interval, paired_difference
+from parsefleet_scorer.differences import holm, paired_difference
+from parsefleet_scorer.estimates import interval
 from parsefleet_scorer.tiers import Comparison, assign_tiers, compare_all
 from parsefleet_suites.suite import CaseScore
 
@@ -34,7 +35,7 @@ def test_a_perfect_score_is_not_certain_and_one_contract_says_nothing():
     perfect, one_wrong = interval(arm([14] * 7, [14] * 7)), interval(arm([14] * 7, [13] + [14] * 6))
     assert one_wrong[0] < perfect[0] < 0.95
     assert interval(arm([50], [40])) is None
-    assert paired_difference(arm([50], [50]), arm([50], [0])) is None
+    assert not compare_all({"all": arm([50], [50]), "none": arm([50], [0])})[0].distinct
 
 
 def test_asking_again_adds_no_evidence():
