@@ -1,0 +1,69 @@
+// The page that blends a tagged and a scanned run by a team's share of scans.
+
+function decisionPage(data) {
+  const distances = data.blends.map(({ scan_share }) => Math.abs(scan_share - data.scan_share));
+  const slider = html("input", {
+    id: "share",
+    type: "range",
+    min: 0,
+    max: data.blends.length - 1,
+    value: distances.indexOf(Math.min(...distances)),
+    input: update,
+  });
+  const share = html("output", { for: slider.id });
+  const volume = volumeControl(data, update);
+  const board = boardTable("The blended board");
+  const [summary, key, lines] = [html("div.summary"), html("ul.key"), html("div")];
+
+  function update() {
+    const blend = data.blends[slider.valueAsNumber];
+    share.textContent = chosenRate(blend.scan_share);
+    slider.setAttribute("aria-valuetext", share.textContent);
+    fill(summary, summaryLines(blend.summary));
+    const columns = [
+      blend.arms.some((arm) => arm.tier !== null) && tierColumn(),
+      armColumn(data),
+      scoreColumn("Blended"),
+      intervalColumn(),
+      intervalPlotColumn(data, data.blends.flatMap(({ arms }) => arms)),
+      ...data.splits.map((split) => splitColumn(data, split)),
+      completionColumn(data),
+      priceColumn(),
+      billColumn(volume.pages),
+    ];
+    board.show(columns.filter(isPresent), blend.arms);
+    fill(key, boardKey(data, blend.arms));
+    fill(lines, blendChart(data, blend));
+  }
+
+  update();
+  const shareControl = html("div.control", {}, html("label", { for: slider.id }, "Share of scans"), slider, share);
+  return {
+    body: [
+      // Above the summary, whose height changes, so that the slider stays under the hand that drags it.
+      html("div.assumptions", {}, shareControl, volume.node),
+      summary,
+      data.caveats.map((caveat) => html("p.notice.caveat", {}, caveat)),
+      section("board", `${data.headline} and cost at your share of scans`, board.node, key),
+      section("blend", "If your share of scans is different", lines),
+      notesSection(data.notes),
+    ],
+  };
+}
+
+function splitColumn(data, { split, arms }) {
+  const byName = new Map(arms.map((arm) => [arm.arm, arm]));
+  const cell = ({ arm: name }) => {
+    const arm = byName.get(name);
+    if (!arm) return html("span.excuse", {}, "not run");
+    const short = arm.completion !== null && arm.completion < 1;
+    return [
+      rate(arm.score),
+      short && html("small", {}, `${rate(arm.completion)} parsed`),
+      !short && isIncomplete(data, arm) && html("small", {}, `${rate(arm.coverage)} scored`),
+    ];
+  };
+  const title = capitalized(split);
+  const value = (arm) => byName.get(arm.arm)?.score ?? null;
+  return { key: split, title, label: title, classes: "figure split", descending: true, value, cell };
+}

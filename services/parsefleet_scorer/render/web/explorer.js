@@ -1,0 +1,110 @@
+// The page for one run.
+
+const DOCUMENTS_NAMED = 5;
+
+function explorerPage(data) {
+  let arms = data.arms;
+  const filters = new Filters(data, update);
+  const volume = volumeControl(data, drawBoard);
+  const board = boardTable("The board");
+  const [boardHint, key, failures, charts] = [hint(), html("ul.key"), html("div"), html("div")];
+  const summaryScope = html("p.badge.warning", {}, "For the whole run, not the filter");
+  const cases = new CaseList(data, (index) => dialog.open(index));
+  const dialog = new EvidenceDialog(data, cases);
+  const heat = data.tags.length ? heatMap(data, (...cell) => cases.showCell(...cell)) : null;
+
+  function drawBoard() {
+    const wholeRun = () => filters.active && html("small", {}, "whole run");
+    const columns = [
+      !filters.active && tierColumn(),
+      armColumn(data),
+      scoreColumn(data.headline),
+      intervalColumn(),
+      intervalPlotColumn(data, arms),
+      completionColumn(data),
+      priceColumn(wholeRun()),
+      billColumn(volume.pages),
+      timeColumn(data.arms, wholeRun()),
+    ];
+    board.show(columns.filter(isPresent), arms);
+  }
+
+  function update() {
+    const selection = filters.selection();
+    arms = filters.active ? armsOver(data, selection) : data.arms;
+    summaryScope.hidden = !filters.active;
+    fill(boardHint, boardScope(data, selection, filters.active));
+    drawBoard();
+    fill(key, boardKey(data, arms), environmentKey(data.arms));
+    fill(failures, failureDetails(data, arms));
+    fill(charts, tradeoffs(data, arms, filters.active));
+    heat?.show(arms, selection);
+    cases.show(arms, selection);
+  }
+
+  update();
+  const sections = [
+    section("board", "The board", html("div.toolbar", {}, boardHint, volume.node), board.node, key, failures),
+    section("tradeoffs", "Cost and time", charts),
+    heat?.node,
+    cases.node,
+  ];
+  const wholeRunSections = [furtherFigures(data), notesSection(data.notes)];
+  return {
+    contents: [...sections, ...wholeRunSections].filter(isPresent),
+    body: [
+      html("div.summary", {}, summaryLines(data.summary), summaryScope),
+      // The filters stay in view for as long as what they change does.
+      html("div", {}, filters.node, sections),
+      wholeRunSections,
+      dialog.node,
+    ],
+    shown: () => dialog.followLink(),
+  };
+}
+
+function boardScope(data, selection, filtered) {
+  const clusters = new Set(selection.map((index) => data.cases[index].cluster)).size;
+  if (!selection.length) return `No ${data.case_noun} ${filtered ? "passes these filters" : "was run"}.`;
+  const basis = `${counted(selection.length, data.case_noun)} in ${counted(clusters, data.cluster_noun)}`;
+  return [
+    `${data.headline} on ${basis}. `,
+    clusters < 2 && `An interval needs at least two ${data.cluster_noun}s. `,
+    filtered && "Tiers are tested on the whole run only, so this order proves nothing. ",
+    filtered && "Prices and times are the whole run’s.",
+  ];
+}
+
+function failureDetails(data, arms) {
+  const line = (arm, { stage, reason, message, count, documents }) => {
+    const named = joined(documents.slice(0, DOCUMENTS_NAMED).map((index) => isolated(data.documents[index])));
+    const more = documents.length > DOCUMENTS_NAMED && ` and ${documents.length - DOCUMENTS_NAMED} more`;
+    const what = count === null ? `${stage} failures` : counted(count, `${stage} failure`);
+    return html(
+      "li",
+      {},
+      armName(arm),
+      `: ${what} (${reason})`,
+      documents.length > 0 && [" on ", named, more],
+      ". ",
+      message && isolated(message),
+    );
+  };
+  const lines = arms.flatMap((arm) => arm.failures.map((failure) => line(arm, failure)));
+  if (!lines.length) return null;
+  return html("details.failures", {}, html("summary", {}, "Failures in full"), html("ul", {}, lines));
+}
+
+function furtherFigures(data) {
+  const known = data.columns.filter(({ key }) => data.arms.some((arm) => isPresent(arm.columns[key])));
+  if (!known.length) return null;
+  const columns = [
+    armColumn(data, (arm) => arm.reference && badge("reference")),
+    scoreColumn(data.headline),
+    completionColumn(data),
+    ...known.map((column) => suiteColumn(data, column)),
+  ];
+  const table = new Table({ label: "Further figures", classes: "further" }).show(columns, data.arms);
+  const key = known.some(({ kind }) => kind === "seconds") && html("ul.key", {}, environmentKey(data.arms));
+  return section("further", "Further figures", hint("For the whole run, whatever the filters."), table.node, key);
+}

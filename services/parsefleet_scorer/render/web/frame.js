@@ -1,0 +1,40 @@
+// What every page has around its body.
+
+function pageHeader(data, contents = []) {
+  const link = (part) => html("a", { href: `#${part.id}` }, part.querySelector("h2").textContent);
+  return html(
+    "header",
+    {},
+    html(
+      "div.masthead",
+      {},
+      html("span.brand", {}, "parsefleet", data.private && badge("private report")),
+      html("nav", { "aria-label": "Sections", hidden: !contents.length }, contents.map(link)),
+      html("div.actions", {}, button("Print", () => print()), themeToggle()),
+    ),
+    html("h1", {}, data.title),
+    html("div.run-facts", {}, data.facts.map((fact) => hint(fact))),
+  );
+}
+
+/** The system's preference holds until the button is pressed. */
+function themeToggle() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : system.matches);
+  const relabel = () => fill(toggle, isDark() ? "Light theme" : "Dark theme");
+  const toggle = button("", () => {
+    root.dataset.theme = isDark() ? "light" : "dark";
+    relabel();
+  });
+  system.addEventListener("change", relabel);
+  return relabel();
+}
+
+function summaryLines(sentences) {
+  return sentences.map((sentence, index) => html(index ? "p" : "p.lead", {}, sentence));
+}
+
+function notesSection(notes) {
+  return notes.length ? section("notes", "Notes", html("ul", {}, notes.map((note) => html("li", {}, note)))) : null;
+}

@@ -1,0 +1,108 @@
+// Finds room for the names in a chart.
+
+/** @typedef {{left: number, right: number, top: number, bottom: number}} Box */
+
+const LABEL_HEIGHT = 15;
+const ruler = document.createElement("canvas").getContext("2d");
+
+/** As if in bold, which is the widest that a label gets. */
+function labelWidth(text) {
+  ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
+  return ruler.measureText(text).width;
+}
+
+/** Loses the middle, since variants of an arm differ at their ends. */
+function shortened(text, width) {
+  const letters = [...text];
+  let shown = text;
+  for (let kept = Math.min(Math.floor(letters.length / 2), 24); kept > 0 && labelWidth(shown) > width; kept--) {
+    shown = `${letters.slice(0, kept).join("")}…${letters.slice(-kept).join("")}`;
+  }
+  return shown;
+}
+
+function boxAround(x, y, halfWidth, halfHeight) {
+  return { left: x - halfWidth, right: x + halfWidth, top: y - halfHeight, bottom: y + halfHeight };
+}
+
+function overlaps(a, b) {
+  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+}
+
+/**
+ * Gives each point the place that hides least and is nearest. Later passes let early labels make way for later ones.
+ * @param {{x: number, y: number, text: string}[]} points
+ * @param {Box[]} lines Better left uncovered.
+ * @param {Box} bounds
+ */
+function placeLabels(points, lines, bounds) {
+  const dots = points.map(({ x, y }) => boxAround(x, y, 7, 7));
+  const choices = points.map((point, index) => {
+    const others = dots.filter((_, other) => other !== index);
+    return placesAround(point, bounds).map((place) => ({ ...place, cost: place.cost + clutter(place, others, lines) }));
+  });
+  const placed = [];
+  for (let pass = 0; pass < 3; pass++) {
+    choices.forEach((places, index) => {
+      const others = placed.filter((_, other) => other !== index);
+      const costs = places.map((place) => place.cost + sumOf(others, (other) => clash(place, other)));
+      placed[index] = places[costs.indexOf(Math.min(...costs))];
+    });
+  }
+  return placed;
+}
+
+function placesAround({ x, y, text }, bounds) {
+  const half = labelWidth(text) / 2;
+  const place = (side, gap, rise, cost, led) => {
+    const box = boxAround(x + side * (gap + half), y + rise, half + 1, LABEL_HEIGHT / 2);
+    const outside =
+      box.left < bounds.left || box.right > bounds.right || box.top < bounds.top || box.bottom > bounds.bottom;
+    const leader = led ? { x1: x, y1: y, x2: x + side * (gap - 2), y2: y + rise } : null;
+    return { box, side, x: x + side * gap, y: y + rise, leader, cost: cost + (outside ? 1e5 : 0) };
+  };
+  const places = [place(0, 0, -16, 9, false), place(0, 0, 16, 10, false)];
+  for (const side of [1, -1]) {
+    for (let rise = -136; rise <= 136; rise += 8) {
+      const cost = Math.abs(rise) + (side < 0 ? 2 : 0);
+      if (Math.abs(rise) <= 8) places.push(place(side, 10, rise, cost, false));
+      places.push(place(side, 20, rise, cost + 14, true), place(side, 44, rise, cost + 34, true));
+    }
+  }
+  return places;
+}
+
+function clutter({ box, leader }, dots, lines) {
+  // Without a leader, a name next to another arm's dot could be read as that arm's.
+  const near = { left: box.left - 8, right: box.right + 8, top: box.top, bottom: box.bottom };
+  const misleading = (dot) => (leader ? crosses(leader, dot) : overlaps(near, dot));
+  return (
+    sumOf(dots, (dot) => (overlaps(box, dot) ? 2000 : misleading(dot) ? 45 : 0)) +
+    sumOf(lines, (line) => (overlaps(box, line) ? 18 : 0))
+  );
+}
+
+function clash(a, b) {
+  if (overlaps(a.box, b.box)) return 5000;
+  return (a.leader && crosses(a.leader, b.box) ? 150 : 0) + (b.leader && crosses(b.leader, a.box) ? 150 : 0);
+}
+
+function crosses({ x1, y1, x2, y2 }, box) {
+  const along = (part) => boxAround(x1 + (x2 - x1) * part, y1 + (y2 - y1) * part, 2, 2);
+  return [0.25, 0.4, 0.55, 0.7, 0.85, 1].some((part) => overlaps(along(part), box));
+}
+
+/** Heights for a column of labels: in order, apart, and as near as may be to the ascending heights wanted. */
+function stackLabels(wanted, top, bottom) {
+  const stacks = [];
+  for (const height of wanted) {
+    let members = [height];
+    const start = () => {
+      const extent = (members.length - 1) * LABEL_HEIGHT;
+      return Math.max(Math.min(sumOf(members) / members.length - extent / 2, bottom - extent), top);
+    };
+    while (stacks.length && stacks.at(-1).end > start()) members = [...stacks.pop().members, ...members];
+    stacks.push({ members, start: start(), end: start() + members.length * LABEL_HEIGHT });
+  }
+  return stacks.flatMap(({ members, start }) => members.map((_, index) => start + index * LABEL_HEIGHT));
+}

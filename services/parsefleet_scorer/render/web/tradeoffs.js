@@ -1,0 +1,81 @@
+// Score against cost and against time, with what each chart leaves out said beside it.
+
+const plainNumber = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 6 }).format;
+
+/** @type {Expense} */
+const COST = {
+  title: "Price per 1,000 pages",
+  of: (arm) => arm.usd_per_1k_pages,
+  text: (usd) => `${dollars(usd)} per 1,000 pages`,
+  tick: (usd) => `$${Number.isInteger(usd) || usd < 0.01 ? plainNumber(usd) : fixed(usd, 2)}`,
+  excuse: priceExcuse,
+};
+
+/** @type {Expense} */
+const TIME = {
+  title: "Median parse time",
+  of: (arm) => arm.median_seconds,
+  text: seconds,
+  tick: (value) => `${plainNumber(value)} s`,
+};
+
+function tradeoffs(data, arms, filtered) {
+  const scored = arms.filter((arm) => arm.score !== null);
+  const references = scored.filter((arm) => arm.reference);
+  const parsers = scored.filter((arm) => !arm.reference);
+  if (!parsers.length) return html("p.empty", {}, "No parser has a score, so there is nothing to draw.");
+  const environments = [...byEnvironment(parsers)];
+  const compared = environments.filter(([environment, timed]) => environment !== null && timed.length > 1);
+  const unranked = parsers.filter((arm) => !compared.some(([, timed]) => timed.includes(arm)));
+  const unscored = arms.filter((arm) => arm.score === null);
+  return [
+    hint(
+      "An arm is on the frontier if no other scored as well for less, or better for the same. ",
+      "That goes by the scores as measured: where intervals overlap, another run could change it.",
+      filtered && html("b", {}, " Scores follow the filter. Prices and times are the whole run’s."),
+    ),
+    html(
+      "div.figures",
+      {},
+      tradeoffFigure(data, scored, COST, `${data.headline} against cost`),
+      compared.map(([environment, timed]) =>
+        tradeoffFigure(data, [...timed, ...references], TIME, `${data.headline} against time`, environment),
+      ),
+    ),
+    legend([
+      legendMarker("frontier", SCATTER_SHAPES.frontier, "On the frontier"),
+      legendMarker("parser", SCATTER_SHAPES.parser, "Other parser"),
+      parsers.some((arm) => isIncomplete(data, arm)) &&
+        legendMarker("incomplete", SCATTER_SHAPES.incomplete, "Incomplete, so kept off the frontier"),
+      legendWhisker(),
+      references.length > 0 && legendLine("reference", "Reference"),
+    ]),
+    environments.length > 1 && hint("Times from different environments are not ranked against each other."),
+    unranked.length > 0 && hint("Not ranked by time: ", joined(unranked.map(whyTimeIsUnranked), "; "), "."),
+    unscored.length > 0 && hint("Not drawn, for want of a score: ", joined(unscored.map(armName)), "."),
+  ];
+}
+
+function tradeoffFigure(data, arms, expense, title, environment = null) {
+  const frontier = frontierOf(data, arms, expense.of);
+  const verdict = frontier.length
+    ? ["Frontier: ", joined(frontier.map(armName)), "."]
+    : `No frontier: fewer than two complete arms have a ${expense === COST ? "price" : "time"}.`;
+  return html(
+    "figure",
+    {},
+    html(
+      "figcaption",
+      {},
+      html("h3", {}, title, environment !== null && html("small", {}, " ", isolated(environment))),
+      html("p.hint.verdict", {}, verdict),
+    ),
+    scatterChart(data, arms, expense, frontier),
+  );
+}
+
+function whyTimeIsUnranked(arm) {
+  if (arm.median_seconds === null) return [armName(arm), " (not timed)"];
+  const where = arm.environment === null ? "mixed environments" : ["the only arm in ", isolated(arm.environment)];
+  return [armName(arm), ` (${seconds(arm.median_seconds)}, `, where, ")"];
+}

@@ -1,0 +1,164 @@
+// The page for several runs. Each series has a section of its own, since only its runs can be compared.
+
+const VERDICTS = new Map([
+  ["better", ["▲ better", "good"]],
+  ["worse", ["▼ worse", "bad"]],
+  ["equivalent", ["equivalent", ""]],
+  ["inconclusive", ["inconclusive", ""]],
+  ["too_incomplete", ["too incomplete to say", "warning"]],
+]);
+
+function trendPage(data) {
+  const everyPoint = data.arms.flatMap(({ points }) => points);
+  const several = data.series.length > 1;
+  return {
+    body: [
+      html(
+        "div.summary",
+        {},
+        summaryLines([
+          trendLead(data),
+          `Each change is against the arm’s first run${several ? " in the same series" : ""}. ` +
+            `Equivalent means shown to be within ${marginInPoints(data)}. Inconclusive does not mean unchanged.`,
+          ...(several ? [`There are ${data.series.length} series, which cannot be compared with each other.`] : []),
+        ]),
+      ),
+      data.series.map((label, series) => seriesSection(data, label, series, everyPoint)),
+      notesSection(data.notes),
+    ],
+  };
+}
+
+/** Names the arms whose last run in some series is shown to be worse, or cannot be judged. */
+function trendLead(data) {
+  const endsAs = (verdict) => {
+    const lastOf = (arm) => new Map(arm.points.map((point) => [data.runs[point.run].series, point])).values();
+    return data.arms.filter((arm) => [...lastOf(arm)].some(({ change }) => change?.verdict === verdict)).map(armName);
+  };
+  if (!data.arms.some(({ points }) => points.some(({ change }) => change))) {
+    return "No arm has two runs that can be compared.";
+  }
+  const [worse, unjudged] = [endsAs("worse"), endsAs("too_incomplete")];
+  return [
+    worse.length
+      ? ["Shown to be worse than at first: ", joined(worse), "."]
+      : "No arm’s latest run is shown to be worse than its first.",
+    unjudged.length > 0 && [" Too incomplete to say: ", joined(unjudged), "."],
+  ];
+}
+
+function seriesSection(data, label, series, everyPoint) {
+  const runs = data.runs.filter((run) => run.series === series);
+  const pointsOf = ({ arm, reference, points }) =>
+    points
+      .map((point) => ({ ...point, arm, reference, run: data.runs[point.run] }))
+      .filter(({ run }) => run.series === series);
+  const histories = data.arms.map(pointsOf).filter((points) => points.length);
+  const rows = histories.flat();
+  const table = new Table({
+    label: `Every run of ${label}`,
+    classes: "runs",
+    rowClasses: (row, above) => (above && above.arm !== row.arm ? "new-tier" : null),
+  });
+  return section(
+    `series-${series}`,
+    data.series.length > 1 ? `Series ${series + 1}` : "Each arm over time",
+    hint(isolated(label)),
+    html("div.multiples", {}, histories.map((points) => trendFigure(data, runs, points, everyPoint))),
+    legend([
+      legendWhisker(),
+      rows.some((row) => row.settings_changed) && legendMarker("parser", "diamond", "The arm’s settings changed"),
+      rows.some((row) => isIncomplete(data, row)) && legendMarker("incomplete", "triangle", "Incomplete"),
+    ]),
+    table.show(trendColumns(data, rows), rows).node,
+    html("ul.key", {}, environmentKey(rows)),
+  );
+}
+
+function trendFigure(data, runs, points, everyPoint) {
+  const [latest, height] = [points.at(-1), 150];
+  const draw = (width) => {
+    const y = scoreAxis(everyPoint, height - 26, 8, 4);
+    const at = (run) => 44 + ((width - 48) * (runs.indexOf(run) + 0.5)) / runs.length;
+    const scored = points.filter(({ score }) => score !== null);
+    // The line breaks at a run where the arm has no score.
+    const follows = (point, index) => index > 0 && runs.indexOf(point.run) === runs.indexOf(scored[index - 1].run) + 1;
+    const path = scored.map((one, index) => `${follows(one, index) ? "L" : "M"}${at(one.run)},${y.at(one.score)}`);
+    const mark = (point) =>
+      svg(
+        "g",
+        { class: isIncomplete(data, point) ? "incomplete" : "parser" },
+        svg("title", {}, `${point.run.run_id}: ${describeScore(point)}`),
+        whisker(at(point.run), y, point.ci95),
+        marker(
+          isIncomplete(data, point) ? "triangle" : point.settings_changed ? "diamond" : "circle",
+          at(point.run),
+          y.at(point.score),
+        ),
+      );
+    return [
+      scoreGrid(y, 44, width - 4),
+      svg("text.tick", { x: 44, y: height - 4 }, dayOf(runs[0])),
+      runs.length > 1 && svg("text.tick.end", { x: width - 4, y: height - 4 }, dayOf(runs.at(-1))),
+      svg("g", { class: latest.reference ? "reference" : "parser" }, svg("path.line", { d: path.join("") })),
+      scored.map(mark),
+    ];
+  };
+  const label = `${data.headline} of ${latest.arm} in each run. The table has the same figures.`;
+  const when = latest.run === runs.at(-1) ? "Latest" : `Last run on ${dayOf(latest.run)}:`;
+  return html(
+    "figure",
+    {},
+    html(
+      "figcaption",
+      {},
+      html("h3", {}, armName(latest), latest.reference && badge("reference")),
+      hint(`${when} ${rate(latest.score)}`, latest.change && verdictBadge(latest.change)),
+    ),
+    chart({ label, height, printWidth: 220 }, draw),
+  );
+}
+
+function dayOf(run) {
+  return run.created_at.slice(0, 10);
+}
+
+function verdictBadge({ verdict }) {
+  return badge(...(VERDICTS.get(verdict) ?? [verdict]));
+}
+
+function trendColumns(data, rows) {
+  const change = ({ change: found }) => [
+    isPresent(found?.difference) ? signedPoints(found.difference) : UNKNOWN,
+    found?.ci95 && html("small", {}, found.ci95.map(signedPoints).join(" to ")),
+  ];
+  const run = ({ run: one, settings_changed }) => [
+    isolated(one.run_id),
+    one.status !== "complete" && badge(one.status, "warning"),
+    settings_changed && badge("settings changed"),
+    html("small", {}, dayOf(one)),
+  ];
+  return [
+    armColumn(data),
+    { key: "run", title: "Run", classes: "run", value: (row) => data.runs.indexOf(row.run), cell: run },
+    scoreColumn(data.headline),
+    intervalColumn(),
+    completionColumn(data),
+    {
+      key: "change",
+      title: "Change, in points",
+      classes: "figure change",
+      value: (row) => row.change?.difference ?? null,
+      cell: change,
+    },
+    {
+      key: "verdict",
+      title: "Verdict",
+      classes: "verdict",
+      value: (row) => row.change?.verdict ?? null,
+      cell: (row) => (row.change ? verdictBadge(row.change) : UNKNOWN),
+    },
+    priceColumn(),
+    timeColumn(rows),
+  ];
+}
