@@ -36,7 +36,7 @@ function blendChart(data, chosen) {
     ];
   };
   const has = (kind) => drawn.some(({ arm }) => kindOf(arm) === kind);
-  const leading = `Top score at your share, or shown to be within ${marginInPoints(data)} of it`;
+  const leading = `Top parser at your share, or shown to be within ${marginInPoints(data)} of it`;
   return [
     chart({ label, height, printWidth: 700 }, draw),
     legend([

@@ -47,7 +47,7 @@ function boardKey(data, arms) {
     [
       (arm) => arm.within_margin && !arm.best,
       `Within ${marginInPoints(data)}`,
-      "Shown to be at most that far below the top score among the parsers.",
+      "Shown to be at most that far below the top parser, which is the complete one with the highest score.",
     ],
     [(arm) => arm.reference, "Reference", "A yardstick, not for sale."],
     [

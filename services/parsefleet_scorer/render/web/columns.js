@@ -38,7 +38,7 @@ function badge(text, kind = "") {
 function armBadges(data, arm) {
   return [
     arm.reference && badge("reference"),
-    arm.best && badge("top score", "good"),
+    arm.best && badge("top parser", "good"),
     arm.within_margin && !arm.best && badge(`within ${marginInPoints(data)}`, "good"),
     isIncomplete(data, arm) && badge("incomplete", "warning"),
   ];
@@ -191,7 +191,7 @@ function suiteColumn(data, { key, title, kind }) {
 function environmentLetters(arms) {
   const environments = [...byEnvironment(arms).keys()];
   if (environments.length < 2) return new Map();
-  const letter = (index) => (index < 26 ? String.fromCharCode(65 + index) : `#${index + 1}`);
+  const letter = (index) => (index < 26 ? String.fromCharCode(97 + index) : `#${index + 1}`);
   return new Map(environments.filter(isPresent).map((environment, index) => [environment, letter(index)]));
 }
 
@@ -199,11 +199,11 @@ function timeOf(arm, value, letters) {
   if (value === null) return UNKNOWN;
   if (arm.environment === null) return [seconds(value), html("small", {}, "mixed environments")];
   const letter = letters.get(arm.environment);
-  return [seconds(value), letter && [" ", html("abbr.badge", { title: arm.environment }, letter)]];
+  return [seconds(value), letter && html("sup", { title: arm.environment }, letter)];
 }
 
 function environmentKey(arms) {
-  const places = [...environmentLetters(arms)].map(([name, letter]) => [badge(letter), " ", isolated(name)]);
+  const places = [...environmentLetters(arms)].map(([name, letter]) => [` (${letter}) `, isolated(name)]);
   if (!places.length) return null;
   return html("li", {}, html("b", {}, "Times "), "compare only within one environment:", joined(places, ";"), ".");
 }

@@ -16,7 +16,8 @@ function decisionPage(data) {
   const [summary, key, lines] = [html("div.summary"), html("ul.key"), html("div")];
 
   function update() {
-    const blend = data.blends[slider.valueAsNumber];
+    const chosen = data.blends[slider.valueAsNumber];
+    const blend = { ...chosen, arms: withTiesMarked(data, chosen.arms) };
     share.textContent = chosenRate(blend.scan_share);
     slider.setAttribute("aria-valuetext", share.textContent);
     fill(summary, summaryLines(blend.summary));
@@ -43,7 +44,7 @@ function decisionPage(data) {
       // Above the summary, whose height changes, so that the slider stays under the hand that drags it.
       html("div.assumptions", {}, shareControl, volume.node),
       summary,
-      data.caveats.map((caveat) => html("p.notice.caveat", {}, caveat)),
+      caveatLines(data.caveats),
       section("board", `${data.headline} and cost at your share of scans`, board.node, key),
       section("blend", "If your share of scans is different", lines),
       notesSection(data.notes),

@@ -8,7 +8,7 @@ function explorerPage(data) {
   const volume = volumeControl(data, drawBoard);
   const board = boardTable("The board");
   const [boardHint, key, failures, charts] = [hint(), html("ul.key"), html("div"), html("div")];
-  const summaryScope = html("p.badge.warning", {}, "For the whole run, not the filter");
+  const summaryScope = html("p.scope.badge.warning", {}, "For the whole run, not the filter");
   const cases = new CaseList(data, (index) => dialog.open(index));
   const dialog = new EvidenceDialog(data, cases);
   const heat = data.tags.length ? heatMap(data, (...cell) => cases.showCell(...cell)) : null;
@@ -31,7 +31,7 @@ function explorerPage(data) {
 
   function update() {
     const selection = filters.selection();
-    arms = filters.active ? armsOver(data, selection) : data.arms;
+    arms = filters.active ? armsOver(data, selection) : withTiesMarked(data, data.arms);
     summaryScope.hidden = !filters.active;
     fill(boardHint, boardScope(data, selection, filters.active));
     drawBoard();
@@ -54,6 +54,7 @@ function explorerPage(data) {
     contents: [...sections, ...wholeRunSections].filter(isPresent),
     body: [
       html("div.summary", {}, summaryLines(data.summary), summaryScope),
+      caveatLines(data.caveats ?? []),
       // The filters stay in view for as long as what they change does.
       html("div", {}, filters.node, sections),
       wholeRunSections,

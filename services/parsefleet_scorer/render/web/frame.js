@@ -35,6 +35,10 @@ function summaryLines(sentences) {
   return sentences.map((sentence, index) => html(index ? "p" : "p.lead", {}, sentence));
 }
 
+function caveatLines(caveats) {
+  return caveats.map((caveat) => html("p.notice.caveat", {}, caveat));
+}
+
 function notesSection(notes) {
   return notes.length ? section("notes", "Notes", html("ul", {}, notes.map((note) => html("li", {}, note)))) : null;
 }

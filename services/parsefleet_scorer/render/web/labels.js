@@ -4,10 +4,10 @@
 
 const LABEL_HEIGHT = 15;
 const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
 
 /** As if in bold, which is the widest that a label gets. */
 function labelWidth(text) {
-  ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
   return ruler.measureText(text).width;
 }
 
@@ -37,16 +37,17 @@ function overlaps(a, b) {
  */
 function placeLabels(points, lines, bounds) {
   const dots = points.map(({ x, y }) => boxAround(x, y, 7, 7));
-  const choices = points.map((point, index) => {
-    const others = dots.filter((_, other) => other !== index);
-    return placesAround(point, bounds).map((place) => ({ ...place, cost: place.cost + clutter(place, others, lines) }));
-  });
+  const choices = points.map((point) => placesAround(point, bounds).sort((a, b) => a.cost - b.cost));
   const placed = [];
   for (let pass = 0; pass < 3; pass++) {
     choices.forEach((places, index) => {
-      const others = placed.filter((_, other) => other !== index);
-      const costs = places.map((place) => place.cost + sumOf(others, (other) => clash(place, other)));
-      placed[index] = places[costs.indexOf(Math.min(...costs))];
+      const [otherDots, otherLabels] = [dots, placed].map((all) => all.filter((_, other) => other !== index));
+      let least = Infinity;
+      for (const place of places) {
+        if (place.cost >= least) break;
+        const cost = place.cost + clutter(place, otherDots, lines) + sumOf(otherLabels, (other) => clash(place, other));
+        if (cost < least) [least, placed[index]] = [cost, place];
+      }
     });
   }
   return placed;

@@ -6,7 +6,14 @@ const NO_PRICE = new Map([
 ]);
 
 function isIncomplete(data, arm) {
-  return [arm.completion, arm.coverage].some((share) => isPresent(share) && share < data.min_complete);
+  return [arm.completion, arm.coverage].some((share) => isPresent(share) && share < data.min_complete - 1e-9);
+}
+
+/** The data calls one arm the best even in a tie, where a badge on it alone would break the tie by name. */
+function withTiesMarked(data, arms) {
+  const best = arms.find((arm) => arm.best);
+  const ties = (arm) => arm.score === best?.score && !arm.reference && !isIncomplete(data, arm);
+  return arms.map((arm) => ({ ...arm, best: ties(arm) }));
 }
 
 /** Why an arm has no price, in words. */
