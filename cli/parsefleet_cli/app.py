@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 import parsefleet
+from parsefleet_cli import reporting
 from parsefleet_cli.flags import (
     DATASET,
     DEFAULT_STORE,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 datasets = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(datasets, name="dataset", help="Keep datasets in a store, for schedules and clusters with no internet.")
+app.add_typer(reporting.app)
 
 
 class ServiceName(StrEnum):
@@ -228,24 +230,6 @@ def cancel(run_id: RunId, where: Where, as_json: Json = False) -> None:
     from parsefleet_cli.commands.cancel import cancel_run
 
     cancel_run(run_id, where, as_json)
-
-
-@app.command()
-@taking_a_place
-def report(
-    run_id: RunId,
-    where: Where,
-    format_: Annotated[str | None, Option("--format", metavar="table|md|json|csv", help="[default: table]")] = None,
-    scoring: Annotated[str | None, Option(metavar="compatible|strict", help="[default: the run's own]")] = None,
-    as_json: Json = False,
-    cases: Cases = False,
-) -> None:
-    """Rebuild a run's board from its records. Free and offline."""
-    from parsefleet_cli.commands.report import print_report
-
-    if as_json and format_ not in (None, "json"):
-        raise typer.BadParameter(f"give --json or --format {format_}, not both.")
-    print_report(run_id, where, "json" if as_json else format_ or "table", cases, scoring or "")
 
 
 @app.command()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 Command = Callable[..., None]
 
@@ -21,6 +21,27 @@ Cases = Annotated[bool, Option("--cases", help="Also report every case.")]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, as `parsefleet runs` lists it.")]
 MaxCost = Annotated[float | None, Option(help="The most to spend, over all resumes. Paid work needs it.")]
 Approval = Annotated[str | None, Option(help="Who or what allowed the spend, such as a purchase order.")]
+Scoring = Annotated[str, Option(metavar="compatible|strict", help="[default: each run's own]", show_default=False)]
+Private = Annotated[bool, Option("--private", help="Only scores, counts and salted ids: no text, name or path.")]
+Margin = Annotated[float | None, Option(help="The difference in score that does not matter. [default: 0.05]")]
+
+
+@dataclass(frozen=True)
+class Shown:
+    format_: Annotated[
+        str | None, Option("--format", metavar="table|md|json|csv|html", help="[default: table, or as --out is named]")
+    ] = None
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write to this file.")] = None
+    as_json: Json = False
+
+    @property
+    def format(self) -> str:
+        suffix = self.out.suffix.lower()[1:] if self.out else ""
+        if self.as_json and self.format_ not in (None, "json"):
+            raise BadParameter(f"give --json or --format {self.format_}, not both.")
+        return (
+            "json" if self.as_json else self.format_ or (suffix if suffix in ("md", "json", "csv", "html") else "table")
+        )
 
 
 @dataclass(frozen=True)
@@ -58,6 +79,9 @@ def _run_flags(
     reuse: Annotated[
         str | None, Option(metavar="RUN", help="Take this run's results, and pay only for the rest.")
     ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help="Gate the run against this baseline. The first run becomes it.")
+    ] = None,
 ) -> None:
     """Only a signature: the flags of every command that takes a spec."""
 
@@ -92,3 +116,4 @@ def _expanding(name: str, group: Callable[..., object], build: Callable[..., obj
 taking_a_spec = _expanding("spec", _run_flags, _spec)
 taking_a_cluster = _expanding("cluster", InCluster, InCluster)
 taking_a_place = _expanding("where", Where, Where)
+taking_a_format = _expanding("shown", Shown, Shown)

@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 import sys
+import traceback
 from pathlib import Path
 
 from parsefleet.errors import InputError, ParsefleetError
@@ -28,6 +29,9 @@ def main() -> None:
         print(f"parsefleet: {error}", file=sys.stderr)
         _tell_kubernetes(str(error))
         sys.exit(error.exit_code)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(os.EX_SOFTWARE)  # Python's own 1 would pass for a check that failed.
 
 
 def _tell_kubernetes(message: str) -> None:

@@ -1,9 +1,11 @@
 """Where a command looks for runs: in a store, or in a release in a cluster."""
 
+import asyncio
 import shlex
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from parsefleet import settings
 from parsefleet.errors import InputError, ParsefleetError
@@ -18,6 +20,7 @@ from parsefleet_jobs.kube import api
 from parsefleet_jobs.kube.release import Release, find_release
 from parsefleet_jobs.kube.tunnel import scorer_of_release
 
+Reply = TypeVar("Reply")
 Place = str | Release
 """A string is a store's location."""
 
@@ -73,6 +76,14 @@ async def scorer_of(place: Place) -> AsyncIterator[Peer]:
         return
     async with connect(["scorer"], FolderStore(Path()) if configured_address("scorer") else open_store(place)) as fleet:
         yield fleet["scorer"]
+
+
+def ask_scorer(place: Place, ask: Callable[[Peer], Awaitable[Reply]]) -> Reply:
+    async def asking() -> Reply:
+        async with scorer_of(place) as scorer:
+            return await ask(scorer)
+
+    return asyncio.run(asking())
 
 
 def _require_filled(flags: InCluster) -> None:

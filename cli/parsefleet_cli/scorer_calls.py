@@ -2,17 +2,26 @@
 
 from typing import Any
 
-from parsefleet.errors import NotFoundError
+from parsefleet.errors import CheckFailedError, NotFoundError
 from parsefleet.records import codec
 from parsefleet.records.runs import status_name
 from parsefleet.rpc.client import Peer
-from parsefleet.v1.scorer_pb2 import GetRunRequest, ListRunsRequest, ReportRequest, RunSummary
+from parsefleet.v1.scorer_pb2 import GateRequest, GetRunRequest, ListRunsRequest, ReportRequest, RunSummary
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 
 
 async def fetch_report(scorer: Peer, request: ReportRequest) -> str:
     async with scorer.call() as channel:
         return b"".join([piece.content async for piece in ScorerServiceStub(channel).Report(request)]).decode()
+
+
+async def fetch_gate(scorer: Peer, request: GateRequest) -> tuple[str, CheckFailedError | None]:
+    """The report, and what to raise once it is shown."""
+    async with scorer.call() as channel:
+        pieces = [piece async for piece in ScorerServiceStub(channel).Gate(request)]
+    tripped = ", ".join(pieces[0].tripped_arms)
+    failure = CheckFailedError(f"{request.run_id} trips the gate against {request.baseline}: {tripped}.")
+    return b"".join(piece.content for piece in pieces).decode(), failure if tripped else None
 
 
 async def fetch_run(scorer: Peer, run_id: str) -> RunSummary:

@@ -1,12 +1,13 @@
 """Makes a run's manifest, and holds a resume to it."""
 
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import parsefleet
 from parsefleet.errors import InputError
 from parsefleet.hosts import destinations_of, forbidden
+from parsefleet.identity import differing
 from parsefleet.progress import Progress
 from parsefleet.records.kinds import now
 from parsefleet.v1.catalog_pb2 import SELECTION_DEFAULT, Arm, Model
@@ -41,6 +42,7 @@ def new_manifest(spec: Spec, run_id: str, split: str, dataset: Dataset, offer: O
         scoring=spec.scoring,
         approval_id=spec.approval_id or "",
         reused_run_id=spec.reuse or "",
+        baseline=spec.baseline or "",
     )
 
 
@@ -57,7 +59,7 @@ def reuse_notices(earlier: Manifest, new: Manifest) -> list[str]:
     """What people may expect to be reused, and will not be."""
     arms = {arm.name: arm for arm in new.arms}
     notices = [
-        f"{old.name} is parsed afresh: in {earlier.run_id} it had {_differing(old.settings, arms[old.name].settings)}."
+        f"{old.name} is parsed afresh: in {earlier.run_id} it had {differing(old.settings, arms[old.name].settings)}."
         for old in earlier.arms
         if old.name in arms and old.fingerprint != arms[old.name].fingerprint
     ]
@@ -114,9 +116,4 @@ def _changes(stored: Manifest, wanted: Manifest) -> Iterator[str]:
         if old.name != new.name:
             yield f"{role} was {old.name}, and is now {new.name}"
         elif old.fingerprint != new.fingerprint:
-            yield f"the {role} {old.name} had {_differing(old.settings, new.settings)}"
-
-
-def _differing(old: Mapping[str, str], new: Mapping[str, str]) -> str:
-    names = sorted(name for name in {*old, *new} if old.get(name) != new.get(name))
-    return " and ".join(f"{name} {old.get(name)}, which is now {new.get(name)}" for name in names)
+            yield f"the {role} {old.name} had {differing(old.settings, new.settings)}"

@@ -93,6 +93,10 @@ async def draft_run(
             spec.dataset = model.manifest.dataset.location
     if stored and spec.reuse is None:
         spec = spec.model_copy(update={"reuse": stored.manifest.reused_run_id or None})
+    if spec.baseline:
+        layout.baseline(spec.baseline)  # A bad name is refused before anything is paid for.
+    elif stored:
+        spec = spec.model_copy(update={"baseline": stored.manifest.baseline or None})
     suite = find_suite(spec.suite)
     split = spec.split or suite.splits[0]
     offer = await ask_fleet(fleet, store, store_id, spec, offline)

@@ -28,6 +28,7 @@ class Spec(pydantic.BaseModel, extra="forbid"):
     concurrency: Annotated[int, pydantic.Field(ge=1, le=512), userfiles.NUMBER] = 8
     run_id: _Name | None = None
     reuse: _Name | None = None
+    baseline: _Name | None = None
     approval_id: Annotated[_Name, pydantic.Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")] | None = None
 
     @pydantic.field_validator("arms", mode="before")
@@ -35,7 +36,7 @@ class Spec(pydantic.BaseModel, extra="forbid"):
     def _split_at_commas(cls, arms: Any) -> Any:
         return [name for name in arms.split(",") if name.strip()] if isinstance(arms, str) else arms
 
-    @pydantic.field_validator("run_id", "reuse", "approval_id", mode="before")
+    @pydantic.field_validator("run_id", "reuse", "baseline", "approval_id", mode="before")
     @classmethod
     def _as_written(cls, name: Any) -> Any:
         """YAML reads 2026-12-01 as a date and 010 as 8, and only the writer knows what was meant."""

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from parsefleet import identity, limits
@@ -62,7 +61,7 @@ async def push(upload: Upload, scorer: Peer, progress: Progress) -> int:
         content = await asyncio.to_thread(upload.files.read, paths[sha256])
         async with scorer.call() as channel:
             await ScorerServiceStub(channel).PushFile(
-                PushFileRequest(content=piece, sha256=sha256) for piece in _pieces(content)
+                PushFileRequest(content=piece, sha256=sha256) for piece in limits.pieces(content)
             )
         progress.update("upload", done, len(missing))
     if missing and await _push_index(upload, scorer):
@@ -74,7 +73,9 @@ async def _push_index(upload: Upload, scorer: Peer) -> list[str]:
     index = codec.encode(upload.index)
     limits.check_size(f"The index of {upload.files.location}", len(index))
     async with scorer.call() as channel:
-        reply = await ScorerServiceStub(channel).PushDataset(PushDatasetRequest(content=one) for one in _pieces(index))
+        reply = await ScorerServiceStub(channel).PushDataset(
+            PushDatasetRequest(content=one) for one in limits.pieces(index)
+        )
     return list(reply.missing_sha256s)
 
 
@@ -100,7 +101,3 @@ def _usual_name(files: DatasetFiles) -> str:
     plain = re.sub(r"[^A-Za-z0-9._-]+|\.\.+", "-", last)[:80].strip("._-")
     # Two names in another script must not become one.
     return last if layout.is_name(last) else f"{plain or 'dataset'}-{identity.sha256(last.encode())[:6]}"
-
-
-def _pieces(content: bytes) -> Iterator[bytes]:
-    return (content[start : start + limits.PIECE_BYTES] for start in range(0, len(content) or 1, limits.PIECE_BYTES))

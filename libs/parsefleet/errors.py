@@ -1,6 +1,7 @@
 """Errors that people see, grouped by what they can do next. Each message names the cause and the mend.
 
 ParsefleetError
+├── CheckFailedError     the work was done, and found a fault (exit 1)
 ├── InputError           mend the input or the configuration (exit 2)
 │   ├── NotFoundError    a run, file or object is not there
 │   ├── DamagedError     an object in the store cannot be read
@@ -12,6 +13,10 @@ ParsefleetError
 
 class ParsefleetError(Exception):
     exit_code: int
+
+
+class CheckFailedError(ParsefleetError):
+    exit_code = 1
 
 
 class InputError(ParsefleetError):

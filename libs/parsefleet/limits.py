@@ -1,5 +1,7 @@
 """Limits on input, far above real use. docs/limits.md states them."""
 
+from collections.abc import Iterator
+
 from parsefleet.errors import DocumentError
 
 MB = 1_000_000
@@ -10,9 +12,14 @@ MAX_UNZIPPED_BYTES = 500 * MB
 MAX_XML_BYTES = 100 * MB
 MAX_PAGES = 2_000
 MAX_PDF_SECONDS = 300
+EXPLORER_MB = 24
 
 PIECE_BYTES = 2**20
-"""Of a file or a report that is streamed."""
+
+
+def pieces(content: bytes) -> Iterator[bytes]:
+    """Of a file or a report that is streamed. There is always one."""
+    return (content[start : start + PIECE_BYTES] for start in range(0, len(content) or 1, PIECE_BYTES))
 
 
 def check_size(name: str, size: int, limit: int = MAX_FILE_BYTES) -> None:

@@ -44,5 +44,10 @@ def positive_number(name: str, default: float) -> float:
     return number
 
 
+def number(name: str, default: float) -> float:
+    """Zero or more."""
+    return 0 if text(name) == "0" else positive_number(name, default)
+
+
 def positive_integer(name: str, default: int) -> int:
     return math.ceil(positive_number(name, default))

@@ -51,6 +51,7 @@ def take_in(
         case_ids=[case["id"] for case in listing.cases],
         documents=documents,
         notices=listing.notices,
+        caveats=listing.caveats,
         destinations=read_destinations(files),
     )
     return Intake(dataset, listing.cases)

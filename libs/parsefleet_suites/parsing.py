@@ -1,7 +1,7 @@
 """An arm's completion, time and cost, for any suite that parses documents."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from parsefleet.money.cost import counted_usd, dollars
 from parsefleet.records.kinds import AnyRecord, succeeded
 from parsefleet.records.runs import RunRecords
 from parsefleet.units import ParseUnit
-from parsefleet_suites.suite import Setback
+from parsefleet_suites.suite import Effort, Setback
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,9 @@ class Parsing:
     """Times and prices are None for a reference arm."""
 
     completion: float
+    completed: dict[str, float]
+    """By document."""
+    environments: frozenset[str]
     median_seconds: float | None
     p95_seconds: float | None
     vendor_usd: float | None
@@ -29,6 +32,10 @@ class Parsing:
     untimed: int
     failures: list[Setback]
     warnings: list[Setback]
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(self.median_seconds, self.usd_per_1k_pages, self.environments)
 
 
 def summarise_parsing(units: Sequence[ParseUnit], records: RunRecords) -> Parsing:
@@ -48,7 +55,11 @@ def summarise_parsing(units: Sequence[ParseUnit], records: RunRecords) -> Parsin
     per_pass = vendor_usd / repeats if timed and made and priced else None
     # The mean over the repeats is upstream's "pages of repeat 1", and stays right when a repeat is unfinished.
     pages = sum(record.page_count for record in made.values()) / repeats
+    planned = Counter(unit.document.id for unit in units)
+    done = Counter(unit.document.id for unit, record in tried if succeeded(record))
     return Parsing(
+        completed={document: done[document] / count for document, count in planned.items()},
+        environments=frozenset(record.environment for record in made.values() if not record.untimed),
         completion=sum(succeeded(record) for _, record in tried) / len(units),
         median_seconds=percentile(seconds, 0.5),
         p95_seconds=percentile(seconds, 0.95),

@@ -1,6 +1,6 @@
 """What a suite gives the driver and the scorer, neither of which knows any suite."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -8,6 +8,8 @@ from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import InputError
 from parsefleet.records.runs import Case, Run, RunRecords
 from parsefleet.units import Unit
+from parsefleet.v1.run_pb2 import Caveat
+from parsefleet_suites.evidence import Evidence
 
 SCORING_MODES = ("compatible", "strict")
 
@@ -33,6 +35,7 @@ class Listing:
     cases: list[Case]
     files: list[WantedFile]
     notices: list[str] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,22 @@ class Column:
     key: str
     title: str
     kind: Literal["rate", "count", "seconds", "usd"]
+
+
+@dataclass(frozen=True)
+class About:
+    """What a case is, whichever arm takes it."""
+
+    title: str = ""
+    version: str = ""
+    """Changes with what the case tests. Two runs share a case only if its id and its version are the same."""
+    documents: tuple[str, ...] = ()
+    tags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By a title of the suite's own, such as `Task type`."""
+    critical: bool = False
+    """It trips the gate alone if it stops passing."""
+    optional: bool = False
+    """It has nothing to get right, so having no score is no gap."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +74,7 @@ class CaseScore:
     items: int = 1
     """How many things the case tests that could each go wrong alone. Repeats of one thing are one."""
     fields: dict[str, Any] = field(default_factory=dict)
+    about: About = About()
 
 
 @dataclass(frozen=True)
@@ -68,6 +88,16 @@ class Setback:
 
 
 @dataclass(frozen=True)
+class Effort:
+    """What an arm's work took. None is unknown."""
+
+    median_seconds: float | None = None
+    usd_per_1k_pages: float | None = None
+    environments: frozenset[str] = frozenset()
+    """Those of the gateways that timed it."""
+
+
+@dataclass(frozen=True)
 class ArmScores:
     arm: str
     completion: float
@@ -75,6 +105,9 @@ class ArmScores:
     cases: list[CaseScore]
     failures: list[Setback]
     warnings: list[Setback]
+    completed: Mapping[str, float] = field(default_factory=dict)
+    """The completion of each document."""
+    effort: Effort = Effort()
 
 
 @dataclass(frozen=True)
@@ -88,8 +121,11 @@ class Scores:
     cluster_noun: str
     arms: list[ArmScores]
     notices: list[str]
+    """Private reports show them too, so they hold no word of the dataset's."""
     fields: dict[str, Any]
     """Added to the top of the JSON report."""
+    own_words: frozenset[str] = frozenset()
+    """Tags and names of groups that come from the suite and no dataset. A private report salts all others."""
 
 
 @dataclass(frozen=True)
@@ -108,3 +144,5 @@ class Suite:
     """In one of SCORING_MODES. The same records always give the same scores."""
     documents_of: Callable[[Case], Iterable[str]]
     """The ids of the documents that a case draws on. When one of them is purged, so is the case."""
+    explain: Callable[[Run, RunRecords, Scores, set[str]], Iterable[Evidence]] | None = None
+    """The evidence for the cases with these ids. Without it, the explorer shows each case's `fields`."""

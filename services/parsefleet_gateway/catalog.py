@@ -34,8 +34,8 @@ def all_arms() -> dict[str, Parser | VendorArm]:
     if problems:
         raise many_problems(str(config.path), problems)
     offered = {name: _offer(name, adapters, config, prices) for name in [*adapters, *config.arms]}
-    _check_names(config, prices, offered)
     parsers = [one for one in declared.values() if isinstance(one, Parser)]
+    _check_names(config, prices, offered, [one.name for one in parsers if one.input_role == SOURCE])
     others: list[Parser | VendorArm] = [*(one for one in parsers if one.input_role == SOURCE), *offered.values()]
     references = [one for one in parsers if one.input_role != SOURCE]
     return {one.name: one for one in [*references, *sorted(others, key=lambda one: one.name)]}
@@ -96,15 +96,17 @@ def _problems(
         yield "a key serves one address only. With `base_url`, name the `key_variable` too."
 
 
-def _check_names(config: Config, prices: Mapping[str, ArmPrice], offered: Mapping[str, VendorArm]) -> None:
+def _check_names(
+    config: Config, prices: Mapping[str, ArmPrice], offered: Mapping[str, VendorArm], built_in: list[str]
+) -> None:
     """A limit or a price under a misspelt name would silently not apply."""
     accounts = sorted({arm.account_name for arm in offered.values()})
     for name in config.vendors:
         if name not in accounts:
             raise InputError(f"{config.path}: there is no vendor {name!r}. {suggest(name, accounts)}")
     for name in prices:
-        if name not in offered:
-            raise InputError(f"PARSEFLEET_PRICES prices {name!r}, which is no vendor's arm. {suggest(name, offered)}")
+        if name not in (known := [*offered, *built_in]):
+            raise InputError(f"PARSEFLEET_PRICES prices {name!r}, which is no parser. {suggest(name, known)}")
     for arm in offered.values():
         if arm.account_name not in config.vendors and arm.adapter.vendor.name in config.vendors:
             raise InputError(f"{config.path}: {arm.name} has limits of its own. List it by that name under `vendors`.")

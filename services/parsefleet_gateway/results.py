@@ -10,6 +10,7 @@ from parsefleet.store import Store, layout
 from parsefleet.v1.gateway_pb2 import ParseRequest
 from parsefleet.v1.records_pb2 import Blocks, ParseRecord
 from parsefleet_gateway import parser
+from parsefleet_gateway.environment import environment
 
 
 def new_record(request: ParseRequest) -> ParseRecord:
@@ -19,6 +20,7 @@ def new_record(request: ParseRequest) -> ParseRecord:
         arm=request.arm,
         document_sha256=request.document_sha256,
         repeat=request.repeat,
+        environment=environment(),
     )
 
 

@@ -1,23 +1,33 @@
 """Builds a run's board from its records, for any suite."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from parsefleet.errors import InputError
+from parsefleet.money.prices import arm_prices
+from parsefleet.money.spend import Spend
 from parsefleet.records import codec
-from parsefleet.records.runs import SINGLE_PARSE, RunRecords, read_run, read_state, status_name
+from parsefleet.records.runs import SINGLE_PARSE, Run, RunRecords, read_run, read_state, status_name
 from parsefleet.store import Store
 from parsefleet.userfiles import suggest
-from parsefleet.v1.run_pb2 import RunState
-from parsefleet_scorer.estimates import interval, mean_score
-from parsefleet_scorer.tiers import assign_tiers, compare_all
+from parsefleet.v1.run_pb2 import Manifest, RunState
+from parsefleet_scorer.efforts import effort_columns
+from parsefleet_scorer.private import Salt, private_manifest, private_scores, private_state
+from parsefleet_scorer.ranking import DEFAULT_MARGIN, Row, coverages, rank
+from parsefleet_scorer.summary import summarise
 from parsefleet_suites import find_suite
-from parsefleet_suites.suite import SCORING_MODES, ArmScores, Scores, Setback
+from parsefleet_suites.suite import SCORING_MODES, ArmScores, Scores
 
-# An arm with less of its cases scored gets no tier. It could be told from no other, and so would join all the tiers.
-_MIN_COVERAGE = 0.5
+SCANNED = "scanned"
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a board was built from. A private board has none."""
+
+    run: Run
+    records: RunRecords
+    salt: Salt
 
 
 @dataclass(frozen=True)
@@ -25,17 +35,35 @@ class Board:
     report: dict[str, Any]
     """The JSON report, without its cases."""
     scores: Scores
+    manifest: Manifest
+    source: Source | None = None
+
+    @property
+    def run_id(self) -> str:
+        return self.manifest.run_id
+
+    @property
+    def rows(self) -> dict[str, Row]:
+        return {row["arm"]: row for row in self.report["ranking"]}
+
+    def arm(self, name: str) -> ArmScores:
+        by_name = {arm.arm: arm for arm in self.scores.arms}
+        if name not in by_name:
+            raise InputError(f"{self.run_id} has no arm {name!r}. {suggest(name, self.rows)}")
+        return by_name[name]
 
     def cases(self) -> list[dict[str, Any]]:
-        by_arm = {arm.arm: arm.cases for arm in self.scores.arms}
         return [
-            {"arm": row["arm"], "id": case.id, "score": case.score, **case.fields}
-            for row in self.report["ranking"]
-            for case in by_arm[row["arm"]]
+            {"arm": arm, "id": case.id, "score": case.score, **case.fields}
+            | ({"private_id": self.source.salt(case.id)} if self.source else {})
+            for arm in self.rows
+            for case in self.arm(arm).cases
         ]
 
 
-def build_board(store: Store, run_id: str, scoring: str = "") -> Board:
+def build_board(
+    store: Store, run_id: str, scoring: str = "", margin: float = DEFAULT_MARGIN, *, private: bool = False
+) -> Board:
     run = read_run(store, run_id)
     manifest, state = run.manifest, read_state(store, run_id)
     if manifest.suite == SINGLE_PARSE:
@@ -43,17 +71,33 @@ def build_board(store: Store, run_id: str, scoring: str = "") -> Board:
     scoring = scoring or manifest.scoring
     if scoring not in SCORING_MODES:
         raise InputError(f"There is no scoring mode {scoring!r}. {suggest(scoring, SCORING_MODES)}")
-    records = RunRecords(store, run_id)
+    records, salt = RunRecords(store, run_id), Salt.of(store)
     scores = find_suite(manifest.suite).score(run, records, scoring)
-    ranking, comparisons = _rank(scores.arms)
-    spend = records.spend
+    if private:
+        manifest, state, scores = private_manifest(manifest, salt), private_state(state), private_scores(scores, salt)
+    report = ranked_board(manifest, state, scores, scoring, margin).report
+    report |= {"private": private, "spend": _spend(records.spend, state)}
+    report["notices"] += _cap_notices(records.spend.total_usd, state)
+    return Board(report, scores, manifest, None if private else Source(run, records, salt))
+
+
+def ranked_board(manifest: Manifest, state: RunState, scores: Scores, scoring: str, margin: float) -> Board:
+    """All that follows from the scores alone."""
+    described, prices = {arm.name: arm for arm in manifest.arms}, arm_prices()
+    efforts = {
+        arm.arm: effort_columns(described[arm.arm], arm.effort, prices, manifest.split == SCANNED)
+        for arm in scores.arms
+    }
+    ranking, comparisons = rank(scores.arms, coverages(scores.arms), efforts, margin)
+    caveats = [one.text for one in manifest.dataset.caveats if one.arm in ("", *described)]
     report = {
-        "run_id": run_id,
+        "run_id": manifest.run_id,
         "suite": manifest.suite,
         "status": status_name(state),
         "status_message": state.message or None,
         "created_at": manifest.create_time.ToJsonString(),
         "parsefleet_version": manifest.parsefleet_version,
+        "private": False,
         "dataset": {
             "location": manifest.dataset.location,
             "digest": manifest.dataset.digest,
@@ -73,65 +117,28 @@ def build_board(store: Store, run_id: str, scoring: str = "") -> Board:
         "reused_run_id": manifest.reused_run_id or None,
         "headline": scores.headline.key,
         **scores.fields,
-        "spend": {
-            "total_usd": spend.total_usd,
-            **{f"{stage}_usd": usd for stage, usd in spend.by_stage_usd.items()},
-            "assumed_usd": spend.assumed_usd,
-            "reused_usd": spend.reused_usd,
-            "max_cost_usd": state.max_cost_usd if state.HasField("max_cost_usd") else None,
-        },
-        "notices": [
-            *manifest.dataset.notices,
-            *scores.notices,
-            *_coverage_notices(ranking, scores),
-            *_cap_notices(spend.total_usd, state),
-        ],
+        "spend": None,
+        "margin": margin,
+        "summary": summarise(ranking, margin),
+        "caveats": caveats,
+        "notices": [*caveats, *manifest.dataset.notices, *scores.notices, *_coverage_notices(ranking, scores)],
         "ranking": ranking,
         "comparisons": comparisons,
     }
-    return Board(report, scores)
+    return Board(report, scores, manifest)
 
 
-def _rank(arms: list[ArmScores]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    means = {arm.arm: mean_score(arm.cases) for arm in arms}
-    testable = {case.id for arm in arms for case in arm.cases if case.score is not None}
-    coverage = {arm.arm: sum(case.score is not None for case in arm.cases) / max(len(testable), 1) for arm in arms}
-    ordered = sorted(
-        arms,
-        key=lambda arm: (coverage[arm.arm] < _MIN_COVERAGE, means[arm.arm] is None, -(means[arm.arm] or 0), arm.arm),
-    )
-    tiered = {arm.arm: arm.cases for arm in ordered if coverage[arm.arm] >= _MIN_COVERAGE}
-    comparisons = compare_all(tiered)
-    tiers = assign_tiers(list(tiered), comparisons)
-    ranking = [
-        {
-            "arm": arm.arm,
-            "score": means[arm.arm],
-            "ci95": interval(arm.cases),
-            "tier": tiers.get(arm.arm),
-            "completion": arm.completion,
-            "coverage": coverage[arm.arm],
-            **arm.columns,
-            "better_than": [one.lower for one in comparisons if one.higher == arm.arm and one.distinct],
-            "failures": _grouped(arm.failures),
-            "warnings": _grouped(arm.warnings),
-        }
-        for arm in ordered
-    ]
-    return ranking, [asdict(one) for one in comparisons]
+def _spend(spend: Spend, state: RunState) -> dict[str, float | None]:
+    return {
+        "total_usd": spend.total_usd,
+        **{f"{stage}_usd": usd for stage, usd in spend.by_stage_usd.items()},
+        "assumed_usd": spend.assumed_usd,
+        "reused_usd": spend.reused_usd,
+        "max_cost_usd": state.max_cost_usd if state.HasField("max_cost_usd") else None,
+    }
 
 
-def _grouped(setbacks: Iterable[Setback]) -> list[dict[str, Any]]:
-    groups = defaultdict(list)
-    for one in setbacks:
-        groups[one.stage, one.reason, one.message].append(one.document)
-    return [
-        {"stage": stage, "reason": reason, "message": message, "count": len(found), "documents": sorted(set(found))}
-        for (stage, reason, message), found in groups.items()
-    ]
-
-
-def _coverage_notices(ranking: list[dict[str, Any]], scores: Scores) -> list[str]:
+def _coverage_notices(ranking: list[Row], scores: Scores) -> list[str]:
     notices = []
     for row in ranking:
         if row["score"] is not None and row["coverage"] < 1:

@@ -11,6 +11,7 @@ from prometheus_client.core import GaugeMetricFamily
 from parsefleet.errors import ParsefleetError
 from parsefleet.records.runs import status_name
 from parsefleet.store import Store
+from parsefleet.v1.baseline_pb2 import GateResult
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING
 from parsefleet_scorer.survey import Seen, Standing, Survey
 
@@ -60,7 +61,11 @@ class StoreCollector:
         readable = False
         try:
             runs = self._survey.runs()
-            self._families = [*_run_gauges(runs), *_arm_gauges(self._survey.standings(runs))]
+            self._families = [
+                *_run_gauges(runs),
+                *_arm_gauges(self._survey.standings(runs)),
+                *_gate_gauges(self._survey.gates(runs)),
+            ]
             readable = True
         except ParsefleetError as error:
             if self._readable:
@@ -101,3 +106,17 @@ def _arm_gauges(standings: Sequence[Standing]) -> Iterator[GaugeMetricFamily]:
         earlier = [one.previous.get(column) for one in standings]
         yield family(f"previous_{name}", f"{text}, in the comparable run before.", earlier)
     yield family("run_timestamp_seconds", "When the arm's latest run ended.", [one.ended_at for one in standings])
+
+
+def _gate_gauges(gates: Sequence[tuple[str, Seen, GateResult]]) -> list[GaugeMetricFamily]:
+    labels = ["baseline", *_ARM_LABELS]
+    usable = GaugeMetricFamily("parsefleet_gate_usable", "The last run could be gated.", labels=["baseline"])
+    tripped = GaugeMetricFamily("parsefleet_gate_tripped", "The arm fell below its baseline.", labels=labels)
+    change = GaugeMetricFamily("parsefleet_gate_score_change", "Its score less the baseline's.", labels=labels)
+    for name, run, result in gates:
+        usable.add_metric([name], result.usable)
+        for arm in result.arms:
+            tripped.add_metric([name, *run.labels, arm.arm], arm.tripped)
+            if arm.HasField("score_change"):
+                change.add_metric([name, *run.labels, arm.arm], arm.score_change)
+    return [usable, tripped, change]

@@ -1,24 +1,29 @@
 import asyncio
-import gzip
 from collections.abc import AsyncIterator
 
 import grpc
 import prometheus_client
 
 from parsefleet import limits, settings
-from parsefleet.errors import InputError
-from parsefleet.store import Store, layout
-from parsefleet.userfiles import suggest
+from parsefleet.store import Store
 from parsefleet.v1 import scorer_pb2_grpc
 from parsefleet.v1.scorer_pb2 import (
+    AuditRequest,
+    AuditResponse,
     CancelRunRequest,
     CancelRunResponse,
+    CompareRequest,
+    CompareResponse,
     DescribeScorerRequest,
     DescribeScorerResponse,
+    GateRequest,
+    GateResponse,
     GetRunRequest,
     GetRunResponse,
     GetSpendRequest,
     GetSpendResponse,
+    ListBaselinesRequest,
+    ListBaselinesResponse,
     ListDatasetsRequest,
     ListDatasetsResponse,
     ListRunsRequest,
@@ -31,13 +36,18 @@ from parsefleet.v1.scorer_pb2 import (
     PushFileResponse,
     ReportRequest,
     ReportResponse,
+    SampleAnswersRequest,
+    SampleAnswersResponse,
+    SetBaselineRequest,
+    SetBaselineResponse,
 )
-from parsefleet_scorer import uploads
+from parsefleet_scorer import reports, uploads
+from parsefleet_scorer.audit import judged_answers, sample
+from parsefleet_scorer.baselines import all_baselines, move_baseline
 from parsefleet_scorer.board import build_board
 from parsefleet_scorer.gauges import StoreCollector
 from parsefleet_scorer.ledger import month_spend
 from parsefleet_scorer.purge import purge
-from parsefleet_scorer.render import RENDERERS, Options
 from parsefleet_scorer.runs import cancel, summaries, summary
 
 
@@ -96,18 +106,36 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         return ListDatasetsResponse(datasets=await asyncio.to_thread(uploads.listed, self._store))
 
     async def Report(self, request: ReportRequest, context: object) -> AsyncIterator[ReportResponse]:
-        content = await asyncio.to_thread(self._report, request)
-        for start in range(0, len(content), limits.PIECE_BYTES):
-            yield ReportResponse(content=content[start : start + limits.PIECE_BYTES])
+        for piece in limits.pieces(await asyncio.to_thread(reports.report, self._store, request)):
+            yield ReportResponse(content=piece)
 
-    def _report(self, request: ReportRequest) -> bytes:
-        if request.format not in RENDERERS:
-            raise InputError(f"There is no format {request.format!r}. {suggest(request.format, RENDERERS)}")
-        board = build_board(self._store, request.run_id, request.scoring)
-        if request.save:
-            whole = RENDERERS["json"](board, Options(cases=True))
-            self._store.put(layout.report(request.run_id), gzip.compress(whole.encode(), compresslevel=3))
-        return RENDERERS[request.format](board, Options(request.cases, request.width)).encode()
+    async def Compare(self, request: CompareRequest, context: object) -> AsyncIterator[CompareResponse]:
+        for piece in limits.pieces(await asyncio.to_thread(reports.comparison, self._store, request)):
+            yield CompareResponse(content=piece)
+
+    async def Gate(self, request: GateRequest, context: object) -> AsyncIterator[GateResponse]:
+        content, tripped = await asyncio.to_thread(reports.gating, self._store, request)
+        for piece in limits.pieces(content):
+            yield GateResponse(content=piece, tripped_arms=tripped)
+
+    async def SetBaseline(self, request: SetBaselineRequest, context: object) -> SetBaselineResponse:
+        board = await asyncio.to_thread(build_board, self._store, request.run_id)
+        moved = await asyncio.to_thread(move_baseline, self._store, request.name, board, request.reason)
+        return SetBaselineResponse(baseline=moved)
+
+    async def ListBaselines(self, request: ListBaselinesRequest, context: object) -> ListBaselinesResponse:
+        return ListBaselinesResponse(baselines=await asyncio.to_thread(all_baselines, self._store))
+
+    async def SampleAnswers(
+        self, request: SampleAnswersRequest, context: object
+    ) -> AsyncIterator[SampleAnswersResponse]:
+        answers = await asyncio.to_thread(judged_answers, self._store, request.run_id)
+        for one in sample(answers, max(request.size, 0), request.seed):
+            yield SampleAnswersResponse(id=one.id, key=one.key, answer=one.answer)
+
+    async def Audit(self, request: AuditRequest, context: object) -> AsyncIterator[AuditResponse]:
+        for piece in limits.pieces(await asyncio.to_thread(reports.audit, self._store, request)):
+            yield AuditResponse(content=piece)
 
 
 async def _joined(requests: AsyncIterator[PushDatasetRequest] | AsyncIterator[PushFileRequest]) -> tuple[bytes, str]:

@@ -1,5 +1,6 @@
 """Looks over all the runs in a store, again and again, and reads only what can have changed."""
 
+import contextlib
 import gzip
 import json
 import re
@@ -11,7 +12,9 @@ from typing import Any
 from parsefleet.errors import InputError, NotFoundError
 from parsefleet.records.runs import SINGLE_PARSE, read_manifest, read_purge, read_state
 from parsefleet.store import Store, layout
+from parsefleet.v1.baseline_pb2 import GateResult
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
+from parsefleet_scorer.baselines import read_baseline, read_result
 from parsefleet_scorer.board import build_board
 from parsefleet_scorer.runs import settled
 
@@ -38,6 +41,10 @@ class Seen:
     @property
     def active_at(self) -> float:
         return max(self.state.update_time.seconds, self.manifest.create_time.seconds)
+
+    @property
+    def labels(self) -> tuple[str, str, str]:
+        return self.manifest.suite, _short_name(self.manifest.dataset.location), self.manifest.split
 
     @property
     def protocol(self) -> tuple[object, ...]:
@@ -80,7 +87,7 @@ class Survey:
             if run.state.status != RUN_STATUS_COMPLETE or manifest.smoke or manifest.suite == SINGLE_PARSE:
                 continue
             for arm in manifest.arms:
-                labels = (manifest.suite, _short_name(manifest.dataset.location), manifest.split, arm.name)
+                labels = (*run.labels, arm.name)
                 standing = standings.get(labels)
                 if standing is None and len(standings) < _MAX_STANDINGS:
                     if row := self._rows(run).get(arm.name):
@@ -88,6 +95,16 @@ class Survey:
                 elif standing and not standing.previous and standing.protocol == run.protocol:
                     standing.previous = self._rows(run).get(arm.name, {})
         return list(standings.values())
+
+    def gates(self, runs: Sequence[Seen]) -> list[tuple[str, Seen, GateResult]]:
+        """Each named baseline, with the run that was last gated against it."""
+        by_id, found = {run.run_id: run for run in runs}, []
+        for name in self._store.folders(layout.BASELINES):
+            with contextlib.suppress(InputError):
+                baseline = read_baseline(self._store, name)
+                if baseline and (result := read_result(self._store, baseline)) and result.run_id in by_id:
+                    found.append((name, by_id[result.run_id], result))
+        return found
 
     def _look(self, run_id: str, last: Seen | None) -> Seen:
         fresh = last is not None and time.monotonic() - last.checked_at < _RECHECK_SECONDS

@@ -1,7 +1,6 @@
-import asyncio
-
 from parsefleet.datasets import open_dataset
 from parsefleet.records import codec
+from parsefleet.rpc.client import Peer
 from parsefleet.store import open_store
 from parsefleet.store.marker import prepare_store
 from parsefleet.v1.scorer_pb2 import DatasetSummary, ListDatasetsRequest, ListDatasetsResponse
@@ -9,7 +8,7 @@ from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_cli import console
 from parsefleet_cli.flags import Where
 from parsefleet_cli.fleet import configured_address
-from parsefleet_cli.places import place_of_datasets, scorer_of
+from parsefleet_cli.places import ask_scorer, place_of_datasets
 from parsefleet_jobs import upload
 from parsefleet_suites import find_suite
 
@@ -17,15 +16,11 @@ from parsefleet_suites import find_suite
 def push_dataset(source: str, name: str | None, suite: str, split: str | None, where: Where, as_json: bool) -> None:
     place = place_of_datasets(where)
 
-    async def push() -> int:
-        async with scorer_of(place) as scorer:
-            return await upload.push(ready, scorer, progress)
-
     with console.showing_progress() as progress:
         ready = upload.whole_dataset(find_suite(suite), open_dataset(source), name, split, progress)
         if isinstance(place, str) and not configured_address("scorer"):
             prepare_store(open_store(place))
-        sent = asyncio.run(push())
+        sent = ask_scorer(place, lambda scorer: upload.push(ready, scorer, progress))
     if as_json:
         console.print_json({"dataset": ready.location, "origin": ready.index.origin, "files_sent": sent})
     else:
@@ -36,11 +31,11 @@ def push_dataset(source: str, name: str | None, suite: str, split: str | None, w
 def list_datasets(where: Where, as_json: bool) -> None:
     place = place_of_datasets(where)
 
-    async def fetch() -> ListDatasetsResponse:
-        async with scorer_of(place) as scorer, scorer.call() as channel:
+    async def fetch(scorer: Peer) -> ListDatasetsResponse:
+        async with scorer.call() as channel:
             return await ScorerServiceStub(channel).ListDatasets(ListDatasetsRequest())
 
-    reply = asyncio.run(fetch())
+    reply = ask_scorer(place, fetch)
     if as_json:
         console.print_json(codec.to_dict(reply))
     elif reply.datasets:

@@ -12,7 +12,7 @@ from parsefleet.v1.scorer_pb2 import RunSummary
 from parsefleet_cli import console
 from parsefleet_cli.flags import Where
 from parsefleet_cli.fleet import connect
-from parsefleet_cli.places import place_of_runs, scorer_of
+from parsefleet_cli.places import ask_scorer, place_of_runs
 from parsefleet_cli.scorer_calls import fetch_runs, run_as_json
 from parsefleet_jobs import offer
 from parsefleet_suites import all_suites
@@ -45,12 +45,7 @@ def list_suites(as_json: bool) -> None:
 
 def list_runs(where: Where, as_json: bool) -> None:
     place = place_of_runs(where)
-
-    async def fetch() -> list[RunSummary]:
-        async with scorer_of(place) as scorer:
-            return await fetch_runs(scorer)
-
-    runs = asyncio.run(fetch())
+    runs = ask_scorer(place, fetch_runs)
     if as_json:
         console.print_json({"runs": [run_as_json(run) for run in runs]})
     elif runs:

@@ -1,4 +1,3 @@
-import asyncio
 import os
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
@@ -6,11 +5,12 @@ from datetime import UTC, datetime, timedelta
 from parsefleet import identity, settings, userfiles
 from parsefleet.errors import InputError
 from parsefleet.records import codec
+from parsefleet.rpc.client import Peer
 from parsefleet.v1.scorer_pb2 import PurgeRequest, PurgeResponse
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_cli import console
 from parsefleet_cli.flags import DEFAULT_STORE, Where
-from parsefleet_cli.places import named_place, scorer_of
+from parsefleet_cli.places import ask_scorer, named_place
 
 _DOCUMENTS_NAMED = 5
 
@@ -40,11 +40,11 @@ def purge_request(
 def purge(request: PurgeRequest, where: Where, as_json: bool) -> None:
     place = named_place(where) or DEFAULT_STORE  # Never a cluster that was not asked for.
 
-    async def call() -> PurgeResponse:
-        async with scorer_of(place) as scorer, scorer.call() as channel:
+    async def call(scorer: Peer) -> PurgeResponse:
+        async with scorer.call() as channel:
             return await ScorerServiceStub(channel).Purge(request)
 
-    reply = asyncio.run(call())
+    reply = ask_scorer(place, call)
     if as_json:
         console.print_json({"dry_run": request.dry_run} | codec.to_dict(reply))
         return

@@ -1,16 +1,16 @@
-import asyncio
 import csv
 import math
 import sys
 from typing import Any
 
 from parsefleet.money.cost import dollars
+from parsefleet.rpc.client import Peer
 from parsefleet.spreadsheets import as_cell
 from parsefleet.v1.scorer_pb2 import GetSpendRequest, GetSpendResponse, SpendLine
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_cli import console
 from parsefleet_cli.flags import Where
-from parsefleet_cli.places import place_of_runs, scorer_of
+from parsefleet_cli.places import ask_scorer, place_of_runs
 from parsefleet_cli.scorer_calls import fetch_runs
 
 _STAGES = ("parse", "read", "judge")
@@ -20,15 +20,14 @@ _COLUMNS = ("month", "vendor", "run_id", "approval_id", "total_usd", "assumed_us
 def print_spend(month: str, where: Where, as_json: bool) -> None:
     place = place_of_runs(where)
 
-    async def fetch() -> GetSpendResponse:
-        async with scorer_of(place) as scorer:
-            async with scorer.call() as channel:
-                reply = await ScorerServiceStub(channel).GetSpend(GetSpendRequest(month=month))
-            if not reply.lines and not await fetch_runs(scorer):  # A misspelt store must not pass for a free month.
-                console.tell(f"There are no runs in {place}. --store names another store.")
-            return reply
+    async def fetch(scorer: Peer) -> GetSpendResponse:
+        async with scorer.call() as channel:
+            reply = await ScorerServiceStub(channel).GetSpend(GetSpendRequest(month=month))
+        if not reply.lines and not await fetch_runs(scorer):  # A misspelt store must not pass for a free month.
+            console.tell(f"There are no runs in {place}. --store names another store.")
+        return reply
 
-    reply = asyncio.run(fetch())
+    reply = ask_scorer(place, fetch)
     rows = [_row(reply.month, line) for line in reply.lines]
     total = math.fsum(row["total_usd"] for row in rows)
     if as_json:

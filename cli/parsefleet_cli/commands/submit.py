@@ -5,16 +5,17 @@ import yaml
 
 from parsefleet import identity
 from parsefleet.datasets import open_dataset
-from parsefleet.errors import InputError, ParsefleetError
+from parsefleet.errors import InputError
 from parsefleet.progress import Progress
 from parsefleet.rpc.client import Peer
 from parsefleet.store import layout
 from parsefleet.v1.scorer_pb2 import ReportRequest
 from parsefleet_cli import console
+from parsefleet_cli.ending import show_ending
 from parsefleet_cli.flags import InCluster
 from parsefleet_cli.following import follow
 from parsefleet_cli.places import release_of, scorer_of
-from parsefleet_cli.scorer_calls import fetch_report, fetch_run
+from parsefleet_cli.scorer_calls import fetch_run
 from parsefleet_jobs import upload
 from parsefleet_jobs.kube.job import job_manifest, require_no_job, start_job
 from parsefleet_jobs.kube.release import Release
@@ -42,7 +43,7 @@ def print_manifest(spec: Spec, cluster: InCluster, as_json: bool) -> None:
         push = shlex.join(["parsefleet", "dataset", "push", local, "--suite", spec.suite, *release.flags])
         console.tell(f"The Job needs {spec.dataset}. Store it first: {push}")
     if spec.run_id is None:  # A new id at each rendering would buy the run again.
-        work = spec.model_dump(exclude={"max_cost_usd", "approval_id", "concurrency"})
+        work = spec.model_dump(exclude={"max_cost_usd", "approval_id", "concurrency", "baseline"})
         spec.run_id = f"{spec.suite}-{identity.digest(work)[:10]}"
         console.tell(f"The run is named {spec.run_id}, after its spec. To run it afresh, give a new --run-id.")
     manifest = job_manifest(release, spec)
@@ -67,7 +68,7 @@ async def _submit(spec: Spec, release: Release, wanted: ReportRequest | None, as
         if wanted is not None:
             console.tell(f"The Job {job.name} goes on if you leave. To come back: {again}")
             wanted.run_id = run_id
-            await _watch(wanted, release, scorer)
+            await _watch(wanted, spec.baseline, release, scorer)
         elif as_json:
             place = {"namespace": release.cluster.namespace, "release": release.name}
             console.print_json({"run_id": run_id, "job": job.name, **place, "dataset": spec.dataset})
@@ -83,18 +84,12 @@ async def _upload(location: str, spec: Spec, scorer: Peer, progress: Progress) -
     return ready.location
 
 
-async def _watch(request: ReportRequest, release: Release, scorer: Peer) -> None:
+async def _watch(request: ReportRequest, baseline: str | None, release: Release, scorer: Peer) -> None:
     with console.showing_progress() as progress:
         ending = await follow(request.run_id, release, scorer, progress)
-    try:
-        if ending.run:
-            print(await fetch_report(scorer, request), end="", flush=True)
-    except ParsefleetError as error:
-        if ending.shortfall is None:
-            raise
-        console.tell(f"No report could be made. {error}")
-    if ending.shortfall:
-        raise ending.shortfall
+    verdict = await show_ending(scorer, request, baseline, ending.shortfall) if ending.run else None
+    if failure := ending.shortfall or verdict:
+        raise failure
 
 
 def _check(spec: Spec) -> None:

@@ -1,24 +1,22 @@
-import asyncio
-
 from parsefleet.money.cost import dollars
 from parsefleet.records.runs import status_name
+from parsefleet.rpc.client import Peer
 from parsefleet.v1.scorer_pb2 import RunSummary
 from parsefleet_cli import console
 from parsefleet_cli.flags import Where
 from parsefleet_cli.following import Ending, follow
-from parsefleet_cli.places import place_of_runs, scorer_of
+from parsefleet_cli.places import ask_scorer, place_of_runs
 from parsefleet_cli.scorer_calls import run_as_json
 
 
 def watch_run(run_id: str, where: Where, as_json: bool) -> None:
     place = place_of_runs(where, run_id)
 
-    async def watch() -> Ending:
-        async with scorer_of(place) as scorer:
-            with console.showing_progress() as progress:
-                return await follow(run_id, place, scorer, progress)
+    async def watch(scorer: Peer) -> Ending:
+        with console.showing_progress() as progress:
+            return await follow(run_id, place, scorer, progress)
 
-    ending = asyncio.run(watch())
+    ending = ask_scorer(place, watch)
     if ending.run:
         print_run(ending.run, as_json)
     if ending.shortfall:

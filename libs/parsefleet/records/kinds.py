@@ -13,6 +13,7 @@ from parsefleet.v1.records_pb2 import (
     Allowance,
     AnswerRecord,
     Attempt,
+    Bucket,
     Charge,
     Failure,
     ParseRecord,
@@ -38,6 +39,8 @@ VERDICTS = Log("verdicts", VerdictRecord)
 ALLOWANCES = Log("allowances", Allowance)
 SETTLEMENTS = Log("settlements", Settlement)
 
+BUCKETS = {name.removeprefix("BUCKET_").lower(): bucket for name, bucket in Bucket.items() if bucket}
+
 
 def now() -> Timestamp:
     stamp = Timestamp()
@@ -47,6 +50,11 @@ def now() -> Timestamp:
 
 def free_attempt(seconds: float = 0.0, failure: Failure | None = None) -> Attempt:
     return Attempt(end_time=now(), duration_seconds=seconds, charge=Charge(usd=0.0), failure=failure)
+
+
+def bucket_name(bucket: int) -> str:
+    """Empty for no verdict."""
+    return next((name for name, known in BUCKETS.items() if known == bucket), "")
 
 
 def succeeded(record: AnyRecord) -> bool:

@@ -96,8 +96,8 @@ def without_purged(manifest: Manifest, purge: Purge) -> Manifest:
     del dataset.documents[:]
     dataset.documents.extend(one for one in manifest.dataset.documents if one.id not in documents)
     dataset.case_ids[:] = [id_ for id_ in manifest.dataset.case_ids if id_ not in cases]
-    dataset.notices.append(
-        f"Purged from this dataset: {len(documents):,} of its documents, and {len(cases):,} of its cases."
+    dataset.caveats.add(
+        text=f"Purged from this dataset: {len(documents):,} of its documents, and {len(cases):,} of its cases."
     )
     return left
 
@@ -188,6 +188,9 @@ class RunRecords:
 
     def text(self, text_sha256: str) -> str:
         return read_text(self._store, self._run_id, text_sha256)
+
+    def blocks(self, blocks_sha256: str) -> Blocks:
+        return read_blocks(self._store, self._run_id, blocks_sha256)
 
     def document(self, document_sha256: str) -> bytes:
         return read_document(self._store, document_sha256)

@@ -8,6 +8,7 @@ MARKER = "store.json"
 RUNS = "runs/"
 DOCUMENTS = "documents/"
 DATASETS = "datasets/"
+BASELINES = "baselines/"
 CASES, EXCHANGES, TEXTS = "cases-", "exchanges", "texts"
 
 
@@ -25,6 +26,14 @@ def dataset_versions(name: str) -> str:
 
 def dataset(name: str, version: str) -> str:
     return f"{dataset_versions(name)}{_name(version, 'a version')}.json"
+
+
+def baseline(name: str) -> str:
+    return f"{BASELINES}{_name(name, 'a baseline name')}/baseline.json"
+
+
+def gate_result(name: str) -> str:
+    return f"{BASELINES}{_name(name, 'a baseline name')}/gate.json"
 
 
 def run(run_id: str) -> str:
@@ -46,6 +55,10 @@ def cases(run_id: str, dataset_digest: str) -> str:
 
 def report(run_id: str) -> str:
     return f"{run(run_id)}report.json.gz"
+
+
+def explorer(run_id: str) -> str:
+    return f"{run(run_id)}report.html"
 
 
 def text(run_id: str, sha256: str) -> str:

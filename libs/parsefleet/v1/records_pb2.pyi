@@ -260,6 +260,7 @@ class ParseRecord(_message.Message):
     JOB_OPEN_FIELD_NUMBER: _builtins.int
     UNTIMED_FIELD_NUMBER: _builtins.int
     BLOCKS_SHA256_FIELD_NUMBER: _builtins.int
+    ENVIRONMENT_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     id: _builtins.str
@@ -284,6 +285,8 @@ class ParseRecord(_message.Message):
     """The job ended while nobody was looking, so its duration is not known."""
     blocks_sha256: _builtins.str
     """Names its Blocks among the run's texts. Empty if the arm gives none."""
+    environment: _builtins.str
+    """Where the gateway that timed it ran."""
     @_builtins.property
     def attempt(self) -> Global___Attempt:
         """Time, charge and outcome."""
@@ -309,10 +312,11 @@ class ParseRecord(_message.Message):
         job_open: _builtins.bool = ...,
         untimed: _builtins.bool = ...,
         blocks_sha256: _builtins.str = ...,
+        environment: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_page_count", b"_page_count", "attempt", b"attempt", "page_count", b"page_count"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_count", b"_page_count", "arm", b"arm", "attempt", b"attempt", "blocks_sha256", b"blocks_sha256", "charge_basis", b"charge_basis", "document_sha256", b"document_sha256", "format_version", b"format_version", "id", b"id", "job_open", b"job_open", "page_count", b"page_count", "repeat", b"repeat", "text_bytes", b"text_bytes", "text_sha256", b"text_sha256", "untimed", b"untimed", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_count", b"_page_count", "arm", b"arm", "attempt", b"attempt", "blocks_sha256", b"blocks_sha256", "charge_basis", b"charge_basis", "document_sha256", b"document_sha256", "environment", b"environment", "format_version", b"format_version", "id", b"id", "job_open", b"job_open", "page_count", b"page_count", "repeat", b"repeat", "text_bytes", b"text_bytes", "text_sha256", b"text_sha256", "untimed", b"untimed", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__page_count: _TypeAlias = _typing.Literal["page_count"]  # noqa: Y015
     _WhichOneofArgType__page_count: _TypeAlias = _typing.Literal["_page_count", b"_page_count"]  # noqa: Y015

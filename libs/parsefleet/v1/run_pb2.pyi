@@ -122,6 +122,7 @@ class Dataset(_message.Message):
     NOTICES_FIELD_NUMBER: _builtins.int
     DESTINATIONS_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
+    CAVEATS_FIELD_NUMBER: _builtins.int
     location: _builtins.str
     """A folder, `s3://BUCKET/PREFIX`, `hf://REPO@COMMIT` or `store://NAME@VERSION`."""
     digest: _builtins.str
@@ -138,11 +139,15 @@ class Dataset(_message.Message):
 
     @_builtins.property
     def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """What every report on this dataset should say about it."""
+        """What reports should say about it, unless they are private."""
 
     @_builtins.property
     def destinations(self) -> _catalog_pb2.Destinations:
         """Absent means that the dataset may be sent anywhere."""
+
+    @_builtins.property
+    def caveats(self) -> _containers.RepeatedCompositeFieldContainer[Global___Caveat]:
+        """What even a private report must say about it."""
 
     def __init__(
         self,
@@ -154,14 +159,41 @@ class Dataset(_message.Message):
         notices: _abc.Iterable[_builtins.str] | None = ...,
         destinations: _catalog_pb2.Destinations | None = ...,
         origin: _builtins.str = ...,
+        caveats: _abc.Iterable[Global___Caveat] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["destinations", b"destinations"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_ids", b"case_ids", "destinations", b"destinations", "digest", b"digest", "documents", b"documents", "location", b"location", "notices", b"notices", "origin", b"origin"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_ids", b"case_ids", "caveats", b"caveats", "destinations", b"destinations", "digest", b"digest", "documents", b"documents", "location", b"location", "notices", b"notices", "origin", b"origin"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Dataset: _TypeAlias = Dataset  # noqa: Y015
+
+@_typing.final
+class Caveat(_message.Message):
+    """A warning against misreading a dataset's scores."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    ARM_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """It holds no word of the dataset's own."""
+    arm: _builtins.str
+    """It is shown only where this arm is ranked. Empty means everywhere."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        arm: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Caveat: _TypeAlias = Caveat  # noqa: Y015
 
 @_typing.final
 class PushedPart(_message.Message):
@@ -281,6 +313,7 @@ class Manifest(_message.Message):
     SCORING_FIELD_NUMBER: _builtins.int
     APPROVAL_ID_FIELD_NUMBER: _builtins.int
     REUSED_RUN_ID_FIELD_NUMBER: _builtins.int
+    BASELINE_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     run_id: _builtins.str
@@ -303,6 +336,8 @@ class Manifest(_message.Message):
     """The approval with which the run began."""
     reused_run_id: _builtins.str
     """The earlier run whose matching records it takes."""
+    baseline: _builtins.str
+    """The named baseline that it is gated against when it ends, unless a resume names another."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the run first started."""
@@ -342,10 +377,11 @@ class Manifest(_message.Message):
         scoring: _builtins.str = ...,
         approval_id: _builtins.str = ...,
         reused_run_id: _builtins.str = ...,
+        baseline: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "dataset", b"dataset", "judge", b"judge", "reader", b"reader"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_id", b"approval_id", "arms", b"arms", "asks", b"asks", "create_time", b"create_time", "dataset", b"dataset", "format_version", b"format_version", "judge", b"judge", "parsefleet_version", b"parsefleet_version", "reader", b"reader", "repeats", b"repeats", "reused_run_id", b"reused_run_id", "run_id", b"run_id", "scoring", b"scoring", "smoke", b"smoke", "split", b"split", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_id", b"approval_id", "arms", b"arms", "asks", b"asks", "baseline", b"baseline", "create_time", b"create_time", "dataset", b"dataset", "format_version", b"format_version", "judge", b"judge", "parsefleet_version", b"parsefleet_version", "reader", b"reader", "repeats", b"repeats", "reused_run_id", b"reused_run_id", "run_id", b"run_id", "scoring", b"scoring", "smoke", b"smoke", "split", b"split", "suite", b"suite"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,6 +8,9 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from parsefleet.v1 import baseline_pb2 as _baseline_pb2
+from parsefleet.v1 import judge_pb2 as _judge_pb2
+from parsefleet.v1 import records_pb2 as _records_pb2
 from parsefleet.v1 import run_pb2 as _run_pb2
 import builtins as _builtins
 import sys
@@ -361,10 +364,15 @@ class ReportRequest(_message.Message):
     SCORING_FIELD_NUMBER: _builtins.int
     WIDTH_FIELD_NUMBER: _builtins.int
     SAVE_FIELD_NUMBER: _builtins.int
+    MORE_RUN_IDS_FIELD_NUMBER: _builtins.int
+    PRIVATE_FIELD_NUMBER: _builtins.int
+    MARGIN_FIELD_NUMBER: _builtins.int
+    SCAN_SHARE_FIELD_NUMBER: _builtins.int
+    MONTHLY_PAGES_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run's id."""
     format: _builtins.str
-    """`table`, `md`, `json` or `csv`."""
+    """`table`, `md`, `json`, `csv` or `html`."""
     cases: _builtins.bool
     """Whether to list every case."""
     scoring: _builtins.str
@@ -372,7 +380,19 @@ class ReportRequest(_message.Message):
     width: _builtins.int
     """The columns that a table may fill. Zero means as many as it needs."""
     save: _builtins.bool
-    """Whether to keep the JSON report, with its cases, beside the run's records."""
+    """Whether to keep the JSON report, with its cases, and the explorer beside the run's records."""
+    private: _builtins.bool
+    """Only scores, counts and salted ids."""
+    margin: _builtins.float
+    """The difference in score that does not matter, from 0 to 1. Absent means 0.05."""
+    scan_share: _builtins.float
+    """For a decision page: the share of pages that are scans, from 0 to 1. Absent means half."""
+    monthly_pages: _builtins.int
+    """The volume at which bills are first shown. Zero means none was given."""
+    @_builtins.property
+    def more_run_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With these, the report is each arm's trend; or a decision page, for one tagged run and one scanned."""
+
     def __init__(
         self,
         *,
@@ -382,12 +402,24 @@ class ReportRequest(_message.Message):
         scoring: _builtins.str = ...,
         width: _builtins.int = ...,
         save: _builtins.bool = ...,
+        more_run_ids: _abc.Iterable[_builtins.str] | None = ...,
+        private: _builtins.bool = ...,
+        margin: _builtins.float | None = ...,
+        scan_share: _builtins.float | None = ...,
+        monthly_pages: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_margin", b"_margin", "_scan_share", b"_scan_share", "margin", b"margin", "scan_share", b"scan_share"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "format", b"format", "run_id", b"run_id", "save", b"save", "scoring", b"scoring", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_margin", b"_margin", "_scan_share", b"_scan_share", "cases", b"cases", "format", b"format", "margin", b"margin", "monthly_pages", b"monthly_pages", "more_run_ids", b"more_run_ids", "private", b"private", "run_id", b"run_id", "save", b"save", "scan_share", b"scan_share", "scoring", b"scoring", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__margin: _TypeAlias = _typing.Literal["margin"]  # noqa: Y015
+    _WhichOneofArgType__margin: _TypeAlias = _typing.Literal["_margin", b"_margin"]  # noqa: Y015
+    _WhichOneofReturnType__scan_share: _TypeAlias = _typing.Literal["scan_share"]  # noqa: Y015
+    _WhichOneofArgType__scan_share: _TypeAlias = _typing.Literal["_scan_share", b"_scan_share"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__margin) -> _WhichOneofReturnType__margin | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__scan_share) -> _WhichOneofReturnType__scan_share | None: ...
 
 Global___ReportRequest: _TypeAlias = ReportRequest  # noqa: Y015
 
@@ -412,6 +444,425 @@ class ReportResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReportResponse: _TypeAlias = ReportResponse  # noqa: Y015
+
+@_typing.final
+class Side(_message.Message):
+    """One side of a comparison."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    ARM_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run's id."""
+    arm: _builtins.str
+    """Empty means the other side's arm or, if that is empty too, every arm."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        arm: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Side: _TypeAlias = Side  # noqa: Y015
+
+@_typing.final
+class CompareRequest(_message.Message):
+    """What to compare, and how to show it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_FIELD_NUMBER: _builtins.int
+    SECOND_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    CASES_FIELD_NUMBER: _builtins.int
+    SCORING_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    PRIVATE_FIELD_NUMBER: _builtins.int
+    MARGIN_FIELD_NUMBER: _builtins.int
+    format: _builtins.str
+    """As in ReportRequest."""
+    cases: _builtins.bool
+    """Whether a table lists every case that flipped or was left out. JSON always does."""
+    scoring: _builtins.str
+    """Scores both sides in this mode. Empty means each run's own."""
+    width: _builtins.int
+    """As in ReportRequest."""
+    private: _builtins.bool
+    """As in ReportRequest."""
+    margin: _builtins.float
+    """As in ReportRequest."""
+    @_builtins.property
+    def first(self) -> Global___Side:
+        """The verdict is about this side."""
+
+    @_builtins.property
+    def second(self) -> Global___Side:
+        """What it is held against."""
+
+    def __init__(
+        self,
+        *,
+        first: Global___Side | None = ...,
+        second: Global___Side | None = ...,
+        format: _builtins.str = ...,
+        cases: _builtins.bool = ...,
+        scoring: _builtins.str = ...,
+        width: _builtins.int = ...,
+        private: _builtins.bool = ...,
+        margin: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_margin", b"_margin", "first", b"first", "margin", b"margin", "second", b"second"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_margin", b"_margin", "cases", b"cases", "first", b"first", "format", b"format", "margin", b"margin", "private", b"private", "scoring", b"scoring", "second", b"second", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__margin: _TypeAlias = _typing.Literal["margin"]  # noqa: Y015
+    _WhichOneofArgType__margin: _TypeAlias = _typing.Literal["_margin", b"_margin"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__margin) -> _WhichOneofReturnType__margin | None: ...
+
+Global___CompareRequest: _TypeAlias = CompareRequest  # noqa: Y015
+
+@_typing.final
+class CompareResponse(_message.Message):
+    """A piece of a comparison."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    """The pieces, joined, are UTF-8."""
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompareResponse: _TypeAlias = CompareResponse  # noqa: Y015
+
+@_typing.final
+class GateRequest(_message.Message):
+    """What to gate, and how to show it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    BASELINE_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    ARMS_FIELD_NUMBER: _builtins.int
+    SCORING_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    PRIVATE_FIELD_NUMBER: _builtins.int
+    SAVE_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run's id."""
+    baseline: _builtins.str
+    """A baseline's name, or else a run's id."""
+    format: _builtins.str
+    """As in ReportRequest."""
+    scoring: _builtins.str
+    """Scores both runs in this mode. Empty means each run's own."""
+    width: _builtins.int
+    """As in ReportRequest."""
+    private: _builtins.bool
+    """As in ReportRequest."""
+    save: _builtins.bool
+    """Keeps the result of a named baseline for the gauges. If nothing has that name, the run becomes the baseline."""
+    @_builtins.property
+    def arms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Empty means every arm of the baseline."""
+
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        baseline: _builtins.str = ...,
+        format: _builtins.str = ...,
+        arms: _abc.Iterable[_builtins.str] | None = ...,
+        scoring: _builtins.str = ...,
+        width: _builtins.int = ...,
+        private: _builtins.bool = ...,
+        save: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "baseline", b"baseline", "format", b"format", "private", b"private", "run_id", b"run_id", "save", b"save", "scoring", b"scoring", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GateRequest: _TypeAlias = GateRequest  # noqa: Y015
+
+@_typing.final
+class GateResponse(_message.Message):
+    """A piece of a gate's report."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    TRIPPED_ARMS_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    """The pieces, joined, are UTF-8."""
+    @_builtins.property
+    def tripped_arms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Empty if the run passed. Every piece has them."""
+
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+        tripped_arms: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "tripped_arms", b"tripped_arms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GateResponse: _TypeAlias = GateResponse  # noqa: Y015
+
+@_typing.final
+class SetBaselineRequest(_message.Message):
+    """Where a baseline is to stand, and why."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The baseline's name."""
+    run_id: _builtins.str
+    """A complete run."""
+    reason: _builtins.str
+    """It is recorded, and may not be empty."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        run_id: _builtins.str = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "reason", b"reason", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetBaselineRequest: _TypeAlias = SetBaselineRequest  # noqa: Y015
+
+@_typing.final
+class SetBaselineResponse(_message.Message):
+    """The baseline, moved."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BASELINE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def baseline(self) -> _baseline_pb2.Baseline:
+        """With every move so far."""
+
+    def __init__(
+        self,
+        *,
+        baseline: _baseline_pb2.Baseline | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baseline", b"baseline"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetBaselineResponse: _TypeAlias = SetBaselineResponse  # noqa: Y015
+
+@_typing.final
+class ListBaselinesRequest(_message.Message):
+    """Asks for every baseline."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListBaselinesRequest: _TypeAlias = ListBaselinesRequest  # noqa: Y015
+
+@_typing.final
+class ListBaselinesResponse(_message.Message):
+    """The named baselines."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BASELINES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def baselines(self) -> _containers.RepeatedCompositeFieldContainer[_baseline_pb2.Baseline]:
+        """By name."""
+
+    def __init__(
+        self,
+        *,
+        baselines: _abc.Iterable[_baseline_pb2.Baseline] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["baselines", b"baselines"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListBaselinesResponse: _TypeAlias = ListBaselinesResponse  # noqa: Y015
+
+@_typing.final
+class SampleAnswersRequest(_message.Message):
+    """Asks for answers to label."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run's id."""
+    size: _builtins.int
+    """How many, if the run has as many distinct answers."""
+    seed: _builtins.int
+    """The same seed draws the same sample."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        size: _builtins.int = ...,
+        seed: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id", "seed", b"seed", "size", b"size"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SampleAnswersRequest: _TypeAlias = SampleAnswersRequest  # noqa: Y015
+
+@_typing.final
+class SampleAnswersResponse(_message.Message):
+    """One answer, without its arm or its verdict."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """What its label is given under."""
+    answer: _builtins.str
+    """The reader's reply."""
+    @_builtins.property
+    def key(self) -> _judge_pb2.AnswerKey:
+        """What the judge was told of the question."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        key: _judge_pb2.AnswerKey | None = ...,
+        answer: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["key", b"key"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "id", b"id", "key", b"key"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SampleAnswersResponse: _TypeAlias = SampleAnswersResponse  # noqa: Y015
+
+@_typing.final
+class AuditRequest(_message.Message):
+    """A person's labels."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _records_pb2.Bucket.ValueType
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _records_pb2.Bucket.ValueType = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run's id."""
+    format: _builtins.str
+    """As in ReportRequest."""
+    width: _builtins.int
+    """As in ReportRequest."""
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _records_pb2.Bucket.ValueType]:
+        """By the ids of the sample."""
+
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        labels: _abc.Mapping[_builtins.str, _records_pb2.Bucket.ValueType] | None = ...,
+        format: _builtins.str = ...,
+        width: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "labels", b"labels", "run_id", b"run_id", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuditRequest: _TypeAlias = AuditRequest  # noqa: Y015
+
+@_typing.final
+class AuditResponse(_message.Message):
+    """A piece of an audit's report."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    """The pieces, joined, are UTF-8."""
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuditResponse: _TypeAlias = AuditResponse  # noqa: Y015
 
 @_typing.final
 class PurgeRequest(_message.Message):

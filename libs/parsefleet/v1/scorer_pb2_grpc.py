@@ -55,6 +55,36 @@ class ScorerServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ReportRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ReportResponse.FromString,
                 _registered_method=True)
+        self.Compare = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/Compare',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.CompareRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.CompareResponse.FromString,
+                _registered_method=True)
+        self.Gate = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/Gate',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.GateRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.GateResponse.FromString,
+                _registered_method=True)
+        self.SetBaseline = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/SetBaseline',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.SetBaselineRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.SetBaselineResponse.FromString,
+                _registered_method=True)
+        self.ListBaselines = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/ListBaselines',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ListBaselinesRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ListBaselinesResponse.FromString,
+                _registered_method=True)
+        self.SampleAnswers = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/SampleAnswers',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.SampleAnswersRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.SampleAnswersResponse.FromString,
+                _registered_method=True)
+        self.Audit = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/Audit',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.AuditRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.AuditResponse.FromString,
+                _registered_method=True)
         self.GetSpend = channel.unary_unary(
                 '/parsefleet.v1.ScorerService/GetSpend',
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.GetSpendRequest.SerializeToString,
@@ -114,6 +144,48 @@ class ScorerServiceServicer(object):
 
     def Report(self, request, context):
         """Builds a report from a run's records. It is streamed, since it can pass gRPC's message limit.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Compare(self, request, context):
+        """Tests the difference between two arms, or between two runs.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Gate(self, request, context):
+        """Tells whether a run has fallen below its baseline.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetBaseline(self, request, context):
+        """Names a run as a baseline, or moves that name to it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListBaselines(self, request, context):
+        """Lists the named baselines.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SampleAnswers(self, request, context):
+        """Draws a blind sample of a run's answers, for a person to label.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Audit(self, request, context):
+        """Holds a person's labels against the judge's verdicts.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -183,6 +255,36 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.Report,
                     request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ReportRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ReportResponse.SerializeToString,
+            ),
+            'Compare': grpc.unary_stream_rpc_method_handler(
+                    servicer.Compare,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.CompareRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.CompareResponse.SerializeToString,
+            ),
+            'Gate': grpc.unary_stream_rpc_method_handler(
+                    servicer.Gate,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.GateRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.GateResponse.SerializeToString,
+            ),
+            'SetBaseline': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetBaseline,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.SetBaselineRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.SetBaselineResponse.SerializeToString,
+            ),
+            'ListBaselines': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListBaselines,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ListBaselinesRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ListBaselinesResponse.SerializeToString,
+            ),
+            'SampleAnswers': grpc.unary_stream_rpc_method_handler(
+                    servicer.SampleAnswers,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.SampleAnswersRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.SampleAnswersResponse.SerializeToString,
+            ),
+            'Audit': grpc.unary_stream_rpc_method_handler(
+                    servicer.Audit,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.AuditRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.AuditResponse.SerializeToString,
             ),
             'GetSpend': grpc.unary_unary_rpc_method_handler(
                     servicer.GetSpend,
@@ -324,6 +426,168 @@ class ScorerService(object):
             '/parsefleet.v1.ScorerService/Report',
             parsefleet_dot_v1_dot_scorer__pb2.ReportRequest.SerializeToString,
             parsefleet_dot_v1_dot_scorer__pb2.ReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Compare(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/Compare',
+            parsefleet_dot_v1_dot_scorer__pb2.CompareRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.CompareResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Gate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/Gate',
+            parsefleet_dot_v1_dot_scorer__pb2.GateRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.GateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetBaseline(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/SetBaseline',
+            parsefleet_dot_v1_dot_scorer__pb2.SetBaselineRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.SetBaselineResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListBaselines(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/ListBaselines',
+            parsefleet_dot_v1_dot_scorer__pb2.ListBaselinesRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.ListBaselinesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SampleAnswers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/SampleAnswers',
+            parsefleet_dot_v1_dot_scorer__pb2.SampleAnswersRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.SampleAnswersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Audit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/Audit',
+            parsefleet_dot_v1_dot_scorer__pb2.AuditRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.AuditResponse.FromString,
             options,
             channel_credentials,
             insecure,

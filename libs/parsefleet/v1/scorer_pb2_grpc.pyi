@@ -41,6 +41,18 @@ class ScorerServiceStub:
     """Tells where one run stands."""
     Report: _grpc.UnaryStreamMultiCallable[_scorer_pb2.ReportRequest, _scorer_pb2.ReportResponse]
     """Builds a report from a run's records. It is streamed, since it can pass gRPC's message limit."""
+    Compare: _grpc.UnaryStreamMultiCallable[_scorer_pb2.CompareRequest, _scorer_pb2.CompareResponse]
+    """Tests the difference between two arms, or between two runs."""
+    Gate: _grpc.UnaryStreamMultiCallable[_scorer_pb2.GateRequest, _scorer_pb2.GateResponse]
+    """Tells whether a run has fallen below its baseline."""
+    SetBaseline: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.SetBaselineRequest, _scorer_pb2.SetBaselineResponse]
+    """Names a run as a baseline, or moves that name to it."""
+    ListBaselines: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.ListBaselinesRequest, _scorer_pb2.ListBaselinesResponse]
+    """Lists the named baselines."""
+    SampleAnswers: _grpc.UnaryStreamMultiCallable[_scorer_pb2.SampleAnswersRequest, _scorer_pb2.SampleAnswersResponse]
+    """Draws a blind sample of a run's answers, for a person to label."""
+    Audit: _grpc.UnaryStreamMultiCallable[_scorer_pb2.AuditRequest, _scorer_pb2.AuditResponse]
+    """Holds a person's labels against the judge's verdicts."""
     GetSpend: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.GetSpendRequest, _scorer_pb2.GetSpendResponse]
     """Adds up one month's spend over all runs."""
     Purge: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.PurgeRequest, _scorer_pb2.PurgeResponse]
@@ -67,6 +79,18 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     """Tells where one run stands."""
     Report: _aio.UnaryStreamMultiCallable[_scorer_pb2.ReportRequest, _scorer_pb2.ReportResponse]  # type: ignore[assignment]
     """Builds a report from a run's records. It is streamed, since it can pass gRPC's message limit."""
+    Compare: _aio.UnaryStreamMultiCallable[_scorer_pb2.CompareRequest, _scorer_pb2.CompareResponse]  # type: ignore[assignment]
+    """Tests the difference between two arms, or between two runs."""
+    Gate: _aio.UnaryStreamMultiCallable[_scorer_pb2.GateRequest, _scorer_pb2.GateResponse]  # type: ignore[assignment]
+    """Tells whether a run has fallen below its baseline."""
+    SetBaseline: _aio.UnaryUnaryMultiCallable[_scorer_pb2.SetBaselineRequest, _scorer_pb2.SetBaselineResponse]  # type: ignore[assignment]
+    """Names a run as a baseline, or moves that name to it."""
+    ListBaselines: _aio.UnaryUnaryMultiCallable[_scorer_pb2.ListBaselinesRequest, _scorer_pb2.ListBaselinesResponse]  # type: ignore[assignment]
+    """Lists the named baselines."""
+    SampleAnswers: _aio.UnaryStreamMultiCallable[_scorer_pb2.SampleAnswersRequest, _scorer_pb2.SampleAnswersResponse]  # type: ignore[assignment]
+    """Draws a blind sample of a run's answers, for a person to label."""
+    Audit: _aio.UnaryStreamMultiCallable[_scorer_pb2.AuditRequest, _scorer_pb2.AuditResponse]  # type: ignore[assignment]
+    """Holds a person's labels against the judge's verdicts."""
     GetSpend: _aio.UnaryUnaryMultiCallable[_scorer_pb2.GetSpendRequest, _scorer_pb2.GetSpendResponse]  # type: ignore[assignment]
     """Adds up one month's spend over all runs."""
     Purge: _aio.UnaryUnaryMultiCallable[_scorer_pb2.PurgeRequest, _scorer_pb2.PurgeResponse]  # type: ignore[assignment]
@@ -114,6 +138,54 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_scorer_pb2.ReportResponse], _abc.AsyncIterator[_scorer_pb2.ReportResponse]]:
         """Builds a report from a run's records. It is streamed, since it can pass gRPC's message limit."""
+
+    @_abc_1.abstractmethod
+    def Compare(
+        self,
+        request: _scorer_pb2.CompareRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.CompareResponse], _abc.AsyncIterator[_scorer_pb2.CompareResponse]]:
+        """Tests the difference between two arms, or between two runs."""
+
+    @_abc_1.abstractmethod
+    def Gate(
+        self,
+        request: _scorer_pb2.GateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.GateResponse], _abc.AsyncIterator[_scorer_pb2.GateResponse]]:
+        """Tells whether a run has fallen below its baseline."""
+
+    @_abc_1.abstractmethod
+    def SetBaseline(
+        self,
+        request: _scorer_pb2.SetBaselineRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.SetBaselineResponse, _abc.Awaitable[_scorer_pb2.SetBaselineResponse]]:
+        """Names a run as a baseline, or moves that name to it."""
+
+    @_abc_1.abstractmethod
+    def ListBaselines(
+        self,
+        request: _scorer_pb2.ListBaselinesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.ListBaselinesResponse, _abc.Awaitable[_scorer_pb2.ListBaselinesResponse]]:
+        """Lists the named baselines."""
+
+    @_abc_1.abstractmethod
+    def SampleAnswers(
+        self,
+        request: _scorer_pb2.SampleAnswersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.SampleAnswersResponse], _abc.AsyncIterator[_scorer_pb2.SampleAnswersResponse]]:
+        """Draws a blind sample of a run's answers, for a person to label."""
+
+    @_abc_1.abstractmethod
+    def Audit(
+        self,
+        request: _scorer_pb2.AuditRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.AuditResponse], _abc.AsyncIterator[_scorer_pb2.AuditResponse]]:
+        """Holds a person's labels against the judge's verdicts."""
 
     @_abc_1.abstractmethod
     def GetSpend(

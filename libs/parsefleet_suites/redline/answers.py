@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from parsefleet.records.kinds import is_result, succeeded
+from parsefleet.records.kinds import BUCKETS, bucket_name, is_result, succeeded
 from parsefleet.records.runs import RunRecords
 from parsefleet.units import ReadUnit
 from parsefleet.v1.catalog_pb2 import Arm
-from parsefleet.v1.records_pb2 import FAILURE_KIND_UNFIT, AnswerRecord, Bucket, VerdictRecord
+from parsefleet.v1.records_pb2 import FAILURE_KIND_UNFIT, AnswerRecord, VerdictRecord
 from parsefleet_suites.redline import tokens
 from parsefleet_suites.redline.dataset import Row
 from parsefleet_suites.redline.work import Work
 
-JUDGED = ("correct", "stale", "fused", "other", "ambiguous")
+JUDGED = tuple(BUCKETS)
 FAILED = "failed"
 """Lost through the arm's fault: its parse failed, or is too long for the reader."""
 UNSCORED = "unscored"
@@ -60,5 +60,4 @@ def _parse_failed(read: ReadUnit, records: RunRecords) -> bool:
 
 
 def _bucket_of(verdict: VerdictRecord | None) -> str:
-    name = Bucket.Name(verdict.bucket).removeprefix("BUCKET_").lower() if verdict else ""
-    return name if name in JUDGED else UNSCORED
+    return (verdict and bucket_name(verdict.bucket)) or UNSCORED

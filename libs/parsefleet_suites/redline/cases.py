@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from parsefleet import identity
 from parsefleet_suites.redline.answers import Graded
-from parsefleet_suites.redline.columns import rate, scored
+from parsefleet_suites.redline.columns import UNTYPED, rate, scored
 from parsefleet_suites.redline.dataset import Row
 from parsefleet_suites.redline.drafts import negotiation
 from parsefleet_suites.redline.strikes import StrikeCounts
-from parsefleet_suites.suite import CaseScore
+from parsefleet_suites.suite import About, CaseScore
 
 
 def contracts(rows: Sequence[Row]) -> dict[str, str]:
@@ -22,7 +23,18 @@ def contracts(rows: Sequence[Row]) -> dict[str, str]:
     return {document: min(groups[negotiation(document)]) for row in rows for document in row.documents}
 
 
-def question_cases(answers: Sequence[Graded], contract_of: Mapping[str, str], strict: bool) -> list[CaseScore]:
+def about_question(row: Row, contract_of: Mapping[str, str]) -> About:
+    tags = {"Task type": (row.task_type or UNTYPED,), "Tag": tuple(dict.fromkeys(row.tags))}
+    return About(
+        title=row.question,
+        version=identity.digest(identity.answer_key_id(row.answer_key()), sorted(row.documents)),
+        documents=tuple(row.documents),
+        tags=tags | {"Contract": (contract_of[row.documents[0]],)},
+        critical=bool(row.critical),
+    )
+
+
+def question_cases(answers: Sequence[Graded], about: Mapping[str, About], strict: bool) -> list[CaseScore]:
     groups = defaultdict(list)
     for answer in answers:
         groups[answer.row.id].append(answer)
@@ -37,8 +49,8 @@ def question_cases(answers: Sequence[Graded], contract_of: Mapping[str, str], st
             "bucket": Counter(answer.bucket for answer in counted or group).most_common(1)[0][0],
             "answers": [_answer_fields(answer) for answer in group],
         }
-        cluster = contract_of[row.documents[0]]
-        cases.append(CaseScore(row.id, cluster, rate(counted, "correct"), len(counted), fields=fields))
+        (cluster,), score = about[row.id].tags["Contract"], rate(counted, "correct")
+        cases.append(CaseScore(row.id, cluster, score, len(counted), fields=fields, about=about[row.id]))
     return cases
 
 
@@ -54,6 +66,7 @@ def document_cases(
             weight=count.marked + count.true,
             items=max(passages[document], 1),
             fields={"strike_precision": count.precision, "strike_recall": count.recall},
+            about=About(documents=(document,), optional=not passages[document]),
         )
         for document, count in counts.items()
     ]

@@ -8,6 +8,8 @@ from typing import Any
 from parsefleet.records.kinds import succeeded
 from parsefleet_suites.redline.answers import FAILED, JUDGED, UNSCORED, Graded
 
+UNTYPED = "untyped"
+
 _RATES = {"accuracy": "correct", "stale_rate": "stale", "fused_rate": "fused"}
 
 
@@ -44,7 +46,7 @@ def score_columns(answers: Sequence[Graded], strict: bool) -> dict[str, Any]:
 def by_task_type(answers: Sequence[Graded], strict: bool) -> dict[str, dict[str, Any]]:
     groups = defaultdict(list)
     for answer in answers:
-        groups[answer.row.task_type or "untyped"].append(answer)
+        groups[answer.row.task_type or UNTYPED].append(answer)
     result = {}
     for name, group in sorted(groups.items()):
         columns = score_columns(group, strict)

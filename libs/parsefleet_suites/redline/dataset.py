@@ -10,12 +10,14 @@ from parsefleet.datasets.files import inner_path
 from parsefleet.errors import InputError, NotFoundError, many_problems
 from parsefleet.units import SOURCE
 from parsefleet.v1.judge_pb2 import AnswerKey
-from parsefleet_suites.redline.provenance import provenance_notices
+from parsefleet_suites.redline.provenance import provenance
 from parsefleet_suites.suite import Listing, MissingSplitError, WantedFile
 
 ROWS_PATH = "data/eval.jsonl"
 PDF_FIELDS = {"tagged": "pdf", "scanned": "pdf_scanned"}
 VIEWS = ("oracle", "blind")
+TEXT_TWIN = "text_twin"
+"""The role of a scan's tagged PDF. No arm is given it: it tells the explorer where on a page some words stand."""
 SMOKE_CASES = 12
 
 _MAX_TEXT = 20_000
@@ -64,6 +66,8 @@ class Row(pydantic.BaseModel, extra="ignore"):
     match_correct: _Phrases = []
     match_stale: _Phrases = []
     match_fused: _Phrases = []
+    tags: _Phrases = []
+    critical: bool | None = None
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -110,11 +114,14 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
     chosen = list(rows.values())
     if smoke:
         chosen = sorted(chosen, key=lambda row: identity.sha256(row.id.encode()))[:SMOKE_CASES]
+    twins = {document: path for row in chosen for document, path in zip(row.documents, row.pdf, strict=False)}
     wanted = []
     for document in dict.fromkeys(document for row in chosen for document in row.documents):
         wanted.append(sources[document])
         wanted += [WantedFile(document, view, view_path(document, view), "text", None) for view in VIEWS]
-    return Listing([row.model_dump() for row in chosen], wanted, provenance_notices(files, split))
+        if twins.get(document, sources[document].path) != sources[document].path:
+            wanted.append(WantedFile(document, TEXT_TWIN, twins[document], "pdf", None))
+    return Listing([row.model_dump() for row in chosen], wanted, *provenance(files, split))
 
 
 def _read_rows(files: DatasetFiles) -> dict[int, Row]:

@@ -1,4 +1,4 @@
-from parsefleet_suites.redline import dataset, scoring, work
+from parsefleet_suites.redline import dataset, explaining, scoring, work
 from parsefleet_suites.suite import Suite
 
 SUITE = Suite(
@@ -10,4 +10,5 @@ SUITE = Suite(
     units=work.units,
     score=scoring.score,
     documents_of=lambda case: case["documents"],
+    explain=explaining.explain,
 )

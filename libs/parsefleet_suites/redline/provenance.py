@@ -5,6 +5,7 @@ from collections import Counter
 import pydantic
 
 from parsefleet.datasets import DatasetFiles
+from parsefleet.v1.run_pb2 import Caveat
 
 FORGE_LOG_PATH = "forge.json"
 
@@ -26,19 +27,24 @@ class _Log(pydantic.BaseModel):
     documents: list[_Printed] = []
 
 
-def provenance_notices(files: DatasetFiles, split: str) -> list[str]:
+def provenance(files: DatasetFiles, split: str) -> tuple[list[str], list[Caveat]]:
     try:
         log = _Log.model_validate_json(files.read_optional(FORGE_LOG_PATH) or "{}")
     except pydantic.ValidationError:
-        return []
+        return [], []
     producers = Counter(one.printed_by + " (supplied with the Word files)" * one.own_pdf for one in log.documents)
     printed = ", ".join(f"{count} by {producer}" for producer, count in producers.most_common())
-    notices = [
+    notices = [f"PDFs printed: {printed}."] if printed else []
+    favour = (
         "This dataset was made by parsefleet's forge, which checks its PDFs with the same geometry that the "
-        "`strike` arm uses. That favours `strike`." + f" PDFs printed: {printed}." * bool(printed)
-    ]
+        "`strike` arm uses. That favours `strike`."
+    )
+    caveats = [Caveat(text=favour, arm="strike")]
     if log.synthetic:
-        notices.append("This dataset is synthetic: a program put its contracts and their changes together.")
+        caveats.append(
+            Caveat(text="This dataset is synthetic: a program put its contracts and their changes together.")
+        )
     if log.scans and split == "scanned":
-        notices.append(f"The scans are simulated, at {log.scans.quality} quality with seed {log.scans.seed}.")
-    return notices
+        caveats.append(Caveat(text="The scans are simulated."))
+        notices.append(f"The scans were made at {log.scans.quality} quality with seed {log.scans.seed}.")
+    return notices, caveats

@@ -9,7 +9,8 @@ from parsefleet.records.kinds import is_result, succeeded
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet_suites.parsing import parsing_notices, setback, summarise_parsing, usd_by_id
 from parsefleet_suites.redline import cases, columns, strikes
-from parsefleet_suites.redline.answers import Graded, graded_answers
+from parsefleet_suites.redline.answers import JUDGED, Graded, graded_answers
+from parsefleet_suites.redline.forge.task_types import TaskType
 from parsefleet_suites.redline.strikes import StrikeCounts
 from parsefleet_suites.redline.work import Work
 from parsefleet_suites.suite import ArmScores, Column, Scores, Setback
@@ -25,8 +26,6 @@ _QUESTION_COLUMNS = [
 _PARSE_COLUMNS = [
     Column("strike_precision", "Strike precision", "rate"),
     Column("strike_recall", "Strike recall", "rate"),
-    Column("median_seconds", "Median parse", "seconds"),
-    Column("parser_usd_per_1k_pages", "Per 1k pages", "usd"),
     Column("parser_usd_per_1k_correct", "Per 1k correct", "usd"),
     Column("tokens_per_1k_correct", "Tokens per 1k correct", "count"),
 ]
@@ -42,6 +41,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
     reader_usd = _shares(usd_by_id(records.answer_attempts), answers, "answer")
     judge_usd = _shares(usd_by_id(records.verdict_attempts), answers, "verdict")
     contract_of = cases.contracts(work.rows)
+    about = {row.id: cases.about_question(row, contract_of) for row in work.asked}
     scores, notices = [], work.notices()
     for arm in arms:
         graded, parsing = answers[arm.name], summarise_parsing(work.parses_of(arm), records)
@@ -68,12 +68,23 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
             "by_task_type": columns.by_task_type(graded, strict),
         }
         if work.asked:
-            own_cases = cases.question_cases(graded, contract_of, strict)
+            own_cases = cases.question_cases(graded, about, strict)
         else:
             own_cases = cases.document_cases(strike_counts[arm.name], passages, contract_of)
         notices += parsing_notices(arm.name, parsing)
         failures = [*parsing.failures, *_model_failures(graded)]
-        scores.append(ArmScores(arm.name, parsing.completion, figures, own_cases, failures, parsing.warnings))
+        scores.append(
+            ArmScores(
+                arm.name,
+                parsing.completion,
+                figures,
+                own_cases,
+                failures,
+                parsing.warnings,
+                parsing.completed,
+                parsing.effort,
+            )
+        )
     agreement = columns.token_agreement([answer for graded in answers.values() for answer in graded])
     return Scores(
         headline=Column("accuracy", "Accuracy", "rate") if work.asked else Column("strike_f1", "Strike F1", "rate"),
@@ -84,6 +95,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         arms=scores,
         notices=notices + _agreement_notice(agreement, strict),
         fields={"token_agreement": agreement},
+        own_words=frozenset([*TaskType, columns.UNTYPED, *JUDGED]),
     )
 
 

@@ -82,6 +82,7 @@ class Clearing:
     def clear(self) -> None:
         store, run_id = self._store, self._run_id
         store.delete(layout.report(run_id))
+        store.delete(layout.explorer(run_id))
         parses = [one for one in self._records.parse_attempts if one.id in self._needed and one.text_sha256]
         cases = layout.cases(run_id, self._manifest.dataset.digest)
         kept = {cases if self._cases else "", *(layout.text(run_id, one.text_sha256) for one in parses)}

@@ -1,18 +1,33 @@
-"""A board in each of its formats."""
+"""A report in each of its formats."""
 
-from collections.abc import Callable
-
-from parsefleet_scorer.board import Board
+from parsefleet.errors import InputError
+from parsefleet.userfiles import suggest
 from parsefleet_scorer.render.data import as_csv, as_json
+from parsefleet_scorer.render.html import as_html
 from parsefleet_scorer.render.markdown import as_markdown
-from parsefleet_scorer.render.page import Options
+from parsefleet_scorer.render.page import Output
 from parsefleet_scorer.render.terminal import as_table
 
-__all__ = ["RENDERERS", "Options"]
+_FORMATS = ("table", "md", "json", "csv", "html")
 
-RENDERERS: dict[str, Callable[[Board, Options], str]] = {
-    "table": as_table,
-    "md": as_markdown,
-    "json": as_json,
-    "csv": as_csv,
-}
+
+def require_format(name: str) -> None:
+    if name not in _FORMATS:
+        raise InputError(f"There is no format {name!r}. {suggest(name, _FORMATS)}")
+
+
+def render(output: Output, format_: str, width: int = 0) -> bytes:
+    """`width` is for a table. Zero lets it be as wide as it needs."""
+    require_format(format_)
+    match format_:
+        case "json":
+            text = as_json(output.data)
+        case "csv":
+            text = as_csv(output.rows)
+        case "md":
+            text = as_markdown(output.page.printable())
+        case "html":
+            text = as_html(output)
+        case _:
+            text = as_table(output.page.printable(), width)
+    return text.encode()

@@ -2,16 +2,15 @@
 
 import re
 
-from parsefleet_scorer.board import Board
-from parsefleet_scorer.render.page import Grid, Options, page_of
+from parsefleet_scorer.render.page import Grid, Page
 
 
-def as_markdown(board: Board, options: Options) -> str:
-    page = page_of(board, options)
-    blocks = [f"# {_text(page.title)}", *map(_text, page.facts)]
+def as_markdown(page: Page) -> str:
+    blocks = [f"# {_text(page.title)}", *map(_block, [*page.summary, *page.facts])]
     for grid in page.grids:
         blocks += [f"## {_text(grid.title)}", _table(grid)] if grid.title else [_table(grid)]
-    blocks += ["## Notes", "\n".join(f"- {_text(note)}" for note in page.notes)]
+    if page.notes:
+        blocks += ["## Notes", "\n".join(f"- {_block(note)}" for note in page.notes)]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -19,6 +18,11 @@ def _table(grid: Grid) -> str:
     rule = ["---"] * grid.labels + ["--:"] * (len(grid.header) - grid.labels)
     rows = [list(map(_text, grid.header)), rule, *(list(map(_text, row)) for row in grid.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _block(text: str) -> str:
+    """At the start of a line, a name could open a heading or a list."""
+    return re.sub(r"^(\d*)([#+=-]|(?<=\d)[.)])", r"\1\\\2", _text(text.strip()))
 
 
 def _text(text: str) -> str:

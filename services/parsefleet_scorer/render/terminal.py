@@ -8,23 +8,24 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
-from parsefleet_scorer.board import Board
-from parsefleet_scorer.render.page import Grid, Options, page_of
+from parsefleet_scorer.render.page import Grid, Page
 
 _UNLIMITED = 10_000
 _GUTTER = 2
 _RULE_UNDER_HEADER = box.Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
 
 
-def as_table(board: Board, options: Options) -> str:
-    page, width = page_of(board, options), options.width or _UNLIMITED
+def as_table(page: Page, width: int) -> str:
+    width = width or _UNLIMITED
     text = io.StringIO()
     console = Console(file=text, width=_UNLIMITED, color_system=None, markup=False, emoji=False, highlight=False)
     console.print(page.title, *page.facts, sep="\n", width=width)
+    if page.summary:
+        console.print("", *page.summary, sep="\n", width=width)
     for grid in page.grids:
         console.print()
         if grid.title:
-            console.print(grid.title)
+            console.print(grid.title, width=width)
         for index, columns in enumerate(_fitting(grid, width)):
             console.print(*([""] if index else []), _table(grid, columns), sep="")
     console.print()
@@ -34,7 +35,7 @@ def as_table(board: Board, options: Options) -> str:
     for note in page.notes:
         notes.add_row("*", note)
     console.print(notes, width=width)
-    return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
+    return "".join(f"{line.rstrip()}\n" for line in text.getvalue().rstrip().splitlines())
 
 
 def _fitting(grid: Grid, width: int) -> Iterator[list[int]]:

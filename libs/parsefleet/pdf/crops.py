@@ -1,0 +1,106 @@
+"""Finds passages on a PDF's pages, and cuts small pictures of them."""
+
+import io
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
+
+from parsefleet.markup import Span
+from parsefleet.markup.passages import Passage, Reading
+from parsefleet.pdf.document import opened
+from parsefleet.pdf.page import Box
+
+if TYPE_CHECKING:
+    import pymupdf
+    from PIL import Image
+
+MEDIA_TYPE = "image/png"
+
+_PAGE_PIXELS = 1_000  # Across. The text of a letter page then takes about 780.
+_AROUND = 0.035  # Of the page's width: a line or two above and below.
+_TALLEST = 0.45
+_MOST_PAGES = 2
+_COLOURS = 8
+_MARGIN_PIXELS = 14
+
+
+class Place(NamedTuple):
+    page: int
+    """From 1."""
+    box: Box
+    """In points from the top left of the page as a viewer shows it."""
+
+
+def find_passages(passages: Sequence[Passage], data: bytes) -> list[list[Place]]:
+    """For each, a box on every page that it touches. None are found on a scan."""
+    import pymupdf
+
+    with opened(data) as document:
+        turns = [page.rotation_matrix for page in document.pages()]
+        words = [(number, word) for number, page in enumerate(document.pages()) for word in page.get_text("words")]
+    reading = Reading([Span(" ".join(word[4] for _, word in words), False)])
+    ends = list(accumulate(len(word[4]) + 1 for _, word in words))
+
+    def places(passage: Passage) -> list[Place]:
+        if (found := reading.find(passage)) is None:
+            return []
+        first, last = (bisect_right(ends, reading.letters.offset(at)) for at in (found[0], max(found[1] - 1, found[0])))
+        boxes: dict[int, pymupdf.Rect] = {}
+        for number, word in words[first : last + 1]:
+            box = pymupdf.Rect(word[:4]) * turns[number]
+            boxes[number] = boxes.get(number, box) | box
+        return [Place(number + 1, (box.x0, box.y0, box.x1, box.y1)) for number, box in boxes.items()]
+
+    return list(map(places, passages))
+
+
+def cut_pictures(spots: Sequence[Sequence[Place]], data: bytes) -> list[bytes | None]:
+    """For each spot, the strips of page that hold it, with a bar beside its lines."""
+    with opened(data) as document:
+
+        @lru_cache(maxsize=4)
+        def drawn(number: int) -> "pymupdf.DisplayList":
+            page: pymupdf.DisplayList = document[number - 1].get_displaylist()
+            return page
+
+        pictures: dict[int, bytes | None] = {}
+        for index in sorted(range(len(spots)), key=lambda index: list(spots[index])):
+            places = [place for place in spots[index] if 1 <= place.page <= document.page_count][:_MOST_PAGES]
+            strips = [strip for place in places if (strip := _strip(drawn(place.page), place.box))]
+            pictures[index] = _joined(strips) if strips else None
+    return [pictures[index] for index in range(len(spots))]
+
+
+def _strip(page: "pymupdf.DisplayList", box: Box) -> "Image.Image | None":
+    import pymupdf
+    from PIL import Image, ImageDraw
+
+    whole = page.rect
+    scale, around = _PAGE_PIXELS / whole.width, _AROUND * whole.width
+    bottom = min(box[3], box[1] + _TALLEST * whole.width)
+    clip = pymupdf.Rect(whole.x0, box[1] - around, whole.x1, bottom + around) & whole
+    if clip.height * scale < 2:
+        return None
+    pixels = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), clip=clip, alpha=False)
+    picture = Image.frombytes("RGB", (pixels.width, pixels.height), pixels.samples)
+    left, _, right, _ = picture.convert("L").point([255] * 150 + [0] * 106).getbbox() or (0, 0, picture.width, 0)
+    left, right = min(left, int(box[0] * scale)), max(right, int(box[2] * scale))
+    strip = Image.new("RGB", (right - left + 3 * _MARGIN_PIXELS, picture.height), "white")
+    strip.paste(picture, (2 * _MARGIN_PIXELS - left, 0))
+    ImageDraw.Draw(strip).rectangle((4, (box[1] - clip.y0) * scale, 9, (bottom - clip.y0) * scale), "black")
+    return strip
+
+
+def _joined(strips: Sequence["Image.Image"]) -> bytes:
+    from PIL import Image
+
+    tops = [0, *accumulate(strip.height + 3 for strip in strips)]
+    whole = Image.new("RGB", (max(strip.width for strip in strips), tops[-1] - 3), "white")
+    for strip, top in zip(strips, tops, strict=False):
+        whole.paste("gray", (0, top - 3, whole.width, top))
+        whole.paste(strip, (0, top))
+    encoded = io.BytesIO()
+    whole.quantize(_COLOURS, Image.Quantize.FASTOCTREE).save(encoded, "PNG")
+    return encoded.getvalue()

@@ -1,0 +1,71 @@
+"""What each arm made of one document, for any suite that parses."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate
+
+from parsefleet.markup import Span, read_spans
+from parsefleet.markup.passages import Passage, Reading
+from parsefleet.pdf.crops import Place
+from parsefleet.records.kinds import succeeded
+from parsefleet.records.runs import RunRecords
+from parsefleet.units import ParseUnit
+from parsefleet_suites.evidence import Excerpt
+
+_CONTEXT = 90
+_LONGEST = 600
+
+
+class Readings:
+    """`units` are all the parses of that document."""
+
+    def __init__(self, units: Iterable[ParseUnit], records: RunRecords) -> None:
+        self._records = records
+        self._parses = [(unit, records.parses.get(unit.id)) for unit in units]
+        texts = {record.text_sha256 for _, record in self._parses if record and succeeded(record)}
+        self.by_text = {text: Reading(read_spans(records.text(text))) for text in sorted(texts)}
+
+    def excerpts(self, arm: str, passage: Passage | None, label: str) -> list[Excerpt]:
+        """Repeats that agree are shown once."""
+        repeats: dict[tuple[tuple[Span, ...], str | None], list[str]] = defaultdict(list)
+        for unit, record in self._parses:
+            if unit.arm.name != arm:
+                continue
+            if record is None:
+                repeats[(), "It has not been parsed."].append(str(unit.repeat))
+            elif not succeeded(record):
+                failure = record.attempt.failure
+                repeats[(), f"The parse failed ({failure.reason}). {failure.message}"].append(str(unit.repeat))
+            elif passage:
+                spans = self._excerpt(self.by_text[record.text_sha256], passage)
+                repeats[spans, None if spans else "This passage was not found in its text."].append(str(unit.repeat))
+        return [
+            Excerpt(", ".join(filter(None, [label, f"parse {' and '.join(numbers)}" * (len(repeats) > 1)])), *shown)
+            for shown, numbers in repeats.items()
+        ]
+
+    def places(self, passage: Passage | None) -> list[Place]:
+        """By the boxes of the first arm that gives any."""
+        reading, blocks = self._blocks
+        found = reading.find(passage) if passage else None
+        if found is None:
+            return []
+        first, last = (reading.letters.offset(at) for at in (found[0], max(found[1] - 1, found[0])))
+        return [place for start, end, place in blocks if start <= last and first < end]
+
+    @cached_property
+    def _blocks(self) -> tuple[Reading, Sequence[tuple[int, int, Place]]]:
+        named = next((record.blocks_sha256 for _, record in self._parses if record and record.blocks_sha256), None)
+        blocks = self._records.blocks(named).blocks if named else []
+        texts = ["".join(span.text for span in read_spans(block.markdown)) + " " for block in blocks]
+        ends = list(accumulate(map(len, texts)))
+        places = [Place(one.page, (one.box[0], one.box[1], one.box[2], one.box[3])) for one in blocks]
+        return Reading([Span("".join(texts), False)]), list(zip([0, *ends], ends, places, strict=False))
+
+    @staticmethod
+    def _excerpt(reading: Reading, passage: Passage) -> tuple[Span, ...]:
+        found = reading.find(passage)
+        spans = reading.excerpt(*found, _CONTEXT, _LONGEST) if found else []
+        return tuple(Span(re.sub(r"\s+", " ", text), struck) for text, struck in spans)

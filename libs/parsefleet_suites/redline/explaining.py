@@ -1,0 +1,117 @@
+"""The evidence behind each case of a redline run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+
+from parsefleet import userfiles
+from parsefleet.markup import read_spans
+from parsefleet.markup.passages import Passage
+from parsefleet.records.runs import Run, RunRecords
+from parsefleet.units import SOURCE
+from parsefleet_suites.evidence import ArmEvidence, Evidence, Outcome, Spot
+from parsefleet_suites.readings import Readings
+from parsefleet_suites.redline import drafts
+from parsefleet_suites.redline.answers import FAILED, UNSCORED
+from parsefleet_suites.redline.dataset import TEXT_TWIN, Row
+from parsefleet_suites.redline.spots import Guide
+from parsefleet_suites.redline.work import Work
+from parsefleet_suites.suite import CaseScore, Scores
+
+_STRIKES_SHOWN = 3
+_LONGEST_ANSWER = 1_000
+_GUESSED = "The question names no place. This is the passage that best fits its wording and its key."
+_NO_VERDICT = {FAILED: "Its parse failed, or was too long for the reader.", UNSCORED: "It has not been graded."}
+
+
+def explain(run: Run, records: RunRecords, scores: Scores, case_ids: set[str]) -> Iterator[Evidence]:
+    work = Work(run)
+    by_case: dict[str, dict[str, CaseScore]] = defaultdict(dict)
+    for arm in scores.arms:
+        for case in arm.cases:
+            by_case[case.id][arm.arm] = case
+
+    @lru_cache(maxsize=4)
+    def document(id_: str) -> _Document:
+        return _Document(id_, work, records)
+
+    if not work.asked:
+        yield from (_of_document(document(id_), by_case[id_]) for id_ in sorted(case_ids))
+    for row in sorted((row for row in work.asked if row.id in case_ids), key=lambda row: sorted(row.documents)):
+        yield _of_question(row, list(map(document, drafts.oldest_first(row.documents))), by_case[row.id])
+
+
+class _Document:
+    def __init__(self, id_: str, work: Work, records: RunRecords) -> None:
+        self.id = id_
+        self.readings = Readings((unit for unit in work.parses.values() if unit.document.id == id_), records)
+        self._files = {role: one for role in (SOURCE, TEXT_TWIN, "oracle") if (one := work.files.get((id_, role)))}
+        self._records = records
+
+    @cached_property
+    def guide(self) -> Guide:
+        """The oracle view, or else the parse that marks the most strikes."""
+        if view := self._files.get("oracle"):
+            return Guide(read_spans(userfiles.decode(self._records.document(view.sha256), view.path)))
+        parses = [reading.spans for reading in self.readings.by_text.values()]
+        return Guide(max(parses, key=lambda spans: sum(span.struck for span in spans), default=[]))
+
+    def spot(self, passage: Passage | None, note: str | None = None) -> Spot:
+        twin = self._files[TEXT_TWIN].sha256 if TEXT_TWIN in self._files else ""
+        return Spot(self.id, self._files[SOURCE].sha256, passage, twin, self.readings.places(passage), note)
+
+
+def _of_question(row: Row, documents: Sequence[_Document], cases: dict[str, CaseScore]) -> Evidence:
+    found = [(document, *document.guide.passage_of(row)) for document in documents]
+    facts = [
+        ("Agreed answer", row.answer),
+        ("Why", row.answer_detail or ""),
+        ("Stale wording", "; ".join(row.match_stale)),
+        ("Fused wording", "; ".join(row.match_fused)),
+    ]
+    arms = [
+        ArmEvidence(
+            arm,
+            [
+                excerpt
+                for document, passage, _ in found
+                for excerpt in document.readings.excerpts(arm, passage, document.id * (len(found) > 1))
+            ],
+            _outcomes(case),
+        )
+        for arm, case in cases.items()
+    ]
+    spots = [document.spot(passage, _GUESSED if passage and not named else None) for document, passage, named in found]
+    return Evidence(row.id, arms, [fact for fact in facts if fact[1]], spots)
+
+
+def _outcomes(case: CaseScore) -> list[Outcome]:
+    counts = Counter(
+        (one["answer"] or "", one["bucket"], one["judge_why"] or one["error"] or _NO_VERDICT.get(one["bucket"], ""))
+        for one in case.fields["answers"]
+    )
+    return [
+        Outcome(
+            answer if len(answer) <= _LONGEST_ANSWER else f"{answer[:_LONGEST_ANSWER]} …",
+            bucket,
+            reason,
+            None if bucket == UNSCORED else bucket == "correct",
+            count,
+        )
+        for (answer, bucket, reason), count in counts.most_common()
+    ]
+
+
+def _of_document(document: _Document, cases: dict[str, CaseScore]) -> Evidence:
+    strikes = document.guide.strikes
+    passages = [document.guide.passage(*place) for place in strikes[:_STRIKES_SHOWN]]
+    arms = []
+    for arm, case in cases.items():
+        shown = [document.readings.excerpts(arm, one, f"passage {number}") for number, one in enumerate(passages, 1)]
+        rates = {name: case.fields[f"strike_{name}"] for name in ("precision", "recall")}
+        reason = ", ".join(f"{name} {rate:.1%}" for name, rate in rates.items() if rate is not None)
+        passed = None if case.score is None else case.score == 1
+        verdict = {None: UNSCORED, True: "correct", False: "wrong strikes"}[passed]
+        arms.append(ArmEvidence(arm, [one for each in shown for one in each], [Outcome("", verdict, reason, passed)]))
+    facts = [("Struck passages", f"{len(strikes):,}, of which the first {len(passages)} are shown")]
+    return Evidence(document.id, arms, facts, [document.spot(passage) for passage in passages])

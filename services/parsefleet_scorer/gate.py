@@ -1,0 +1,175 @@
+"""Has an arm fallen below its baseline by more than noise? docs/deciding.md gives the rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from parsefleet.errors import InputError
+from parsefleet.money.cost import dollars
+from parsefleet_scorer import wording
+from parsefleet_scorer.board import Board
+from parsefleet_scorer.differences import Difference, holm, paired_difference
+from parsefleet_scorer.estimates import ALPHA, mean_score
+from parsefleet_scorer.overlap import Overlap, confounders, require_comparable, require_shared_cases
+from parsefleet_scorer.ranking import Row
+from parsefleet_suites.suite import ArmScores, CaseScore
+
+# A few documents can prove nothing, yet a fall this large is not to be passed as noise.
+_NEVER_NOISE = {"score": 0.5, "completion": 0.25, "coverage": 0.25}
+_WORSE_BY = 1.2
+_SLOWER_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class _Measure:
+    name: str
+    now: Sequence[CaseScore]
+    before: Sequence[CaseScore]
+
+    @cached_property
+    def difference(self) -> Difference | None:
+        return paired_difference(self.now, self.before)
+
+    @property
+    def change(self) -> float:
+        return self.difference.mean if self.difference else 0.0
+
+    @property
+    def p_value(self) -> float:
+        """One-sided."""
+        return self.difference.p_value / 2 if self.difference and self.change < 0 else 1.0
+
+    def fall(self) -> str:
+        return f"{self.name} fell from {wording.rate(mean_score(self.before))} to {wording.rate(mean_score(self.now))}"
+
+
+def gate(run: Board, baseline: Board, arms: Sequence[str] = ()) -> dict[str, Any]:
+    require_comparable(baseline, run)
+    if run.manifest.split != baseline.manifest.split:
+        raise InputError(
+            f"{run.run_id} is of the {run.manifest.split} split, and its baseline {baseline.run_id} of the "
+            f"{baseline.manifest.split}. Give each split a baseline of its own."
+        )
+    named = [baseline.arm(name).arm for name in dict.fromkeys(arms or baseline.rows)]
+    gated = [name for name in named if baseline.rows[name]["score"] is not None]
+    if not gated:
+        raise InputError(
+            f"{baseline.run_id} has no score for {wording.listed(named, last='or')}. Use another baseline."
+        )
+    overlaps = [Overlap.of(run.arm(name), baseline.arm(name)) for name in gated if name in run.rows]
+    if overlaps:
+        require_shared_cases(overlaps, baseline, run)
+    results = {row["arm"]: row for row in gate_arms(overlaps, whole=not run.manifest.smoke)}
+    rows = [results.get(name) or _absent(baseline.arm(name)) for name in gated]
+    for row in (row for row in rows if row["arm"] in run.rows):
+        row["advisories"] += _slower_or_dearer(run.rows[row["arm"]], baseline.rows[row["arm"]])
+    ungated = [name for name in dict.fromkeys([*named, *([] if arms else run.rows)]) if name not in gated]
+    return {
+        "run_id": run.run_id,
+        "baseline_run_id": baseline.run_id,
+        **{name: run.report[name] for name in ("suite", "headline", "scoring", "reader", "judge", "private")},
+        "passed": not any(row["tripped"] for row in rows),
+        "arms": rows,
+        "notices": [*confounders(baseline, run), *_notices(rows, overlaps, ungated, run)],
+    }
+
+
+def gate_arms(overlaps: Sequence[Overlap], whole: bool = True) -> list[Row]:
+    """The first side of each is the run's. `whole` says that the run should have every case of its baseline."""
+    measures = [
+        [_Measure("score", *one.scored), _Measure("completion", *one.completed()), _Measure("coverage", *one.covered())]
+        for one in overlaps
+    ]
+    # A measure on which no case moved cannot raise a false alarm, so it does not count against the others.
+    moved = [one for each in measures for one in each if one.difference and one.difference.squares]
+    adjusted = dict(zip(map(id, moved), holm([one.p_value for one in moved]), strict=True))
+    return [
+        _gated(overlap, each, [adjusted.get(id(one), 1.0) for one in each], whole)
+        for overlap, each in zip(overlaps, measures, strict=True)
+    ]
+
+
+def _gated(overlap: Overlap, measures: Sequence[_Measure], p_values: Sequence[float], whole: bool) -> Row:
+    score, completion, coverage = measures
+    causes, advisories = {}, []
+    for measure, p_holm in zip(measures, p_values, strict=True):
+        if measure is coverage and "completion" in causes:  # A lost document loses its cases too.
+            continue
+        lost_all = measure is not score and measure.change < 0 and not mean_score(measure.now)
+        if p_holm < ALPHA or -measure.change >= _NEVER_NOISE[measure.name] or lost_all:
+            causes[measure.name] = f"{measure.fall()}."
+        elif measure.change < 0 and not (measure is coverage and completion.change < 0):
+            advisories.append(f"{measure.fall()}, which may be noise.")
+    if critical := _critical_failures(overlap, whole):
+        causes["critical"] = (
+            f"{wording.count(len(critical), 'critical case')} stopped passing: {wording.listed(critical, 5)}."
+        )
+    found = score.difference
+    return {
+        "arm": overlap.first.arm,
+        "tripped": bool(causes),
+        "causes": [{"check": check, "message": message} for check, message in causes.items()],
+        "advisories": advisories,
+        "score": mean_score(score.now),
+        "baseline_score": mean_score(score.before if found else overlap.second.cases),
+        "difference": found.mean if found else None,
+        "ci95": found.bounds(ALPHA / 2) if found and found.clusters > 1 else None,
+        "p_holm": p_values[0] if found else None,
+        "completion": mean_score(completion.now),
+        "baseline_completion": mean_score(completion.before),
+        "cases": found.cases if found else 0,
+        "critical_failures": critical,
+    }
+
+
+def _critical_failures(overlap: Overlap, whole: bool) -> list[str]:
+    """Deleting a critical case from the dataset is no way to pass."""
+    failed = [
+        now.id
+        for now, before in overlap.pairs
+        if (now.about.critical or before.about.critical) and before.score == 1 and now.score != 1
+    ]
+    gone = {*overlap.only_second, *overlap.rewritten} if whole else set()
+    gone -= {case.id for case in overlap.first.cases if case.score == 1}
+    return failed + [
+        case.id for case in overlap.second.cases if case.id in gone and case.about.critical and case.score == 1
+    ]
+
+
+def _absent(before: ArmScores) -> Row:
+    nothing = ArmScores(before.arm, 0, {}, [], [], [])
+    message = "it is not in the run. To let it go, move the baseline, or name the others in --arms."
+    return gate_arms([Overlap.of(nothing, before)], whole=False)[0] | {
+        "tripped": True,
+        "causes": [{"check": "absent", "message": message}],
+        "baseline_completion": before.completion,
+    }
+
+
+def _slower_or_dearer(now: Row, before: Row) -> Iterator[str]:
+    was, is_now = before["median_seconds"], now["median_seconds"]
+    same_place = now["environment"] is not None and now["environment"] == before["environment"]
+    if same_place and is_now > _WORSE_BY * was and is_now - was >= _SLOWER_SECONDS:
+        yield f"it is slower: its median parse went from {wording.seconds(was)} to {wording.seconds(is_now)}."
+    was, is_now = before["usd_per_1k_pages"], now["usd_per_1k_pages"]
+    if was is not None and is_now is not None and is_now > _WORSE_BY * was:
+        yield f"it is dearer: 1,000 pages went from {dollars(was)} to {dollars(is_now)}."
+
+
+def _notices(rows: Sequence[Row], overlaps: Sequence[Overlap], ungated: Sequence[str], run: Board) -> Iterator[str]:
+    if ungated:
+        yield f"Not gated, for want of a score in the baseline: {wording.listed(ungated)}."
+    for one in overlaps[:1]:
+        if left := len(one.only_first) + len(one.only_second) + len(one.rewritten):
+            shared = wording.count(len(one.pairs), run.scores.case_noun)
+            yield f"The runs share {shared}. `parsefleet compare` lists the other {left:,}."
+    if fallen := [row["arm"] for row in rows if row["tripped"] and run.rows.get(row["arm"], {}).get("reference")]:
+        yield f"The reference {fallen[0]} fell too, and it parses nothing. Suspect the reader or the judge."
+    timed = {one.second.arm: one.second.effort.environments for one in overlaps if one.second.effort.median_seconds}
+    if any(
+        one.first.effort.environments not in (timed.get(one.first.arm), frozenset())
+        for one in overlaps
+        if one.first.arm in timed
+    ):
+        yield "Times from different environments were not compared."

@@ -1,0 +1,1 @@
+"""Each kind of report, made ready for every format."""

@@ -1,0 +1,133 @@
+"""One run's board."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from parsefleet.money.cost import dollars
+from parsefleet_scorer.board import Board
+from parsefleet_scorer.outputs.explorer import explorer_view, shown_figure
+from parsefleet_scorer.ranking import Row
+from parsefleet_scorer.render.page import Grid, Output, Page
+from parsefleet_scorer.wording import UNKNOWN, cost, count, listed, rate, rates, seconds
+from parsefleet_suites.suite import Column
+
+_ABOUT_THE_RUN = ("run_id", "status", "split", "scoring", "reader", "judge")
+_DOCUMENTS_NAMED = 3
+
+
+def board_output(board: Board, with_cases: bool = False, monthly_pages: int = 0) -> Output:
+    report, cases = board.report, board.cases() if with_cases else []
+    about = {name: report[name] for name in _ABOUT_THE_RUN}
+    page = Page(
+        title=f"Run {report['run_id']}: {report['suite']}, {report['split']} split, {report['status']}",
+        summary=report["summary"],
+        facts=_facts(board),
+        grids=[_ranking(board), *(_breakdown(board, one) for one in board.scores.breakdowns), _cases(board, cases)],
+        notes=[*_setbacks(board), *_notes(board)],
+    )
+    return Output(
+        data=report | ({"cases": cases} if with_cases else {}),
+        rows=[row | about for row in (cases if with_cases else report["ranking"])],
+        page=page,
+        view=partial(explorer_view, board, page, monthly_pages),
+    )
+
+
+def _facts(board: Board) -> list[str]:
+    report, spend = board.report, board.report["spend"]
+    dataset = report["dataset"]
+    spent = f"Spent {dollars(spend['total_usd'])}"
+    if spend["max_cost_usd"] is not None:
+        spent += f" of a cap of {dollars(spend['max_cost_usd'])}"
+    if spend["assumed_usd"]:
+        spent += f", of which {dollars(spend['assumed_usd'])} is the worst case of calls whose cost is unknown"
+    if report["approval_id"]:
+        spent += f", under the approval {report['approval_id']}"
+    if report["reused_run_id"]:
+        spent += f". Records that had cost {dollars(spend['reused_usd'])} were reused from {report['reused_run_id']}"
+    size = f"{count(dataset['cases'], 'case')} on {count(dataset['documents'], 'document')}"
+    name = "A private report" if report["private"] else f"Dataset {dataset['location']}"
+    return [
+        f"{name}: {size}{' (the smoke subset)' if report['smoke'] else ''}.",
+        f"Reader {report['reader']}, judge {report['judge']}, {report['scoring']} scoring, "
+        f"{count(report['repeats'], 'repeat')}, {count(report['asks'], 'ask')}. {spent}.",
+    ]
+
+
+def _ranking(board: Board) -> Grid:
+    ranking, scores = board.report["ranking"], board.scores
+    shown = [column for column in scores.columns if any(shown_figure(row, column) is not None for row in ranking)]
+    rows = [
+        [
+            str(row["tier"] or UNKNOWN),
+            row["arm"],
+            rate(row["score"]),
+            rates(row["ci95"]),
+            rate(row["completion"]),
+            *(_figure(shown_figure(row, column), column) for column in shown),
+            seconds(row["median_seconds"]),
+            cost(row["usd_per_1k_pages"], row["cost_basis"]),
+        ]
+        for row in ranking
+    ]
+    header = ["Tier", "Arm", scores.headline.title, "95% interval", "Completion", *(column.title for column in shown)]
+    return Grid("", [*header, "Median time", "Per 1k pages"], rows, labels=2)
+
+
+def _breakdown(board: Board, column: Column) -> Grid:
+    ranking = board.report["ranking"]
+    groups = {name: group["cases"] for row in ranking for name, group in row[column.key].items()}
+    rows = [
+        [name, str(cases), *(_figure(row[column.key].get(name, {}).get("score"), column) for row in ranking)]
+        for name, cases in groups.items()
+    ]
+    header = [column.title, f"{board.scores.case_noun.capitalize()}s", *board.rows]
+    return Grid(f"{board.scores.headline.title} by {column.title.lower()}", header, rows)
+
+
+def _cases(board: Board, cases: list[Row]) -> Grid:
+    by_id: dict[str, dict[str, float | None]] = {}
+    for case in cases:
+        by_id.setdefault(case["id"], {})[case["arm"]] = case["score"]
+    arms, noun = list(board.rows), board.scores.case_noun
+    rows = [[id_, *(rate(scores.get(arm)) for arm in arms)] for id_, scores in by_id.items()]
+    return Grid(f"{board.scores.headline.title} by {noun}", [noun.capitalize(), *arms], rows)
+
+
+def _setbacks(board: Board) -> Iterator[str]:
+    if message := board.report["status_message"]:
+        yield message
+    for row in board.report["ranking"]:
+        for one in [*row["failures"], *row["warnings"]]:
+            failed = f"{count(one['count'], one['stage'] + ' failure')} ({one['reason']})"
+            what = failed if one in row["failures"] else "a warning"
+            documents = listed(one["documents"], _DOCUMENTS_NAMED)
+            yield f"{row['arm']}: {what} on {documents}. {one['message'] or ''}".strip()
+
+
+def _notes(board: Board) -> Iterator[str]:
+    report, rows = board.report, board.rows
+    clusters = count(report["dataset"]["clusters"], board.scores.cluster_noun)
+    yield (
+        "Every arm of a tier is shown to beat every arm of the tiers below. Within a tier, the order proves nothing. "
+        f"Intervals and tests allow for clustering in {clusters}."
+    )
+    for arm, row in rows.items():
+        if beaten := [other for other in row["better_than"] if rows[other]["tier"] == row["tier"]]:
+            yield f"Within its tier, {arm} is still shown to beat {', '.join(beaten)}."
+    timed: dict[str, list[str]] = {}
+    for arm, row in rows.items():
+        if row["median_seconds"] is not None:
+            timed.setdefault(row["environment"] or "timed in several places", []).append(arm)
+    if len(timed) > 1:
+        groups = "; ".join(f"{listed(arms)} ({environment})" for environment, arms in timed.items())
+        yield f"Times from different environments cannot be ranked against each other: {groups}."
+    yield from report["notices"]
+
+
+def _figure(value: float | None, column: Column) -> str:
+    if value is None:
+        return UNKNOWN
+    if column.kind == "count":
+        return f"{value / 1e6:,.1f}M" if value >= 1e6 else f"{value:,.0f}"
+    return rate(value) if column.kind == "rate" else dollars(value) if column.kind == "usd" else seconds(value)

@@ -1,0 +1,91 @@
+"""Orders arms, and marks what the data shows about them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from parsefleet.errors import InputError
+from parsefleet_scorer.differences import paired_difference
+from parsefleet_scorer.estimates import ALPHA, interval, mean_score
+from parsefleet_scorer.tiers import assign_tiers, compare_all
+from parsefleet_suites.suite import ArmScores, Setback
+
+Row = dict[str, Any]
+
+DEFAULT_MARGIN = 0.05
+MIN_COMPLETE = 0.95
+"""With less of its documents done or of its cases scored, nothing is concluded about an arm."""
+
+# An arm with less of its cases scored gets no tier. It could be told from no other, and so would join all the tiers.
+_MIN_COVERAGE = 0.5
+
+
+def checked_margin(margin: float | None) -> float:
+    if margin is not None and not 0 < margin < 1:
+        raise InputError(f"A margin of {margin:g} is not between 0 and 1. For 5 points, give 0.05.")
+    return margin or DEFAULT_MARGIN
+
+
+def is_complete(row: Row) -> bool:
+    return row["score"] is not None and min(row["completion"], row["coverage"]) >= MIN_COMPLETE - 1e-9
+
+
+def coverages(arms: Sequence[ArmScores]) -> dict[str, float]:
+    testable = {case.id for arm in arms for case in arm.cases if case.score is not None}
+    return {arm.arm: sum(case.score is not None for case in arm.cases) / max(len(testable), 1) for arm in arms}
+
+
+def rank(
+    arms: Sequence[ArmScores], coverage: Mapping[str, float], efforts: Mapping[str, Row], margin: float
+) -> tuple[list[Row], list[Row]]:
+    """The rows of a board, and the test of each pair."""
+    means = {arm.arm: mean_score(arm.cases) for arm in arms}
+    ordered = sorted(
+        arms,
+        key=lambda arm: (coverage[arm.arm] < _MIN_COVERAGE, means[arm.arm] is None, -(means[arm.arm] or 0), arm.arm),
+    )
+    tiered = {arm.arm: arm.cases for arm in ordered if coverage[arm.arm] >= _MIN_COVERAGE}
+    comparisons = compare_all(tiered)
+    tiers = assign_tiers(list(tiered), comparisons)
+    ranking: list[Row] = [
+        {
+            "arm": arm.arm,
+            "score": means[arm.arm],
+            "ci95": interval(arm.cases),
+            "tier": tiers.get(arm.arm),
+            "completion": arm.completion,
+            "coverage": coverage[arm.arm],
+            **arm.columns,
+            **efforts[arm.arm],
+            "better_than": [one.lower for one in comparisons if one.higher == arm.arm and one.distinct],
+            "failures": _grouped(arm.failures),
+            "warnings": _grouped(arm.warnings),
+        }
+        for arm in ordered
+    ]
+    choices = [arm for arm, row in zip(ordered, ranking, strict=True) if is_complete(row) and not row["reference"]]
+    close = _within_margin(choices[0], choices[1:], margin) if choices else set()
+    for row in ranking:
+        row |= {"best": bool(choices) and row["arm"] == choices[0].arm, "within_margin": row["arm"] in close}
+    return ranking, [asdict(one) for one in comparisons]
+
+
+def _within_margin(best: ArmScores, others: Sequence[ArmScores], margin: float) -> set[str]:
+    """Those shown to be less than the margin below the best: one-sided tests, in Holm's steps."""
+    left = {arm.arm: found for arm in others if (found := paired_difference(arm.cases, best.cases))}
+    close: set[str] = set()
+    while shown := [arm for arm, found in left.items() if found.bounds(ALPHA / len(left))[0] > -margin]:
+        close.update(shown)
+        left = {arm: found for arm, found in left.items() if arm not in close}
+    return close
+
+
+def _grouped(setbacks: Iterable[Setback]) -> list[Row]:
+    groups = defaultdict(list)
+    for one in setbacks:
+        groups[one.stage, one.reason, one.message or None].append(one.document)
+    return [
+        {"stage": stage, "reason": reason, "message": message, "count": len(found), "documents": sorted(set(found))}
+        for (stage, reason, message), found in groups.items()
+    ]

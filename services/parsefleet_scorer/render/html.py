@@ -1,0 +1,76 @@
+"""A report as one HTML file that needs nothing else. Without scripts, it shows the plain page."""
+
+import base64
+import hashlib
+import json
+from html import escape
+from pathlib import Path
+
+from parsefleet import limits, settings
+from parsefleet_scorer.render.page import Grid, Output, Page
+
+_WEB = Path(__file__).with_name("web")
+_FRAME_BYTES = 10_000
+
+
+def as_html(output: Output) -> str:
+    page = output.page.printable()
+    style, body = _joined("*.css"), [_static(page)]
+    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+    if output.view:
+        script = _joined("*.js")
+        most = int(settings.number("PARSEFLEET_EXPLORER_MB", limits.EXPLORER_MB) * limits.MB)
+        view = output.view(most - len(f"{style}{script}{body[0]}".encode()) - _FRAME_BYTES)
+        policy += f"; script-src 'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+        body += [
+            f'<script type="application/json" id="data">{as_script_json(view.data)}</script>',
+            *(
+                f'<script type="application/octet-stream" id="evidence-{index}">{packed}</script>'
+                for index, packed in view.evidence.items()
+            ),
+            f'<script type="module">{script}</script>',
+        ]
+    head = [
+        '<meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        '<link rel="icon" href="data:,">',
+        _element("title", page.title),
+        f"<style>{style}</style>",
+    ]
+    return "\n".join(
+        ["<!doctype html>", '<html lang="en">', "<head>", *head, "</head>", "<body>", *body, "</body>", "</html>", ""]
+    )
+
+
+def as_script_json(value: object) -> str:
+    """No text within it can end its element."""
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _joined(pattern: str) -> str:
+    files = sorted(_WEB.glob(pattern), key=lambda file: (file.stem == "main", file.name))
+    return "\n".join(file.read_text("utf-8") for file in files)
+
+
+def _static(page: Page) -> str:
+    parts = [_element("h1", page.title), *(_element("p", text) for text in [*page.summary, *page.facts])]
+    for grid in page.grids:
+        parts += [_element("h2", grid.title) * bool(grid.title), _table(grid)]
+    if page.notes:
+        parts += [_element("h2", "Notes"), "<ul>", *(_element("li", note) for note in page.notes), "</ul>"]
+    return "\n".join(['<main id="static">', *parts, "</main>"])
+
+
+def _table(grid: Grid) -> str:
+    def row(tag: str, cells: list[str]) -> str:
+        marked = (_element(tag, cell, ' class="figure"' * (index >= grid.labels)) for index, cell in enumerate(cells))
+        return f"<tr>{''.join(marked)}</tr>"
+
+    rows = "\n".join(row("td", cells) for cells in grid.rows)
+    table = f"<table><thead>{row('th', grid.header)}</thead><tbody>\n{rows}\n</tbody></table>"
+    return f'<div class="scroll" tabindex="0">{table}</div>'
+
+
+def _element(tag: str, text: str, attributes: str = "") -> str:
+    return f"<{tag}{attributes}>{escape(text)}</{tag}>"

@@ -1,0 +1,128 @@
+"""Answers the requests for reports, from the records."""
+
+import contextlib
+import gzip
+
+from parsefleet.errors import InputError, NotFoundError, UnavailableError
+from parsefleet.records.kinds import bucket_name
+from parsefleet.records.runs import read_manifest, read_purge, read_state
+from parsefleet.store import Store, layout
+from parsefleet.v1.baseline_pb2 import Baseline
+from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING
+from parsefleet.v1.scorer_pb2 import AuditRequest, CompareRequest, GateRequest, ReportRequest
+from parsefleet_scorer.audit import agreement, judged_answers
+from parsefleet_scorer.baselines import keep_result, move_baseline, read_baseline
+from parsefleet_scorer.board import SCANNED, Board, build_board
+from parsefleet_scorer.compare import compare
+from parsefleet_scorer.gate import gate
+from parsefleet_scorer.outputs.audit import audit_output
+from parsefleet_scorer.outputs.board import board_output
+from parsefleet_scorer.outputs.comparison import comparison_output
+from parsefleet_scorer.outputs.decision import decision_output
+from parsefleet_scorer.outputs.gate import gate_output
+from parsefleet_scorer.outputs.trend import trend_output
+from parsefleet_scorer.ranking import checked_margin
+from parsefleet_scorer.render import render, require_format
+
+_FIRST_REASON = "The first complete run that was gated against this name."
+
+
+def report(store: Store, request: ReportRequest) -> bytes:
+    require_format(request.format)
+    margin = checked_margin(request.margin if request.HasField("margin") else None)
+    share = request.scan_share if request.HasField("scan_share") else None
+    run_ids = list(dict.fromkeys([request.run_id, *request.more_run_ids]))
+    if request.cases and len(run_ids) > 1:
+        raise InputError("--cases is for one run. `parsefleet compare` lists the cases that differ between two.")
+    if request.save and (len(run_ids) > 1 or request.private):
+        raise InputError("Only the full report of one run can be saved.")
+    boards = [build_board(store, one, request.scoring, margin, private=request.private) for one in run_ids]
+    scans, others = ([one for one in boards if (one.manifest.split == SCANNED) is side] for side in (True, False))
+    if len(scans) == len(others) == 1:
+        output = decision_output(others[0], scans[0], share, margin, request.monthly_pages)
+    elif share is not None:
+        raise InputError("--scan-share is for a decision page. Name two runs: one tagged, and one scanned.")
+    elif len(boards) > 1:
+        output = trend_output(boards, margin)
+    else:
+        output = board_output(boards[0], request.cases, request.monthly_pages)
+    if request.save:
+        _save(store, boards[0])
+    return render(output, request.format, request.width)
+
+
+def comparison(store: Store, request: CompareRequest) -> bytes:
+    require_format(request.format)
+    margin = checked_margin(request.margin if request.HasField("margin") else None)
+    first, second = _two_boards(store, request.first.run_id, request.second.run_id, request)
+    data = compare(first, request.first.arm, second, request.second.arm, margin)
+    return render(comparison_output(data, first.scores, request.cases), request.format, request.width)
+
+
+def gating(store: Store, request: GateRequest) -> tuple[bytes, list[str]]:
+    """The report, and the arms that tripped."""
+    require_format(request.format)
+    read_manifest(store, request.run_id)
+    if read_state(store, request.run_id).status == RUN_STATUS_RUNNING:
+        raise UnavailableError(f"{request.run_id} is still running. `parsefleet watch {request.run_id}` waits for it.")
+    named = _named_baseline(store, request)
+    baseline_run = named.moves[-1].run_id if named else request.baseline
+    try:
+        run, baseline = _two_boards(store, request.run_id, baseline_run, request)
+        data = gate(run, baseline, request.arms)
+    except InputError as error:
+        if named and request.save:
+            keep_result(store, named, request.run_id, None)
+        mend = f" To move the baseline: parsefleet baseline set {request.baseline} RUN --reason TEXT" * bool(named)
+        raise InputError(f"{error}{mend}") from error
+    if named and request.save:
+        keep_result(store, named, request.run_id, data["arms"])
+    data["baseline"] = named.name if named else None
+    if run is baseline:
+        data["notices"].append(f"{run.run_id} is the baseline itself. Later runs are held to it.")
+    content = render(gate_output(data, run.scores.headline.title), request.format, request.width)
+    return content, [row["arm"] for row in data["arms"] if row["tripped"]]
+
+
+def audit(store: Store, request: AuditRequest) -> bytes:
+    require_format(request.format)
+    labels = {id_: bucket_name(bucket) for id_, bucket in sorted(request.labels.items())}
+    if not all(labels.values()):
+        raise InputError("A label names no bucket. Leave out the answers that have no label.")
+    about = {"run_id": request.run_id, "judge": read_manifest(store, request.run_id).judge.name}
+    return render(
+        audit_output(about | agreement(judged_answers(store, request.run_id), labels)), request.format, request.width
+    )
+
+
+def _two_boards(store: Store, one: str, other: str, request: CompareRequest | GateRequest) -> tuple[Board, Board]:
+    """One run gives the same board twice."""
+    boards = {
+        id_: build_board(store, id_, request.scoring, private=request.private) for id_ in dict.fromkeys([one, other])
+    }
+    return boards[one], boards[other]
+
+
+def _named_baseline(store: Store, request: GateRequest) -> Baseline | None:
+    """None if the request names a run."""
+    name = request.baseline
+    if named := read_baseline(store, name):
+        return named
+    if store.size(layout.manifest(name)) is not None:
+        return None
+    if not request.save:
+        raise NotFoundError(f"No baseline or run is named {name}. `parsefleet baseline list` and `runs` list them.")
+    return move_baseline(store, name, build_board(store, request.run_id), _FIRST_REASON, only_if_new=True)
+
+
+def _save(store: Store, board: Board) -> None:
+    run_id, output = board.run_id, board_output(board, with_cases=True)
+    keys, whole = (layout.explorer(run_id), layout.report(run_id)), gzip.compress(render(output, "json"), 3, mtime=0)
+    with contextlib.suppress(NotFoundError):  # A resume that did nothing need not draw the pages again.
+        if store.get(keys[1]) == whole and store.size(keys[0]):
+            return
+    for key, content in zip(keys, (render(board_output(board), "html"), whole), strict=True):
+        store.put(key, content)
+    if not {one.id for one in board.manifest.dataset.documents}.isdisjoint(read_purge(store, run_id).document_ids):
+        for key in keys:  # A purge came while they were being made.
+            store.delete(key)

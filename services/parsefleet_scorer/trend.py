@@ -1,0 +1,80 @@
+"""Each arm over several runs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from parsefleet.errors import InputError
+from parsefleet_scorer.board import Board
+from parsefleet_scorer.compare import judge_pairs
+from parsefleet_scorer.overlap import Overlap, mismatches, other_settings
+from parsefleet_scorer.ranking import Row
+
+_FIGURES = ("score", "ci95", "completion", "usd_per_1k_pages", "cost_basis", "median_seconds", "environment")
+
+
+def trend(boards: Sequence[Board], margin: float) -> dict[str, Any]:
+    """A series is the runs that were given the same cases and graded in the same way."""
+    if len(suites := {board.manifest.suite: board.run_id for board in boards}) > 1:
+        named = "; ".join(f"{run_id} is of {suite}" for suite, run_id in suites.items())
+        raise InputError(f"A trend is of one suite, but {named}.")
+    boards = sorted(boards, key=lambda board: board.manifest.create_time.ToNanoseconds())
+    firsts: list[Board] = []
+    series = []
+    for board in boards:
+        number = next((number for number, first in enumerate(firsts) if _alike(first, board)), len(firsts))
+        firsts[number:] = firsts[number:] or [board]
+        series.append(number)
+    references = {arm: row["reference"] for board in reversed(boards) for arm, row in board.rows.items()}
+    notices = ["Only runs of one series can be compared: the others differ in their cases or grading."] * (
+        len(firsts) > 1
+    )
+    return {
+        **{name: boards[-1].report[name] for name in ("suite", "headline", "private")},
+        "margin": margin,
+        "runs": [
+            {name: board.report[name] for name in ("run_id", "created_at", "split", "status")} | {"series": number}
+            for board, number in zip(boards, series, strict=True)
+        ],
+        "series": list(map(_label, firsts)),
+        "arms": [
+            {"arm": arm, "reference": reference, "points": _points(arm, boards, series, margin)}
+            for arm, reference in references.items()
+        ],
+        "notices": [*notices, *dict.fromkeys(text for board in boards for text in board.report["caveats"])],
+    }
+
+
+def _alike(one: Board, other: Board) -> bool:
+    cases, others = ({(case.id, case.about.version) for case in board.scores.arms[0].cases} for board in (one, other))
+    return not mismatches(one, other) and one.manifest.split == other.manifest.split and cases == others
+
+
+def _label(board: Board) -> str:
+    report = board.report
+    return (
+        f"{report['dataset']['cases']:,} cases of the {report['split']} split, reader {report['reader']}, "
+        f"judge {report['judge']}, {report['scoring']} scoring"
+    )
+
+
+def _points(arm: str, boards: Sequence[Board], series: Sequence[int], margin: float) -> list[Row]:
+    """Each is held against the arm's first in its series, so that a slow decline shows."""
+    points: list[Row] = []
+    firsts: dict[int, Board] = {}
+    lasts: dict[int, Board] = {}
+    later = []
+    for index, (board, number) in enumerate(zip(boards, series, strict=True)):
+        if arm not in board.rows:
+            continue
+        point = {"run": index, "run_id": board.run_id, **{name: board.rows[arm][name] for name in _FIGURES}}
+        points.append(
+            point | {"settings_changed": arm in other_settings(lasts.get(number, board), board), "change": None}
+        )
+        lasts[number] = board
+        if number in firsts:
+            later.append((points[-1], Overlap.of(board.arm(arm), firsts[number].arm(arm))))
+        elif point["score"] is not None:
+            firsts[number] = board
+    for (point, _), result in zip(later, judge_pairs([overlap for _, overlap in later], margin), strict=True):
+        point["change"] = {name: result[name] for name in ("difference", "ci95", "verdict")}
+    return points
