@@ -1,6 +1,6 @@
 // Each arm's score against the share of scans. Lines are named at their ends, so that colour carries nothing.
 
-function blendChart(data, chosen) {
+function blendChart(data, chosen, assumed) {
   const curves = chosen.arms.map((arm) => ({ arm, points: blendPoints(data, arm.arm) }));
   const drawn = curves.filter(({ points }) => points.length > 1);
   const missing = curves.filter((curve) => !drawn.includes(curve)).map(({ arm }) => armName(arm));
@@ -8,6 +8,7 @@ function blendChart(data, chosen) {
   const kindOf = (arm) => (arm.best || arm.within_margin ? "frontier" : markClasses(data, arm));
   const height = Math.max(drawn.length > 6 ? 360 : 260, drawn.length * LABEL_HEIGHT + 80);
   const label = `${data.headline} against the share of scans. The board has the figures at both ends.`;
+  const caption = `${assumed ? "Assumed" : "Yours"}: ${chosenRate(chosen.scan_share)}`;
   const draw = (width) => {
     const names = drawn.map(({ arm }) => shortened(arm.arm, width / 3.4));
     const plot = { left: 44, right: width - Math.max(...names.map(labelWidth)) - 24, top: 30, bottom: height - 50 };
@@ -31,12 +32,12 @@ function blendChart(data, chosen) {
       scoreGrid(y, plot.left, plot.right),
       drawExpenseAxis(x, { title: "Share of scans", tick: chosenRate }, plot, plot.right),
       svg("line.share", { x1: here, x2: here, y1: 18, y2: plot.bottom }),
-      svg("text.share.middle", { x: here, y: 12 }, `Yours: ${chosenRate(chosen.scan_share)}`),
+      svg("text.share.middle", { x: here, y: 12 }, caption),
       ends.map(line),
     ];
   };
   const has = (kind) => drawn.some(({ arm }) => kindOf(arm) === kind);
-  const leading = `Top parser at your share, or shown to be within ${marginInPoints(data)} of it`;
+  const leading = `Top parser at this share, or shown to be within ${marginInPoints(data)} of it`;
   return [
     chart({ label, height, printWidth: 700 }, draw),
     legend([

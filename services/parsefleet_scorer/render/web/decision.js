@@ -18,7 +18,8 @@ function decisionPage(data) {
   function update() {
     const chosen = data.blends[slider.valueAsNumber];
     const blend = { ...chosen, arms: withTiesMarked(data, chosen.arms) };
-    share.textContent = chosenRate(blend.scan_share);
+    const assumed = !data.scan_share_given && blend.scan_share === data.scan_share;
+    share.textContent = `${chosenRate(blend.scan_share)}${assumed ? " (assumed)" : ""}`;
     slider.setAttribute("aria-valuetext", share.textContent);
     fill(summary, summaryLines(blend.summary));
     const columns = [
@@ -34,7 +35,7 @@ function decisionPage(data) {
     ];
     board.show(columns.filter(isPresent), blend.arms);
     fill(key, boardKey(data, blend.arms));
-    fill(lines, blendChart(data, blend));
+    fill(lines, blendChart(data, blend, assumed));
   }
 
   update();
@@ -45,9 +46,9 @@ function decisionPage(data) {
       html("div.assumptions", {}, shareControl, volume.node),
       summary,
       caveatLines(data.caveats),
-      section("board", `${data.headline} and cost at your share of scans`, board.node, key),
+      section("board", `${data.headline} and cost at this share of scans`, board.node, key),
       section("blend", "If your share of scans is different", lines),
-      notesSection(data.notes),
+      notesSection(data),
     ],
   };
 }

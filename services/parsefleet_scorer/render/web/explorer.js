@@ -49,12 +49,12 @@ function explorerPage(data) {
     heat?.node,
     cases.node,
   ];
-  const wholeRunSections = [furtherFigures(data), notesSection(data.notes)];
+  const wholeRunSections = [furtherFigures(data), notesSection(data)];
   return {
     contents: [...sections, ...wholeRunSections].filter(isPresent),
     body: [
       html("div.summary", {}, summaryLines(data.summary), summaryScope),
-      caveatLines(data.caveats ?? []),
+      caveatLines(data.caveats),
       // The filters stay in view for as long as what they change does.
       html("div", {}, filters.node, sections),
       wholeRunSections,

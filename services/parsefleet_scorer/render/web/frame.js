@@ -39,6 +39,7 @@ function caveatLines(caveats) {
   return caveats.map((caveat) => html("p.notice.caveat", {}, caveat));
 }
 
-function notesSection(notes) {
+function notesSection(data) {
+  const notes = data.notes.filter((note) => !data.caveats?.includes(note));
   return notes.length ? section("notes", "Notes", html("ul", {}, notes.map((note) => html("li", {}, note)))) : null;
 }

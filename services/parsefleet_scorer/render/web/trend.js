@@ -24,7 +24,7 @@ function trendPage(data) {
         ]),
       ),
       data.series.map((label, series) => seriesSection(data, label, series, everyPoint)),
-      notesSection(data.notes),
+      notesSection(data),
     ],
   };
 }
