@@ -1,53 +1,112 @@
-"""Measures the board's statistics on simulated runs whose truth is known. Seeded, so the figures repeat."""
+"""Measures the statistics on simulated runs whose truth is known. Seeded, so the figures repeat."""
 
 import itertools
 import statistics
+from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from parsefleet_scorer.differences import paired_difference
 from parsefleet_scorer.estimates import ALPHA, interval
-from parsefleet_suites.suite import CaseScore
+from parsefleet_scorer.gate import gate_arms
+from parsefleet_scorer.overlap import Overlap
+from parsefleet_scorer.ranking import DEFAULT_MARGIN
+from parsefleet_suites.suite import ArmScores, CaseScore
 
 RUNS = 2_000
-DESIGNS = {"7 of 14": [14] * 7, "20, 20, 9, 5, 3, 1, 1": [20, 20, 9, 5, 3, 1, 1], "94 of 16": [16] * 94}
+GATE_RUNS = 400
+BOARD = [16] * 90 + [15] * 4
+DESIGNS = {"7 of 14": [14] * 7, "20, 20, 9, 5, 3, 1, 1": [20, 20, 9, 5, 3, 1, 1], "94, with 1,500": BOARD}
 ACCURACIES = (0.5, 0.85, 0.95)
 CORRELATIONS = (0.0, 0.1, 0.3, 0.5)
 
 
-def simulated_arm(
-    random: np.random.Generator, sizes: list[int], accuracy: float, correlation: float
-) -> list[CaseScore]:
+class Figures(NamedTuple):
+    coverage: float
+    median_width: float
+    equal_called_different: float
+    difference_coverage: float
+    difference_width: float
+    called_equivalent: float
+    """Of arms that are a whole margin apart."""
+
+
+class Simulation:
     """Each contract draws its own accuracy, so that its questions are correlated by that much."""
-    spread = 1 / correlation - 1 if correlation else 1e9
-    rates = random.beta(accuracy * spread, (1 - accuracy) * spread, len(sizes))
-    return [
-        CaseScore(f"{contract}-{question}", str(contract), float(passed))
-        for contract, (size, rate) in enumerate(zip(sizes, rates, strict=True))
-        for question, passed in enumerate(random.random(size) < rate)
-    ]
+
+    def __init__(self, sizes: list[int], correlation: float) -> None:
+        self.random = np.random.default_rng(0)
+        self._sizes, self._spread = sizes, 1 / correlation - 1 if correlation else 1e9
+        names = [(f"{contract}-{one}", str(contract)) for contract, size in enumerate(sizes) for one in range(size)]
+        self._cases = [(CaseScore(*name, 0.0), CaseScore(*name, 1.0)) for name in names]
+
+    def chances(self, accuracy: float) -> NDArray[np.float64]:
+        rates = self.random.beta(accuracy * self._spread, (1 - accuracy) * self._spread, len(self._sizes))
+        return np.repeat(rates, self._sizes)
+
+    def draw(self, chances: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return self.random.random(len(chances)) < chances
+
+    def cases(self, passes: NDArray[np.bool_]) -> list[CaseScore]:
+        return [pair[passed] for pair, passed in zip(self._cases, passes.tolist(), strict=True)]
 
 
-def measure(sizes: list[int], accuracy: float, correlation: float, runs: int) -> tuple[float, float, float]:
-    """The intervals' coverage and median width, and how often two equal arms are called different."""
-    random = np.random.default_rng(0)
-    covered, called, widths = 0, 0, []
+def measure(sizes: list[int], accuracy: float, correlation: float, runs: int) -> Figures:
+    """Each arm finds other contracts hard, which is the worst case for a paired test."""
+    world, found = Simulation(sizes, correlation), []
     for _ in range(runs):
-        one, other = (simulated_arm(random, sizes, accuracy, correlation) for _ in range(2))
-        bounds, difference = interval(one), paired_difference(one, other)
-        assert bounds is not None
-        assert difference is not None
-        covered += bounds[0] <= accuracy <= bounds[1]
-        called += difference.p_value < ALPHA
-        widths.append(bounds[1] - bounds[0])
-    return covered / runs, statistics.median(widths), called / runs
+        accuracies = (accuracy, accuracy, accuracy - DEFAULT_MARGIN)
+        one, twin, lower = (world.cases(world.draw(world.chances(rate))) for rate in accuracies)
+        bounds, tie, lead = interval(one), paired_difference(one, twin), paired_difference(one, lower)
+        if not (bounds and tie and lead):
+            raise ValueError("A design needs two contracts.")
+        low, high = lead.bounds(ALPHA / 2)
+        covered, called = bounds[0] <= accuracy <= bounds[1], tie.p_value < ALPHA
+        within = lead.is_within(DEFAULT_MARGIN)
+        found.append(Figures(covered, bounds[1] - bounds[0], called, low <= DEFAULT_MARGIN <= high, high - low, within))
+    columns = zip(Figures._fields, zip(*found, strict=True), strict=True)
+    return Figures(*(statistics.median(one) if "width" in name else statistics.fmean(one) for name, one in columns))
+
+
+def trip_rate(accuracy: float, drop: float, arms: int, redrawn: float, runs: int) -> float:
+    """How often the gate trips: on the first arm if it drops, and on any if none does.
+
+    A rerun draws the share `redrawn` of its answers afresh, and repeats the others.
+    """
+    world, tripped = Simulation(BOARD, 0.1), 0
+    for _ in range(runs):
+        overlaps = []
+        for arm in range(arms):
+            before = world.draw(chances := world.chances(accuracy))
+            now = np.where(world.draw(np.full(len(before), redrawn)), world.draw(chances), before)
+            now &= ~world.draw(np.full(len(before), drop / accuracy * (arm == 0)))
+            overlaps.append(
+                Overlap.of(*(ArmScores(str(arm), 1, {}, world.cases(one), [], []) for one in (now, before)))
+            )
+        tripped += any(row["tripped"] for row in gate_arms(overlaps)[: 1 if drop else None])
+    return tripped / runs
 
 
 def main() -> None:
-    print("Contracts               Accuracy  Correlation  Coverage  Median width  Equal arms called different")
-    for (name, sizes), accuracy, correlation in itertools.product(DESIGNS.items(), ACCURACIES, CORRELATIONS):
-        coverage, width, called = measure(sizes, accuracy, correlation, RUNS)
-        print(f"{name:<22}  {accuracy:>8.0%}  {correlation:>11}  {coverage:>8.1%}  {width:>12.1%}  {called:>27.1%}")
+    with ProcessPoolExecutor() as pool:
+        print(
+            f"{'Contracts':<22}  Accuracy  Correlation", *(name.replace("_", " ") for name in Figures._fields), sep="  "
+        )
+        settings = list(itertools.product(DESIGNS, ACCURACIES, CORRELATIONS))
+        jobs = [pool.submit(measure, DESIGNS[name], *rest, RUNS) for name, *rest in settings]
+        for (name, accuracy, correlation), job in zip(settings, jobs, strict=True):
+            cells = (f"{value:>{len(field)}.1%}" for field, value in job.result()._asdict().items())
+            print(f"{name:<22}  {accuracy:>8.0%}  {correlation:>11}", *cells, sep="  ", flush=True)
+        print("\nAccuracy  Arms  Answers drawn afresh  Trips on a 5-point drop  Trips on none")
+        gates = list(itertools.product(ACCURACIES, (1, 11), (0.2, 1.0)))
+        rates = [[pool.submit(trip_rate, one[0], drop, *one[1:], GATE_RUNS) for drop in (0.05, 0)] for one in gates]
+        for (accuracy, arms, redrawn), (power, false) in zip(gates, rates, strict=True):
+            print(
+                f"{accuracy:>8.0%}  {arms:>4}  {redrawn:>20.0%}  {power.result():>23.1%}  {false.result():>13.1%}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -9,10 +9,9 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from parsefleet.errors import ParsefleetError
-from parsefleet.pdf.crops import MEDIA_TYPE, cut_pictures, find_passages
+from parsefleet.pdf.crops import MEDIA_TYPE, Crop, cut_pictures, find_passages
 from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.records.runs import RunRecords
 from parsefleet_scorer.board import Board, Source
@@ -25,7 +24,7 @@ _LEAST_CASE_BYTES = 8_000  # With a picture. No more cases are looked up than co
 _NOT_FOUND = "This passage could not be placed on a page: no text layer has it, and no arm gave its box."
 _LEFT_OUT = "The picture was left out, to keep this file small."
 
-_Picture = bytes | str
+_Picture = Crop | str
 """A string says why there is none."""
 
 
@@ -112,14 +111,16 @@ def _cut(workers: PdfWorkers, records: RunRecords, spots: Sequence[Spot]) -> lis
 
 
 def _packed(evidence: Evidence, pictures: Sequence[_Picture]) -> str:
-    spots: list[dict[str, Any]] = [
-        {"label": spot.label, "picture": None, "note": picture}
-        if isinstance(picture, str)
-        else {"label": spot.label, "picture": f"data:{MEDIA_TYPE};base64,{_base64(picture)}", "note": spot.note}
-        for spot, picture in zip(evidence.spots, pictures, strict=True)
-    ]
+    spots = list(map(_shown, evidence.spots, pictures))
     value = {"facts": evidence.facts, "spots": spots, "arms": evidence.arms}
     return _base64(gzip.compress(json.dumps(value, default=vars, separators=(",", ":")).encode(), 6, mtime=0))
+
+
+def _shown(spot: Spot, crop: _Picture) -> dict[str, str | None]:
+    if isinstance(crop, str):
+        return {"label": spot.label, "picture": None, "note": crop}
+    picture = f"data:{MEDIA_TYPE};base64,{_base64(crop.picture)}"
+    return {"label": f"{spot.label}, page {crop.page}", "picture": picture, "note": spot.note}
 
 
 def _base64(data: bytes) -> str:

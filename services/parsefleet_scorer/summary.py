@@ -63,7 +63,7 @@ def _the_unknown(best: Row, others: Sequence[Row], margin: float) -> Iterator[st
             f"{'it' if len(open_) == 1 else 'each'} may be more than {points(margin)} worse."
         )
     groups: list[list[Row]] = []
-    for row in (row for row in others if row["arm"] in best["better_than"]):
+    for row in (row for row in others if row["arm"] in best["better_than"] and not row["within_margin"]):
         if groups and not any(row["arm"] in higher["better_than"] for higher in groups[-1]):
             groups[-1].append(row)
         else:

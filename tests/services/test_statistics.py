@@ -6,54 +6,45 @@ from parsefleet_scorer.differences import holm, paired_difference
 from parsefleet_scorer.estimates import interval
 from parsefleet_scorer.tiers import Comparison, assign_tiers, compare_all
 from parsefleet_suites.suite import CaseScore
-
-UNEQUAL = [20, 20, 9, 5, 3, 1, 1]
-
-
-def arm(sizes, passes):
-    return [
-        CaseScore(f"{contract}-{question}", str(contract), float(question < passed))
-        for contract, (size, passed) in enumerate(zip(sizes, passes, strict=True))
-        for question in range(size)
-    ]
+from tests.support.boards import UNEQUAL, cases
 
 
-@pytest.mark.parametrize("sizes", [[14] * 7, UNEQUAL])
-def test_intervals_cover_and_equal_arms_tie_with_seven_contracts(sizes):
-    coverage, width, called_different = measure(sizes, accuracy=0.85, correlation=0.2, runs=1000)
-    assert coverage >= 0.93
-    assert width < 0.5
-    assert called_different <= 0.06
+@pytest.mark.parametrize(("sizes", "correlation"), [([14] * 7, 0.2), ([14] * 7, 0.5), (UNEQUAL, 0.2)])
+def test_intervals_cover_and_equal_arms_tie_with_seven_contracts(sizes, correlation):
+    found = measure(sizes, 0.85, correlation, runs=500)
+    assert min(found.coverage, found.difference_coverage) >= 0.93
+    assert found.median_width < (0.5 if correlation < 0.5 else 0.6)
+    assert max(found.equal_called_different, found.called_equivalent) <= 0.06
 
 
 def test_failures_that_cluster_widen_the_interval():
-    spread, clustered = interval(arm([10] * 20, [8] * 20)), interval(arm([10] * 20, [10] * 16 + [0] * 4))
+    spread, clustered = interval(cases([10] * 20, [8] * 20)), interval(cases([10] * 20, [10] * 16 + [0] * 4))
     assert clustered[0] < spread[0] - 0.1 < 0.8 < spread[1] < clustered[1]
 
 
 def test_a_perfect_score_is_not_certain_and_one_contract_says_nothing():
-    perfect, one_wrong = interval(arm([14] * 7, [14] * 7)), interval(arm([14] * 7, [13] + [14] * 6))
+    perfect, one_wrong = interval(cases([14] * 7, [14] * 7)), interval(cases([14] * 7, [13] + [14] * 6))
     assert one_wrong[0] < perfect[0] < 0.95
-    assert interval(arm([50], [40])) is None
-    assert not compare_all({"all": arm([50], [50]), "none": arm([50], [0])})[0].distinct
+    assert interval(cases([50], [40])) is None
+    assert not compare_all({"all": cases([50], [50]), "none": cases([50], [0])})[0].distinct
 
 
 def test_asking_again_adds_no_evidence():
-    once = arm(UNEQUAL, [15, 18, 9, 2, 3, 0, 1])
+    once = cases(UNEQUAL, [15, 18, 9, 2, 3, 0, 1])
     nine_times = [CaseScore(case.id, case.cluster, case.score, weight=9) for case in once]
     assert interval(nine_times) == pytest.approx(interval(once))
 
 
 def test_with_equal_contracts_it_is_the_t_test_on_their_means():
     first, second = [20, 18, 19, 12, 20, 17, 9], [5, 16, 4, 14, 6, 17, 8]
-    found = paired_difference(arm([20] * 7, first), arm([20] * 7, second))
+    found = paired_difference(cases([20] * 7, first), cases([20] * 7, second))
     assert found.p_value == pytest.approx(stats.ttest_rel(first, second).pvalue)
 
 
 def test_it_never_claims_more_than_mcnemar():
-    found = paired_difference(arm([1] * 11, [1] * 9 + [0] * 2), arm([1] * 11, [0] * 9 + [1] * 2))
+    found = paired_difference(cases([1] * 11, [1] * 9 + [0] * 2), cases([1] * 11, [0] * 9 + [1] * 2))
     assert found.p_value == pytest.approx(0.0654296875)
-    assert paired_difference(arm([1] * 4, [1] * 4), arm([1] * 4, [0] * 4)).p_value == pytest.approx(0.125)
+    assert paired_difference(cases([1] * 4, [1] * 4), cases([1] * 4, [0] * 4)).p_value == pytest.approx(0.125)
 
 
 def test_the_difference_is_that_of_the_two_scores_however_they_weigh_their_cases():
@@ -68,9 +59,9 @@ def test_holm():
 
 def test_tiers_part_only_what_the_data_can():
     ranked = {
-        "best": arm(UNEQUAL, UNEQUAL),
-        "close": arm(UNEQUAL, [18, 20, 9, 5, 3, 1, 1]),
-        "blind": arm(UNEQUAL, [0] * 7),
+        "best": cases(UNEQUAL, UNEQUAL),
+        "close": cases(UNEQUAL, [18, 20, 9, 5, 3, 1, 1]),
+        "blind": cases(UNEQUAL, [0] * 7),
     }
     assert assign_tiers(list(ranked), compare_all(ranked)) == {"best": 1, "close": 1, "blind": 2}
 

@@ -19,10 +19,11 @@ if TYPE_CHECKING:
 MEDIA_TYPE = "image/png"
 
 _PAGE_PIXELS = 1_000  # Across. The text of a letter page then takes about 780.
-_AROUND = 0.035  # Of the page's width: a line or two above and below.
+_AROUND = 0.04  # Of the page's width: a line or two above and below.
 _TALLEST = 0.45
 _MOST_PAGES = 2
-_COLOURS = 8
+# Four levels of each primary keep a picture small. A palette chosen by frequency would drop a rare colour: the edit's.
+_LEVELS = [0] * 56 + [96] * 80 + [176] * 88 + [255] * 32
 _MARGIN_PIXELS = 14
 
 
@@ -31,6 +32,11 @@ class Place(NamedTuple):
     """From 1."""
     box: Box
     """In points from the top left of the page as a viewer shows it."""
+
+
+class Crop(NamedTuple):
+    page: int
+    picture: bytes
 
 
 def find_passages(passages: Sequence[Passage], data: bytes) -> list[list[Place]]:
@@ -56,7 +62,7 @@ def find_passages(passages: Sequence[Passage], data: bytes) -> list[list[Place]]
     return list(map(places, passages))
 
 
-def cut_pictures(spots: Sequence[Sequence[Place]], data: bytes) -> list[bytes | None]:
+def cut_pictures(spots: Sequence[Sequence[Place]], data: bytes) -> list[Crop | None]:
     """For each spot, the strips of page that hold it, with a bar beside its lines."""
     with opened(data) as document:
 
@@ -65,11 +71,11 @@ def cut_pictures(spots: Sequence[Sequence[Place]], data: bytes) -> list[bytes | 
             page: pymupdf.DisplayList = document[number - 1].get_displaylist()
             return page
 
-        pictures: dict[int, bytes | None] = {}
+        pictures: dict[int, Crop | None] = {}
         for index in sorted(range(len(spots)), key=lambda index: list(spots[index])):
             places = [place for place in spots[index] if 1 <= place.page <= document.page_count][:_MOST_PAGES]
             strips = [strip for place in places if (strip := _strip(drawn(place.page), place.box))]
-            pictures[index] = _joined(strips) if strips else None
+            pictures[index] = Crop(places[0].page, _joined(strips)) if strips else None
     return [pictures[index] for index in range(len(spots))]
 
 
@@ -102,5 +108,5 @@ def _joined(strips: Sequence["Image.Image"]) -> bytes:
         whole.paste("gray", (0, top - 3, whole.width, top))
         whole.paste(strip, (0, top))
     encoded = io.BytesIO()
-    whole.quantize(_COLOURS, Image.Quantize.FASTOCTREE).save(encoded, "PNG")
+    whole.point(_LEVELS * 3).quantize(64, Image.Quantize.FASTOCTREE).save(encoded, "PNG")
     return encoded.getvalue()

@@ -13,7 +13,7 @@ from parsefleet_suites.redline.forge.build import Options, forge
 from parsefleet_suites.redline.forge.questions import make_questions
 from parsefleet_suites.redline.forge.scanning import Scans
 from parsefleet_suites.redline.forge.views import write_view
-from parsefleet_suites.redline.provenance import provenance_notices
+from parsefleet_suites.redline.provenance import provenance
 from parsefleet_suites.redline.quoted import read_question
 from tests.support import pdfs, word
 from tests.support.commands import read_rows
@@ -296,7 +296,7 @@ def test_own_pdfs_need_no_libreoffice(tmp_path, monkeypatch):
         ("pdf_differs", "unmarked.pdf"),
     ]
     assert (tmp_path / "D/documents/good.pdf").read_bytes() == (tmp_path / "good.pdf").read_bytes()
-    notices = " ".join(provenance_notices(open_dataset(str(tmp_path / "D")), "scanned"))
+    notices = str(provenance(open_dataset(str(tmp_path / "D")), "scanned"))
     assert "1 by Some Exporter (supplied" in notices
     assert "office quality with seed 7" in notices
     assert "synthetic" not in notices

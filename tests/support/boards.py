@@ -1,0 +1,41 @@
+"""Boards made from invented scores, with no run behind them."""
+
+from parsefleet.v1.catalog_pb2 import Account, Arm, ArmPrice, Model
+from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
+from parsefleet_scorer.board import ranked_board
+from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, Effort, Scores
+
+UNEQUAL = [20, 20, 9, 5, 3, 1, 1]
+
+
+def cases(sizes, passes, critical=()):
+    """The first questions of each contract pass. A contract with None for its passes was not parsed."""
+    return [
+        CaseScore(
+            f"{contract}-{question}",
+            str(contract),
+            None if passed is None else float(question < passed),
+            about=About(documents=(str(contract),), critical=f"{contract}-{question}" in critical),
+        )
+        for contract, (size, passed) in enumerate(zip(sizes, passes, strict=True))
+        for question in range(size)
+    ]
+
+
+def arm(name, own_cases, usd=None, seconds=None, environment="here"):
+    completed = {case.cluster: float(case.score is not None) for case in own_cases}
+    effort = Effort(seconds, usd, frozenset([environment]))
+    return ArmScores(name, sum(completed.values()) / len(completed), {}, own_cases, [], [], completed, effort)
+
+
+def board(*arms, run_id="run", split="tagged", reader="literal"):
+    """An arm that cost nothing is built in, and `oracle` is a reference."""
+    described = [
+        Arm(name=one.arm, reference=one.arm == "oracle", price=ArmPrice())
+        if one.effort.usd_per_1k_pages == 0 or one.arm == "oracle"
+        else Arm(name=one.arm, host="vendor.example", account=Account(vendor=one.arm))
+        for one in arms
+    ]
+    manifest = Manifest(run_id=run_id, suite="invented", split=split, arms=described, reader=Model(name=reader))
+    scores = Scores(Column("accuracy", "Accuracy", "rate"), [], [], "question", "contract", list(arms), [], {})
+    return ranked_board(manifest, RunState(status=RUN_STATUS_COMPLETE), scores, "compatible", 0.05)
