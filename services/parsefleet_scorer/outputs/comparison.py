@@ -18,8 +18,9 @@ def comparison_output(data: dict[str, Any], scores: Scores, every_case: bool) ->
         pair["summary"] = _sentence(pair, data["margin"], scores)
     header = ["First", "Second", "Verdict", "First's", "Second's", "Difference", "95% interval", "p (Holm)"]
     header += ["McNemar p"] * any(pair["mcnemar_p"] is not None for pair in pairs)
+    run_ids = [pairs[0][side]["run_id"] for side in ("first", "second")]
     page = Page(
-        title=f"{scores.headline.title} of {pairs[0]['first']['run_id']} against {pairs[0]['second']['run_id']}",
+        title=f"{scores.headline.title} in {' against '.join(dict.fromkeys(run_ids))}",
         summary=[pair["summary"] for pair in pairs],
         facts=[grading(data)],
         grids=[
