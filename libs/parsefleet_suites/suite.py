@@ -23,7 +23,7 @@ class WantedFile:
     document_id: str
     role: str
     path: str
-    kind: Literal["pdf", "text"]
+    kind: Literal["pdf", "text", "unchecked"]
     named_at: str | None
     """The file and line that require it. None for a file that a dataset may lack."""
 

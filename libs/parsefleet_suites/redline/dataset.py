@@ -120,7 +120,7 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
         wanted.append(sources[document])
         wanted += [WantedFile(document, view, view_path(document, view), "text", None) for view in VIEWS]
         if twins.get(document, sources[document].path) != sources[document].path:
-            wanted.append(WantedFile(document, TEXT_TWIN, twins[document], "pdf", None))
+            wanted.append(WantedFile(document, TEXT_TWIN, twins[document], "unchecked", None))
     return Listing([row.model_dump() for row in chosen], wanted, *provenance(files, split))
 
 
