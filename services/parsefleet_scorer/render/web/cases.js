@@ -30,7 +30,7 @@ class CaseList {
     this.node = section(
       "cases",
       title,
-      data.evidence_notice !== null && html("p.notice", {}, data.evidence_notice),
+      data.evidence_notice !== null && html("p.notice", {}, withCode(data.evidence_notice)),
       html(
         "div.toolbar",
         {},

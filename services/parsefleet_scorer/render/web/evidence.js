@@ -88,7 +88,7 @@ function caseHeading(data, one) {
 }
 
 async function caseDetails(data, index) {
-  const scoresAlone = (why) => [html("p.notice", {}, why), armEvidence(data, index, [])];
+  const scoresAlone = (why) => [html("p.notice", {}, withCode(why)), armEvidence(data, index, [])];
   if (!data.cases[index].evidence) return scoresAlone(data.evidence_notice ?? "This report has no evidence for it.");
   let evidence;
   try {

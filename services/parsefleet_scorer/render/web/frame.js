@@ -36,10 +36,17 @@ function summaryLines(sentences) {
 }
 
 function caveatLines(caveats) {
-  return caveats.map((caveat) => html("p.notice.caveat", {}, caveat));
+  const lines = caveats.map((caveat) => html("p", {}, withCode(caveat)));
+  return lines.length > 0 && html("div.notice.caveats", { role: "note" }, lines);
+}
+
+/** The scorer's own sentences put commands and names between backticks. */
+function withCode(sentence) {
+  return sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html("code", {}, part) : part));
 }
 
 function notesSection(data) {
   const notes = data.notes.filter((note) => !data.caveats?.includes(note));
-  return notes.length ? section("notes", "Notes", html("ul", {}, notes.map((note) => html("li", {}, note)))) : null;
+  if (!notes.length) return null;
+  return section("notes", "Notes", html("ul", {}, notes.map((note) => html("li", {}, withCode(note)))));
 }

@@ -66,7 +66,7 @@ function placesAround({ x, y, text }, bounds) {
   for (const side of [1, -1]) {
     for (let rise = -136; rise <= 136; rise += 8) {
       const cost = Math.abs(rise) + (side < 0 ? 2 : 0);
-      if (Math.abs(rise) <= 8) places.push(place(side, 10, rise, cost, false));
+      if (Math.abs(rise) <= 8) places.push(place(side, 10, rise * 1.25, cost, false));
       places.push(place(side, 20, rise, cost + 14, true), place(side, 44, rise, cost + 34, true));
     }
   }

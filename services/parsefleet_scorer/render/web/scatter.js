@@ -16,7 +16,7 @@ function scatterChart(data, arms, expense, frontier) {
   const height = Math.max(arms.length > 6 ? 400 : 280, arms.length * 24);
   const label = `${data.headline} against ${expense.title.toLowerCase()}. The board has the same figures.`;
   return chart({ label, height, printWidth: 680 }, (width) => {
-    const plot = { left: 44, right: width - 4, top: 22, bottom: height - 50 };
+    const plot = { left: 44, right: width - 4, top: 26, bottom: height - 50 };
     const y = scoreAxis(arms, plot.bottom - 10, plot.top);
     const parsers = arms.filter((arm) => !arm.reference);
     const measured = parsers.filter((arm) => expense.of(arm) !== null);
@@ -34,8 +34,8 @@ function scatterChart(data, arms, expense, frontier) {
     return [
       gutters.map((gutter) => drawGutter(gutter, plot)),
       scoreGrid(y, plot.left, plot.right),
-      x && drawExpenseAxis(x, expense, plot, edge),
-      steps.length > 1 && svg("g.frontier", {}, svg("path.line", { d: stepPath(steps) })),
+      x ? drawExpenseAxis(x, expense, plot, edge) : drawAxisTitle("With no price, left and right mean nothing", plot),
+      steps.length > 1 && svg("g.frontier", {}, svg("path.steps", { d: stepPath(steps) })),
       drawPoints(data, points, places, { y, plot, expense, frontier }),
     ];
   });
@@ -58,7 +58,7 @@ function drawGutter({ title, left, width }, plot) {
   return svg(
     "g.gutter",
     {},
-    svg("rect", { x: left, y: plot.top - 10, width, height: plot.bottom - plot.top + 10, rx: 4 }),
+    svg("rect", { x: left, y: 4, width, height: plot.bottom - 4, rx: 4 }),
     lines.map((line, row) => svg("text.tick.middle", { x: left + width / 2, y: plot.bottom + 18 + row * 13 }, line)),
   );
 }
@@ -71,8 +71,12 @@ function drawExpenseAxis(x, expense, plot, edge) {
       svg("line.axis", { x1: x.at(tick), x2: x.at(tick), y1: plot.bottom, y2: plot.bottom + 4 }),
       svg("text.tick.middle", { x: x.at(tick), y: plot.bottom + 18 }, expense.tick(tick)),
     ]),
-    svg("text.tick", { x: plot.left, y: plot.bottom + 45 }, title),
+    drawAxisTitle(title, plot),
   ];
+}
+
+function drawAxisTitle(title, plot) {
+  return svg("text.tick", { x: plot.left, y: plot.bottom + 45 }, title);
 }
 
 /** Steps, because a slope would promise scores that no arm offers at the prices between. */
