@@ -27,6 +27,9 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # The address bar's popups cost more than a page does. This flag replaces Playwright's, so it repeats what matters.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,LensOverlay,MediaRouter,OptimizationHints,"
+    "NetworkTimeServiceQuerying,PreconnectToSearch,PaintHolding,DestroyProfileOnBrowserClose",
 ]
 # Clicks, if it is given something to click. Then waits for the first paint that has the selector in it.
 UNTIL_PAINTED = """async ([target, selector]) => {
