@@ -34,6 +34,11 @@ def parse_id(document_sha256: str, arm_fingerprint: str, repeat: int) -> str:
     return digest("parse", document_sha256, arm_fingerprint, repeat)
 
 
+def extraction_input(source: str, file_type: str, schema_sha256: str, guidelines_sha256: str) -> str:
+    """Stands for the document in an extraction's `parse_id`. The source is a file's hash, or a parse's id."""
+    return digest("extraction", source, file_type, schema_sha256, guidelines_sha256)
+
+
 def shown_text_id(parts: Iterable[TextPart]) -> str:
     return digest("text", [(part.banner, part.text_sha256) for part in parts])
 

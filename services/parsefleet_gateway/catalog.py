@@ -86,9 +86,9 @@ def _problems(
             yield "`citations` must be true or false."
         elif value == "latest":
             yield f"`{key}` must be pinned. With `latest`, two different parsers would pass for one."
-    if adapter.name != COMMAND and (variant.command or variant.environment):
+    if vendor.name != COMMAND and (variant.command or variant.environment):
         yield f"`command` and `environment` need `like: {COMMAND}`."
-    if adapter.name == COMMAND and (variant.base_url or variant.key_variable):
+    if vendor.name == COMMAND and (variant.base_url or variant.key_variable):
         yield "a program takes no `base_url` or `key_variable`. List what it may read in `environment`."
     if variant.key_header and variant.base_url and not variant.key_variable:
         yield "`key_header` needs a `key_variable`."

@@ -1,27 +1,13 @@
-"""The record of a parse, whichever kind of arm made it."""
+"""Stores what an arm returned, whichever kind of arm it is."""
 
 from collections.abc import Sequence
 
 from parsefleet import identity
 from parsefleet.errors import DocumentError
 from parsefleet.records import codec
-from parsefleet.records.codec import FORMAT_VERSION
 from parsefleet.store import Store, layout
-from parsefleet.v1.gateway_pb2 import ParseRequest
 from parsefleet.v1.records_pb2 import Blocks, ParseRecord
 from parsefleet_gateway import parser
-from parsefleet_gateway.environment import environment
-
-
-def new_record(request: ParseRequest) -> ParseRecord:
-    return ParseRecord(
-        format_version=FORMAT_VERSION,  # As in the log, so that the copy in a claim compares equal.
-        id=identity.parse_id(request.document_sha256, request.arm_fingerprint, request.repeat),
-        arm=request.arm,
-        document_sha256=request.document_sha256,
-        repeat=request.repeat,
-        environment=environment(),
-    )
 
 
 def keep_text(store: Store, run_id: str, markdown: str) -> ParseRecord:

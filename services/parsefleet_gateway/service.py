@@ -11,15 +11,22 @@ from parsefleet.hosts import destinations_of, forbidden
 from parsefleet.pdf.workers import PdfWorkers, Timed
 from parsefleet.records.kinds import PARSES, free_attempt
 from parsefleet.records.recorder import Batch, Recorder
-from parsefleet.records.runs import read_document
-from parsefleet.store import Store
+from parsefleet.store import Store, layout
 from parsefleet.userfiles import suggest
 from parsefleet.v1 import gateway_pb2_grpc
-from parsefleet.v1.gateway_pb2 import ListArmsRequest, ListArmsResponse, ParseRequest, ParseResponse
+from parsefleet.v1.gateway_pb2 import (
+    ExtractRequest,
+    ExtractResponse,
+    ListArmsRequest,
+    ListArmsResponse,
+    ParseRequest,
+    ParseResponse,
+)
 from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Failure, ParseRecord
 from parsefleet_gateway.catalog import all_arms
 from parsefleet_gateway.parser import Parser, Result
-from parsefleet_gateway.results import keep_blocks, keep_text, new_record
+from parsefleet_gateway.results import keep_blocks, keep_text
+from parsefleet_gateway.task import Task
 from parsefleet_gateway.vendors.attempt import VendorAttempt
 from parsefleet_gateway.vendors.offered import VendorArm
 from parsefleet_gateway.vendors.transport import new_client
@@ -59,32 +66,41 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         )
 
     async def Parse(self, request: ParseRequest, context: object) -> ParseResponse:
-        arm = self._arms.get(request.arm)
-        if arm is None:
-            raise InputError(f"There is no arm {request.arm!r}. {suggest(request.arm, self._arms)}")
+        return ParseResponse(record=await self._carry_out(Task(request)))
 
-        async def work(batch: Batch[ParseRecord]) -> None:
-            if isinstance(arm, Parser):
-                _require_fit(arm, request)
-                batch.add(await self._parse_here(arm, request))
-            else:
-                self._client = self._client or new_client()
-                attempt = VendorAttempt(arm, request, batch, self._store, self._client, self)
-                await attempt.carry_out(lambda: _require_fit(arm, request))
-
-        records = await self._recorder.once(request.run_id, [new_record(request).id], request.allowance, work)
-        if not records:
-            raise UnavailableError("The gateway cannot store records just now. Check the store.")
-        return ParseResponse(record=records[0])
+    async def Extract(self, request: ExtractRequest, context: object) -> ExtractResponse:
+        layout.document(request.schema_sha256)
+        return ExtractResponse(record=await self._carry_out(Task(request.work, request)))
 
     async def in_worker(self, function: Callable[[bytes], Result], data: bytes) -> Timed[Result]:
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._workers.run, function, data)
 
-    async def _parse_here(self, parser: Parser, request: ParseRequest) -> ParseRecord:
-        record = new_record(request)
-        document = await asyncio.to_thread(read_document, self._store, request.document_sha256)
+    async def _carry_out(self, task: Task) -> ParseRecord:
+        request = task.request
+        arm = self._arms.get(request.arm)
+        if arm is None:
+            raise InputError(f"There is no arm {request.arm!r}. {suggest(request.arm, self._arms)}")
+        if arm.describe().extracts != bool(task.extraction):
+            raise InputError(f"{arm.name} is an arm for {'Parse' if task.extraction else 'Extract'}. Call that.")
+
+        async def work(batch: Batch[ParseRecord]) -> None:
+            if isinstance(arm, Parser):
+                _require_fit(arm, request)
+                batch.add(await self._parse_here(arm, task))
+            else:
+                self._client = self._client or new_client()
+                attempt = VendorAttempt(arm, task, batch, self._store, self._client, self)
+                await attempt.carry_out(lambda: _require_fit(arm, request))
+
+        records = await self._recorder.once(request.run_id, [task.new_record().id], request.allowance, work)
+        if not records:
+            raise UnavailableError("The gateway cannot store records just now. Check the store.")
+        return records[0]
+
+    async def _parse_here(self, parser: Parser, task: Task) -> ParseRecord:
+        request, record = task.request, task.new_record()
         try:
-            parsed = await parser.parse(document, self)
+            parsed = await parser.parse((await task.read(self._store, self)).data, self)
             record.MergeFrom(await asyncio.to_thread(keep_text, self._store, request.run_id, parsed.markdown))
             if parsed.blocks:
                 record.blocks_sha256 = await asyncio.to_thread(keep_blocks, self._store, request.run_id, parsed.blocks)

@@ -21,7 +21,11 @@ UNUSABLE = {"empty": {"empty_output"}, "partial": {"missing_pages", "cut_off"}, 
 
 
 def test_every_arm_that_calls_out_has_a_stand_in():
-    assert {name for name, arm in all_arms().items() if not isinstance(arm, Parser)} == {*STAND_INS, "command"}
+    assert {name for name, arm in all_arms().items() if not isinstance(arm, Parser)} == {
+        *STAND_INS,
+        "command",
+        "command-extract",
+    }
 
 
 @pytest.mark.parametrize("arm", STAND_INS)

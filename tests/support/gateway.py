@@ -1,12 +1,13 @@
 """Real gateways in the test's own process, called as a driver would call them."""
 
+import json
 import uuid
 from contextlib import asynccontextmanager
 
 from parsefleet import identity
 from parsefleet.records.runs import read_text
 from parsefleet.store import layout
-from parsefleet.v1.gateway_pb2 import ParseRequest
+from parsefleet.v1.gateway_pb2 import ExtractRequest, ParseRequest
 from parsefleet.v1.gateway_pb2_grpc import GatewayServiceStub
 from parsefleet.v1.records_pb2 import Allowance
 from parsefleet_cli.fleet import connect
@@ -29,20 +30,33 @@ class Caller:
 
     async def parse(self, arm, repeat=None, allowance=None, pdf=PDF, **more):
         """Without a repeat, it is a new one."""
+        async with self._peer.call() as channel:
+            return (await GatewayServiceStub(channel).Parse(self._work(arm, repeat, allowance, pdf, **more))).record
+
+    async def extract(self, arm, repeat=None, allowance=None, *, schema, guidelines="", data=PDF, **more):
+        request = ExtractRequest(
+            work=self._work(arm, repeat, allowance, data, **more),
+            schema_sha256=self._stored(json.dumps(schema).encode()),
+            guidelines_sha256=guidelines and self._stored(guidelines.encode()),
+        )
+        async with self._peer.call() as channel:
+            return (await GatewayServiceStub(channel).Extract(request)).record
+
+    def _work(self, arm, repeat, allowance, data, **more):
         self._repeats += 1
-        sha256 = identity.sha256(pdf)
-        self._store.put(layout.document(sha256), pdf)
-        request = ParseRequest(
+        return ParseRequest(
             run_id=RUN,
             arm=arm,
             arm_fingerprint=find_arm(self._arms, arm).fingerprint,
-            document_sha256=sha256,
+            document_sha256=self._stored(data),
             repeat=repeat or 100 + self._repeats,
             allowance=allowance or new_allowance(),
             **more,
         )
-        async with self._peer.call() as channel:
-            return (await GatewayServiceStub(channel).Parse(request)).record
+
+    def _stored(self, data):
+        self._store.put(layout.document(sha256 := identity.sha256(data)), data)
+        return sha256
 
     def text(self, record):
         assert not record.attempt.HasField("failure"), record.attempt.failure

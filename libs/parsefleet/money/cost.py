@@ -51,6 +51,11 @@ def worst_parse_usd(arm: Arm, pages: int, text_bytes: int) -> float:
     return _worst_tokens_usd(arm.price.tokens, sent, calls * arm.max_output_tokens)
 
 
+def instruction_bytes(schema_bytes: int, guidelines_bytes: int) -> int:
+    """What an extraction adds to a prompt. A vendor's dialect, with its references written out, is longer."""
+    return 4 * schema_bytes + 2 * guidelines_bytes
+
+
 def _worst_tokens_usd(price: TokenPrice, input_tokens: int, output_tokens: int) -> float:
     dearest_input = max(price.input, price.cached_input, price.cache_write)
     return (input_tokens * dearest_input + output_tokens * price.output) / _MILLION

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _CORRUPT = "The PDF is damaged or cut short. Export or copy it again."
 _MAX_PICTURE_POINTS = 1584
+_LETTER_POINTS = 612
 
 
 @contextmanager
@@ -62,6 +63,18 @@ def page_picture(number: int, dpi: int, data: bytes) -> bytes:
         page = document[number - 1]
         scale = min(1, _MAX_PICTURE_POINTS / max(page.rect.width, page.rect.height))
         return bytes(page.get_pixmap(dpi=max(int(dpi * scale), 1)).tobytes("png"))
+
+
+def from_pictures(pngs: list[bytes]) -> bytes:
+    """Each fills a page as wide as a letter's."""
+    import pymupdf
+
+    with pymupdf.open() as document:
+        for png in pngs:
+            picture = pymupdf.Pixmap(png)
+            page = document.new_page(width=_LETTER_POINTS, height=_LETTER_POINTS * picture.height / picture.width)
+            page.insert_image(page.rect, stream=png)
+        return bytes(document.tobytes(deflate=True, no_new_id=True))
 
 
 def pages_with_text(data: bytes) -> set[int]:

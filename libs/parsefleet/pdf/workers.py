@@ -67,7 +67,7 @@ class _Worker:
             self._pipe.send((function, data))
             if not self._pipe.poll(timeout_seconds):
                 self._stop()
-                raise DocumentError("timeout", f"Reading the PDF took over {timeout_seconds:g} s. Export it again.")
+                raise DocumentError("timeout", f"Reading the file took over {timeout_seconds:g} s. Export it again.")
             reply: Timed[Result] | DocumentError = self._pipe.recv()
         except (EOFError, OSError) as error:
             # A kill comes from outside, for want of memory or at shutdown, and says nothing about the file.
@@ -127,4 +127,4 @@ def _attempt(function: Callable[[bytes], Any], data: bytes) -> Timed[Any] | Docu
     except DocumentError as error:
         return error
     except Exception as error:
-        return DocumentError("crash", f"Reading the PDF failed with {type(error).__name__}. Export it again.")
+        return DocumentError("crash", f"Reading the file failed with {type(error).__name__}. Export it again.")

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bparsefleet/v1/catalog.proto\x12\rparsefleet.v1\"\xbf\x03\n\x03\x41rm\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x32\n\x08settings\x18\x03 \x03(\x0b\x32 .parsefleet.v1.Arm.SettingsEntry\x12\x13\n\x0b\x66ingerprint\x18\x04 \x01(\t\x12\x12\n\ninput_role\x18\x05 \x01(\t\x12\x11\n\treference\x18\x06 \x01(\x08\x12&\n\x05price\x18\x07 \x01(\x0b\x32\x17.parsefleet.v1.ArmPrice\x12+\n\tselection\x18\x08 \x01(\x0e\x32\x18.parsefleet.v1.Selection\x12\'\n\x07\x61\x63\x63ount\x18\t \x01(\x0b\x32\x16.parsefleet.v1.Account\x12\x0c\n\x04host\x18\n \x01(\t\x12\x19\n\x11max_output_tokens\x18\x0b \x01(\x05\x12\x15\n\rcall_per_page\x18\x0c \x01(\x08\x12\x18\n\x10seconds_per_page\x18\r \x01(\x01\x12 \n\x18seconds_per_scanned_page\x18\x0e \x01(\x01\x1a/\n\rSettingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"p\n\x07\x41\x63\x63ount\x12\x0e\n\x06vendor\x18\x01 \x01(\t\x12\x13\n\x0b\x63oncurrency\x18\x02 \x01(\x05\x12\x1b\n\x13requests_per_minute\x18\x03 \x01(\x01\x12\x13\n\x0bself_hosted\x18\x04 \x01(\x08\x12\x0e\n\x06polled\x18\x05 \x01(\x08\"\xc2\x01\n\x08\x41rmPrice\x12\x14\n\x0cusd_per_page\x18\x01 \x01(\x01\x12\x1c\n\x14usd_per_scanned_page\x18\x02 \x01(\x01\x12\x18\n\x10max_usd_per_page\x18\x03 \x01(\x01\x12\x1b\n\x0eusd_per_credit\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12)\n\x06tokens\x18\x05 \x01(\x0b\x32\x19.parsefleet.v1.TokenPrice\x12\r\n\x05\x61s_of\x18\x06 \x01(\tB\x11\n\x0f_usd_per_credit\"\x1d\n\x0c\x44\x65stinations\x12\r\n\x05hosts\x18\x01 \x03(\t\"\x99\x01\n\nTokenPrice\x12\r\n\x05input\x18\x01 \x01(\x01\x12\x14\n\x0c\x63\x61\x63hed_input\x18\x02 \x01(\x01\x12\x13\n\x0b\x63\x61\x63he_write\x18\x03 \x01(\x01\x12\x0e\n\x06output\x18\x04 \x01(\x01\x12\x1d\n\x10max_input_tokens\x18\x05 \x01(\x05H\x00\x88\x01\x01\x12\r\n\x05\x61s_of\x18\x06 \x01(\tB\x13\n\x11_max_input_tokens\"\x83\x02\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x34\n\x08settings\x18\x02 \x03(\x0b\x32\".parsefleet.v1.Model.SettingsEntry\x12\x13\n\x0b\x66ingerprint\x18\x03 \x01(\t\x12\x0c\n\x04host\x18\x04 \x01(\t\x12(\n\x05price\x18\x05 \x01(\x0b\x32\x19.parsefleet.v1.TokenPrice\x12\x19\n\x11max_output_tokens\x18\x06 \x01(\x05\x12\x1d\n\x15prompt_overhead_bytes\x18\x07 \x01(\x05\x1a/\n\rSettingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*P\n\tSelection\x12\x19\n\x15SELECTION_UNSPECIFIED\x10\x00\x12\x11\n\rSELECTION_ALL\x10\x01\x12\x15\n\x11SELECTION_DEFAULT\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bparsefleet/v1/catalog.proto\x12\rparsefleet.v1\"\x86\x04\n\x03\x41rm\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x32\n\x08settings\x18\x03 \x03(\x0b\x32 .parsefleet.v1.Arm.SettingsEntry\x12\x13\n\x0b\x66ingerprint\x18\x04 \x01(\t\x12\x12\n\ninput_role\x18\x05 \x01(\t\x12\x11\n\treference\x18\x06 \x01(\x08\x12&\n\x05price\x18\x07 \x01(\x0b\x32\x17.parsefleet.v1.ArmPrice\x12+\n\tselection\x18\x08 \x01(\x0e\x32\x18.parsefleet.v1.Selection\x12\'\n\x07\x61\x63\x63ount\x18\t \x01(\x0b\x32\x16.parsefleet.v1.Account\x12\x0c\n\x04host\x18\n \x01(\t\x12\x19\n\x11max_output_tokens\x18\x0b \x01(\x05\x12\x15\n\rcall_per_page\x18\x0c \x01(\x08\x12\x18\n\x10seconds_per_page\x18\r \x01(\x01\x12 \n\x18seconds_per_scanned_page\x18\x0e \x01(\x01\x12\x10\n\x08\x65xtracts\x18\x0f \x01(\x08\x12!\n\x05steps\x18\x10 \x03(\x0b\x32\x12.parsefleet.v1.Arm\x12\x10\n\x08supplied\x18\x11 \x01(\x08\x1a/\n\rSettingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"p\n\x07\x41\x63\x63ount\x12\x0e\n\x06vendor\x18\x01 \x01(\t\x12\x13\n\x0b\x63oncurrency\x18\x02 \x01(\x05\x12\x1b\n\x13requests_per_minute\x18\x03 \x01(\x01\x12\x13\n\x0bself_hosted\x18\x04 \x01(\x08\x12\x0e\n\x06polled\x18\x05 \x01(\x08\"\xc2\x01\n\x08\x41rmPrice\x12\x14\n\x0cusd_per_page\x18\x01 \x01(\x01\x12\x1c\n\x14usd_per_scanned_page\x18\x02 \x01(\x01\x12\x18\n\x10max_usd_per_page\x18\x03 \x01(\x01\x12\x1b\n\x0eusd_per_credit\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12)\n\x06tokens\x18\x05 \x01(\x0b\x32\x19.parsefleet.v1.TokenPrice\x12\r\n\x05\x61s_of\x18\x06 \x01(\tB\x11\n\x0f_usd_per_credit\"\x1d\n\x0c\x44\x65stinations\x12\r\n\x05hosts\x18\x01 \x03(\t\"\x99\x01\n\nTokenPrice\x12\r\n\x05input\x18\x01 \x01(\x01\x12\x14\n\x0c\x63\x61\x63hed_input\x18\x02 \x01(\x01\x12\x13\n\x0b\x63\x61\x63he_write\x18\x03 \x01(\x01\x12\x0e\n\x06output\x18\x04 \x01(\x01\x12\x1d\n\x10max_input_tokens\x18\x05 \x01(\x05H\x00\x88\x01\x01\x12\r\n\x05\x61s_of\x18\x06 \x01(\tB\x13\n\x11_max_input_tokens\"\x83\x02\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x34\n\x08settings\x18\x02 \x03(\x0b\x32\".parsefleet.v1.Model.SettingsEntry\x12\x13\n\x0b\x66ingerprint\x18\x03 \x01(\t\x12\x0c\n\x04host\x18\x04 \x01(\t\x12(\n\x05price\x18\x05 \x01(\x0b\x32\x19.parsefleet.v1.TokenPrice\x12\x19\n\x11max_output_tokens\x18\x06 \x01(\x05\x12\x1d\n\x15prompt_overhead_bytes\x18\x07 \x01(\x05\x1a/\n\rSettingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*P\n\tSelection\x12\x19\n\x15SELECTION_UNSPECIFIED\x10\x00\x12\x11\n\rSELECTION_ALL\x10\x01\x12\x15\n\x11SELECTION_DEFAULT\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,22 +35,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ARM_SETTINGSENTRY']._serialized_options = b'8\001'
   _globals['_MODEL_SETTINGSENTRY']._loaded_options = None
   _globals['_MODEL_SETTINGSENTRY']._serialized_options = b'8\001'
-  _globals['_SELECTION']._serialized_start=1256
-  _globals['_SELECTION']._serialized_end=1336
+  _globals['_SELECTION']._serialized_start=1327
+  _globals['_SELECTION']._serialized_end=1407
   _globals['_ARM']._serialized_start=47
-  _globals['_ARM']._serialized_end=494
-  _globals['_ARM_SETTINGSENTRY']._serialized_start=447
-  _globals['_ARM_SETTINGSENTRY']._serialized_end=494
-  _globals['_ACCOUNT']._serialized_start=496
-  _globals['_ACCOUNT']._serialized_end=608
-  _globals['_ARMPRICE']._serialized_start=611
-  _globals['_ARMPRICE']._serialized_end=805
-  _globals['_DESTINATIONS']._serialized_start=807
-  _globals['_DESTINATIONS']._serialized_end=836
-  _globals['_TOKENPRICE']._serialized_start=839
-  _globals['_TOKENPRICE']._serialized_end=992
-  _globals['_MODEL']._serialized_start=995
-  _globals['_MODEL']._serialized_end=1254
-  _globals['_MODEL_SETTINGSENTRY']._serialized_start=447
-  _globals['_MODEL_SETTINGSENTRY']._serialized_end=494
+  _globals['_ARM']._serialized_end=565
+  _globals['_ARM_SETTINGSENTRY']._serialized_start=518
+  _globals['_ARM_SETTINGSENTRY']._serialized_end=565
+  _globals['_ACCOUNT']._serialized_start=567
+  _globals['_ACCOUNT']._serialized_end=679
+  _globals['_ARMPRICE']._serialized_start=682
+  _globals['_ARMPRICE']._serialized_end=876
+  _globals['_DESTINATIONS']._serialized_start=878
+  _globals['_DESTINATIONS']._serialized_end=907
+  _globals['_TOKENPRICE']._serialized_start=910
+  _globals['_TOKENPRICE']._serialized_end=1063
+  _globals['_MODEL']._serialized_start=1066
+  _globals['_MODEL']._serialized_end=1325
+  _globals['_MODEL_SETTINGSENTRY']._serialized_start=518
+  _globals['_MODEL_SETTINGSENTRY']._serialized_end=565
 # @@protoc_insertion_point(module_scope)

@@ -83,6 +83,9 @@ class Arm(_message.Message):
     CALL_PER_PAGE_FIELD_NUMBER: _builtins.int
     SECONDS_PER_PAGE_FIELD_NUMBER: _builtins.int
     SECONDS_PER_SCANNED_PAGE_FIELD_NUMBER: _builtins.int
+    EXTRACTS_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    SUPPLIED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name used in specs and on boards."""
     summary: _builtins.str
@@ -105,6 +108,10 @@ class Arm(_message.Message):
     """For estimates, on a page with a text layer. Zero means unknown."""
     seconds_per_scanned_page: _builtins.float
     """For estimates, on a scanned page. Zero means unknown."""
+    extracts: _builtins.bool
+    """It fills a schema, by Extract, where the others parse."""
+    supplied: _builtins.bool
+    """Its outputs were made elsewhere, and given to `score`. No gateway has it."""
     @_builtins.property
     def settings(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Everything that affects the output."""
@@ -116,6 +123,10 @@ class Arm(_message.Message):
     @_builtins.property
     def account(self) -> Global___Account:
         """Who runs it and bills for it. Absent for a built-in arm."""
+
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Arm]:
+        """For a chain that a run has put together: a parser, and the arm that extracts from its text."""
 
     def __init__(
         self,
@@ -134,10 +145,13 @@ class Arm(_message.Message):
         call_per_page: _builtins.bool = ...,
         seconds_per_page: _builtins.float = ...,
         seconds_per_scanned_page: _builtins.float = ...,
+        extracts: _builtins.bool = ...,
+        steps: _abc.Iterable[Global___Arm] | None = ...,
+        supplied: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "price", b"price"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "call_per_page", b"call_per_page", "fingerprint", b"fingerprint", "host", b"host", "input_role", b"input_role", "max_output_tokens", b"max_output_tokens", "name", b"name", "price", b"price", "reference", b"reference", "seconds_per_page", b"seconds_per_page", "seconds_per_scanned_page", b"seconds_per_scanned_page", "selection", b"selection", "settings", b"settings", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "call_per_page", b"call_per_page", "extracts", b"extracts", "fingerprint", b"fingerprint", "host", b"host", "input_role", b"input_role", "max_output_tokens", b"max_output_tokens", "name", b"name", "price", b"price", "reference", b"reference", "seconds_per_page", b"seconds_per_page", "seconds_per_scanned_page", b"seconds_per_scanned_page", "selection", b"selection", "settings", b"settings", "steps", b"steps", "summary", b"summary", "supplied", b"supplied"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

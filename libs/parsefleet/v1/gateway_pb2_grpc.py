@@ -45,6 +45,11 @@ class GatewayServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_gateway__pb2.ParseRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_gateway__pb2.ParseResponse.FromString,
                 _registered_method=True)
+        self.Extract = channel.unary_unary(
+                '/parsefleet.v1.GatewayService/Extract',
+                request_serializer=parsefleet_dot_v1_dot_gateway__pb2.ExtractRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_gateway__pb2.ExtractResponse.FromString,
+                _registered_method=True)
 
 
 class GatewayServiceServicer(object):
@@ -65,6 +70,13 @@ class GatewayServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Extract(self, request, context):
+        """Fills a JSON Schema from one document. In all else it is like Parse.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GatewayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +89,11 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.Parse,
                     request_deserializer=parsefleet_dot_v1_dot_gateway__pb2.ParseRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_gateway__pb2.ParseResponse.SerializeToString,
+            ),
+            'Extract': grpc.unary_unary_rpc_method_handler(
+                    servicer.Extract,
+                    request_deserializer=parsefleet_dot_v1_dot_gateway__pb2.ExtractRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_gateway__pb2.ExtractResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +151,33 @@ class GatewayService(object):
             '/parsefleet.v1.GatewayService/Parse',
             parsefleet_dot_v1_dot_gateway__pb2.ParseRequest.SerializeToString,
             parsefleet_dot_v1_dot_gateway__pb2.ParseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Extract(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.GatewayService/Extract',
+            parsefleet_dot_v1_dot_gateway__pb2.ExtractRequest.SerializeToString,
+            parsefleet_dot_v1_dot_gateway__pb2.ExtractResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -206,7 +206,7 @@ class Attempt(_message.Message):
     allowance_id: _builtins.str
     """The allowance that it was charged to. Empty for free work."""
     reused_from: _builtins.str
-    """The earlier run that made it and paid for it. Empty if this run did."""
+    """The earlier run that made it and paid for it. Empty if this run did, and `(outputs)` if it was supplied."""
     purged: _builtins.bool
     """Its text was removed. Only its time and charge mean anything."""
     @_builtins.property
@@ -242,7 +242,7 @@ Global___Attempt: _TypeAlias = Attempt  # noqa: Y015
 
 @_typing.final
 class ParseRecord(_message.Message):
-    """One document through one arm."""
+    """One document through one arm: a parse, or an extraction."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -272,7 +272,7 @@ class ParseRecord(_message.Message):
     repeat: _builtins.int
     """Counts from 1."""
     text_sha256: _builtins.str
-    """Names the Markdown among the run's texts. Empty after a failure."""
+    """Names the Markdown, or the JSON, among the run's texts. Empty after a failure, unless a supplied file had data."""
     text_bytes: _builtins.int
     """The size of the Markdown in UTF-8."""
     page_count: _builtins.int
@@ -405,6 +405,8 @@ class Claim(_message.Message):
     SUBMIT_SECONDS_FIELD_NUMBER: _builtins.int
     WASTED_FIELD_NUMBER: _builtins.int
     RECORD_FIELD_NUMBER: _builtins.int
+    BUYING_AFTER_FIELD_NUMBER: _builtins.int
+    EARLIER_CREDITS_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     holder: _builtins.str
@@ -417,6 +419,10 @@ class Claim(_message.Message):
     """What the vendor's job is polled by."""
     submit_seconds: _builtins.float
     """The time that the upload and the submit took."""
+    buying_after: _builtins.str
+    """For work that is bought in steps: the job whose next step has been, or is about to be, sent."""
+    earlier_credits: _builtins.float
+    """What the vendor reported for the steps before this job. Negative if one of them reported nothing."""
     @_builtins.property
     def update_time(self) -> _timestamp_pb2.Timestamp:
         """Renewed while it is held."""
@@ -451,10 +457,12 @@ class Claim(_message.Message):
         submit_seconds: _builtins.float = ...,
         wasted: _abc.Iterable[_builtins.str] | None = ...,
         record: Global___ParseRecord | None = ...,
+        buying_after: _builtins.str = ...,
+        earlier_credits: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["allowance", b"allowance", "record", b"record", "submit_time", b"submit_time", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowance", b"allowance", "buying", b"buying", "format_version", b"format_version", "holder", b"holder", "job_id", b"job_id", "lease_seconds", b"lease_seconds", "record", b"record", "submit_seconds", b"submit_seconds", "submit_time", b"submit_time", "update_time", b"update_time", "wasted", b"wasted"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowance", b"allowance", "buying", b"buying", "buying_after", b"buying_after", "earlier_credits", b"earlier_credits", "format_version", b"format_version", "holder", b"holder", "job_id", b"job_id", "lease_seconds", b"lease_seconds", "record", b"record", "submit_seconds", b"submit_seconds", "submit_time", b"submit_time", "update_time", b"update_time", "wasted", b"wasted"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

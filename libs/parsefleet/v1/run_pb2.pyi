@@ -74,6 +74,7 @@ class Document(_message.Message):
     SIZE_BYTES_FIELD_NUMBER: _builtins.int
     PAGE_COUNT_FIELD_NUMBER: _builtins.int
     TEXT_BYTES_FIELD_NUMBER: _builtins.int
+    FILE_TYPE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The dataset's name for the document. Its files share it."""
     role: _builtins.str
@@ -88,6 +89,8 @@ class Document(_message.Message):
     """Counted only where a cost rests on it. Zero if the file cannot be opened."""
     text_bytes: _builtins.int
     """The size of its text layer in UTF-8, counted with its pages."""
+    file_type: _builtins.str
+    """For a source: `jpeg`, `png`, `tiff`, `xlsx`, `csv`, `xml`, `txt`, `docx`, `html` or `pdf`. Empty means `pdf`."""
     def __init__(
         self,
         *,
@@ -98,10 +101,11 @@ class Document(_message.Message):
         size_bytes: _builtins.int = ...,
         page_count: _builtins.int | None = ...,
         text_bytes: _builtins.int = ...,
+        file_type: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_page_count", b"_page_count", "page_count", b"page_count"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_count", b"_page_count", "id", b"id", "page_count", b"page_count", "path", b"path", "role", b"role", "sha256", b"sha256", "size_bytes", b"size_bytes", "text_bytes", b"text_bytes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_count", b"_page_count", "file_type", b"file_type", "id", b"id", "page_count", b"page_count", "path", b"path", "role", b"role", "sha256", b"sha256", "size_bytes", b"size_bytes", "text_bytes", b"text_bytes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__page_count: _TypeAlias = _typing.Literal["page_count"]  # noqa: Y015
     _WhichOneofArgType__page_count: _TypeAlias = _typing.Literal["_page_count", b"_page_count"]  # noqa: Y015

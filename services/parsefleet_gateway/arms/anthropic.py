@@ -22,7 +22,7 @@ _COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_toke
 
 async def _submit(call: Call) -> Output:
     pinned = call.settings
-    source = {"type": "base64", "media_type": "application/pdf", "data": encoded(call.pdf)}
+    source = {"type": "base64", "media_type": "application/pdf", "data": encoded(call.given.data)}
     content = [{"type": "text", "text": pinned["prompt"]}, {"type": "document", "source": source}]
     body = {
         "model": pinned["model"],

@@ -71,7 +71,7 @@ BEDROCK = Vendor(
 
 async def _submit(call: Call) -> Output:
     pinned = call.settings
-    document: dict[str, Any] = {"format": "pdf", "name": "document", "source": {"bytes": encoded(call.pdf)}}
+    document: dict[str, Any] = {"format": "pdf", "name": "document", "source": {"bytes": encoded(call.given.data)}}
     if pinned["citations"] == "true":
         document["citations"] = {"enabled": True}
     body = {

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from parsefleet import limits, userfiles
 from parsefleet.errors import InputError
+from parsefleet.extracted import write_json
 from parsefleet.v1.records_pb2 import FAILURE_KIND_REFUSED, FAILURE_KIND_TRANSIENT
 from parsefleet_gateway.vendors.adapter import Adapter, Output, Vendor
 from parsefleet_gateway.vendors.audit import is_secret_name
-from parsefleet_gateway.vendors.call import FILE_NAME, Call
+from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.faults import JOB_FAILED, SEE_EXCHANGE, Fault, unusable
 from parsefleet_gateway.vendors.offered import COMMAND
 
@@ -24,7 +25,7 @@ _LOG_BYTES = 20_000
 async def _submit(call: Call) -> Output:
     with tempfile.TemporaryDirectory(prefix="parsefleet-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
-        await asyncio.to_thread(_prepare, folder, call.pdf)
+        await asyncio.to_thread(_prepare, folder, call)
         await call.before_buying()
         try:
             status = await _run(call, folder)
@@ -35,11 +36,15 @@ async def _submit(call: Call) -> Output:
         if status:
             raise unusable("exit_status", f"The program ended with status {status}. {SEE_EXCHANGE}")
         in_files = any("{output}" in argument for argument in call.arm.variant.command)
-        return Output(await asyncio.to_thread(_markdown, folder, in_files))
+        files = ("*.json" if call.arm.adapter.extracts else "*.md") if in_files else None
+        return Output(await asyncio.to_thread(_output, folder, files))
 
 
-def _prepare(folder: Path, pdf: bytes) -> None:
-    (folder / FILE_NAME).write_bytes(pdf)
+def _prepare(folder: Path, call: Call) -> None:
+    (folder / call.file_name).write_bytes(call.given.data)
+    if call.arm.adapter.extracts:
+        (folder / "schema.json").write_text(write_json(call.given.schema, indent=2), "utf-8")
+        (folder / "guidelines.txt").write_text(call.given.guidelines, "utf-8")
     (folder / "output").mkdir()
     for name in ("stdout", "stderr"):
         (folder / name).touch()
@@ -47,17 +52,17 @@ def _prepare(folder: Path, pdf: bytes) -> None:
 
 async def _run(call: Call, folder: Path) -> int:
     arm, variant = call.arm, call.arm.variant
-    arguments = [
-        argument.replace("{input}", str(folder / FILE_NAME)).replace("{output}", str(folder / "output"))
-        for argument in variant.command[1:]
-    ]
+    names = {"input": call.file_name, "output": "output"}
+    names |= {"schema": "schema.json", "guidelines": "guidelines.txt"} if arm.adapter.extracts else {}
+    pattern = re.compile(rf"\{{({'|'.join(names)})\}}")
+    arguments = [pattern.sub(lambda found: str(folder / names[found[1]]), one) for one in variant.command[1:]]
     environment = {name: os.environ[name] for name in variant.environment if name in os.environ}
     call.audit.hide(*(value for name, value in environment.items() if is_secret_name(name)))
     started = time.monotonic()
     with contextlib.ExitStack() as files:
         stdin, stdout, stderr = (
             files.enter_context((folder / name).open(mode))
-            for name, mode in ((FILE_NAME, "rb"), ("stdout", "wb"), ("stderr", "wb"))
+            for name, mode in ((call.file_name, "rb"), ("stdout", "wb"), ("stderr", "wb"))
         )
         try:
             process = await asyncio.create_subprocess_exec(
@@ -87,9 +92,9 @@ async def _run(call: Call, folder: Path) -> int:
     return status
 
 
-def _markdown(folder: Path, in_files: bool) -> str:
+def _output(folder: Path, files: str | None) -> str:
     """Several files, such as one for each page, are joined in the order of the numbers in their names."""
-    paths = sorted((folder / "output").rglob("*.md"), key=_in_number_order) if in_files else [folder / "stdout"]
+    paths = sorted((folder / "output").rglob(files), key=_in_number_order) if files else [folder / "stdout"]
     limits.check_size("The program's output", sum(path.stat().st_size for path in paths))
     try:
         return "\n\n".join(userfiles.decode(path.read_bytes(), "The program's output") for path in paths)
@@ -108,6 +113,9 @@ def _tail(path: Path) -> str:
 
 
 # One at a time, unless the operator allows more: programs that share the cores would spoil each other's times.
+_PROGRAM = Vendor(COMMAND, concurrency=1, self_hosted=True)
+
 ARMS = [
-    Adapter(COMMAND, "Your own parser as a program.", Vendor(COMMAND, concurrency=1, self_hosted=True), {}, _submit)
+    Adapter(COMMAND, "Your own parser as a program.", _PROGRAM, {}, _submit),
+    Adapter("command-extract", "Your own extractor as a program.", _PROGRAM, {}, _submit, extracts=True),
 ]

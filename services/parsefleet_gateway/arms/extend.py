@@ -49,7 +49,7 @@ async def _poll(call: Call, job: str) -> Output | None:
         page for page in range(1, call.page_count + 1) if not any(one["start"] <= page <= one["end"] for one in ranges)
     ]
     # A page with nothing on it has no chunk. Of a scan we cannot tell which it was.
-    if bare and (lost := sorted(set(bare) & (await call.tools.in_worker(pages_with_text, call.pdf)).result)):
+    if bare and (lost := sorted(set(bare) & (await call.tools.in_worker(pages_with_text, call.given.data)).result)):
         raise missing(lost, call.page_count)
     pages = int(run["metrics"]["pageCount"]) if run.get("metrics") else None
     return Output("\n\n".join(chunk["content"] for chunk in chunks), pages, blank_warnings(bare))

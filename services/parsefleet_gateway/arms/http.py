@@ -19,7 +19,7 @@ async def _submit(call: Call) -> Output:
         reply = await call.buy("POST", "", files=call.upload(pinned["file_field"]), data=fields)
     else:
         url = {"params": fields} if fields else {}
-        reply = await call.buy("POST", "", content=call.pdf, headers={"Content-Type": "application/pdf"}, **url)
+        reply = await call.buy("POST", "", content=call.given.data, headers={"Content-Type": "application/pdf"}, **url)
     text = reply.content.decode(reply.charset_encoding or "utf-8-sig")
     is_web_page = text.lstrip()[:14].lower().startswith(("<!doctype html", "<html"))  # A login page, or a proxy's.
     if reply.status_code not in (200, 201) or is_web_page:

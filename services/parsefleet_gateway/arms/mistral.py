@@ -14,7 +14,7 @@ MISTRAL = Vendor(
 
 
 async def _submit(call: Call) -> Output:
-    document = {"type": "document_url", "document_url": f"data:application/pdf;base64,{encoded(call.pdf)}"}
+    document = {"type": "document_url", "document_url": f"data:application/pdf;base64,{encoded(call.given.data)}"}
     body = {"model": call.settings["model"], "document": document, "include_image_base64": False}
     reply = (await call.buy("POST", "/v1/ocr", json=body)).json()
     return join_pages([(page["index"] + 1, page["markdown"]) for page in reply["pages"]], call.page_count)

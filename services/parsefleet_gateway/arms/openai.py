@@ -4,7 +4,7 @@ from typing import Any
 
 from parsefleet.model import wire
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
-from parsefleet_gateway.vendors.call import FILE_NAME, Call
+from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.instruction import PROMPT, cut_off, encoded, unfenced
 
 OPENAI = Vendor(
@@ -20,8 +20,8 @@ async def _submit(call: Call) -> Job | Output:
     pinned = call.settings
     file = {
         "type": "input_file",
-        "filename": FILE_NAME,
-        "file_data": f"data:application/pdf;base64,{encoded(call.pdf)}",
+        "filename": call.file_name,
+        "file_data": f"data:application/pdf;base64,{encoded(call.given.data)}",
     }
     body = {
         "model": pinned["model"],

@@ -12,7 +12,7 @@ async def _submit(call: Call) -> Output:
     headers = {"Accept": "application/json", "Content-Type": "application/pdf"}
     if call.settings["ocr_strategy"]:
         headers["X-Tika-PDFOcrStrategy"] = call.settings["ocr_strategy"]
-    document = (await call.buy("PUT", "/rmeta/text", headers=headers, content=call.pdf)).json()[0]
+    document = (await call.buy("PUT", "/rmeta/text", headers=headers, content=call.given.data)).json()[0]
     if any(name in document for name in _STOPPED_EARLY):
         raise unusable("cut_off", f"The server stopped before the end of the document. {SEE_EXCHANGE}")
     pages = document.get("xmpTPg:NPages")

@@ -44,7 +44,7 @@ async def _submit(call: Call) -> Output:
 async def _buy_page(call: Call, number: int) -> bytes:
     pinned, bill = call.settings, call.bill
     cap = int(pinned["max_output_tokens"])
-    picture = (await call.tools.in_worker(partial(page_picture, number, int(pinned["dpi"])), call.pdf)).result
+    picture = (await call.tools.in_worker(partial(page_picture, number, int(pinned["dpi"])), call.given.data)).result
     image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{encoded(picture)}"}}
     messages = [{"role": "user", "content": [{"type": "text", "text": pinned["prompt"]}, image]}]
     body = {"model": pinned["model"], "messages": messages, "temperature": 0, "max_tokens": cap}

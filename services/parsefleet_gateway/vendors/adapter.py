@@ -56,11 +56,14 @@ class Job:
     """Work that the vendor has taken. Any replica must be able to poll it by this id alone."""
 
     id: str
+    earlier_credits: float | None = 0
+    """For work that is bought in steps: what the step that has just ended cost. None if the vendor did not say."""
 
 
 @dataclass(frozen=True)
 class Output:
-    markdown: str
+    text: str
+    """Markdown, or for an extraction JSON."""
     page_count: int | None = None
     """As the vendor counts them. Fewer than the document has is a failure."""
     warnings: tuple[str, ...] = ()
@@ -74,11 +77,13 @@ class Adapter:
     settings: Mapping[str, str]
     """Everything that affects the output. A variant may change these, and `build` and `region`."""
     submit: Callable[["Call"], Awaitable[Job | Output]]
-    poll: Callable[["Call", str], Awaitable[Output | None]] | None = None
-    """None while the job runs."""
+    poll: Callable[["Call", str], Awaitable[Job | Output | None]] | None = None
+    """None while the job runs. It may buy the next step, and then returns that job."""
     published_seconds: tuple[float, float] | None = None
     """For an arm of the published board: its median time for a contract, tagged and scanned."""
     max_bytes: int = limits.MAX_FILE_BYTES
     call_per_page: bool = False
     any_settings: bool = False
     """Whether a variant may add settings, which are passed on."""
+    extracts: bool = False
+    """It is given a schema, and any type of file. All such arms are among `all`, once they have a price."""

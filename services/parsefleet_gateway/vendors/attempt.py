@@ -1,4 +1,4 @@
-"""One attempt at one parse by a vendor: claim it, buy it once, collect it, and end it with one record.
+"""One attempt at one parse or extraction by a vendor: claim it, buy it once, collect it, and end it with one record.
 
 Any gateway can carry on from any step. Whoever ends the claim makes the attempt's only charge.
 """
@@ -10,14 +10,13 @@ import httpx
 
 from parsefleet import telemetry
 from parsefleet.errors import DocumentError, ParsefleetError
+from parsefleet.extracted import as_object, read_json, write_json
+from parsefleet.filetypes import PAGED
 from parsefleet.money.cost import worst_parse_usd
-from parsefleet.pdf.document import measure
 from parsefleet.records.chunks import FLUSH_SECONDS, read_log
 from parsefleet.records.kinds import PARSES, free_attempt, is_result, now
 from parsefleet.records.recorder import Batch
-from parsefleet.records.runs import read_document
 from parsefleet.store import Store, layout
-from parsefleet.v1.gateway_pb2 import ParseRequest
 from parsefleet.v1.records_pb2 import (
     FAILURE_KIND_BAD_REPLY,
     FAILURE_KIND_PERMANENT,
@@ -28,14 +27,15 @@ from parsefleet.v1.records_pb2 import (
     ParseRecord,
 )
 from parsefleet_gateway.parser import Tools
-from parsefleet_gateway.results import keep_text, new_record
+from parsefleet_gateway.results import keep_text
+from parsefleet_gateway.task import Task
 from parsefleet_gateway.vendors import faults
 from parsefleet_gateway.vendors.adapter import Job, Output
 from parsefleet_gateway.vendors.audit import Audit, without_signatures
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.claims import Hold
 from parsefleet_gateway.vendors.files import AttemptFiles, patiently
-from parsefleet_gateway.vendors.metering import meter
+from parsefleet_gateway.vendors.metering import meter, with_earlier
 from parsefleet_gateway.vendors.offered import VendorArm
 from parsefleet_gateway.vendors.polling import collect
 from parsefleet_gateway.vendors.transport import Transport
@@ -49,7 +49,7 @@ class VendorAttempt:
     def __init__(
         self,
         arm: VendorArm,
-        request: ParseRequest,
+        task: Task,
         batch: Batch[ParseRecord],
         store: Store,
         client: httpx.AsyncClient,
@@ -57,12 +57,13 @@ class VendorAttempt:
     ) -> None:
         self._arm = arm
         self._described = arm.describe()
-        self._request = request
+        self._task = task
+        self._request = request = task.request
         self._batch = batch
         self._store = store
         self._client = client
         self._tools = tools
-        self._record = new_record(request)
+        self._record = task.new_record()
         self._hold = Hold(store, layout.claim(request.run_id, self._record.id))
         self._call: Call | None = None
         self._delivered_pages: int | None = None
@@ -105,7 +106,7 @@ class VendorAttempt:
         self._batch.unsettled = False
 
     async def _outcome(self, taken_over: bool) -> Failure | None:
-        if taken_over and not self._hold.claim.job_id:
+        if taken_over and not self._has_open_job:
             return _interrupted()
         try:
             self._call = call = await self._new_call()
@@ -119,17 +120,22 @@ class VendorAttempt:
         except DocumentError as error:
             return Failure(kind=FAILURE_KIND_PERMANENT, reason=error.reason, message=error.message)
         except faults.Fault as fault:
-            self._record.job_open = isinstance(fault, faults.RequestFault) and bool(self._hold.claim.job_id)
+            self._record.job_open = isinstance(fault, faults.RequestFault) and self._has_open_job
             return fault.failure
         return None
 
+    @property
+    def _has_open_job(self) -> bool:
+        """Polling a job whose next step may have been bought would buy that step again."""
+        return self._hold.claim.job_id not in ("", self._hold.claim.buying_after)
+
     async def _new_call(self) -> Call:
         arm, request, claim = self._arm, self._request, self._hold.claim
-        pdf = await asyncio.to_thread(read_document, self._store, request.document_sha256)
-        pages, text_bytes = (await self._tools.in_worker(measure, pdf)).result
-        if len(pdf) > arm.adapter.max_bytes:
+        given = await self._task.read(self._store, self._tools)
+        pages, text_bytes = await given.measure(self._tools)
+        if len(given.data) > arm.adapter.max_bytes:
             most = f"{arm.adapter.max_bytes / 1e6:g} MB"
-            raise DocumentError("too_large", f"The PDF is over {most}, the most that {arm.name} takes.")
+            raise DocumentError("too_large", f"The file is over {most}, the most that {arm.name} takes.")
         worst = worst_parse_usd(self._described, pages, text_bytes)
         if not claim.job_id and worst > claim.allowance.usd * (1 + 1e-9):
             raise faults.Fault(
@@ -141,7 +147,7 @@ class VendorAttempt:
         audit = Audit()
         return Call(
             arm=arm,
-            pdf=pdf,
+            given=given,
             page_count=pages,
             tools=self._tools,
             audit=audit,
@@ -149,36 +155,64 @@ class VendorAttempt:
             transport=Transport(self._client, arm, audit),
             request_interval_seconds=request.request_interval_seconds,
             before_buying=self._before_buying,
+            not_bought=self._not_bought,
             bought=bool(claim.job_id),
             job_id=claim.job_id,
         )
 
     async def _before_buying(self) -> None:
-        if self._batch.abandoned:
-            raise faults.Fault(FAILURE_KIND_TRANSIENT, "interrupted", "The run was stopped before the parse was sent.")
-        await self._hold.add(Claim(buying=True))
+        job_id = self._hold.claim.job_id
+        if self._batch.abandoned:  # A job that is bought stays open for the resume.
+            kind = faults.RequestFault if job_id else faults.Fault
+            raise kind(FAILURE_KIND_TRANSIENT, "interrupted", "The run was stopped before the request was sent.")
+        await self._hold.add(Claim(buying=True, buying_after=job_id))
+
+    async def _not_bought(self) -> None:
+        if self._hold.claim.buying_after:
+            self._hold.claim.ClearField("buying_after")
+            await self._hold.add(Claim())
 
     async def _obtain(self, call: Call) -> tuple[Output, float | None]:
-        if not call.job_id:
-            taken = await self._arm.adapter.submit(call)
-            if not isinstance(taken, Job):
-                return taken, call.busy_seconds
-            if not taken.id:
-                raise faults.unreadable(self._arm)
-            await self._hold.add(Claim(job_id=taken.id, submit_time=now(), submit_seconds=call.busy_seconds))
-            call.job_id = taken.id
-            await self._store_audit()
-        return await collect(call, self._hold)
+        seconds: float | None
+        if call.job_id:
+            found, seconds = await collect(call, self._hold)
+        else:
+            found, seconds = await self._arm.adapter.submit(call), call.busy_seconds
+        timed = True
+        while isinstance(found, Job):
+            timed = timed and seconds is not None
+            await self._note_job(call, found, seconds or 0.0)
+            found, seconds = await collect(call, self._hold)
+        return found, seconds if timed else None
+
+    async def _note_job(self, call: Call, job: Job, seconds: float) -> None:
+        if not job.id or job.id == call.job_id:
+            raise faults.unreadable(self._arm)
+        credits = with_earlier(self._hold.claim.earlier_credits, job.earlier_credits)
+        await self._hold.add(
+            Claim(
+                job_id=job.id,
+                submit_time=now(),
+                submit_seconds=seconds,
+                earlier_credits=-1 if credits is None else credits,
+            )
+        )
+        call.job_id = job.id
+        await self._store_audit()
 
     async def _accept(self, call: Call, output: Output, seconds: float | None) -> None:
-        self._delivered_pages = max(call.page_count, output.page_count or 0)
-        if output.page_count is not None and output.page_count < call.page_count:
+        counted = call.given.file_type in PAGED
+        self._delivered_pages = max(call.page_count * counted, output.page_count or 0) or call.page_count
+        if counted and output.page_count is not None and output.page_count < call.page_count:
             raise faults.unusable("missing_pages", f"Of {call.page_count} pages, {output.page_count} came back.")
-        markdown = call.audit.without_secrets(output.markdown)
-        if markdown != output.markdown:
+        text = call.audit.without_secrets(output.text)
+        if text != output.text:
             self._record.warnings.append("The output held a key or a link to itself, which was removed.")
-        markdown = without_signatures(markdown)
-        self._record.MergeFrom(await patiently(lambda: keep_text(self._store, self._request.run_id, markdown)))
+        if self._task.extraction:  # A link in it may be the very value that was asked for.
+            text = await asyncio.to_thread(lambda: write_json(as_object(read_json(text))))
+        else:
+            text = without_signatures(text)
+        self._record.MergeFrom(await patiently(lambda: keep_text(self._store, self._request.run_id, text)))
         self._record.MergeFrom(
             ParseRecord(page_count=call.page_count, warnings=output.warnings, untimed=seconds is None)
         )
@@ -223,6 +257,7 @@ class VendorAttempt:
         if reason == "missing_pages" and call and self._delivered_pages is None:
             self._delivered_pages = call.page_count
         if call and call.bought:
+            call.bill.credits = with_earlier(claim.earlier_credits, call.bill.credits)
             charge, record.charge_basis = meter(self._described, call.bill, self._delivered_pages, claim.allowance.usd)
             record.attempt.charge.CopyFrom(charge)
         elif not call and claim.buying:
@@ -237,10 +272,10 @@ class VendorAttempt:
         claim = self._hold.claim
         if self._hold.lost or claim.HasField("record"):
             return
-        if claim.job_id:
+        if self._has_open_job:
             await self._hold.let_go()
         else:
-            self._record = new_record(self._request)
+            self._record = self._task.new_record()
             await self._end(_interrupted())
 
 

@@ -11,16 +11,15 @@ from typing import Any
 import httpx
 
 from parsefleet import retries, telemetry
-from parsefleet.v1.records_pb2 import FAILURE_KIND_TRANSIENT, Usage
+from parsefleet.filetypes import MEDIA_TYPES
+from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, FAILURE_KIND_TRANSIENT, Usage
 from parsefleet_gateway.parser import Tools
+from parsefleet_gateway.task import Given
 from parsefleet_gateway.vendors import faults
 from parsefleet_gateway.vendors.audit import Audit
 from parsefleet_gateway.vendors.files import AttemptFiles
 from parsefleet_gateway.vendors.offered import VendorArm
 from parsefleet_gateway.vendors.transport import Transport
-
-FILE_NAME = "document.pdf"
-"""A real name can be confidential, and could give an arm a hint."""
 
 _FREE_TRIES = 8
 _NOT_FOUND_TRIES = 3  # A job can take a moment to become visible.
@@ -42,14 +41,17 @@ class Bill:
 @dataclass
 class Call:
     arm: VendorArm
-    pdf: bytes
+    given: Given
     page_count: int
+    """An estimate, for a type of file that has no pages."""
     tools: Tools
     audit: Audit
     files: AttemptFiles
     transport: Transport
     request_interval_seconds: float
     before_buying: Callable[[], Awaitable[None]]
+    not_bought: Callable[[], Awaitable[None]]
+    """Lets a later poll try the purchase again."""
     bill: Bill = field(default_factory=Bill)
     bought: bool = False
     """Whether anything may have been billed."""
@@ -66,9 +68,14 @@ class Call:
     def zero_retention(self) -> bool:
         return self.arm.limits.zero_retention
 
-    def upload(self, name: str = "file") -> dict[str, tuple[str, bytes, str]]:
-        """The document as httpx's `files`."""
-        return {name: (FILE_NAME, self.pdf, "application/pdf")}
+    @property
+    def file_name(self) -> str:
+        return _file_name(self.given.file_type)
+
+    def upload(self, name: str = "file", instead: Given | None = None) -> dict[str, tuple[str, bytes, str]]:
+        """The document as httpx's `files`, or what it was converted to."""
+        given = instead or self.given
+        return {name: (_file_name(given.file_type), given.data, MEDIA_TYPES[given.file_type])}
 
     async def ask(self, method: str, path: str, **options: Any) -> Any:
         """A request that costs nothing, such as an upload or a poll, and so is tried again here. Returns its JSON."""
@@ -83,6 +90,8 @@ class Call:
             return await self._send(method, self.transport.own_url(path), self.arm.variant.timeout_seconds, **options)
         except faults.RequestFault as fault:
             self.bought = bought_before or fault.may_be_billed
+            if not fault.may_be_billed and fault.failure.kind != FAILURE_KIND_PERMANENT:
+                await self.not_bought()
             raise
 
     async def download(self, url: str) -> Any:
@@ -124,3 +133,8 @@ class Call:
         response = await self.transport.request(method, url, seconds, **options)
         self.busy_seconds += time.monotonic() - started
         return response
+
+
+def _file_name(file_type: str) -> str:
+    """A real name can be confidential, and could give an arm a hint."""
+    return f"document.{file_type}"

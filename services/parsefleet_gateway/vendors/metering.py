@@ -27,6 +27,12 @@ def meter(arm: Arm, bill: Bill, delivered_pages: int | None, worst_usd: float) -
     return Charge(usd=delivered_pages * price.usd_per_page), "pages"
 
 
+def with_earlier(earlier_credits: float, reported: object) -> float | None:
+    """The credits of all the steps so far. None if any of them is unknown."""
+    credits = _amount(reported)
+    return None if credits is None or earlier_credits < 0 else earlier_credits + credits
+
+
 def _paged_charge(arm: Arm, bill: Bill) -> Charge:
     known = usage_usd(arm.price.tokens, bill.usage or Usage())
     if bill.unmetered_calls:

@@ -53,7 +53,7 @@ class VendorArm:
     @cached_property
     def base_url(self) -> str:
         vendor = self.adapter.vendor
-        if self.adapter.name == COMMAND:
+        if self.adapter.vendor.name == COMMAND:
             return ""
         pinned = {**self.adapter.settings, **self.variant.settings}
         usual = vendor.base_url if isinstance(vendor.base_url, str) else vendor.base_url(pinned)
@@ -120,6 +120,7 @@ class VendorArm:
         published = self.adapter.published_seconds
         tagged, scanned = published or (0, 0)
         own_server = self.adapter.vendor.self_hosted and bool(self.base_url)
+        among_all = published or own_server or self.configured or (self.adapter.extracts and self.price is not None)
         return Arm(
             name=self.name,
             summary=self.variant.summary
@@ -128,10 +129,11 @@ class VendorArm:
             fingerprint=identity.fingerprint(self.name, self.settings),
             input_role=SOURCE,
             price=self.price,
-            selection=SELECTION_ALL if published or own_server or self.configured else SELECTION_UNSPECIFIED,
+            selection=SELECTION_ALL if among_all else SELECTION_UNSPECIFIED,
             account=self.account,
             host=self.host,
             max_output_tokens=int(self.settings.get("max_output_tokens", 0)),
+            extracts=self.adapter.extracts,
             call_per_page=self.adapter.call_per_page,
             seconds_per_page=tagged / _PUBLISHED_PAGES,
             seconds_per_scanned_page=scanned / _PUBLISHED_PAGES,
@@ -154,7 +156,7 @@ class VendorArm:
 
     def _obstacles(self, key_present: bool | None) -> Iterator[str]:
         vendor = self.adapter.vendor
-        if self.adapter.name == COMMAND:
+        if self.adapter.vendor.name == COMMAND:
             if not self.variant.command:
                 yield f"{self.name} needs a program. Give its `command` in the file that {VARIABLE} names."
             elif not self.program:

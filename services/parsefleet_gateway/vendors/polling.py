@@ -6,7 +6,7 @@ import time
 from parsefleet import settings
 from parsefleet.v1.records_pb2 import FAILURE_KIND_BAD_REPLY, FAILURE_KIND_TRANSIENT
 from parsefleet_gateway.vendors import faults
-from parsefleet_gateway.vendors.adapter import Output
+from parsefleet_gateway.vendors.adapter import Job, Output
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.claims import Hold
 
@@ -14,8 +14,8 @@ _LONGEST_WAIT_SECONDS = 5
 _WAIT_SHARE = 0.1
 
 
-async def collect(call: Call, hold: Hold) -> tuple[Output, float | None]:
-    """The output, and its seconds if they are known. A RequestFault leaves the job open, and any other ends it."""
+async def collect(call: Call, hold: Hold) -> tuple[Output | Job, float | None]:
+    """The output or the next job, with its seconds if they are known. Only a RequestFault leaves the job open."""
     arm, claim = call.arm, hold.claim
     assert arm.adapter.poll
     shortest = settings.positive_number("PARSEFLEET_POLL_SECONDS", 1)

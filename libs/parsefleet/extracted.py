@@ -1,0 +1,36 @@
+"""The JSON that an extraction gives, as it is stored."""
+
+import json
+from typing import Any
+
+from parsefleet.errors import DocumentError
+
+Json = Any
+
+
+def read_json(text: str) -> Json:
+    """As both benchmarks read it, and so with NaN and Infinity."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise DocumentError("invalid_json", f"It is not JSON: {error.msg}, line {error.lineno}.") from error
+    except RecursionError as error:
+        raise DocumentError("too_deep", "Its JSON is nested too deeply to read.") from error
+    except ValueError as error:
+        raise DocumentError("huge_number", "Its JSON holds a number with thousands of digits.") from error
+
+
+def write_json(value: Json, indent: int | None = None) -> str:
+    """Half a surrogate pair stays the escape that it came as."""
+    return json.dumps(value, ensure_ascii=False, indent=indent).encode(errors="backslashreplace").decode()
+
+
+def as_object(value: Json) -> dict[str, Json]:
+    """Some vendors put their one object in a list. An empty result is never taken for a whole one."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if value is None or value in ({}, []):
+        raise DocumentError("empty_output", "The result is empty.")
+    if not isinstance(value, dict):
+        raise DocumentError("not_an_object", "The result is not a JSON object.")
+    return value
