@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pymupdf
 
+from parsefleet.filetypes.package import Package
 from parsefleet.markup import read_spans
 from parsefleet.markup.words import WORD, folded
 from parsefleet.pdf.document import page_count, plain_pages
@@ -23,7 +24,6 @@ from parsefleet.pdf.struck_text import read_pages
 from parsefleet_gateway.arms.strike.layout import lay_out
 from parsefleet_gateway.arms.strike.markdown import write
 from parsefleet_suites.redline.forge import libreoffice
-from parsefleet_suites.redline.forge.package import Package
 from parsefleet_suites.redline.forge.printable import printable_copy
 from parsefleet_suites.redline.forge.revisions import read_redline
 from parsefleet_suites.redline.forge.views import write_view

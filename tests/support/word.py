@@ -9,9 +9,9 @@ import re
 import zipfile
 from xml.sax.saxutils import escape
 
+from parsefleet.filetypes.package import Package
 from parsefleet.pdf.page import Line, Page
 from parsefleet_suites.redline.forge.edits import MarkedText
-from parsefleet_suites.redline.forge.package import Package
 from parsefleet_suites.redline.forge.printable import printable_copy
 from parsefleet_suites.redline.forge.printout import Printout
 from parsefleet_suites.redline.forge.quotations import Quoter

@@ -1,14 +1,35 @@
 """A JPEG, PNG or TIFF in the forms that vendors take."""
 
 import io
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple, cast
 
-from PIL import Image, ImageOps, ImageSequence
+from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from parsefleet import limits
 from parsefleet.errors import DocumentError
 from parsefleet.pdf.document import from_pictures
+
+_SHRUNK_BYTES = int(1.05 * 2**20)
+_SHRUNK_QUALITIES = (60, 45, 30, 20)
+_SHRUNK_SIDE = 2_000
+_FITTED_QUALITY = 85
+_MAX_STRETCH = 4
+
+
+class Room(NamedTuple):
+    """The most that one picture may have."""
+
+    size_bytes: int
+    side: int
+    pixels: int
+
+
+class Picture(NamedTuple):
+    file_type: str
+    data: bytes
 
 
 def frame_count(data: bytes) -> int:
@@ -24,15 +45,72 @@ def as_pdf(data: bytes) -> bytes:
     return from_pictures(png_frames(data))
 
 
+def shrunk(data: bytes) -> bytes:
+    """A JPEG of about 1 MiB at most, at full size if a lower quality is enough. It holds the first frame alone."""
+    frame = next(_frames(data)).convert("RGB")
+    for quality in _SHRUNK_QUALITIES:
+        if len(jpeg := _encoded(frame, "JPEG", quality=quality)) <= _SHRUNK_BYTES:
+            return jpeg
+    frame.thumbnail((_SHRUNK_SIDE, _SHRUNK_SIDE))
+    return _encoded(frame, "JPEG", quality=_SHRUNK_QUALITIES[0])
+
+
+def fitted(room: Room, data: bytes) -> list[Picture]:
+    """A JPEG or PNG for each frame. A file that fits, and that any program shows alike, stays as it is."""
+    with _opened(data) as picture:
+        upright = picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        plain = upright and picture.mode in ("RGB", "L", "P", "1") and not picture.has_transparency_data
+        file_type = {"JPEG": "jpeg", "PNG": "png"}.get(str(picture.format))
+        if file_type and plain and len(data) <= room.size_bytes and _scale(room, picture) == 1:
+            return [Picture(file_type, data)]
+        is_photo = picture.format in ("JPEG", "MPO")
+    return [_fit(room, frame, is_photo) for frame in _frames(data)]
+
+
+def _fit(room: Room, frame: Image.Image, is_photo: bool) -> Picture:
+    frame = _scaled(frame, _scale(room, frame))
+    if not is_photo and len(png := _encoded(frame, "PNG")) <= room.size_bytes:
+        return Picture("png", png)
+    while len(jpeg := _encoded(frame, "JPEG", quality=_FITTED_QUALITY)) > room.size_bytes and max(frame.size) > 1:
+        frame = _scaled(frame, 0.95 * math.sqrt(room.size_bytes / len(jpeg)))
+    return Picture("jpeg", jpeg)
+
+
+def _scale(room: Room, frame: Image.Image) -> float:
+    return min(1, room.side / max(frame.size), math.sqrt(room.pixels / (frame.width * frame.height)))
+
+
+def _scaled(frame: Image.Image, scale: float) -> Image.Image:
+    size = max(int(frame.width * scale), 1), max(int(frame.height * scale), 1)
+    return frame.resize(size, Image.Resampling.LANCZOS)
+
+
 def _frames(data: bytes) -> Iterator[Image.Image]:
-    """Upright, in RGB, RGBA or grey."""
+    """Upright, in RGB or grey."""
     with _opened(data) as picture:
         # A phone's JPEG can hold a second picture, which is a depth map and no page.
         for number, frame in enumerate(ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture], 1):
             if number > limits.MAX_PAGES:
                 raise DocumentError("too_many_pages", f"The TIFF has over {limits.MAX_PAGES:,} pages. Split it.")
-            upright = ImageOps.exif_transpose(frame)
-            yield upright if upright.mode in ("RGB", "RGBA", "L") else upright.convert("RGB")
+            yield _with_square_pixels(_on_paper(ImageOps.exif_transpose(frame)), is_fax=frame.mode == "1")
+
+
+def _on_paper(frame: Image.Image) -> Image.Image:
+    if frame.mode.startswith(("I", "F")):  # Pillow would turn all but the darkest 256 of its shades white.
+        shades = frame.convert("F")
+        brightest = max(cast(float, shades.getextrema()[1]), 1)
+        return shades.point(lambda shade: shade * (255 / brightest)).convert("L")
+    if frame.has_transparency_data:  # What lies under a clear pixel is often black, like the text.
+        return Image.alpha_composite(Image.new("RGBA", frame.size, "white"), frame.convert("RGBA")).convert("RGB")
+    return frame.convert("L" if frame.mode in ("1", "L") else "RGB")
+
+
+def _with_square_pixels(frame: Image.Image, is_fax: bool) -> Image.Image:
+    """A fax can have half as many lines to the inch as it has dots."""
+    across, down = map(float, frame.info.get("dpi", (1, 1)))
+    if is_fax and 0 < down * 1.5 < across < down * _MAX_STRETCH:
+        return frame.resize((frame.width, round(frame.height * across / down)))
+    return frame
 
 
 @contextmanager
@@ -42,7 +120,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
             yield picture
     except Image.DecompressionBombError as error:
         raise DocumentError("too_large", "The picture has too many pixels. Save it smaller.") from error
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, TypeError, ValueError) as error:
         raise DocumentError("corrupt", "The picture is damaged, or is no JPEG, PNG or TIFF. Save it again.") from error
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from parsefleet import userfiles
 from parsefleet.errors import DocumentError, InputError
+from parsefleet.filetypes.package import Package
 from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.progress import Progress
 from parsefleet_suites.redline.forge import libreoffice
@@ -16,7 +17,6 @@ from parsefleet_suites.redline.forge.across_drafts import questions_across
 from parsefleet_suites.redline.forge.draft import Draft, PrintedDraft, check_print
 from parsefleet_suites.redline.forge.draft_list import pair_by_list
 from parsefleet_suites.redline.forge.output import DatasetWriter, ForgeLog, Included, LeftOut, Paired, new_dataset
-from parsefleet_suites.redline.forge.package import Package
 from parsefleet_suites.redline.forge.pairing import Contract, pair_by_name
 from parsefleet_suites.redline.forge.printable import printable_copy
 from parsefleet_suites.redline.forge.questions import Question, make_questions

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from parsefleet import userfiles
 from parsefleet.errors import InputError
+from parsefleet.filetypes.package import Package
 from parsefleet.markup.words import WORD, folded
-from parsefleet_suites.redline.forge.package import Package
 from parsefleet_suites.redline.forge.redline import paragraphs
 from parsefleet_suites.redline.forge.revisions import read_redline
 from parsefleet_suites.redline.forge.sources import Source

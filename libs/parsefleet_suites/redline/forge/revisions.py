@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import count, groupby
 
 from parsefleet.errors import DocumentError
+from parsefleet.filetypes.package import Element, Package, attribute, child, name_of
 from parsefleet.markup.words import visible
-from parsefleet_suites.redline.forge.package import Element, Package, attribute, child, name_of
 from parsefleet_suites.redline.forge.redline import Block, Mark, Paragraph, Piece, Redline, Role, Table, paragraphs
 from parsefleet_suites.redline.forge.styles import Styles
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from parsefleet_suites.redline.forge.package import Element, Package, attribute, child
+from parsefleet.filetypes.package import Element, Package, attribute, child
 
 
 class Styles:

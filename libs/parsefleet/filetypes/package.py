@@ -1,4 +1,4 @@
-"""A Word file as a zip of XML parts."""
+"""A Word or Excel file as a zip of XML parts."""
 
 import io
 import posixpath
@@ -16,6 +16,8 @@ Element = etree._Element
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _MAX_PARTS = 10_000
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError, RuntimeError, ValueError, OSError)
+_PROGRAMS = {"docx": ("Word", "a Word"), "xlsx": ("Excel", "an Excel")}
 
 
 def name_of(element: Element) -> str:
@@ -39,12 +41,12 @@ def add(parent: Element, name: str, **attributes: str) -> Element:
 
 
 class Package:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, file_type: str = "docx") -> None:
+        self._file_type = file_type
         if data.startswith(_OLE_SIGNATURE):
-            raise DocumentError(
-                "encrypted", "It is encrypted, or in the old .doc format. Save it as .docx with no password."
-            )
-        with _readable():
+            mend = f"Save it as .{file_type} with no password."
+            raise DocumentError("encrypted", f"It is encrypted, or in the old .{file_type[:-1]} format. {mend}")
+        with self._readable():
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         entries = self._zip.infolist()
         # zipfile never yields more than an entry declares, so the declared sizes can be trusted.
@@ -56,20 +58,20 @@ class Package:
         self.names = list(dict.fromkeys(entry.filename for entry in entries))
         main = self._targets("", "officeDocument")
         if not main:
-            raise _not_word()
+            raise self.damaged()
         self.main = main[0]
 
     def read(self, name: str) -> bytes:
-        with _readable(), self._zip.open(name) as part:
+        with self._readable(), self._zip.open(name) as part:
             return part.read(self._zip.getinfo(name).file_size)
 
     def xml(self, name: str) -> Element:
         limits.check_size(f"Unzipped, its part {name}", self._zip.getinfo(name).file_size, limits.MAX_XML_BYTES)
         parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
-        with _readable():
+        with self._readable():
             root = etree.fromstring(self.read(name), parser)
         if root.getroottree().docinfo.doctype:  # Word writes none, and entities could reach other files.
-            raise _not_word()
+            raise self.damaged()
         return root
 
     def related(self, kind: str) -> list[str]:
@@ -85,14 +87,14 @@ class Package:
         targets = (posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/") for link in links)
         return [target for target in targets if target in self.names]
 
+    def damaged(self) -> DocumentError:
+        program, one = _PROGRAMS[self._file_type]
+        mend = f"Open it in {program} and save it as .{self._file_type}."
+        return DocumentError("corrupt", f"It is not {one} file, or it is damaged. {mend}")
 
-def _not_word() -> DocumentError:
-    return DocumentError("corrupt", "It is not a Word file, or it is damaged. Open it in Word and save it as .docx.")
-
-
-@contextmanager
-def _readable() -> Iterator[None]:
-    try:
-        yield
-    except (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError, RuntimeError, ValueError, OSError) as error:
-        raise _not_word() from error
+    @contextmanager
+    def _readable(self) -> Iterator[None]:
+        try:
+            yield
+        except _UNREADABLE as error:
+            raise self.damaged() from error
