@@ -43,6 +43,10 @@ def typeset(text):
     return "–" if text == "-" else text.replace("-", "−")
 
 
+def in_reading_order(sentences):
+    return [sentence.replace("\u202e", "") for sentence in sentences]
+
+
 def figures(name, score, bounds):
     return [name, typeset(rate(score)), typeset(rates(bounds))]
 
@@ -73,13 +77,13 @@ def test_the_explorer_shows_the_reports_figures_and_recomputes_them_as_python_wo
 def check_the_board(tab, board):
     ranking = board.report["ranking"]
     assert not tab.page.locator("#static").count()
-    assert tab.texts(".summary p:not([hidden])") == board.report["summary"]
+    assert tab.texts(".summary p:not([hidden])") == in_reading_order(board.report["summary"])
     assert tab.texts(".caveats p") == [CAVEAT]
     assert tab.rows("#board", *FIGURES) == ranked_figures(ranking)
     assert tab.rows("#board", ".tier") == [[str(row["tier"])] for row in ranking]
     rows = {name: cells for name, *cells in tab.rows("#board", ".name", ".arm", ".completion")}
     assert rows["careful"] == ["careful top parser", "100.0%"]
-    assert rows["patchy"] == ["patchy incomplete", "85.7% 79.2% of questions scored parse: timeout × 2"]
+    assert rows["patchy"] == ["patchy incomplete", "85.7% 79.2% scored parse: timeout × 2"]
     assert rows["oracle"][0] == "oracle reference"
     assert dict(tab.rows("#further", ".name", "td:last-child"))["built-in"] == "compute not counted"
 
@@ -147,9 +151,9 @@ def check_filters(tab, board):
     assert not tab.page.locator("#board .tier, #board .badge.good").count()
     assert tab.page.is_visible(".summary .scope")
     tick("Contract", "c3")
-    assert expect_only({"table", "__proto__"}, {"c3"}) == "0.0% 0.0% of questions scored parse: timeout, 1 document"
+    assert expect_only({"table", "__proto__"}, {"c3"}) == "0.0% parse: timeout, 1 document"
     tick("Contract", "c4")
-    assert expect_only({"table", "__proto__"}, {"c3", "c4"}).startswith("50.0% 40.0% of questions scored")
+    assert expect_only({"table", "__proto__"}, {"c3", "c4"}).startswith("50.0% 40.0% scored")
     counts = tab.texts(".menu:first-of-type label")
     assert sorted(counts) == sorted(["numeral 5", "table 7", "__proto__ 3", f"{HOSTILE} 3"])
     tab.press("button:text('Clear filters')")
@@ -260,7 +264,7 @@ def check_the_decision(tab):
     assert tab.texts(".caveats p") == [CAVEAT]
     for share, key in ((0.33, "Home"), (0, "End"), (1, "ArrowLeft"), (0.95, "Tab")):
         report = decision_output(tagged, scanned, share, 0.05, 50_000).data
-        assert tab.texts(".summary p") == report["summary"]
+        assert tab.texts(".summary p") == in_reading_order(report["summary"])
         assert tab.rows("#board", *FIGURES) == ranked_figures(report["ranking"])
         bills = [[typeset(cost(row["monthly_usd"], row["cost_basis"]))] for row in report["ranking"]]
         assert tab.rows("#board", ".bill") == bills

@@ -49,6 +49,11 @@ function boardKey(data, arms) {
       `Within ${marginInPoints(data)}`,
       "Shown to be at most that far below the top parser, which is the complete one with the highest score.",
     ],
+    [
+      (arm) => arm.completion < 1 || arm.coverage < 1,
+      "Completion",
+      `The share of documents parsed. A score leaves out any ${data.case_noun}s that were not scored.`,
+    ],
     [(arm) => arm.reference, "Reference", "A yardstick, not for sale."],
     [
       (arm) => isIncomplete(data, arm),

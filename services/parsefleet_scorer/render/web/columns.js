@@ -94,7 +94,7 @@ function markClasses(data, arm) {
   return arm.reference ? "reference" : isIncomplete(data, arm) ? "incomplete" : "parser";
 }
 
-function completionColumn(data) {
+function completionColumn() {
   return {
     key: "completion",
     title: "Completion",
@@ -104,7 +104,7 @@ function completionColumn(data) {
     value: (arm) => arm.completion,
     cell: (arm) => [
       rate(arm.completion),
-      arm.coverage < 1 && html("small", {}, `${rate(arm.coverage)} of ${data.case_noun}s scored`),
+      arm.score !== null && arm.coverage < 1 && html("small", {}, `${rate(arm.coverage)} scored`),
       failureReasons(arm.failures ?? []).map((reason) => html("small.failure", {}, reason)),
     ],
   };
@@ -113,7 +113,7 @@ function completionColumn(data) {
 function failureReasons(failures) {
   const groups = groupedBy(failures, ({ stage, reason }) => [`${stage}: ${reason.replaceAll("_", " ")}`]);
   return [...groups].map(([cause, group]) => {
-    if (group[0].count !== null) return `${cause} × ${fixed(sumOf(group, ({ count }) => count), 0)}`;
+    if (group[0].count !== null) return `${cause}\u00a0×\u00a0${fixed(sumOf(group, ({ count }) => count), 0)}`;
     return `${cause}, ${counted(new Set(group.flatMap(({ documents }) => documents)).size, "document")}`;
   });
 }

@@ -29,7 +29,7 @@ function decisionPage(data) {
       intervalColumn(),
       intervalPlotColumn(data, data.blends.flatMap(({ arms }) => arms)),
       ...data.splits.map((split) => splitColumn(data, split)),
-      completionColumn(data),
+      completionColumn(),
       priceColumn(),
       billColumn(volume.pages),
     ];

@@ -21,7 +21,7 @@ function explorerPage(data) {
       scoreColumn(data.headline),
       intervalColumn(),
       intervalPlotColumn(data, arms),
-      completionColumn(data),
+      completionColumn(),
       priceColumn(wholeRun()),
       billColumn(volume.pages),
       timeColumn(data.arms, wholeRun()),
@@ -102,7 +102,7 @@ function furtherFigures(data) {
   const columns = [
     armColumn(data, (arm) => arm.reference && badge("reference")),
     scoreColumn(data.headline),
-    completionColumn(data),
+    completionColumn(),
     ...known.map((column) => suiteColumn(data, column)),
   ];
   const table = new Table({ label: "Further figures", classes: "further" }).show(columns, data.arms);

@@ -13,7 +13,7 @@ function pageHeader(data, contents = []) {
       html("div.actions", {}, button("Print", () => print()), themeToggle()),
     ),
     html("h1", {}, data.title),
-    html("div.run-facts", {}, data.facts.map((fact) => hint(fact))),
+    html("div.run-facts", {}, data.facts.map((fact) => hint(inReadingOrder(fact)))),
   );
 }
 
@@ -32,7 +32,7 @@ function themeToggle() {
 }
 
 function summaryLines(sentences) {
-  return sentences.map((sentence, index) => html(index ? "p" : "p.lead", {}, sentence));
+  return sentences.map((sentence, index) => html(index ? "p" : "p.lead", {}, inReadingOrder(sentence)));
 }
 
 function caveatLines(caveats) {
@@ -42,7 +42,13 @@ function caveatLines(caveats) {
 
 /** The scorer's own sentences put commands and names between backticks. */
 function withCode(sentence) {
-  return sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html("code", {}, part) : part));
+  const parts = inReadingOrder(sentence).split(/`([^`]+)`/);
+  return parts.map((part, index) => (index % 2 ? html("code", {}, part) : part));
+}
+
+/** A name inside a ready-made sentence cannot be isolated, and an override in it would reverse the figures after it. */
+function inReadingOrder(sentence) {
+  return sentence.replace(/[\u202a-\u202e\u2066-\u2069]/g, "");
 }
 
 function notesSection(data) {

@@ -47,7 +47,7 @@ function armsOver(data, selection) {
       ...arm,
       score: meanScore(cases),
       ci95: interval(cases),
-      coverage: cases.length / testable,
+      coverage: selection.length ? cases.length / testable : null,
       completion: completed.length ? sumOf(completed) / completed.length : null,
       failures: arm.failures.map((failure) => failureAmong(failure, documents)).filter(isPresent),
       tier: null,

@@ -76,6 +76,6 @@ function tradeoffFigure(data, arms, expense, title, environment = null) {
 
 function whyTimeIsUnranked(arm) {
   if (arm.median_seconds === null) return [armName(arm), " (not timed)"];
-  const where = arm.environment === null ? "mixed environments" : ["the only arm in ", isolated(arm.environment)];
-  return [armName(arm), ` (${seconds(arm.median_seconds)}, `, where, ")"];
+  const where = arm.environment === null ? "mixed environments" : "alone in its environment";
+  return [armName(arm), ` (${seconds(arm.median_seconds)}, ${where})`];
 }

@@ -33,18 +33,16 @@ function trendPage(data) {
 function trendLead(data) {
   const endsAs = (verdict) => {
     const lastOf = (arm) => new Map(arm.points.map((point) => [data.runs[point.run].series, point])).values();
-    return data.arms.filter((arm) => [...lastOf(arm)].some(({ change }) => change?.verdict === verdict)).map(armName);
+    return data.arms.filter((arm) => [...lastOf(arm)].some(({ change }) => change?.verdict === verdict));
   };
   if (!data.arms.some(({ points }) => points.some(({ change }) => change))) {
     return "No arm has two runs that can be compared.";
   }
-  const [worse, unjudged] = [endsAs("worse"), endsAs("too_incomplete")];
-  return [
-    worse.length
-      ? ["Shown to be worse than at first: ", joined(worse), "."]
-      : "No arm’s latest run is shown to be worse than its first.",
-    unjudged.length > 0 && [" Too incomplete to say: ", joined(unjudged), "."],
-  ];
+  const [worse, unjudged] = ["worse", "too_incomplete"].map((verdict) => endsAs(verdict).map(({ arm }) => arm));
+  const fallen = worse.length
+    ? `Shown to be worse than at first: ${worse.join(", ")}.`
+    : "No arm’s latest run is shown to be worse than its first.";
+  return unjudged.length ? `${fallen} Too incomplete to say: ${unjudged.join(", ")}.` : fallen;
 }
 
 function seriesSection(data, label, series, everyPoint) {
@@ -62,7 +60,7 @@ function seriesSection(data, label, series, everyPoint) {
   });
   return section(
     `series-${series}`,
-    data.series.length > 1 ? `Series ${series + 1}` : "Each arm over time",
+    `${data.headline} ${data.series.length > 1 ? `in series ${series + 1}` : "over time"}`,
     hint(isolated(label)),
     html("div.multiples", {}, histories.map((points) => trendFigure(data, runs, points, everyPoint))),
     legend([
@@ -143,7 +141,7 @@ function trendColumns(data, rows) {
     { key: "run", title: "Run", classes: "run", value: (row) => data.runs.indexOf(row.run), cell: run },
     scoreColumn(data.headline),
     intervalColumn(),
-    completionColumn(data),
+    completionColumn(),
     {
       key: "change",
       title: "Change, in points",
