@@ -1,0 +1,197 @@
+"""DocuBench 0.2's score, with all its quirks."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from parsefleet_suites.extraction.graders.grade import Grade, Json, Loss
+from parsefleet_suites.extraction.graders.greedy import Leaves, pair_greedily
+from parsefleet_suites.extraction.graders.limits import Effort, huge_number, odd_schema, shallow
+from parsefleet_suites.extraction.graders.paths import Path, spell, value_at
+from parsefleet_suites.extraction.graders.shape import is_array
+
+_NOT_WORD = re.compile(r"\W+")
+_USE_STRICT = "DocuBench's rules cannot score that: use strict scoring"
+
+
+@dataclass(frozen=True)
+class _Side:
+    original: Json
+    prepared: Json
+
+    def at(self, path: Path) -> "_Side":
+        return _Side(value_at(self.original, path), value_at(self.prepared, path))
+
+    def rows(self) -> list[Leaves]:
+        rows = self.prepared if isinstance(self.prepared, list) else []
+        return [{key: _comparable(leaf, path) for key, (path, leaf) in _flatten(row).items()} for row in rows]
+
+
+def grade(schema: Json, label: Json, result: Json) -> Grade:
+    with shallow(schema=schema, label=label, result=result):
+        if not isinstance(schema, dict):
+            raise odd_schema("is not an object", "Give a JSON Schema")
+        # Arrays are named by their first key, and a later one takes the place of an earlier one of its name.
+        arrays = {path[0]: path for path in _find_arrays(schema, ())}
+        fields = list(_find_fields(schema, ()))
+        if not arrays and not fields:
+            raise odd_schema("has nothing to score", "Give it properties")
+        expected, actual = _Side(label, _prepare(label)), _Side(result, _prepare(result))
+        effort = Effort()
+        parts = [_grade_field(path, expected.at(path), actual.at(path)) for path in fields]
+        parts += [_grade_array(path, expected.at(path), actual.at(path), effort) for path in arrays.values()]
+    weight = sum(part.weight for part in parts)
+    if not weight:
+        return Grade(1.0, [])
+    losses = [replace(loss, points=loss.points / weight) for part in parts for loss in part.losses]
+    return Grade(sum(part.score * part.weight for part in parts) / weight, losses)
+
+
+@dataclass(frozen=True)
+class _Part:
+    score: float
+    weight: float
+    losses: list[Loss]
+    """Their points are in units of weight."""
+
+
+def _find_arrays(node: Json, path: Path | None) -> Iterator[Path]:
+    """The path is None below any keyword but `properties`."""
+    if is_array(node):
+        if not path:
+            raise odd_schema("has an array that is not a plain property, as under anyOf or $defs", _USE_STRICT)
+        if "items" not in node:
+            raise odd_schema("has an array without items", _USE_STRICT)
+        yield path
+    elif isinstance(node, list):
+        for child in node:
+            yield from _find_arrays(child, None)
+    elif isinstance(node, dict):
+        for keyword, child in node.items():
+            if keyword == "properties" and isinstance(child, dict):
+                for name, field in child.items():
+                    yield from _find_arrays(field, None if path is None else (*path, name))
+            else:
+                yield from _find_arrays(child, None)
+
+
+def _find_fields(node: Json, path: Path) -> Iterator[Path]:
+    if node == {} or is_array(node):
+        return
+    if not isinstance(node, dict) or node.get("type") != "object":
+        yield path
+        return
+    properties = node.get("properties", {})
+    if not isinstance(properties, dict):
+        raise odd_schema("has properties that are not an object", "Map each name to its schema")
+    for name, field in properties.items():
+        yield from _find_fields(field, (*path, name))
+
+
+def _prepare(value: Json) -> Json:
+    if isinstance(value, str):
+        # White space goes first, because it decides how a Greek sigma is lowered.
+        return _NOT_WORD.sub("", "".join(unicodedata.normalize("NFKC", value).split()).lower())
+    if isinstance(value, dict):
+        # A text that preparation empties keeps its key, unlike one that came empty.
+        children = ((key, _prepare(child)) for key, child in value.items() if child != "")
+        return {key: child for key, child in children if child not in ([], {})}
+    if isinstance(value, list):
+        return [_prepare(child) for child in value]
+    if value is None or isinstance(value, bool):
+        return value
+    try:
+        # Containers take an object as equal to itself, so each NaN must be a new one.
+        return round(float(value), 6) if value == value else float("nan")
+    except OverflowError:
+        raise huge_number("DocuBench") from None
+
+
+def _is_blank(value: Json) -> bool:
+    return not value and not isinstance(value, bool | float)
+
+
+def _flatten(row: Json) -> dict[str, tuple[Path, Json]]:
+    """The leaves that are not blank, by dotted key. Where two keys read alike, the later one stands."""
+    leaves: dict[str, tuple[Path, Json]] = {}
+
+    def add(node: dict[str, Json], prefix: str, path: Path) -> None:
+        for key, child in node.items():
+            if isinstance(child, dict):
+                add(child, f"{prefix}{key}.", (*path, key))
+            elif _is_blank(child):
+                leaves.pop(prefix + key, None)
+            else:
+                leaves[prefix + key] = (*path, key), child
+
+    if isinstance(row, dict):
+        add(row, "", ())
+    elif not _is_blank(row):
+        leaves["_val"] = (), row
+    return leaves
+
+
+def _comparable(leaf: Json, path: Path) -> Hashable:
+    return json.dumps(leaf, sort_keys=True) if path and isinstance(leaf, list) else _freeze(leaf)
+
+
+def _freeze(value: Json) -> Hashable:
+    if isinstance(value, list):
+        return tuple(map(_freeze, value))
+    if isinstance(value, dict):
+        return frozenset((key, _freeze(child)) for key, child in value.items())
+    scalar: Hashable = value
+    return scalar
+
+
+def _kind(in_label: bool, in_result: bool) -> Literal["wrong", "missing", "invented"]:
+    return "wrong" if in_label and in_result else "missing" if in_label else "invented"
+
+
+def _grade_field(path: Path, expected: _Side, actual: _Side) -> _Part:
+    in_label, in_result = not _is_blank(expected.prepared), not _is_blank(actual.prepared)
+    if not in_label and not in_result:
+        return _Part(1, 0, [])
+    if expected.prepared == actual.prepared:
+        return _Part(1, 1, [])
+    return _Part(0, 1, [Loss(spell(path), _kind(in_label, in_result), expected.original, actual.original, 1)])
+
+
+def _grade_array(path: Path, expected: _Side, actual: _Side, effort: Effort) -> _Part:
+    label, result = expected.rows(), actual.rows()
+    length = max(len(label), len(result))
+    if not length:
+        return _Part(1, 0, [])
+    row_weight = sum(max(1, len(row)) for row in label) / len(label) if label else 1
+    partners = dict(pair_greedily(label, result, effort))
+    similarity, losses = 0.0, []
+    for place, row in enumerate(label):
+        partner = partners.get(place)
+        if partner is None:
+            losses.append(Loss(spell((*path, place)), "missing", expected.original[place], None, row_weight))
+        elif row == result[partner]:
+            similarity += 1
+        else:
+            other = result[partner]
+            keys = {**row, **other}
+            unequal = [key for key in keys if row.get(key) != other.get(key)]
+            similarity += (len(keys) - len(unequal)) / len(keys)
+            found = _flatten(actual.prepared[partner])
+            wanted = _flatten(expected.prepared[place])
+            for key in unequal:
+                label_path, result_path = (wanted.get(key) or found[key])[0], (found.get(key) or wanted[key])[0]
+                losses.append(
+                    Loss(
+                        spell((*path, place, *label_path) if key in row else (*path, partner, *result_path)),
+                        _kind(key in row, key in other),
+                        value_at(expected.original[place], label_path),
+                        value_at(actual.original[partner], result_path),
+                        row_weight / len(keys),
+                    )
+                )
+    for place in sorted(set(range(len(result))).difference(partners.values())):
+        losses.append(Loss(spell((*path, place)), "invented", None, actual.original[place], row_weight))
+    return _Part(similarity / length, length * row_weight, losses)

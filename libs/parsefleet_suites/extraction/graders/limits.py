@@ -1,0 +1,64 @@
+"""What keeps one odd document from crashing or stalling a run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from parsefleet.errors import DocumentError
+from parsefleet_suites.extraction.graders.grade import Json
+
+MAX_DEPTH = 100
+MAX_STEPS = 60_000_000
+
+
+class Effort:
+    """Counts work in steps of roughly a microsecond. A clock would fail a document on one machine and not another."""
+
+    def __init__(self) -> None:
+        self._left = MAX_STEPS
+
+    def spend(self, steps: int) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise DocumentError(
+                "too_many_rows",
+                "Too many rows differ from the label, and resemble each other, to be paired exactly. "
+                "Check that the result belongs to this document, or split the document.",
+            )
+
+
+@contextmanager
+def shallow(**values: Json) -> Iterator[None]:
+    """Refuses deep nesting, so that the code inside may recurse."""
+    for name, value in values.items():
+        for depth, _ in enumerate(levels(value)):
+            if depth > MAX_DEPTH:
+                raise DocumentError("too_deep", f"The {name} is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+    try:
+        yield
+    except RecursionError:
+        raise DocumentError("too_deep", "The document is nested too deeply to be graded. Flatten it.") from None
+
+
+def levels(value: Json) -> Iterator[list[Json]]:
+    """The value, then its children, then theirs."""
+    level = [value]
+    while level:
+        yield level
+        below: list[Json] = []
+        for node in level:
+            if isinstance(node, dict):
+                below.extend(node.values())
+            elif isinstance(node, list):
+                below.extend(node)
+        level = below
+
+
+def odd_schema(fault: str, mend: str) -> DocumentError:
+    return DocumentError("odd_schema", f"The schema {fault}. {mend}.")
+
+
+def huge_number(benchmark: str) -> DocumentError:
+    return DocumentError(
+        "huge_number",
+        f"The label or the result holds a number too large for {benchmark}'s rules. Use strict scoring.",
+    )

@@ -1,0 +1,147 @@
+"""Strict scoring's pairing of rows: the most matched leaves and, among such pairings, the most matched rows.
+
+Identical rows are paired first. That never costs a leaf: if A is paired with X and A's twin with Y, then X and Y agree
+on every leaf of A that both match.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from parsefleet_suites.extraction.graders.assignment import Choice, assign
+from parsefleet_suites.extraction.graders.limits import Effort
+from parsefleet_suites.extraction.graders.overlap import Integers, OverlapIndex, pair_identical
+from parsefleet_suites.extraction.graders.records import Record
+
+_MAX_TABLE = 900
+
+
+class Pair(NamedTuple):
+    label: int
+    result: int
+    leaves: int
+
+
+def is_match(leaves: int, one: Record, other: Record) -> bool:
+    """Whether the rows agree on at least half of their leaves."""
+    return 4 * leaves >= one.size + other.size
+
+
+def pair_optimally(label: Sequence[Record], result: Sequence[Record], effort: Effort) -> list[Pair]:
+    """Rows that share nothing are left unpaired."""
+    effort.spend(5 + len(label) + len(result))
+    twins, label_rest, result_rest = pair_identical((row.identity for row in label), [row.identity for row in result])
+    pairs = [Pair(place, twin, label[place].size) for place, twin in twins]
+    if label_rest and result_rest:
+        solve = _pair_few if len(label_rest) * len(result_rest) <= _MAX_TABLE else _pair_many
+        rest = solve([label[place] for place in label_rest], [result[place] for place in result_rest], effort)
+        pairs += [Pair(label_rest[one], result_rest[other], leaves) for one, other, leaves in rest if leaves]
+    return pairs
+
+
+def _matched_leaves(one: Record, other: Record, effort: Effort) -> int:
+    if one.identity == other.identity:
+        return one.size
+    effort.spend(2 + len(one.leaves) // 10 + len(one.arrays))
+    leaves = len(one.leaves & other.leaves)
+    for path, rows in one.arrays.items():
+        if path in other.arrays:
+            leaves += sum(pair.leaves for pair in pair_optimally(rows, other.arrays[path], effort))
+    return leaves
+
+
+def _pair_few(label: Sequence[Record], result: Sequence[Record], effort: Effort) -> list[Pair]:
+    from scipy.optimize import linear_sum_assignment
+
+    effort.spend(20)
+    table = [[_matched_leaves(one, other, effort) for other in result] for one in label]
+    leaf_weight = len(label) + 1  # More than all the bonuses together.
+    weights = [
+        [leaves * leaf_weight + is_match(leaves, one, other) for leaves, other in zip(line, result, strict=True)]
+        for line, one in zip(table, label, strict=True)
+    ]
+    rows, columns = linear_sum_assignment(weights, maximize=True)
+    return [Pair(row, column, table[row][column]) for row, column in zip(rows.tolist(), columns.tolist(), strict=True)]
+
+
+def _pair_many(label: Sequence[Record], result: Sequence[Record], effort: Effort) -> list[Pair]:
+    sides = label, result
+    effort.spend(sum(5 + row.size for rows in sides for row in rows))
+    tokens = [[row.tokens() for row in rows] for rows in sides]
+    on_both = frozenset().union(*tokens[0]) & frozenset().union(*tokens[1])
+    candidates = [
+        [_Candidate(place, rows[place], shared) for place, own in enumerate(side) if (shared := own & on_both)]
+        for rows, side in zip(sides, tokens, strict=True)
+    ]
+    if not on_both:
+        return []
+    rows, columns = sorted(candidates, key=len)
+    weights = _RowWeights(rows, columns, effort)
+    pairs = [
+        Pair(rows[row].place, columns[column].place, weights.leaves(row, column))
+        for row, column in assign(weights, effort)
+    ]
+    return pairs if rows is candidates[0] else [Pair(other, one, leaves) for one, other, leaves in pairs]
+
+
+class _Candidate(NamedTuple):
+    place: int
+    record: Record
+    tokens: frozenset[Hashable]
+    """Only those that the other side has too."""
+
+
+class _RowWeights:
+    """Where rows hold arrays of rows, shared tokens are only a bound, made exact for the pairs that could win."""
+
+    def __init__(self, rows: Sequence[_Candidate], columns: Sequence[_Candidate], effort: Effort) -> None:
+        self._rows, self._columns, self._effort = rows, columns, effort
+        self._index = OverlapIndex([column.tokens for column in columns], effort)
+        self._sizes = np.array([column.record.size for column in columns])
+        self._flat = all(candidate.record.is_flat() for candidate in (*rows, *columns))
+        self._exact: dict[int, dict[int, int]] = {}
+        first: dict[Hashable, int] = {}
+        self.kinds: Sequence[int] = [
+            first.setdefault((row.tokens, row.record.size) if self._flat else row.record.identity, place)
+            for place, row in enumerate(rows)
+        ]
+        self.columns = len(columns)
+        self.max_leaves = max(len(row.tokens) for row in rows)
+
+    def leaves(self, row: int, column: int) -> int:
+        if self._flat:
+            return len(self._rows[row].tokens & self._columns[column].tokens)
+        return self._exact[self.kinds[row]][column]
+
+    def choose(self, row: int, leaf_prices: Integers, bonus_prices: Integers) -> Choice:
+        leaves = self._index.shared(self._rows[row].tokens)
+        if exact := self._exact.get(row):
+            self._effort.spend(len(exact) // 8)
+            leaves[list(exact)] = list(exact.values())
+        while True:
+            net = leaves - leaf_prices
+            most = net.max()
+            columns = (net == most).nonzero()[0]
+            self._effort.spend(25 + net.nbytes // 5000 + len(columns) // 80)
+            if self._flat or not self._tighten(row, columns, leaves):
+                break
+        # `is_match`, in a form that cannot overflow the counts' small type.
+        bonus = (leaves[columns] >= (self._sizes[columns] + self._rows[row].record.size + 3) >> 2) - bonus_prices[
+            columns
+        ]
+        best = bonus.max()
+        return Choice(int(most), int(best), columns[bonus == best])
+
+    def _tighten(self, row: int, columns: Integers, leaves: Integers) -> bool:
+        """Returns whether any of these bounds was too high."""
+        exact = self._exact.setdefault(row, {})
+        self._effort.spend(len(columns) // 10)
+        too_high = False
+        for column in columns.tolist():
+            if column not in exact:
+                self._effort.spend(10)  # Also bounds the memory that this takes.
+                exact[column] = _matched_leaves(self._rows[row].record, self._columns[column].record, self._effort)
+                too_high |= exact[column] < leaves[column]
+                leaves[column] = exact[column]
+        return too_high

@@ -1,0 +1,82 @@
+"""A document or a row as strict scoring sees it: canonical leaves, and arrays of further records."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+from parsefleet_suites.extraction.graders.grade import Json
+from parsefleet_suites.extraction.graders.paths import Path
+from parsefleet_suites.extraction.graders.shape import Shape
+from parsefleet_suites.extraction.graders.strict_values import canonical
+
+Leaf = tuple[Path, Hashable]
+
+# A row with nothing in it is still a row, so padding an array is not free.
+_BLANK_ROW: Leaf = ((), None)
+
+
+@dataclass(slots=True)
+class Record:
+    source: Json
+    leaves: frozenset[Leaf]
+    """Those outside any array."""
+    arrays: dict[Path, list["Record"]]
+    size: int
+    """All its leaves, those of its arrays too."""
+    identity: int
+    """The same for records that differ only in the order of their keys and rows."""
+
+    def tokens(self) -> frozenset[Hashable]:
+        """One for each leaf. Two records share at least as many tokens as they can match leaves."""
+        if not self.arrays:
+            return self.leaves
+        nested = Counter(self._nested_leaves())
+        return self.leaves | {(*leaf, repeat) for leaf, count in nested.items() for repeat in range(count)}
+
+    def is_flat(self) -> bool:
+        """Between flat records, shared tokens are exactly the matched leaves."""
+        return all(row.size == 1 for rows in self.arrays.values() for row in rows)
+
+    def _nested_leaves(self) -> Iterator[tuple[tuple[Path, ...], Leaf]]:
+        for path, rows in self.arrays.items():
+            for row in rows:
+                yield from (((path,), leaf) for leaf in row.leaves)
+                if row.arrays:
+                    yield from (((path, *below), leaf) for below, leaf in row._nested_leaves())
+
+
+class RecordReader:
+    """Identities can be compared among the records of one reader."""
+
+    def __init__(self) -> None:
+        self._identities: dict[Hashable, int] = {}
+
+    def read(self, value: Json, shape: Shape, *, is_row: bool = False) -> Record:
+        leaves: list[Leaf] = []
+        arrays: dict[Path, list[Record]] = {}
+        self._collect(value, shape, (), leaves, arrays)
+        if is_row and not leaves and not arrays:
+            leaves.append(_BLANK_ROW)
+        own = frozenset(leaves)
+        content: Hashable = own
+        size = len(own)
+        if arrays:
+            nested = ((path, *sorted(row.identity for row in rows)) for path, rows in arrays.items())
+            content = own, frozenset(nested)
+            size += sum(row.size for rows in arrays.values() for row in rows)
+        return Record(value, own, arrays, size, self._identities.setdefault(content, len(self._identities)))
+
+    def _collect(
+        self, value: Json, shape: Shape, path: Path, leaves: list[Leaf], arrays: dict[Path, list[Record]]
+    ) -> None:
+        if isinstance(value, dict):
+            for key, child in value.items():
+                self._collect(child, shape.child(key), (*path, key), leaves, arrays)
+        elif not isinstance(value, list):
+            if (form := canonical(value)) is not None:
+                leaves.append((path, form))
+        elif shape.is_tuple:
+            for place, child in enumerate(value):
+                self._collect(child, shape.child(place), (*path, place), leaves, arrays)
+        elif value:
+            arrays[path] = [self.read(row, shape.child(None), is_row=True) for row in value]

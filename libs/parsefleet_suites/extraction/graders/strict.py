@@ -1,0 +1,101 @@
+"""One score for both benchmarks: twice the matched leaves, over the label's leaves plus the result's.
+
+Only the numerator depends on how rows are paired, and the pairing makes it as large as it can be. So no order matters,
+the label scores 1, and spoiling a leaf cannot help.
+"""
+
+from typing import Literal
+
+from parsefleet_suites.extraction.graders.grade import Grade, Json, Loss
+from parsefleet_suites.extraction.graders.limits import Effort, odd_schema, shallow
+from parsefleet_suites.extraction.graders.optimal import is_match, pair_optimally
+from parsefleet_suites.extraction.graders.paths import Path, spell, value_at
+from parsefleet_suites.extraction.graders.records import Record, RecordReader
+from parsefleet_suites.extraction.graders.shape import Shape
+
+
+def grade(schema: Json, label: Json, result: Json) -> Grade:
+    from parsefleet_suites.extraction.graders.validation import violations  # jsonschema is slow to import.
+
+    if not isinstance(schema, dict):
+        raise odd_schema("is not an object", "Give a JSON Schema")
+    with shallow(schema=schema, label=label, result=result):
+        reader, shape = RecordReader(), Shape(schema, [schema])
+        expected, actual = reader.read(label, shape), reader.read(result, shape)
+        leaves = expected.size + actual.size
+        tally = _Tally(leaves)
+        matched_rows = tally.add(expected, actual, (), (), outermost=True)
+        invalid = violations(schema, result)
+    matched = (leaves - tally.lost) // 2
+    label_rows, result_rows = (sum(map(len, record.arrays.values())) for record in (expected, actual))
+    return Grade(
+        score=2 * matched / leaves if leaves else 1.0,
+        losses=[*tally.losses, *(invalid or ())],
+        # Giving no rows is precise only where there are none.
+        precision=matched_rows / result_rows if result_rows else float(not label_rows),
+        recall=matched_rows / label_rows if label_rows else 1.0,
+        leaf_accuracy=matched / expected.size if expected.size else 1.0,
+        schema_valid=None if invalid is None else not invalid,
+    )
+
+
+class _Tally:
+    """Notes every leaf of either side that has no match."""
+
+    def __init__(self, leaves: int) -> None:
+        self.lost = 0
+        self.losses: list[Loss] = []
+        self._leaves = leaves
+        self._effort = Effort()
+
+    def add(self, expected: Record, actual: Record, in_label: Path, in_result: Path, *, outermost: bool = False) -> int:
+        """Returns the number of matched rows in the records' own arrays."""
+        missing = {path for path, _ in expected.leaves - actual.leaves}
+        invented = {path for path, _ in actual.leaves - expected.leaves}
+        for path in sorted(missing | invented, key=_path_order):
+            wanted, found = value_at(expected.source, path), value_at(actual.source, path)
+            if path not in missing:
+                self._lose((*in_result, *path), "invented", wanted, found, 1)
+            elif path not in invented:
+                self._lose((*in_label, *path), "missing", wanted, found, 1)
+            else:
+                self._lose((*in_label, *path), "wrong", wanted, found, 2)
+        matched_rows = 0
+        for path in sorted({**expected.arrays, **actual.arrays}, key=_path_order):
+            label, result = expected.arrays.get(path, []), actual.arrays.get(path, [])
+            matched_rows += self._add_rows(label, result, (*in_label, *path), (*in_result, *path), outermost)
+        return matched_rows
+
+    def _add_rows(
+        self, label: list[Record], result: list[Record], in_label: Path, in_result: Path, outermost: bool
+    ) -> int:
+        pairs = {pair.label: pair for pair in pair_optimally(label, result, self._effort)}
+        matched_rows = 0
+        for place, row in enumerate(label):
+            if place not in pairs:
+                self._lose((*in_label, place), "missing", row.source, None, row.size)
+                continue
+            _, partner, leaves = pairs[place]
+            other = result[partner]
+            if is_match(leaves, row, other):
+                matched_rows += 1
+            elif outermost:  # Its leaves carry the points. These two say why precision and recall fell.
+                self._lose((*in_label, place), "missing", row.source, None, 0)
+                self._lose((*in_result, partner), "invented", None, other.source, 0)
+            if row.identity != other.identity:
+                self.add(row, other, (*in_label, place), (*in_result, partner))
+        taken = {pair.result for pair in pairs.values()}
+        for place, row in enumerate(result):
+            if place not in taken:
+                self._lose((*in_result, place), "invented", None, row.source, row.size)
+        return matched_rows
+
+    def _lose(
+        self, path: Path, kind: Literal["wrong", "missing", "invented"], expected: Json, actual: Json, leaves: int
+    ) -> None:
+        self.lost += leaves
+        self.losses.append(Loss(spell(path), kind, expected, actual, leaves / self._leaves))
+
+
+def _path_order(path: Path) -> list[tuple[bool, str | int]]:
+    return [(isinstance(step, str), step) for step in path]
