@@ -24,6 +24,7 @@ from parsefleet_cli.flags import (
     taking_a_cluster,
     taking_a_place,
     taking_a_spec,
+    taking_run_flags,
 )
 
 if TYPE_CHECKING:
@@ -168,7 +169,7 @@ def validate(
     split: Annotated[str | None, Option(help="Check only this split.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Check a dataset's rows and open each of its PDFs."""
+    """Check a dataset's cases and open each of its documents."""
     from parsefleet_cli.commands.validate import validate_dataset
 
     validate_dataset(suite, dataset, split, as_json)
@@ -190,6 +191,42 @@ def run(spec: "Spec", store: Store = DEFAULT_STORE, as_json: Json = False, cases
     from parsefleet_cli.commands.run import run_spec
 
     run_spec(spec, store, as_json, cases)
+
+
+@app.command(context_settings={"allow_extra_args": True})
+@taking_run_flags
+def score(
+    context: typer.Context,
+    spec: "Spec",
+    outputs: Annotated[
+        list[str], Option(metavar="NAME=PATH...", help="Each arm's name, and the folder of its outputs.")
+    ],
+    store: Store = DEFAULT_STORE,
+    as_json: Json = False,
+    cases: Cases = False,
+) -> None:
+    """Grade outputs that were made elsewhere. That makes a run like any other, which --arms can join."""
+    from parsefleet_cli.commands.run import run_spec
+    from parsefleet_jobs.supplied import named_folders
+
+    run_spec(spec, store, as_json, cases, named_folders([*outputs, *context.args]))
+
+
+@app.command()
+@taking_a_place
+def export(
+    run_id: RunId,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the files go. None that is there is replaced.")],
+    where: Where,
+    layout: Annotated[
+        str, Option(metavar="docubench|longextract", help="[default: the suite's own]", show_default=False)
+    ] = "",
+    as_json: Json = False,
+) -> None:
+    """Write a run's outputs as files, as its benchmark takes them."""
+    from parsefleet_cli.commands.export import export_run
+
+    export_run(run_id, out, layout, where, as_json)
 
 
 @app.command()

@@ -64,7 +64,7 @@ def _run_flags(
     spec: Annotated[Path | None, Argument(metavar="[SPEC.yaml]", help="A file of these flags. Flags win.")] = None,
     suite: Annotated[str | None, Option(help="The benchmark. [default: redline]")] = None,
     dataset: Annotated[str | None, DATASET] = None,
-    split: Annotated[str | None, Option(metavar="tagged|scanned", help="[default: tagged]")] = None,
+    split: Annotated[str | None, Option(help="As `parsefleet suites` lists them. [default: the first]")] = None,
     arms: Annotated[str | None, Option(metavar="A,B|all", help="The parsers. [default: the free ones]")] = None,
     repeats: Annotated[int | None, Option(help="Parses of each document by each arm. [default: 1]")] = None,
     asks: Annotated[int | None, Option(help="Times each question is put to each parse. [default: 1]")] = None,
@@ -86,15 +86,17 @@ def _run_flags(
     """Only a signature: the flags of every command that takes a spec."""
 
 
-def _spec(spec: Path | None, **values: Any) -> object:
+def _spec(spec: Path | None = None, **values: Any) -> object:
     from parsefleet_jobs.spec import load_spec
 
     return load_spec(spec, values)
 
 
-def _expanding(name: str, group: Callable[..., object], build: Callable[..., object]) -> Callable[[Command], Command]:
+def _expanding(
+    name: str, group: Callable[..., object], build: Callable[..., object], without: str = ""
+) -> Callable[[Command], Command]:
     """Puts a group's flags in place of one parameter, which gets what `build` makes of them."""
-    flags = inspect.signature(group).parameters
+    flags = {flag: one for flag, one in inspect.signature(group).parameters.items() if flag != without}
 
     def expand(command: Command) -> Command:
         def with_flags(**given: Any) -> None:
@@ -114,6 +116,7 @@ def _expanding(name: str, group: Callable[..., object], build: Callable[..., obj
 
 
 taking_a_spec = _expanding("spec", _run_flags, _spec)
+taking_run_flags = _expanding("spec", _run_flags, _spec, without="spec")
 taking_a_cluster = _expanding("cluster", InCluster, InCluster)
 taking_a_place = _expanding("where", Where, Where)
 taking_a_format = _expanding("shown", Shown, Shown)

@@ -7,20 +7,22 @@ from parsefleet.errors import InputError
 from parsefleet.money.cost import dollars, is_free, is_paid
 from parsefleet.records.runs import RunRecords
 from parsefleet.rpc.client import Peer
+from parsefleet.units import working_arms
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING, Manifest, RunState
 from parsefleet.v1.scorer_pb2 import GetSpendRequest
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
+from parsefleet_jobs.choosing import ALL_ARMS
 from parsefleet_jobs.estimate import Estimate
-from parsefleet_jobs.manifests import ALL_ARMS
 from parsefleet_jobs.offer import Offer
 from parsefleet_jobs.spec import Spec
 
 
 def obstacles(manifest: Manifest, spec: Spec, state: RunState, offer: Offer, left: Estimate) -> list[str]:
     """Whatever has nothing left to do needs no key: last month's vendor may be gone."""
-    arms = [arm for arm in manifest.arms if left.has_work("parse", arm.name)]
+    arms = [arm for arm in working_arms(manifest) if left.has_work("parse", arm.name)]
     problems = [text for arm in arms for text in offer.readiness[arm.name].obstacles]
-    ready = [arm.name for arm in manifest.arms if arm not in arms or not offer.readiness[arm.name].obstacles]
+    stuck = {arm.name for arm in arms if offer.readiness[arm.name].obstacles}
+    ready = [arm.name for arm in manifest.arms if stuck.isdisjoint(step.name for step in arm.steps or [arm])]
     if problems and ready and ALL_ARMS in (spec.arms or []):
         problems.append(f"Or name only the arms that are ready: --arms {','.join(ready)}")
     problems += [text for stage, text in offer.model_obstacles.items() if text and left.has_work(stage)]

@@ -3,10 +3,11 @@
 import contextlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from parsefleet import identity
 from parsefleet.errors import DocumentError, InputError
-from parsefleet.pdf.document import measure
+from parsefleet.filetypes import PDF, measure
 from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.progress import Progress
 from parsefleet.store import Store, layout
@@ -24,7 +25,10 @@ def measure_documents(dataset: Dataset, known: Iterable[Document], fetch: Fetch,
 
         def sizes(document: Document) -> tuple[int, int]:
             try:
-                return measured.get(document.sha256) or workers.run(measure, fetch(document)).result
+                return (
+                    measured.get(document.sha256)
+                    or workers.run(partial(measure, document.file_type or PDF), fetch(document)).result
+                )
             except DocumentError:
                 return 0, 0
 

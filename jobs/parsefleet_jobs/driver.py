@@ -13,8 +13,16 @@ from parsefleet.errors import CapReachedError, InputError, ParsefleetError, Unav
 from parsefleet.hosts import destinations_of
 from parsefleet.money.cost import worst_call_usd
 from parsefleet.records.kinds import succeeded
-from parsefleet.units import ANSWERS_PER_JUDGE_CALL, JUDGED_ANSWER_CHARS, JudgeUnit, ParseUnit, ReadUnit, Unit
-from parsefleet.v1.gateway_pb2 import ParseRequest
+from parsefleet.units import (
+    ANSWERS_PER_JUDGE_CALL,
+    JUDGED_ANSWER_CHARS,
+    ExtractUnit,
+    JudgeUnit,
+    ParseUnit,
+    ReadUnit,
+    Unit,
+)
+from parsefleet.v1.gateway_pb2 import ExtractRequest, ParseRequest
 from parsefleet.v1.gateway_pb2_grpc import GatewayServiceStub
 from parsefleet.v1.judge_pb2 import JudgeRequest
 from parsefleet.v1.judge_pb2_grpc import JudgeServiceStub
@@ -84,7 +92,13 @@ class Driver:
 
     async def _parse(self, unit: ParseUnit) -> None:
         arm = unit.arm
-        stage = self._stages.parses[arm.name]
+        stage, parse = self._stages.parses[arm.name], ParseRecord()
+        if isinstance(unit, ExtractUnit) and unit.after:
+            await self._tasks[unit.after]
+            if unit.after.id not in self._parsed or not succeeded(parse := self._parsed[unit.after.id]):
+                self._count("parse", done=0, of=1)
+                return
+            unit = unit.given_text(parse.text_bytes)
 
         async def send(channel: grpc.aio.Channel, _: Sequence[str], allowance: Allowance, __: int) -> list[ParseRecord]:
             request = ParseRequest(
@@ -97,8 +111,19 @@ class Driver:
                 request_interval_seconds=self._stages.lanes[arm.account.vendor].request_interval_seconds,
                 destinations=self._destinations,
                 arm_is_working=stage.is_working,
+                file_type=unit.document.file_type,
             )
-            record = (await GatewayServiceStub(channel).Parse(request)).record
+            if isinstance(unit, ExtractUnit):
+                extraction = ExtractRequest(
+                    work=request,
+                    schema_sha256=unit.schema.sha256,
+                    guidelines_sha256=unit.guidelines.sha256,
+                    parse_id=parse.id,
+                    text_sha256=parse.text_sha256,
+                )
+                record = (await GatewayServiceStub(channel).Extract(extraction)).record
+            else:
+                record = (await GatewayServiceStub(channel).Parse(request)).record
             unit.note_charge(record)
             return [record]
 

@@ -8,7 +8,16 @@ from dataclasses import dataclass
 from parsefleet.money.cost import is_paid, usage_usd
 from parsefleet.records.kinds import Record, is_result, succeeded
 from parsefleet.records.runs import RunRecords
-from parsefleet.units import ANSWERS_PER_JUDGE_CALL, JUDGED_ANSWER_CHARS, JudgeUnit, ParseUnit, ReadUnit, Unit
+from parsefleet.units import (
+    ANSWERS_PER_JUDGE_CALL,
+    JUDGED_ANSWER_CHARS,
+    ExtractUnit,
+    JudgeUnit,
+    ParseUnit,
+    ReadUnit,
+    Unit,
+    working_arms,
+)
 from parsefleet.v1.catalog_pb2 import Arm, Model
 from parsefleet.v1.records_pb2 import Usage
 from parsefleet.v1.run_pb2 import Document, Manifest
@@ -83,7 +92,7 @@ def estimate(
             walk.read(unit)
         else:
             walk.judge(unit)
-    arms = {arm.name: arm for arm in manifest.arms}
+    arms = {arm.name: arm for arm in working_arms(manifest)}
     seconds: dict[tuple[str, str], float] = defaultdict(float)
     for line in walk.lines.values():
         if line.stage == "parse":
@@ -115,6 +124,11 @@ class _Walk:
         line = self._line("parse", arm.name, arm.HasField("price"))
         if not self._first(unit.id):
             return
+        at_worst = unit
+        if isinstance(unit, ExtractUnit) and (parse := unit.after):
+            if parse.id in self._parses and not succeeded(self._parses[parse.id]):
+                return
+            at_worst = unit.given_text(self._text_bytes(parse)[1])
         if unit.id in self._parses:
             line.stored += 1
         elif unit.id in self._open:
@@ -127,8 +141,8 @@ class _Walk:
             self.longest_call_seconds = max(self.longest_call_seconds, seconds)
             if is_paid(arm):
                 typical = pages * (arm.price.usd_per_scanned_page if scanned else arm.price.usd_per_page)
-                line.expected_usd += min(typical, unit.worst_usd())
-                line.worst_usd += unit.worst_usd()
+                line.expected_usd += min(typical, at_worst.worst_usd())
+                line.worst_usd += at_worst.worst_usd()
 
     def read(self, unit: ReadUnit) -> None:
         reader = self._manifest.reader

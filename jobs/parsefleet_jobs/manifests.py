@@ -10,19 +10,20 @@ from parsefleet.hosts import destinations_of, forbidden
 from parsefleet.identity import differing
 from parsefleet.progress import Progress
 from parsefleet.records.kinds import now
-from parsefleet.v1.catalog_pb2 import SELECTION_DEFAULT, Arm, Model
+from parsefleet.v1.catalog_pb2 import Arm, Model
 from parsefleet.v1.run_pb2 import Dataset, Manifest
+from parsefleet_jobs.choosing import choose_arms
 from parsefleet_jobs.offer import Offer
 from parsefleet_jobs.spec import Spec
-
-ALL_ARMS = "all"
 
 
 def new_run_id(prefix: str) -> str:
     return f"{prefix}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
-def new_manifest(spec: Spec, run_id: str, split: str, dataset: Dataset, offer: Offer, progress: Progress) -> Manifest:
+def new_manifest(
+    spec: Spec, run_id: str, split: str, dataset: Dataset, offer: Offer, progress: Progress, extracts: bool = False
+) -> Manifest:
     for role, model in (("reader", offer.reader), ("judge", offer.judge)):
         if problem := forbidden(f"The {role} {model.name}", model.host, destinations_of(dataset)):
             raise InputError(f"{problem} Use another {role}, or have the dataset's owner add the host.")
@@ -34,7 +35,7 @@ def new_manifest(spec: Spec, run_id: str, split: str, dataset: Dataset, offer: O
         dataset=dataset,
         split=split,
         smoke=spec.smoke,
-        arms=_choose_arms(spec, dataset, offer, progress),
+        arms=choose_arms(offer.arms, spec.arms or [], extracts, dataset, progress),
         reader=offer.reader,
         judge=offer.judge,
         repeats=spec.repeats,
@@ -68,31 +69,6 @@ def reuse_notices(earlier: Manifest, new: Manifest) -> list[str]:
             f"These arms of {earlier.run_id} are not in --arms, and so not on this board: {','.join(dropped)}."
         )
     return notices
-
-
-def _choose_arms(spec: Spec, dataset: Dataset, offer: Offer, progress: Progress) -> list[Arm]:
-    named = spec.arms or []
-    present = {(document.id, document.role) for document in dataset.documents}
-    documents = list(dict.fromkeys(document.id for document in dataset.documents))
-    chosen = []
-    for arm in offer.arms:
-        by_default = not named and arm.selection == SELECTION_DEFAULT
-        if not (arm.name in named or by_default or (ALL_ARMS in named and arm.selection)):
-            continue
-        if problem := forbidden(arm.name, arm.host, destinations_of(dataset)):
-            if arm.name in named:
-                raise InputError(f"{problem} Drop the arm, or have the dataset's owner add the host.")
-            progress.notice(f"{problem} It is left out.")
-            continue
-        lacking = [document for document in documents if (document, arm.input_role) not in present]
-        why = f"the dataset has no {arm.input_role} view of {len(lacking)} of its {len(documents)} documents"
-        if not lacking:
-            chosen.append(arm)
-        elif arm.name in named:
-            raise InputError(f"{arm.name} cannot run: {why}, such as {lacking[0]}. Add the views, or drop the arm.")
-        else:
-            progress.notice(f"{arm.name} is left out: {why}.")
-    return chosen
 
 
 def _changes(stored: Manifest, wanted: Manifest) -> Iterator[str]:

@@ -1,12 +1,11 @@
 """Asks the fleet what it offers, before anything is stored or spent."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from parsefleet.errors import InputError
 from parsefleet.rpc.client import Fleet, Peer
 from parsefleet.store import Store
-from parsefleet.userfiles import suggest
 from parsefleet.v1.catalog_pb2 import Arm, Model
 from parsefleet.v1.gateway_pb2 import ListArmsRequest, ListArmsResponse, Readiness
 from parsefleet.v1.gateway_pb2_grpc import GatewayServiceStub
@@ -32,17 +31,17 @@ class Offer:
     approval_over_usd: float | None
     monthly_ceiling_usd: float | None
 
+    def with_supplied(self, arms: Sequence[Arm], at_hand: bool) -> "Offer":
+        """They replace any arm of the same name. Unless their files are at hand, only their records can serve."""
+        lacking = "{} was made elsewhere, and some of its outputs are not stored. Give `parsefleet score` its folder."
+        readiness = {arm.name: Readiness(obstacles=[] if at_hand else [lacking.format(arm.name)]) for arm in arms}
+        offered = [*(arm for arm in self.arms if arm.name not in readiness), *arms]
+        return replace(self, arms=offered, readiness={**self.readiness, **readiness})
+
 
 async def list_arms(gateway: Peer) -> ListArmsResponse:
     async with gateway.call() as channel:
         return await GatewayServiceStub(channel).ListArms(ListArmsRequest(), timeout=_DESCRIBE_SECONDS)
-
-
-def find_arm(arms: Sequence[Arm], name: str) -> Arm:
-    by_name = {arm.name: arm for arm in arms}
-    if name not in by_name:
-        raise InputError(f"There is no arm {name!r}. {suggest(name, by_name)}")
-    return by_name[name]
 
 
 async def ask_fleet(fleet: Fleet, store: Store, store_id: str, spec: Spec, offline: bool = False) -> Offer:

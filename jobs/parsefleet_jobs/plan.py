@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from parsefleet.datasets import open_dataset
 from parsefleet.datasets.pushed import is_pushed, part_of, read_pushed
@@ -23,14 +23,17 @@ from parsefleet.records.runs import (
 )
 from parsefleet.rpc.client import Fleet
 from parsefleet.store import Store, layout
-from parsefleet.units import ParseUnit, Unit
+from parsefleet.units import ParseUnit, Unit, working_arms
+from parsefleet.v1.catalog_pb2 import Model
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Dataset, Manifest, RunState
 from parsefleet_jobs import admission
+from parsefleet_jobs.choosing import ALL_ARMS, find_arm
 from parsefleet_jobs.documents import Fetch, measure_documents, store_documents
 from parsefleet_jobs.estimate import Estimate, estimate
-from parsefleet_jobs.manifests import ALL_ARMS, new_manifest, new_run_id, require_same, reuse_notices
-from parsefleet_jobs.offer import Offer, ask_fleet, find_arm
+from parsefleet_jobs.manifests import new_manifest, new_run_id, require_same, reuse_notices
+from parsefleet_jobs.offer import Offer, ask_fleet
 from parsefleet_jobs.spec import Spec, resuming
+from parsefleet_jobs.supplied import Supplied, read_supplied, store_supplied
 from parsefleet_suites import Suite, find_suite
 from parsefleet_suites.intake import Intake, take_in
 
@@ -45,6 +48,7 @@ class Draft:
     offer: Offer
     stored: Run | None
     fetch: Fetch
+    supplied: Sequence[Supplied] = ()
 
 
 @dataclass(frozen=True)
@@ -76,8 +80,16 @@ class Plan:
 
 
 async def draft_run(
-    spec: Spec, store: Store, store_id: str, fleet: Fleet, progress: Progress, *, offline: bool = False
+    spec: Spec,
+    store: Store,
+    store_id: str,
+    fleet: Fleet,
+    progress: Progress,
+    *,
+    offline: bool = False,
+    outputs: Mapping[str, str] | None = None,
 ) -> Draft:
+    """`outputs` are the folders of arms whose work was done elsewhere, by name."""
     run_id = spec.run_id or new_run_id(spec.suite)
     stored = await asyncio.to_thread(stored_run, store, run_id)
     model = stored
@@ -99,10 +111,14 @@ async def draft_run(
         spec = spec.model_copy(update={"baseline": stored.manifest.baseline or None})
     suite = find_suite(spec.suite)
     split = spec.split or suite.splits[0]
+    if not suite.asks_questions and (spec.reader, spec.judge, spec.asks) != (Spec().reader, Spec().judge, 1):
+        raise InputError(f"The suite {suite.name} asks no questions. Drop --reader, --judge and --asks.")
     offer = await ask_fleet(fleet, store, store_id, spec, offline)
+    offer = offer if suite.asks_questions else replace(offer, reader=Model(), judge=Model())
+    offer = offer.with_supplied([arm for arm in model.manifest.arms if arm.supplied] if model else [], at_hand=False)
     for name in spec.arms or []:
-        if name != ALL_ARMS:
-            find_arm(offer.arms, name)
+        if name not in (ALL_ARMS, *(outputs or ())):
+            find_arm(offer.arms, name, suite.extracts)
 
     fetch: Fetch
     if spec.dataset is not None:
@@ -113,7 +129,11 @@ async def draft_run(
     else:
         unknown = f"The store {store.location} has no run {run_id} to resume. " if spec.run_id else ""
         raise InputError(f"{unknown}A new run needs a dataset. Give --dataset, or a spec file that names one.")
-    run = Run(new_manifest(spec, run_id, split, dataset, offer, progress), cases)
+    supplied = await asyncio.to_thread(read_supplied, suite, outputs or {}, dataset, progress)
+    if supplied:
+        offer = offer.with_supplied([one.arm for one in supplied], at_hand=True)
+        spec = spec.model_copy(update={"arms": [*(spec.arms or []), *(one.arm.name for one in supplied)]})
+    run = Run(new_manifest(spec, run_id, split, dataset, offer, progress, suite.extracts), cases)
     if stored:
         require_same(stored.manifest, run.manifest)
     reused = reuse_notices(model.manifest, run.manifest) if model and not stored else []
@@ -122,7 +142,7 @@ async def draft_run(
     if _leaves_the_fleet(run.manifest):
         known = (model.manifest.dataset if model else Dataset()).documents
         await asyncio.to_thread(measure_documents, run.manifest.dataset, known, fetch, progress)
-    return Draft(run, await asyncio.to_thread(suite.units, run), spec, offer, stored, fetch)
+    return Draft(run, await asyncio.to_thread(suite.units, run), spec, offer, stored, fetch, supplied)
 
 
 def make_plan(draft: Draft, store: Store) -> Plan:
@@ -165,6 +185,8 @@ async def admit(draft: Draft, store: Store, fleet: Fleet, progress: Progress) ->
     await asyncio.to_thread(store_documents, store, draft.run.manifest.dataset, draft.fetch, progress)
     if not draft.stored:
         await asyncio.to_thread(_store_run, store, draft.run)
+    if draft.supplied:
+        await store_supplied(store, draft.run.manifest.run_id, draft.supplied, draft.units)
     return plan
 
 
@@ -195,7 +217,9 @@ def _load(
 
 
 def _leaves_the_fleet(manifest: Manifest) -> bool:
-    return bool(manifest.reader.host or manifest.judge.host) or any(arm.HasField("account") for arm in manifest.arms)
+    return bool(manifest.reader.host or manifest.judge.host) or any(
+        arm.HasField("account") for arm in working_arms(manifest)
+    )
 
 
 def _store_run(store: Store, run: Run) -> None:

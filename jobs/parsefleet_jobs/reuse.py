@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic
 
+from parsefleet.money.spend import SUPPLIED
 from parsefleet.records.chunks import ChunkWriter
 from parsefleet.records.kinds import Log, Record, is_result, outcomes, succeeded
 from parsefleet.records.runs import read_text
@@ -22,7 +23,7 @@ def reusable(outcomes: Mapping[str, Record]) -> dict[str, Record]:
 
     def stands(record: Record) -> bool:
         reason = record.attempt.failure.reason
-        if not isinstance(record, ParseRecord) or reason in _OF_THE_DOCUMENT:
+        if not isinstance(record, ParseRecord) or reason in _OF_THE_DOCUMENT or record.attempt.reused_from == SUPPLIED:
             return True
         return record.arm in working and reason not in _PROGRAM_FAILURES
 

@@ -11,9 +11,10 @@ from parsefleet.rpc.client import Fleet
 from parsefleet.store import Store
 from parsefleet.units import SOURCE, ParseUnit
 from parsefleet.v1.run_pb2 import Dataset, Document
+from parsefleet_jobs.choosing import find_arm
 from parsefleet_jobs.documents import measure_documents
 from parsefleet_jobs.manifests import new_manifest, new_run_id, require_same
-from parsefleet_jobs.offer import ask_fleet, find_arm
+from parsefleet_jobs.offer import ask_fleet
 from parsefleet_jobs.plan import Draft, stored_run
 from parsefleet_jobs.spec import Spec
 

@@ -68,8 +68,8 @@ def resuming(spec: Spec, manifest: Manifest) -> Spec:
         arms=[arm.name for arm in manifest.arms],
         repeats=manifest.repeats,
         asks=manifest.asks,
-        reader=manifest.reader.name,
-        judge=manifest.judge.name,
+        reader=manifest.reader.name or Spec().reader,
+        judge=manifest.judge.name or Spec().judge,
         smoke=manifest.smoke,
         scoring="strict" if manifest.scoring == "strict" else "compatible",
     )

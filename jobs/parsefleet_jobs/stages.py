@@ -9,6 +9,7 @@ from parsefleet.records.kinds import ANSWERS, PARSES, VERDICTS
 from parsefleet.records.runs import RunRecords
 from parsefleet.rpc.client import Fleet
 from parsefleet.store import Store
+from parsefleet.units import working_arms
 from parsefleet.v1.records_pb2 import AnswerRecord, VerdictRecord
 from parsefleet.v1.run_pb2 import Manifest
 from parsefleet_jobs.estimate import lanes_for
@@ -37,7 +38,7 @@ class Stages:
         self._reused_verdicts = Reuse(store, manifest, VERDICTS, earlier.verdict_attempts if earlier else [])
         self.lanes = {
             arm.account.vendor: Lanes(lanes_for(arm, controls.concurrency), arm.account.requests_per_minute)
-            for arm in manifest.arms
+            for arm in working_arms(manifest)
         }
         """By vendor. The built-in arms share those of the empty name."""
         self.parses = {
@@ -47,7 +48,7 @@ class Stages:
                 self._reused_parses,
                 controls,
             )
-            for arm in manifest.arms
+            for arm in working_arms(manifest)
         }
 
     @cached_property

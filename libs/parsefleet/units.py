@@ -3,19 +3,21 @@
 Each kind names one RPC, the units that it waits for, and its worst-case cost.
 """
 
+import copy
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from parsefleet import identity
-from parsefleet.money.cost import worst_call_usd, worst_parse_usd
+from parsefleet.filetypes import PDF, pages_of_text
+from parsefleet.money.cost import instruction_bytes, worst_call_usd, worst_parse_usd
 from parsefleet.records.kinds import succeeded
 from parsefleet.v1.catalog_pb2 import Arm, Model
 from parsefleet.v1.judge_pb2 import AnswerKey
 from parsefleet.v1.reader_pb2 import TextPart
 from parsefleet.v1.records_pb2 import ParseRecord
-from parsefleet.v1.run_pb2 import Document
+from parsefleet.v1.run_pb2 import Document, Manifest
 
 SOURCE = "source"
 """The role of the files that parsers are given."""
@@ -35,7 +37,18 @@ class ParseUnit:
 
     @cached_property
     def id(self) -> str:
-        return identity.parse_id(self.document.sha256, self.arm.fingerprint, self.repeat)
+        # Supplied outputs come by the document's id, and may differ where two files are the same.
+        source = identity.digest(self.document.id) if self.arm.supplied else self._input_id
+        return identity.parse_id(source, self.arm.fingerprint, self.repeat)
+
+    @property
+    def steps(self) -> "tuple[ParseUnit, ...]":
+        """The units that lead to its result, in order."""
+        return (self,)
+
+    @property
+    def _input_id(self) -> str:
+        return self.document.sha256
 
     def note_charge(self, record: ParseRecord) -> None:
         """Once a vendor has charged more than its price allows, that is what all the arm's parses set aside."""
@@ -45,6 +58,35 @@ class ParseUnit:
 
     def worst_usd(self) -> float:
         return worst_parse_usd(self.arm, self.document.page_count, self.document.text_bytes)
+
+
+@dataclass(frozen=True, eq=False)
+class ExtractUnit(ParseUnit):
+    """GatewayService.Extract. With `after`, it waits for that parse, and is given its text."""
+
+    schema: Document
+    guidelines: Document
+    """Empty if there are none."""
+    after: ParseUnit | None = None
+
+    @property
+    def steps(self) -> tuple[ParseUnit, ...]:
+        return (self.after, self) if self.after else (self,)
+
+    @property
+    def _input_id(self) -> str:
+        source, file_type = self.after.id if self.after else self.document.sha256, self.document.file_type or PDF
+        return identity.extraction_input(source, file_type, self.schema.sha256, self.guidelines.sha256)
+
+    def given_text(self, text_bytes: int) -> "ExtractUnit":
+        """As it is priced, once the size of the parse is known."""
+        document = copy.copy(self.document)
+        document.page_count, document.text_bytes = pages_of_text(text_bytes), text_bytes
+        return replace(self, document=document)
+
+    def worst_usd(self) -> float:
+        asked = instruction_bytes(self.schema.size_bytes, self.guidelines.size_bytes)
+        return worst_parse_usd(self.arm, self.document.page_count, self.document.text_bytes + asked)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +146,16 @@ class JudgeUnit:
 
 
 Unit = ParseUnit | ReadUnit | JudgeUnit
+
+
+def repeats_of(arm: Arm, manifest: Manifest) -> range:
+    """A reference, or a supplied output, is the same file every time, so it goes once."""
+    return range(1, 1 + (1 if arm.reference or arm.supplied else manifest.repeats))
+
+
+def working_arms(manifest: Manifest) -> list[Arm]:
+    """Those that do the work: in place of a chain, its steps."""
+    return list({step.name: step for arm in manifest.arms for step in arm.steps or [arm]}.values())
 
 
 def as_judged(answer: str) -> str:

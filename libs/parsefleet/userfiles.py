@@ -12,7 +12,8 @@ import pydantic
 import yaml
 
 from parsefleet import limits
-from parsefleet.errors import InputError, NotFoundError, many_problems
+from parsefleet.errors import DocumentError, InputError, NotFoundError, many_problems
+from parsefleet.extracted import read_json
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
 
@@ -50,6 +51,17 @@ def decode(data: bytes, name: str) -> str:
     if "\0" in text:
         raise InputError(f"{name} is not UTF-8 text. Save the file as UTF-8.")
     return re.sub(r"\r+\n?", "\n", text)
+
+
+def as_list(value: Any) -> Any:
+    return [] if value is None else [value] if isinstance(value, str | int | float) else value
+
+
+def parse_json(data: bytes, name: str) -> Any:
+    try:
+        return read_json(decode(data, name))
+    except DocumentError as error:
+        raise InputError(f"{name}: {error} Mend it there.") from error
 
 
 def json_lines(data: bytes, name: str, shape: type[Shape], problems: list[str]) -> Iterator[tuple[int, Shape]]:

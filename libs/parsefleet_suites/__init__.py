@@ -14,9 +14,9 @@ __all__ = ["Suite", "all_suites", "find_suite"]
 
 @cache
 def all_suites() -> dict[str, Suite]:
-    """The `SUITE` in each folder's `definition.py`, and those of the entry point group `parsefleet.suites`."""
+    """The `SUITES` in each folder's `definition.py`, and those of the entry point group `parsefleet.suites`."""
     folders = [module.name for module in pkgutil.iter_modules(__path__) if module.ispkg]
-    own = [importlib.import_module(f"{__name__}.{folder}.definition").SUITE for folder in folders]
+    own = [one for folder in folders for one in importlib.import_module(f"{__name__}.{folder}.definition").SUITES]
     suites: dict[str, Suite] = {}
     for suite in [*own, *load_plugins("parsefleet.suites", Suite)]:
         if suites.setdefault(suite.name, suite) is not suite:

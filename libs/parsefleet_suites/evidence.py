@@ -21,6 +21,10 @@ class Spot:
     places: Sequence[Place] = ()
     """Used if the passage is not found."""
     note: str | None = None
+    file_type: str = "pdf"
+    """Or that of a picture."""
+    optional: bool = False
+    """It is dropped if it is not found."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,23 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Fault:
+    """One part of an output that lost points."""
+
+    path: str
+    kind: str
+    expected: str
+    actual: str
+    points: float
+    """Its part of one less the case's score."""
+
+
+@dataclass(frozen=True)
 class ArmEvidence:
     arm: str
     excerpts: list[Excerpt]
     outcomes: list[Outcome]
+    faults: list[Fault] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,30 @@
 """Loads a dataset through its suite, and pins each of its files by hash."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 from parsefleet import identity, userfiles
 from parsefleet.datasets import DatasetFiles
 from parsefleet.datasets.destinations import read_destinations
 from parsefleet.errors import DocumentError, InputError, NotFoundError, many_problems
+from parsefleet.filetypes import PDF
 from parsefleet.progress import Progress
 from parsefleet.records.runs import Case
 from parsefleet.v1.run_pb2 import Dataset, Document
 from parsefleet_suites.suite import Suite, WantedFile
+
+Listed = TypeVar("Listed")
+
+_SMOKE_CASES = 12
 
 
 @dataclass(frozen=True)
 class Intake:
     dataset: Dataset
     cases: list[Case]
+    flaws: Sequence[str] = ()
 
 
 def take_in(
@@ -26,16 +33,16 @@ def take_in(
     split: str,
     smoke: bool,
     progress: Progress,
-    check_pdf: Callable[[bytes], object] | None = None,
+    check: Callable[[str, bytes], object] | None = None,
 ) -> Intake:
-    """Raises one InputError that lists every file that is missing or unfit."""
+    """Raises one InputError for all missing or unfit files. `check` is given each document's type and bytes."""
     if split not in suite.splits:
         raise InputError(f"The suite {suite.name} has no split {split!r}. {userfiles.suggest(split, suite.splits)}")
     listing = suite.load(files, split, smoke)
     documents, problems = [], []
     pool = ThreadPoolExecutor(4)
     try:
-        for done, found in enumerate(pool.map(lambda wanted: _pin(files, wanted, check_pdf), listing.files), 1):
+        for done, found in enumerate(pool.map(lambda wanted: _pin(files, wanted, check), listing.files), 1):
             progress.update("load", done, len(listing.files))
             if isinstance(found, str):
                 problems.append(found)
@@ -54,28 +61,42 @@ def take_in(
         caveats=listing.caveats,
         destinations=read_destinations(files),
     )
-    return Intake(dataset, listing.cases)
+    return Intake(dataset, listing.cases, listing.flaws)
+
+
+def smoke_subset(cases: Iterable[Listed], id_of: Callable[[Listed], str]) -> list[Listed]:
+    return sorted(cases, key=lambda case: identity.sha256(id_of(case).encode()))[:_SMOKE_CASES]
 
 
 def digest_of(cases: list[Case], documents: Iterable[Document]) -> str:
     return identity.digest(cases, [(one.id, one.role, one.sha256) for one in documents])
 
 
-def _pin(files: DatasetFiles, wanted: WantedFile, check_pdf: Callable[[bytes], object] | None) -> Document | str | None:
+def _pin(
+    files: DatasetFiles, wanted: WantedFile, check: Callable[[str, bytes], object] | None
+) -> Document | str | None:
     """The document, or the problem with it, or None if it is optional and absent."""
     try:
         data = files.read(wanted.path)
         if wanted.kind == "text" and not userfiles.decode(data, files.name(wanted.path)).strip():
             return f"{files.name(wanted.path)} is empty. Fill it in or remove it."
+        if wanted.kind in ("json", "remarks"):
+            (userfiles.parse_json if wanted.kind == "json" else userfiles.decode)(data, files.name(wanted.path))
     except NotFoundError:
         return wanted.named_at and f"{wanted.named_at}: {wanted.path} is missing. Add the file, or mend the path."
     except InputError as error:
         return str(error)
     try:
-        if wanted.kind == "pdf" and check_pdf:
-            check_pdf(data)
+        if wanted.kind == "document" and check:
+            check(wanted.file_type or PDF, data)
     except DocumentError as error:
         return f"{files.name(wanted.path)}: {error}"
     return Document(
-        id=wanted.document_id, role=wanted.role, path=wanted.path, sha256=identity.sha256(data), size_bytes=len(data)
+        id=wanted.document_id,
+        role=wanted.role,
+        path=wanted.path,
+        sha256=identity.sha256(data),
+        size_bytes=len(data),
+        file_type=wanted.file_type,
+        common=wanted.kind in ("json", "remarks"),
     )

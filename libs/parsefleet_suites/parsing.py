@@ -1,14 +1,17 @@
-"""An arm's completion, time and cost, for any suite that parses documents."""
+"""An arm's completion, time and cost, for any suite that parses documents or extracts from them."""
 
+import copy
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from parsefleet.money.cost import counted_usd, dollars
 from parsefleet.records.kinds import AnyRecord, succeeded
 from parsefleet.records.runs import RunRecords
 from parsefleet.units import ParseUnit
+from parsefleet.v1.catalog_pb2 import Arm
+from parsefleet.v1.records_pb2 import ParseRecord
 from parsefleet_suites.suite import Effort, Setback
 
 
@@ -20,6 +23,7 @@ class Parsing:
     completed: dict[str, float]
     """By document."""
     environments: frozenset[str]
+    seconds: list[float]
     median_seconds: float | None
     p95_seconds: float | None
     vendor_usd: float | None
@@ -38,15 +42,42 @@ class Parsing:
         return Effort(self.median_seconds, self.usd_per_1k_pages, self.environments)
 
 
-def summarise_parsing(units: Sequence[ParseUnit], records: RunRecords) -> Parsing:
-    """`units` are all the parses that one arm was to make."""
-    tried = [(unit, records.parses[unit.id]) for unit in units if unit.id in records.parses]
-    made = {record.id: record for _, record in tried if succeeded(record)}
-    ids = {unit.id for unit in units}
+def outcome(unit: ParseUnit, records: RunRecords) -> ParseRecord | None:
+    """For a chain: the step that failed, or else the last, with the time of both and the pages of the document."""
+    record = records.parses.get(unit.id)
+    if len(unit.steps) == 1:
+        return record
+    parse = records.parses.get(unit.steps[0].id)
+    if parse is None or not succeeded(parse) or record is None:
+        return parse if parse and not succeeded(parse) else None
+    whole = copy.copy(record)
+    whole.MergeFrom(ParseRecord(page_count=parse.page_count, untimed=parse.untimed, warnings=parse.warnings))
+    whole.attempt.duration_seconds += parse.attempt.duration_seconds
+    return whole
+
+
+def known_usd(units: Sequence[ParseUnit], records: RunRecords) -> dict[str, float | None]:
+    """By the unit's id: what all its steps and attempts cost."""
+    usd, unknown = usd_by_id(records.parse_attempts), {one.id for one in records.parse_attempts if not _is_priced(one)}
+    return {
+        unit.id: None
+        if any(step.id in unknown for step in unit.steps)
+        else math.fsum(usd.get(step.id, 0) for step in unit.steps)
+        for unit in units
+    }
+
+
+def summarise_parsing(
+    units: Sequence[ParseUnit], records: RunRecords, page_counts: Mapping[str, int] | None = None
+) -> Parsing:
+    """`units` are all that one arm was to make. The dataset's own `page_counts`, by document, outrank the records'."""
+    tried = [(unit, record) for unit in units if (record := outcome(unit, records))]
+    made = {unit.id: record for unit, record in tried if succeeded(record)}
+    ids = {step.id for unit in units for step in unit.steps}
     attempts = [record for record in records.parse_attempts if record.id in ids]
     vendor_usd = math.fsum(usd_by_id(attempts).values())
     timed = not units[0].arm.reference
-    priced = all(record.attempt.charge.HasField("usd") or record.attempt.charge.assumed_usd for record in attempts)
+    priced = all(map(_is_priced, attempts))
     seconds = [record.attempt.duration_seconds for record in made.values() if timed and not record.untimed]
     untimed = sum(record.untimed for record in made.values())
     if untimed > len(seconds):  # Those that are left would be the slow ones.
@@ -54,13 +85,15 @@ def summarise_parsing(units: Sequence[ParseUnit], records: RunRecords) -> Parsin
     repeats = max(unit.repeat for unit in units)
     per_pass = vendor_usd / repeats if timed and made and priced else None
     # The mean over the repeats is upstream's "pages of repeat 1", and stays right when a repeat is unfinished.
-    pages = sum(record.page_count for record in made.values()) / repeats
+    counts = {unit.id: (page_counts or {}).get(unit.document.id) or one.page_count for unit, one in tried}
+    pages = sum(counts[id_] for id_ in made) / repeats if all(counts[id_] for id_ in made) else 0
     planned = Counter(unit.document.id for unit in units)
     done = Counter(unit.document.id for unit, record in tried if succeeded(record))
     return Parsing(
         completed={document: done[document] / count for document, count in planned.items()},
         environments=frozenset(record.environment for record in made.values() if not record.untimed),
         completion=sum(succeeded(record) for _, record in tried) / len(units),
+        seconds=seconds,
         median_seconds=percentile(seconds, 0.5),
         p95_seconds=percentile(seconds, 0.95),
         untimed=untimed,
@@ -74,8 +107,10 @@ def summarise_parsing(units: Sequence[ParseUnit], records: RunRecords) -> Parsin
     )
 
 
-def parsing_notices(arm: str, parsing: Parsing) -> list[str]:
-    notices = []
+def parsing_notices(described: Arm, parsing: Parsing) -> list[str]:
+    arm, notices = described.name, []
+    if described.supplied:
+        return [f"{arm}: its outputs were made elsewhere. Any time or cost is as its files state it."]
     if parsing.reused:
         notices.append(
             f"{arm}: {parsing.reused:,} of its parses are reused, with the time and cost that they had then."
@@ -83,7 +118,7 @@ def parsing_notices(arm: str, parsing: Parsing) -> list[str]:
     if parsing.untimed:
         notices.append(f"{arm}: {parsing.untimed:,} of its parses ended unseen, and are left out of its times.")
     if parsing.failures and not parsing.completion:
-        notices.append(f"{arm} parsed no document. If its set-up is at fault, mend it, and resume or use --reuse.")
+        notices.append(f"{arm} completed no document. If its set-up is at fault, mend it, and resume or use --reuse.")
     if parsing.vendor_usd is None:
         notices.append(f"{arm} has no price, so its cost is unknown.")
     elif parsing.assumed_usd:
@@ -91,6 +126,10 @@ def parsing_notices(arm: str, parsing: Parsing) -> list[str]:
             f"{arm}: its cost includes {dollars(parsing.assumed_usd)} for attempts that may have been billed."
         )
     return notices
+
+
+def _is_priced(record: ParseRecord) -> bool:
+    return record.attempt.charge.HasField("usd") or bool(record.attempt.charge.assumed_usd)
 
 
 def percentile(values: Sequence[float], share: float) -> float | None:

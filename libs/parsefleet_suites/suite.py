@@ -1,6 +1,6 @@
 """What a suite gives the driver and the scorer, neither of which knows any suite."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -23,9 +23,12 @@ class WantedFile:
     document_id: str
     role: str
     path: str
-    kind: Literal["pdf", "text", "unchecked"]
+    kind: Literal["document", "text", "json", "remarks", "unchecked"]
+    """Text may not be empty, and remarks may. Unrelated documents can have the same JSON or remarks."""
     named_at: str | None
     """The file and line that require it. None for a file that a dataset may lack."""
+    file_type: str = ""
+    """Of a document. Empty means a PDF."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,20 @@ class Listing:
     files: list[WantedFile]
     notices: list[str] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)
+    flaws: list[str] = field(default_factory=list)
+    """What `validate` refuses, though some runs can do without."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """One document's result, made elsewhere. None is unknown."""
+
+    text: str = ""
+    failure: tuple[str, str] | None = None
+    """A short name from the suite's own code, and a message."""
+    seconds: float | None = None
+    usd: float | None = None
+    pages: int | None = None
 
 
 @dataclass(frozen=True)
@@ -146,3 +163,11 @@ class Suite:
     """The ids of the documents that a case draws on. When one of them is purged, so is the case."""
     explain: Callable[[Run, RunRecords, Scores, set[str]], Iterable[Evidence]] | None = None
     """The evidence for the cases with these ids. Without it, the explorer shows each case's `fields`."""
+    read_outputs: Callable[[DatasetFiles, str, Sequence[str]], Mapping[str, Output]] | None = None
+    """For `score`: from a folder, the arm's name and the documents' ids, the outputs that are there."""
+    export: Callable[[Run, RunRecords, str], Iterable[tuple[str, str]]] | None = None
+    """Each file's path and text, in the named layout or, with no name, the suite's own."""
+    extracts: bool = False
+    """Whether its arms fill a schema. Otherwise they parse."""
+    asks_questions: bool = True
+    """Whether it has a reader and a judge."""

@@ -63,7 +63,9 @@ class Task:
         if self.extraction:
             return await asyncio.to_thread(self._read_extraction, store, self.extraction)
         data = await asyncio.to_thread(read_document, store, self.request.document_sha256)
-        return Given(data if self.file_type == filetypes.PDF else (await tools.in_worker(_as_pdf, data)).result)
+        return Given(
+            data if self.file_type == filetypes.PDF else (await tools.in_worker(filetypes.picture_as_pdf, data)).result
+        )
 
     def _read_extraction(self, store: Store, extraction: ExtractRequest) -> Given:
         request, sha256s = self.request, (extraction.schema_sha256, extraction.guidelines_sha256)
@@ -75,9 +77,3 @@ class Task:
         if extraction.parse_id:
             return Given(read_text(store, request.run_id, extraction.text_sha256).encode(), filetypes.TEXT, *asked)
         return Given(read_document(store, request.document_sha256), self.file_type, *asked)
-
-
-def _as_pdf(picture: bytes) -> bytes:
-    from parsefleet.filetypes.pictures import as_pdf
-
-    return as_pdf(picture)

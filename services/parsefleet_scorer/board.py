@@ -11,7 +11,7 @@ from parsefleet.records.runs import SINGLE_PARSE, Run, RunRecords, read_run, rea
 from parsefleet.store import Store
 from parsefleet.userfiles import suggest
 from parsefleet.v1.run_pb2 import Manifest, RunState
-from parsefleet_scorer.efforts import effort_columns
+from parsefleet_scorer.efforts import cost_notices, effort_columns
 from parsefleet_scorer.private import Salt, private_manifest, private_scores, private_state
 from parsefleet_scorer.ranking import DEFAULT_MARGIN, Row, coverages, rank
 from parsefleet_scorer.summary import summarise
@@ -110,8 +110,8 @@ def ranked_board(manifest: Manifest, state: RunState, scores: Scores, scoring: s
         "repeats": manifest.repeats,
         "asks": manifest.asks,
         "scoring": scoring,
-        "reader": manifest.reader.name,
-        "judge": manifest.judge.name,
+        "reader": manifest.reader.name or None,
+        "judge": manifest.judge.name or None,
         "arms": [codec.to_dict(arm) for arm in manifest.arms],
         "approval_id": state.approval_id or manifest.approval_id or None,
         "reused_run_id": manifest.reused_run_id or None,
@@ -121,7 +121,13 @@ def ranked_board(manifest: Manifest, state: RunState, scores: Scores, scoring: s
         "margin": margin,
         "summary": summarise(ranking, margin),
         "caveats": caveats,
-        "notices": [*caveats, *manifest.dataset.notices, *scores.notices, *_coverage_notices(ranking, scores)],
+        "notices": [
+            *caveats,
+            *manifest.dataset.notices,
+            *scores.notices,
+            *(text for row in ranking for text in cost_notices(described[row["arm"]], row)),
+            *_coverage_notices(ranking, scores),
+        ],
         "ranking": ranking,
         "comparisons": comparisons,
     }

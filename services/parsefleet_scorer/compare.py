@@ -115,6 +115,8 @@ def _verdict(found: Difference | None, p_holm: float, margin: float) -> str:
 
 def _mcnemar(first: Sequence[CaseScore], second: Sequence[CaseScore]) -> float | None:
     """Where no two cases share a cluster. A case passes if all its trials do."""
-    ones, twos = ([replace(case, score=float(case.score == 1), weight=1) for case in side] for side in (first, second))
+    ones, twos = (
+        [replace(case, score=float(case.score == 1), weight=1, items=1) for case in side] for side in (first, second)
+    )
     found = paired_difference(ones, twos)
     return found.p_value if found and found.is_mcnemar else None

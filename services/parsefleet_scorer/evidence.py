@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from parsefleet.errors import ParsefleetError
+from parsefleet.filetypes import PICTURES, picture_as_pdf
 from parsefleet.pdf.crops import MEDIA_TYPE, Crop, cut_pictures, find_passages
 from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.records.runs import RunRecords
@@ -99,6 +100,8 @@ def _cut(workers: PdfWorkers, records: RunRecords, spots: Sequence[Spot]) -> lis
     """The spots are of one file. A file that cannot be drawn costs only its own pictures."""
     try:
         source = records.document(spots[0].sha256)
+        if spots[0].file_type in PICTURES:
+            source = workers.run(picture_as_pdf, source).result
         passages = [spot.passage for spot in spots if spot.passage]
         found = {}
         with contextlib.suppress(ParsefleetError):
@@ -111,7 +114,11 @@ def _cut(workers: PdfWorkers, records: RunRecords, spots: Sequence[Spot]) -> lis
 
 
 def _packed(evidence: Evidence, pictures: Sequence[_Picture]) -> str:
-    spots = list(map(_shown, evidence.spots, pictures))
+    spots = [
+        _shown(spot, crop)
+        for spot, crop in zip(evidence.spots, pictures, strict=True)
+        if not (spot.optional and isinstance(crop, str))
+    ]
     value = {"facts": evidence.facts, "spots": spots, "arms": evidence.arms}
     return _base64(gzip.compress(json.dumps(value, default=vars, separators=(",", ":")).encode(), 6, mtime=0))
 

@@ -116,6 +116,9 @@ def _arm(arm: Arm, salt: Salt) -> Arm:
         price=arm.price if arm.HasField("price") else None,
         account=Account(self_hosted=arm.account.self_hosted),
         host=salt(arm.host) if arm.host else "",
+        extracts=arm.extracts,
+        steps=[_arm(step, salt) for step in arm.steps],
+        supplied=arm.supplied,
     )
 
 

@@ -5,11 +5,11 @@ import gzip
 
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
 from parsefleet.records.kinds import bucket_name
-from parsefleet.records.runs import read_manifest, read_purge, read_state
+from parsefleet.records.runs import SINGLE_PARSE, RunRecords, read_manifest, read_purge, read_run, read_state
 from parsefleet.store import Store, layout
 from parsefleet.v1.baseline_pb2 import Baseline
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING
-from parsefleet.v1.scorer_pb2 import AuditRequest, CompareRequest, GateRequest, ReportRequest
+from parsefleet.v1.scorer_pb2 import AuditRequest, CompareRequest, ExportRequest, GateRequest, ReportRequest
 from parsefleet_scorer.audit import agreement, judged_answers
 from parsefleet_scorer.baselines import keep_result, move_baseline, read_baseline
 from parsefleet_scorer.board import SCANNED, Board, build_board
@@ -23,6 +23,7 @@ from parsefleet_scorer.outputs.gate import gate_output
 from parsefleet_scorer.outputs.trend import trend_output
 from parsefleet_scorer.ranking import checked_margin
 from parsefleet_scorer.render import render, require_format
+from parsefleet_suites import find_suite
 
 _FIRST_REASON = "The first complete run that was gated against this name."
 
@@ -93,6 +94,14 @@ def audit(store: Store, request: AuditRequest) -> bytes:
     return render(
         audit_output(about | agreement(judged_answers(store, request.run_id), labels)), request.format, request.width
     )
+
+
+def exported(store: Store, request: ExportRequest) -> list[tuple[str, str]]:
+    run = read_run(store, request.run_id)
+    export = None if run.manifest.suite == SINGLE_PARSE else find_suite(run.manifest.suite).export
+    if export is None:
+        raise InputError(f"{request.run_id} is of {run.manifest.suite}, which has no layout to export to.")
+    return list(export(run, RunRecords(store, request.run_id), request.layout))
 
 
 def _two_boards(store: Store, one: str, other: str, request: CompareRequest | GateRequest) -> tuple[Board, Board]:

@@ -16,6 +16,8 @@ from parsefleet.v1.scorer_pb2 import (
     CompareResponse,
     DescribeScorerRequest,
     DescribeScorerResponse,
+    ExportRequest,
+    ExportResponse,
     GateRequest,
     GateResponse,
     GetRunRequest,
@@ -132,6 +134,11 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         answers = await asyncio.to_thread(judged_answers, self._store, request.run_id)
         for one in sample(answers, max(request.size, 0), request.seed):
             yield SampleAnswersResponse(id=one.id, key=one.key, answer=one.answer)
+
+    async def Export(self, request: ExportRequest, context: object) -> AsyncIterator[ExportResponse]:
+        for path, text in await asyncio.to_thread(reports.exported, self._store, request):
+            for piece in limits.pieces(text.encode()):
+                yield ExportResponse(path=path, content=piece)
 
     async def Audit(self, request: AuditRequest, context: object) -> AsyncIterator[AuditResponse]:
         for piece in limits.pieces(await asyncio.to_thread(reports.audit, self._store, request)):

@@ -8,6 +8,7 @@ from parsefleet_scorer.board import Board
 from parsefleet_scorer.compare import judge_pairs
 from parsefleet_scorer.overlap import Overlap, mismatches, other_settings
 from parsefleet_scorer.ranking import Row
+from parsefleet_scorer.wording import grading
 
 _FIGURES = ("score", "ci95", "completion", "usd_per_1k_pages", "cost_basis", "median_seconds", "environment")
 
@@ -51,10 +52,7 @@ def _alike(one: Board, other: Board) -> bool:
 
 def _label(board: Board) -> str:
     report = board.report
-    return (
-        f"{report['dataset']['cases']:,} cases of the {report['split']} split, reader {report['reader']}, "
-        f"judge {report['judge']}, {report['scoring']} scoring"
-    )
+    return f"{report['dataset']['cases']:,} cases, split {report['split']}. {grading(report)}"
 
 
 def _points(arm: str, boards: Sequence[Board], series: Sequence[int], margin: float) -> list[Row]:

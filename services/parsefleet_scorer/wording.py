@@ -45,8 +45,10 @@ def cost(usd: float | None, basis: str) -> str:
     return {"compute_not_counted": "compute not counted", "unknown": "price unknown"}.get(basis, UNKNOWN)
 
 
-def grading(report: Mapping[str, object]) -> str:
-    return f"Reader {report['reader']}, judge {report['judge']}, {report['scoring']} scoring."
+def grading(report: Mapping[str, object], *more: str) -> str:
+    models = [f"reader {report['reader']}", f"judge {report['judge']}"] if report["reader"] else []
+    text = ", ".join([*models, f"{report['scoring']} scoring", *more])
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def count(number: int, noun: str) -> str:

@@ -11,7 +11,7 @@ from parsefleet.v1.gateway_pb2 import ExtractRequest, ParseRequest
 from parsefleet.v1.gateway_pb2_grpc import GatewayServiceStub
 from parsefleet.v1.records_pb2 import Allowance
 from parsefleet_cli.fleet import connect
-from parsefleet_jobs.offer import find_arm, list_arms
+from parsefleet_jobs.offer import list_arms
 from tests.support.pdfs import lengthened
 from tests.support.samples import SAMPLE_DATASET
 
@@ -47,7 +47,7 @@ class Caller:
         return ParseRequest(
             run_id=RUN,
             arm=arm,
-            arm_fingerprint=find_arm(self._arms, arm).fingerprint,
+            arm_fingerprint=next(one.fingerprint for one in self._arms if one.name == arm),
             document_sha256=self._stored(data),
             repeat=repeat or 100 + self._repeats,
             allowance=allowance or new_allowance(),

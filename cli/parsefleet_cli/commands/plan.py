@@ -7,6 +7,7 @@ from parsefleet.money.cost import dollars
 from parsefleet.rpc.client import SERVICES
 from parsefleet.store import open_store
 from parsefleet.store.marker import store_id_of
+from parsefleet.units import working_arms
 from parsefleet_cli import console
 from parsefleet_cli.fleet import connect
 from parsefleet_jobs.estimate import Line
@@ -39,13 +40,13 @@ async def _plan(spec: Spec, location: str) -> Plan:
 def _as_json(plan: Plan) -> dict[str, Any]:
     manifest, left = plan.draft.run.manifest, plan.left
     hosts = defaultdict(list)
-    for arm in manifest.arms:
+    for arm in working_arms(manifest):
         if arm.host and any(line.calls for line in left.lines if (line.stage, line.arm) == ("parse", arm.name)):
             hosts[arm.host].append(arm.name)
     for stage, role, model in (("read", "reader", manifest.reader), ("judge", "judge", manifest.judge)):
         if model.host and left.has_work(stage):
             hosts[model.host].append(f"the {role}")
-    vendors = [arm for arm in manifest.arms if arm.HasField("account") and left.has_work("parse", arm.name)]
+    vendors = [arm for arm in working_arms(manifest) if arm.HasField("account") and left.has_work("parse", arm.name)]
     return {
         "run_id": plan.draft.spec.run_id,
         "suite": manifest.suite,

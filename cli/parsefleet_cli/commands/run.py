@@ -1,4 +1,5 @@
 import asyncio
+from collections.abc import Mapping
 
 from parsefleet.errors import ParsefleetError, UnavailableError
 from parsefleet.rpc.client import SERVICES
@@ -15,10 +16,10 @@ from parsefleet_jobs.run import drive
 from parsefleet_jobs.spec import Spec
 
 
-def run_spec(spec: Spec, location: str, as_json: bool, cases: bool) -> None:
+def run_spec(spec: Spec, location: str, as_json: bool, cases: bool, outputs: Mapping[str, str] | None = None) -> None:
     wanted = ReportRequest(format="json" if as_json else "table", cases=cases, width=console.table_width(), save=True)
     try:
-        verdict = asyncio.run(_run(spec, location, wanted))
+        verdict = asyncio.run(_run(spec, location, wanted, outputs))
     except (asyncio.CancelledError, ParsefleetError) as error:
         cause = error if isinstance(error, ParsefleetError) else UnavailableError("The run was stopped.")
         if not wanted.run_id or isinstance(cause, LeaseTakenError):
@@ -28,14 +29,17 @@ def run_spec(spec: Spec, location: str, as_json: bool, cases: bool) -> None:
         raise verdict
 
 
-async def _run(spec: Spec, location: str, wanted: ReportRequest) -> ParsefleetError | None:
+async def _run(
+    spec: Spec, location: str, wanted: ReportRequest, outputs: Mapping[str, str] | None
+) -> ParsefleetError | None:
     """Fills in the request's run id as soon as the run exists. Returns why its gate was not passed."""
     cancel_on_signals()
     store = open_store(location)
     store_id = await asyncio.to_thread(prepare_store, store)
     async with connect(SERVICES, store, store_id) as fleet:
         with console.showing_progress() as progress:
-            plan = await admit(await draft_run(spec, store, store_id, fleet, progress), store, fleet, progress)
+            draft = await draft_run(spec, store, store_id, fleet, progress, outputs=outputs)
+            plan = await admit(draft, store, fleet, progress)
             wanted.run_id = plan.draft.run.manifest.run_id
             progress.notice(f"Run {wanted.run_id}, in {store.location}")
             shortfall = await drive(plan, store, fleet, progress)

@@ -1,10 +1,11 @@
 import contextlib
 from collections import Counter
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from parsefleet.datasets import DatasetFiles, open_dataset
-from parsefleet.errors import InputError
-from parsefleet.pdf.document import page_count
+from parsefleet.errors import InputError, many_problems
+from parsefleet.filetypes import measure
 from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.progress import Progress
 from parsefleet.units import SOURCE
@@ -43,16 +44,19 @@ def validate_dataset(suite_name: str, location: str, only_split: str | None, as_
         [split, str(found.cases), str(found.documents), str(found.pages), _listed(found.views)]
         for split, found in splits.items()
     ]
-    console.print_columns(["Split", "Cases", "Documents", "Pages", "Views"], rows)
+    console.print_columns(["Split", "Cases", "Documents", "Pages", "Other files"], rows)
 
 
 def _check_split(suite: Suite, files: DatasetFiles, split: str, workers: PdfWorkers, progress: Progress) -> _Contents:
     pages: list[int] = []
 
-    def open_pdf(pdf: bytes) -> None:
-        pages.append(workers.run(page_count, pdf).result)
+    def open_document(file_type: str, data: bytes) -> None:
+        pages.append(workers.run(partial(measure, file_type), data).result[0])
 
-    dataset = take_in(suite, files, split, smoke=False, progress=progress, check_pdf=open_pdf).dataset
+    intake = take_in(suite, files, split, smoke=False, progress=progress, check=open_document)
+    if intake.flaws:
+        raise many_problems(f"The dataset {files.location}", list(intake.flaws))
+    dataset = intake.dataset
     roles = dict(Counter(document.role for document in dataset.documents))
     return _Contents(len(dataset.case_ids), roles.pop(SOURCE), sum(pages), roles)
 

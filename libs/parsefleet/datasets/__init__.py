@@ -9,7 +9,8 @@ from parsefleet.store import open_store
 __all__ = ["DatasetFiles", "open_dataset"]
 
 
-def open_dataset(location: str) -> DatasetFiles:
+def open_dataset(location: str, noun: str = "") -> DatasetFiles:
+    """`noun` says what the files are, if they are no dataset."""
     if location.startswith("hf://"):
         return HubFiles(location)
     if location.startswith("s3://"):
@@ -18,4 +19,4 @@ def open_dataset(location: str) -> DatasetFiles:
         raise InputError(f"{location} was checked when it was pushed, and only runs can use it. Give its source.")
     if "://" in location:
         raise InputError(f"{location} is not a dataset. Give a folder, s3://BUCKET/PREFIX or hf://REPO@REVISION.")
-    return FolderFiles(location)
+    return FolderFiles(location, noun)

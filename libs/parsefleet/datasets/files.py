@@ -3,6 +3,7 @@
 import os
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from parsefleet import limits, settings, userfiles
@@ -17,6 +18,10 @@ def inner_path(path: str) -> str:
     if not parts or ".." in parts or re.match(r"/|[A-Za-z]:/|\w+://", slashed) or "\0" in slashed:
         raise ValueError(f"{path!r} is not a path within the dataset. Give one from its root, with no `..`")
     return "/".join(parts)
+
+
+def _is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
 class DatasetFiles(ABC):
@@ -40,19 +45,33 @@ class DatasetFiles(ABC):
         """For messages."""
         return f"{self.location}/{path}"
 
+    def paths(self) -> list[str]:
+        """Of every file, in order, but for hidden ones and those that an editor or an archiver leaves behind."""
+        return sorted(path for path in self._paths() if not any(map(_is_litter, path.split("/"))))
+
+    @abstractmethod
+    def _paths(self) -> Iterable[str]: ...
+
     @abstractmethod
     def _read(self, path: str) -> bytes: ...
 
 
 class FolderFiles(DatasetFiles):
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, noun: str = "") -> None:
         self._root = Path(os.path.realpath(settings.user_path(location)))
         self.location = str(self._root)
+        if noun and not self._root.is_dir():
+            raise InputError(f"{noun} {location} is not a folder. Check the path.")
         if not self._root.is_dir():
             raise InputError(
                 f"The dataset {location} is not a folder. Give the dataset's root folder, s3://BUCKET/PREFIX or "
                 "hf://REPO@REVISION. `parsefleet forge` makes a dataset from Word files."
             )
+
+    def _paths(self) -> Iterator[str]:
+        for folder, folders, names in os.walk(self._root):
+            folders[:] = [name for name in folders if not _is_litter(name)]
+            yield from (Path(folder, name).relative_to(self._root).as_posix() for name in names)
 
     def _read(self, path: str) -> bytes:
         if not Path(os.path.realpath(self._root / path)).is_relative_to(self._root):
@@ -64,6 +83,9 @@ class StoreFiles(DatasetFiles):
     def __init__(self, store: Store) -> None:
         self._store = store
         self.location = store.location
+
+    def _paths(self) -> list[str]:
+        return self._store.keys("")
 
     def _read(self, path: str) -> bytes:
         limits.check_size(self.name(path), self._store.size(path) or 0)

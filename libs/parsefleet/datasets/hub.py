@@ -29,6 +29,10 @@ class HubFiles(DatasetFiles):
         self._commit = revision
         self.location = f"hf://{self._repo}@{revision}"
 
+    def _paths(self) -> list[str]:
+        with self._translated(""):
+            return self._api.list_repo_files(self._repo, revision=self._commit, repo_type="dataset")
+
     def _read(self, path: str) -> bytes:
         from huggingface_hub import try_to_load_from_cache
 

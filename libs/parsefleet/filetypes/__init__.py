@@ -36,6 +36,12 @@ def pages_of_text(text_bytes: int) -> int:
     return max(math.ceil(text_bytes / _PAGE_BYTES), 1)
 
 
+def picture_as_pdf(data: bytes) -> bytes:
+    from parsefleet.filetypes import pictures
+
+    return pictures.as_pdf(data)
+
+
 def measure(file_type: str, data: bytes) -> tuple[int, int]:
     """The pages, and the bytes of text: what the cost of the document rests on. Raises DocumentError."""
     from parsefleet.filetypes import pictures, texts  # Their libraries are slow to import.

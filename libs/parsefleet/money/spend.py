@@ -9,6 +9,9 @@ from parsefleet.money.cost import counted_usd
 from parsefleet.records.kinds import AnyRecord
 from parsefleet.v1.records_pb2 import Allowance, Attempt, Charge, Settlement
 
+SUPPLIED = "(outputs)"
+"""In place of the run that paid for a record, if it was given to `score`. No run can have this id."""
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -61,6 +64,8 @@ def tally(
     reused = []
     for stage, made in attempts.items():
         for attempt in made:
+            if attempt.reused_from == SUPPLIED:
+                continue
             if attempt.reused_from:
                 reused.append(counted_usd(attempt.charge))
             elif attempt.allowance_id or counted_usd(attempt.charge):

@@ -34,6 +34,9 @@ class Place(NamedTuple):
     """In points from the top left of the page as a viewer shows it."""
 
 
+TOP_OF_FIRST_PAGE = Place(1, (0, 0, 0, 10_000))
+
+
 class Crop(NamedTuple):
     page: int
     picture: bytes
@@ -92,10 +95,11 @@ def _strip(page: "pymupdf.DisplayList", box: Box) -> "Image.Image | None":
     pixels = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), clip=clip, alpha=False)
     picture = Image.frombytes("RGB", (pixels.width, pixels.height), pixels.samples)
     left, _, right, _ = picture.convert("L").point([255] * 150 + [0] * 106).getbbox() or (0, 0, picture.width, 0)
-    left, right = min(left, int(box[0] * scale)), max(right, int(box[2] * scale))
+    left, right = min(left, int(box[0] * scale) or left), max(right, int(box[2] * scale))
     strip = Image.new("RGB", (right - left + 3 * _MARGIN_PIXELS, picture.height), "white")
     strip.paste(picture, (2 * _MARGIN_PIXELS - left, 0))
-    ImageDraw.Draw(strip).rectangle((4, (box[1] - clip.y0) * scale, 9, (bottom - clip.y0) * scale), "black")
+    if box != TOP_OF_FIRST_PAGE.box:
+        ImageDraw.Draw(strip).rectangle((4, (box[1] - clip.y0) * scale, 9, (bottom - clip.y0) * scale), "black")
     return strip
 
 

@@ -85,6 +85,11 @@ class ScorerServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.AuditRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.AuditResponse.FromString,
                 _registered_method=True)
+        self.Export = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/Export',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ExportRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ExportResponse.FromString,
+                _registered_method=True)
         self.GetSpend = channel.unary_unary(
                 '/parsefleet.v1.ScorerService/GetSpend',
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.GetSpendRequest.SerializeToString,
@@ -191,6 +196,13 @@ class ScorerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Export(self, request, context):
+        """Gives a run's outputs as files, in the layout that its benchmark takes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetSpend(self, request, context):
         """Adds up one month's spend over all runs.
         """
@@ -285,6 +297,11 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.Audit,
                     request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.AuditRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_scorer__pb2.AuditResponse.SerializeToString,
+            ),
+            'Export': grpc.unary_stream_rpc_method_handler(
+                    servicer.Export,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ExportRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ExportResponse.SerializeToString,
             ),
             'GetSpend': grpc.unary_unary_rpc_method_handler(
                     servicer.GetSpend,
@@ -588,6 +605,33 @@ class ScorerService(object):
             '/parsefleet.v1.ScorerService/Audit',
             parsefleet_dot_v1_dot_scorer__pb2.AuditRequest.SerializeToString,
             parsefleet_dot_v1_dot_scorer__pb2.AuditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Export(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/Export',
+            parsefleet_dot_v1_dot_scorer__pb2.ExportRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.ExportResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -53,6 +53,8 @@ class ScorerServiceStub:
     """Draws a blind sample of a run's answers, for a person to label."""
     Audit: _grpc.UnaryStreamMultiCallable[_scorer_pb2.AuditRequest, _scorer_pb2.AuditResponse]
     """Holds a person's labels against the judge's verdicts."""
+    Export: _grpc.UnaryStreamMultiCallable[_scorer_pb2.ExportRequest, _scorer_pb2.ExportResponse]
+    """Gives a run's outputs as files, in the layout that its benchmark takes."""
     GetSpend: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.GetSpendRequest, _scorer_pb2.GetSpendResponse]
     """Adds up one month's spend over all runs."""
     Purge: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.PurgeRequest, _scorer_pb2.PurgeResponse]
@@ -91,6 +93,8 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     """Draws a blind sample of a run's answers, for a person to label."""
     Audit: _aio.UnaryStreamMultiCallable[_scorer_pb2.AuditRequest, _scorer_pb2.AuditResponse]  # type: ignore[assignment]
     """Holds a person's labels against the judge's verdicts."""
+    Export: _aio.UnaryStreamMultiCallable[_scorer_pb2.ExportRequest, _scorer_pb2.ExportResponse]  # type: ignore[assignment]
+    """Gives a run's outputs as files, in the layout that its benchmark takes."""
     GetSpend: _aio.UnaryUnaryMultiCallable[_scorer_pb2.GetSpendRequest, _scorer_pb2.GetSpendResponse]  # type: ignore[assignment]
     """Adds up one month's spend over all runs."""
     Purge: _aio.UnaryUnaryMultiCallable[_scorer_pb2.PurgeRequest, _scorer_pb2.PurgeResponse]  # type: ignore[assignment]
@@ -186,6 +190,14 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_scorer_pb2.AuditResponse], _abc.AsyncIterator[_scorer_pb2.AuditResponse]]:
         """Holds a person's labels against the judge's verdicts."""
+
+    @_abc_1.abstractmethod
+    def Export(
+        self,
+        request: _scorer_pb2.ExportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.ExportResponse], _abc.AsyncIterator[_scorer_pb2.ExportResponse]]:
+        """Gives a run's outputs as files, in the layout that its benchmark takes."""
 
     @_abc_1.abstractmethod
     def GetSpend(

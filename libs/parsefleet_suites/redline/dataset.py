@@ -4,12 +4,13 @@ from typing import Annotated, Any
 
 import pydantic
 
-from parsefleet import identity, userfiles
+from parsefleet import userfiles
 from parsefleet.datasets import DatasetFiles
 from parsefleet.datasets.files import inner_path
 from parsefleet.errors import InputError, NotFoundError, many_problems
 from parsefleet.units import SOURCE
 from parsefleet.v1.judge_pb2 import AnswerKey
+from parsefleet_suites.intake import smoke_subset
 from parsefleet_suites.redline.provenance import provenance
 from parsefleet_suites.suite import Listing, MissingSplitError, WantedFile
 
@@ -18,7 +19,6 @@ PDF_FIELDS = {"tagged": "pdf", "scanned": "pdf_scanned"}
 VIEWS = ("oracle", "blind")
 TEXT_TWIN = "text_twin"
 """The role of a scan's tagged PDF. No arm is given it: it tells the explorer where on a page some words stand."""
-SMOKE_CASES = 12
 
 _MAX_TEXT = 20_000
 
@@ -28,10 +28,6 @@ def _whole_number_as_text(value: Any) -> Any:
     if isinstance(value, float):
         raise ValueError("write this number in quotes, as the document spells it")
     return str(value) if type(value) is int else value
-
-
-def _as_list(value: Any) -> Any:
-    return [] if value is None else [value] if isinstance(value, str | int | float) else value
 
 
 def _filled(value: str) -> str:
@@ -49,9 +45,13 @@ _Text = Annotated[
     str, pydantic.StringConstraints(max_length=_MAX_TEXT), pydantic.BeforeValidator(_whole_number_as_text)
 ]
 _Filled = Annotated[_Text, pydantic.AfterValidator(_filled)]
-_Phrases = Annotated[list[_Filled], pydantic.BeforeValidator(_as_list)]
-_Paths = Annotated[list[Annotated[str, pydantic.AfterValidator(inner_path)]], pydantic.BeforeValidator(_as_list)]
-_Ids = Annotated[list[Annotated[_Filled, pydantic.AfterValidator(_document_id)]], pydantic.BeforeValidator(_as_list)]
+_Phrases = Annotated[list[_Filled], pydantic.BeforeValidator(userfiles.as_list)]
+_Paths = Annotated[
+    list[Annotated[str, pydantic.AfterValidator(inner_path)]], pydantic.BeforeValidator(userfiles.as_list)
+]
+_Ids = Annotated[
+    list[Annotated[_Filled, pydantic.AfterValidator(_document_id)]], pydantic.BeforeValidator(userfiles.as_list)
+]
 
 
 class Row(pydantic.BaseModel, extra="ignore"):
@@ -113,7 +113,7 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
     sources = _sources(rows, field, name)
     chosen = list(rows.values())
     if smoke:
-        chosen = sorted(chosen, key=lambda row: identity.sha256(row.id.encode()))[:SMOKE_CASES]
+        chosen = smoke_subset(chosen, lambda row: row.id)
     twins = {document: path for row in chosen for document, path in zip(row.documents, row.pdf, strict=False)}
     wanted = []
     for document in dict.fromkeys(document for row in chosen for document in row.documents):
@@ -153,7 +153,7 @@ def _sources(rows: dict[int, Row], field: str, name: str) -> dict[str, WantedFil
         if not paths:
             problems.append(f"{where}: `{field}` is missing. Add it.")
         for document, path in zip(row.documents, paths, strict=False):
-            first = sources.setdefault(document, WantedFile(document, SOURCE, path, "pdf", where))
+            first = sources.setdefault(document, WantedFile(document, SOURCE, path, "document", where))
             if first.path != path:
                 problems.append(f"{where}: {document} is {path} here, but {first.path} above. Give it one file.")
     if problems:

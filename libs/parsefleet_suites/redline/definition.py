@@ -1,7 +1,7 @@
-from parsefleet_suites.redline import dataset, explaining, scoring, work
+from parsefleet_suites.redline import dataset, explaining, files, scoring, work
 from parsefleet_suites.suite import Suite
 
-SUITE = Suite(
+_REDLINE = Suite(
     name="redline",
     summary="Questions about redlined contracts, in OB-LegalQA's layout: are struck terms read as binding?",
     splits=tuple(dataset.PDF_FIELDS),
@@ -11,4 +11,8 @@ SUITE = Suite(
     score=scoring.score,
     documents_of=lambda case: case["documents"],
     explain=explaining.explain,
+    read_outputs=files.read_outputs,
+    export=files.export,
 )
+
+SUITES = [_REDLINE]

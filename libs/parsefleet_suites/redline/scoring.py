@@ -71,7 +71,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
             own_cases = cases.question_cases(graded, about, strict)
         else:
             own_cases = cases.document_cases(strike_counts[arm.name], passages, contract_of)
-        notices += parsing_notices(arm.name, parsing)
+        notices += parsing_notices(arm, parsing)
         failures = [*parsing.failures, *_model_failures(graded)]
         scores.append(
             ArmScores(

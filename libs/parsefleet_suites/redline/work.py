@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from parsefleet.errors import InputError
 from parsefleet.records.runs import Run
-from parsefleet.units import JudgeUnit, ParseUnit, ReadUnit, Unit
+from parsefleet.units import JudgeUnit, ParseUnit, ReadUnit, Unit, repeats_of
 from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet_suites.redline import drafts
 from parsefleet_suites.redline.dataset import Row
@@ -52,8 +52,7 @@ class Work:
         }
 
     def repeats(self, arm: Arm) -> range:
-        """A reference is the same file every time, so it goes once, as on the published board."""
-        return range(1, 1 + (1 if arm.reference else self.manifest.repeats))
+        return repeats_of(arm, self.manifest)
 
     def read(self, arm: Arm, row: Row, repeat: int) -> ReadUnit:
         return self._reads[arm.name, drafts.oldest_first(row.documents), repeat]

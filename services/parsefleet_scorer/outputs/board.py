@@ -8,7 +8,7 @@ from parsefleet_scorer.board import Board
 from parsefleet_scorer.outputs.explorer import explorer_view, shown_figure
 from parsefleet_scorer.ranking import Row
 from parsefleet_scorer.render.page import Grid, Output, Page
-from parsefleet_scorer.wording import UNKNOWN, cost, count, listed, rate, rates, seconds
+from parsefleet_scorer.wording import UNKNOWN, cost, count, grading, listed, rate, rates, seconds
 from parsefleet_suites.suite import Column
 
 _ABOUT_THE_RUN = ("run_id", "status", "split", "scoring", "reader", "judge")
@@ -46,11 +46,11 @@ def _facts(board: Board) -> list[str]:
     if report["reused_run_id"]:
         spent += f". Records that had cost {dollars(spend['reused_usd'])} were reused from {report['reused_run_id']}"
     size = f"{count(dataset['cases'], 'case')} on {count(dataset['documents'], 'document')}"
+    asks = [count(report["asks"], "ask")] if report["reader"] else []
     name = "A private report" if report["private"] else f"Dataset {dataset['location']}"
     return [
         f"{name}: {size}{' (the smoke subset)' if report['smoke'] else ''}.",
-        f"Reader {report['reader']}, judge {report['judge']}, {report['scoring']} scoring, "
-        f"{count(report['repeats'], 'repeat')}, {count(report['asks'], 'ask')}. {spent}.",
+        f"{grading(report, count(report['repeats'], 'repeat'), *asks)} {spent}.",
     ]
 
 

@@ -2,14 +2,17 @@
 
 import gzip
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from parsefleet import identity
+from parsefleet.errors import InputError
+from parsefleet.money.spend import SUPPLIED
 from parsefleet.records import codec
 from parsefleet.records.chunks import read_chunks
 from parsefleet.records.kinds import ANSWERS, PARSES, VERDICTS, AnyRecord, Log, now
 from parsefleet.records.runs import (
+    SINGLE_PARSE,
     Run,
     RunRecords,
     is_silent,
@@ -107,6 +110,8 @@ class Clearing:
         for field in _TEXT_FIELDS:
             if field in message.DESCRIPTOR.fields_by_name:
                 message.ClearField(field)
+        if record.attempt.reused_from == SUPPLIED and record.attempt.HasField("failure"):
+            record.attempt.failure.ClearField("message")  # A supplied file's own words.
         record.attempt.purged = True
         return True
 
@@ -131,7 +136,10 @@ class Clearing:
     def _recipients(self, gone: set[str]) -> Iterator[tuple[str, str, str]]:
         """Each document, a host that this run may have sent it or its text to, and the arm or model that did."""
         manifest, records = self._manifest, self._records
-        claims = set(self._store.keys(layout.claims(self._run_id)))
+        sent = defaultdict(list)
+        for unit in self._parse_units():
+            if unit.arm.host and self._store.size(layout.claim(self._run_id, unit.id)) is not None:
+                sent[unit.document.sha256].append((unit.id, unit.arm))
         read = {text for one in records.answer_attempts if not one.attempt.reused_from for text in one.text_sha256s}
         answered = {text for one in records.answer_attempts for text in one.text_sha256s}
         judged = any(not one.attempt.reused_from and one.id not in self._needed for one in records.verdict_attempts)
@@ -142,11 +150,20 @@ class Clearing:
                 yield document.id, manifest.reader.host, "the reader"
             if manifest.judge.host and (judged or "judge" in cut_off) and texts & answered:
                 yield document.id, manifest.judge.host, "the judge"
-            for arm in (arm for arm in manifest.arms if arm.host):
-                for repeat in range(1, manifest.repeats + 1):
-                    id_ = identity.parse_id(document.sha256, arm.fingerprint, repeat)
-                    if layout.claim(self._run_id, id_) in claims:
-                        yield from ((document.id, host, arm.name) for host in self._hosts_asked(id_) or [arm.host])
+            for id_, arm in sent[document.sha256]:
+                hosts = self._hosts_asked(id_) or [arm.host]
+                yield from ((document.id, host, arm.name) for host in hosts)
+
+    def _parse_units(self) -> list[ParseUnit]:
+        """Those of the cases that are still stored."""
+        manifest = self._manifest
+        if manifest.suite == SINGLE_PARSE:
+            return [ParseUnit(arm, document, 1) for arm in manifest.arms for document in manifest.dataset.documents]
+        try:
+            units = find_suite(manifest.suite).units(Run(manifest, read_cases(self._store, manifest)))
+        except InputError:  # They are purged or damaged, or their suite is no longer installed.
+            return []
+        return [unit for unit in units if isinstance(unit, ParseUnit)]
 
     def _hosts_asked(self, parse_id: str) -> set[str]:
         """An arm can have moved since the manifest was written."""

@@ -1,6 +1,6 @@
 """Which documents of which runs and pushed datasets a purge is about."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from parsefleet.datasets.pushed import documents_of
@@ -51,19 +51,19 @@ def select(
         runs = {one.run_id for one in holders if one.is_run and one.nanoseconds < before}
         return _whole(store, holders, [one for one in holders if one.nanoseconds < before or one.run_id in runs])
     if what == "dataset":
-        found = _everywhere(holders, lambda holder, _: holder.came_from(request.dataset))
+        found = _everywhere(store, holders, lambda holder, _: holder.came_from(request.dataset))
         mend = f"{nothing} used the dataset {request.dataset}. `parsefleet runs --json` shows where each came from."
     elif what == "document_id":
-        found = _everywhere(holders, lambda _, document: document.id == request.document_id)
+        found = _everywhere(store, holders, lambda _, document: document.id == request.document_id)
         mend = f"{nothing} has a document {request.document_id!r}. Give its PDF, or its id in the dataset."
     elif what == "document_sha256":
-        found = _everywhere(holders, lambda _, document: document.sha256 == request.document_sha256)
+        found = _everywhere(store, holders, lambda _, document: document.sha256 == request.document_sha256)
         if store.size(layout.document(request.document_sha256)) is not None:  # Its run may never have started.
             found.sha256s.add(request.document_sha256)
         mend = f"{nothing} has this very file. If it has changed since, or is a Word file, give its id in the dataset."
     else:
         raise InputError("A purge needs a document, a dataset, a run or a date.")
-    if not found.sha256s:
+    if not (found.sha256s or found.documents or found.pushed):
         raise NotFoundError(mend)
     return found
 
@@ -79,29 +79,38 @@ def _push(location: str, pushed: PushedDataset) -> _Holder:
 
 
 def _whole(store: Store, holders: list[_Holder], chosen: list[_Holder]) -> Selection:
-    needed = set()
-    for holder in holders:
-        if holder not in chosen:
-            gone = set(read_purge(store, holder.name).document_ids) if holder.is_run else set()
-            needed |= {document.sha256 for document in holder.documents if document.id not in gone}
-    sha256s = {document.sha256 for holder in chosen for document in holder.documents} - needed
+    names = {(holder, document.id) for holder in chosen for document in holder.documents}
+    sha256s = {document.sha256 for holder in chosen for document in holder.documents} - _needed(store, holders, names)
     return _selection({holder: {document.id for document in holder.documents} for holder in chosen}, sha256s)
 
 
-def _everywhere(holders: Iterable[_Holder], matches: Callable[[_Holder, Document], bool]) -> Selection:
+def _everywhere(store: Store, holders: list[_Holder], matches: Callable[[_Holder, Document], bool]) -> Selection:
     """A document's views and scans go with it, and so does any copy of one of its files under another name."""
     files = [(holder, document) for holder in holders for document in holder.documents]
     names = {(holder, document.id) for holder, document in files if matches(holder, document)}
     while True:
-        sha256s = {document.sha256 for holder, document in files if (holder, document.id) in names}
-        wider = {(holder, document.id) for holder, document in files if document.sha256 in sha256s}
+        sha256s = {
+            document.sha256 for holder, document in files if (holder, document.id) in names and not document.common
+        }
+        wider = names | {(holder, document.id) for holder, document in files if document.sha256 in sha256s}
         if wider == names:
             break
         names = wider
+    own = {document.sha256 for holder, document in files if (holder, document.id) in names}
+    sha256s |= own - _needed(store, holders, names)
     ids: dict[_Holder, set[str]] = {}
     for holder, id_ in names:
         ids.setdefault(holder, set()).add(id_)
     return _selection(ids, sha256s)
+
+
+def _needed(store: Store, holders: list[_Holder], going: set[tuple[_Holder, str]]) -> set[str]:
+    """The files of the documents that stay."""
+    needed = set()
+    for holder in holders:
+        gone = set(read_purge(store, holder.name).document_ids) if holder.is_run else set()
+        needed |= {one.sha256 for one in holder.documents if one.id not in gone and (holder, one.id) not in going}
+    return needed
 
 
 def _selection(ids: Mapping[_Holder, set[str]], sha256s: set[str]) -> Selection:

@@ -30,4 +30,4 @@ def render(output: Output, format_: str, width: int = 0) -> bytes:
             text = as_html(output)
         case _:
             text = as_table(output.page.printable(), width)
-    return text.encode()
+    return text.encode(errors="backslashreplace")  # JSON can hold half of a surrogate pair.

@@ -1,0 +1,87 @@
+"""The arms that a spec names, as a run takes them."""
+
+from collections.abc import Sequence
+
+from parsefleet import identity
+from parsefleet.errors import InputError
+from parsefleet.hosts import destinations_of, forbidden
+from parsefleet.progress import Progress
+from parsefleet.units import SOURCE
+from parsefleet.userfiles import suggest
+from parsefleet.v1.catalog_pb2 import SELECTION_DEFAULT, Arm
+from parsefleet.v1.run_pb2 import Dataset
+
+ALL_ARMS = "all"
+
+_THEN = "+"
+
+
+def find_arm(offered: Sequence[Arm], name: str, extracts: bool = False) -> Arm:
+    """`PARSER+EXTRACTOR` is a chain of the two."""
+    by_name = {arm.name: arm for arm in offered}
+    if name not in by_name and extracts and _THEN in name:
+        first, _, second = name.partition(_THEN)
+        return _chain(find_arm(offered, first), find_arm(offered, second, extracts=True))
+    fitting = [arm.name for arm in offered if arm.extracts == extracts]
+    if name not in by_name:
+        raise InputError(f"There is no arm {name!r}. {suggest(name, fitting)}")
+    if name not in fitting:
+        chained = f" To parse with it and then extract, name {name}{_THEN}EXTRACTOR." * extracts
+        does = "parses, and fills no schema" if extracts else "fills a schema, and does not parse"
+        raise InputError(f"{name} {does}.{chained} {suggest(name + '-extract' * extracts, fitting)}")
+    return by_name[name]
+
+
+def choose_arms(
+    offered: Sequence[Arm], named: Sequence[str], extracts: bool, dataset: Dataset, progress: Progress
+) -> list[Arm]:
+    asked = {name: find_arm(offered, name, extracts) for name in named if name != ALL_ARMS}
+    chosen = []
+    for arm in ({arm.name: arm for arm in offered if arm.extracts == extracts} | asked).values():
+        by_default = not named and arm.selection == SELECTION_DEFAULT
+        if not (arm.name in asked or by_default or (ALL_ARMS in named and arm.selection)):
+            continue
+        if not (obstacle := _obstacle(arm, dataset)):
+            chosen.append(arm)
+        elif arm.name in asked:
+            raise InputError(" ".join(obstacle))
+        else:
+            progress.notice(f"{obstacle[0]} It is left out.")
+    if not chosen:
+        fitting = ", ".join(arm.name for arm in offered if arm.extracts == extracts)
+        raise InputError(
+            f"This run has no arm. Give --arms, with any of: {fitting}. `score` grades outputs that you have."
+        )
+    return chosen
+
+
+def _obstacle(arm: Arm, dataset: Dataset) -> tuple[str, str] | None:
+    """Why it cannot run on this dataset, and the mend."""
+    for step in arm.steps or [arm]:
+        if problem := forbidden(step.name, step.host, destinations_of(dataset)):
+            return problem, "Drop the arm, or have the dataset's owner add the host."
+    present = {document.id for document in dataset.documents if document.role == arm.input_role}
+    documents = list(dict.fromkeys(document.id for document in dataset.documents))
+    if arm.input_role != SOURCE and (lacking := [document for document in documents if document not in present]):
+        return (
+            f"{arm.name} cannot run: the dataset has no {arm.input_role} view of {len(lacking)} of its "
+            f"{len(documents)} documents, such as {lacking[0]}.",
+            "Add the views, or drop the arm.",
+        )
+    return None
+
+
+def _chain(parser: Arm, extractor: Arm) -> Arm:
+    if parser.reference or parser.supplied or extractor.supplied or extractor.steps:
+        raise InputError(f"{parser.name}{_THEN}{extractor.name} is no chain. Name one parser, and one extractor.")
+    name = f"{parser.name}{_THEN}{extractor.name}"
+    settings = {f"{arm.name}.{key}": value for arm in (parser, extractor) for key, value in arm.settings.items()}
+    return Arm(
+        name=name,
+        summary=f"{parser.name} parses, and {extractor.name} fills the schema from its text.",
+        settings=settings,
+        fingerprint=identity.fingerprint(name, settings),
+        input_role=SOURCE,
+        extracts=True,
+        steps=[parser, extractor],
+    )

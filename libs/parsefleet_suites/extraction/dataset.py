@@ -1,0 +1,171 @@
+"""Reads a dataset in DocuBench's layout or in LongExtractBench's. Either suite takes either."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Annotated
+
+import pydantic
+
+from parsefleet import filetypes, userfiles
+from parsefleet.datasets import DatasetFiles
+from parsefleet.errors import InputError, many_problems
+from parsefleet.units import SOURCE
+from parsefleet_suites.intake import smoke_subset
+from parsefleet_suites.suite import Listing, MissingSplitError, WantedFile
+
+SPLITS = ("all", "available")
+SCHEMA, LABEL, GUIDELINES = "schema", "label", "guidelines"
+
+_SOURCES = "sources.json"
+_SCHEMAS = ("schema.json", "final_schema.json", "final_schema_pruned_v3.json")
+_ANSWERS = ("ground_truth.json", "ground_truth_pruned_v3.json")
+
+# DocuBench describes what is hard about a document in free words. These make tags of them.
+CHALLENGES = {
+    "arrays": r"array|line.item",
+    "reconciling totals": r"reconcil",
+    "right to left": r"\brtl\b|right.to.left|hebrew|arabic",
+    "CJK": r"\bcjk\b|chinese|japanese|korean",
+    "rotated": r"rotat|upside",
+    "needle": r"needle",
+    "handwriting": r"handwrit",
+}
+
+
+class Entry(pydantic.BaseModel):
+    """A case: one document."""
+
+    id: str
+    file_type: str | None = None
+    name: str | None = None
+    language: str | None = None
+    pages: int | None = None
+    tags: list[str] = []
+    critical: bool = False
+    wrapped: bool = False
+    """Its label is an answer file of LongExtractBench's, which may hold citations."""
+
+
+class _Source(pydantic.BaseModel, extra="ignore", coerce_numbers_to_str=True, str_strip_whitespace=True):
+    doc_id: str
+    name: str | None = None
+    lang: str | None = None
+    ftype: str | None = None
+    pages: Annotated[int, pydantic.Field(ge=0, lt=2**31)] | None = None
+    hard_feature: str | None = None
+    tags: Annotated[list[str], pydantic.BeforeValidator(userfiles.as_list)] = []
+    critical: bool | None = None
+
+
+_Found = tuple[Entry, dict[str, str]]
+"""With the path of each role that it has a file for."""
+
+
+def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
+    paths = files.paths()
+    problems: list[str] = []
+    in_folders = any(path.startswith("labels/") and path.count("/") == 1 and _is_json(path) for path in paths)
+    found = _docubench(files, paths, problems) if in_folders else _longextract(files, paths, problems)
+    if problems:
+        raise many_problems(f"The dataset {files.location}", problems)
+    if not found:
+        raise InputError(
+            f"{files.location} has neither labels/ID.json nor ID/ground_truth.json. Name the folder that holds "
+            "documents/, schemas/ and labels/, or the one that holds a folder for each document."
+        )
+    lacking = [entry.id for entry, roles in found if SOURCE not in roles]
+    if split == "available":
+        found = [(entry, roles) for entry, roles in found if SOURCE in roles]
+        if not found:
+            raise MissingSplitError(f"{files.location} has labels, but none of their documents. Add them.")
+    chosen = smoke_subset(found, lambda one: one[0].id) if smoke else found
+    wanted = [_wanted(entry, role, path, files) for entry, roles in chosen for role, path in roles.items()]
+    return Listing(
+        cases=[entry.model_dump() for entry, _ in chosen],
+        files=wanted,
+        notices=[f"Left out for want of their files: {len(lacking):,} documents."] * (bool(lacking) and split != "all"),
+        flaws=[
+            f"{files.location} has a label for {id_}, but not its document. Add it."
+            for id_ in lacking
+            if split == "all"
+        ],
+    )
+
+
+def _wanted(entry: Entry, role: str, path: str, files: DatasetFiles) -> WantedFile:
+    if role == SOURCE:
+        return WantedFile(entry.id, role, path, "document", files.location, filetypes.file_type_of(path) or "")
+    return WantedFile(entry.id, role, path, "remarks" if role == GUIDELINES else "json", files.location)
+
+
+def _docubench(files: DatasetFiles, paths: Sequence[str], problems: list[str]) -> list[_Found]:
+    by_stem: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for path in paths:
+        folder, _, name = path.partition("/")
+        by_stem[folder, name.rpartition(".")[0]].append(path)
+    sources, found = _sources(files, problems), []
+    for id_ in sorted(stem for folder, stem in by_stem if folder == "labels" and "/" not in stem):
+        labels, schemas = (list(filter(_is_json, by_stem[folder, id_])) for folder in ("labels", "schemas"))
+        if not labels:
+            continue
+        documents = [path for path in by_stem["documents", id_] if filetypes.file_type_of(path)]
+        if not schemas:
+            problems.append(f"{files.name(f'schemas/{id_}.json')} is missing. Add it, or remove the label.")
+        if len(documents) > 1:
+            problems.append(f"{files.name(documents[0])} and {documents[1]} have one id. Keep one.")
+        elif by_stem["documents", id_] and not documents:
+            kinds = ", ".join(filetypes.MEDIA_TYPES)
+            problems.append(
+                f"{files.name(by_stem['documents', id_][0])} is of no known type. Save it as one of: {kinds}."
+            )
+        guidelines = [path for path in by_stem["guidelines", id_] if path.lower().endswith(".txt")]
+        roles = {SOURCE: documents, SCHEMA: schemas, LABEL: labels, GUIDELINES: guidelines}
+        source = sources.get(id_, _Source(doc_id=id_))
+        challenges = [tag for tag, words in CHALLENGES.items() if re.search(words, source.hard_feature or "", re.I)]
+        entry = Entry(
+            id=id_,
+            file_type=filetypes.file_type_of(documents[0] if documents else f".{source.ftype}"),
+            name=source.name,
+            language=source.lang,
+            pages=source.pages,
+            tags=list(dict.fromkeys(filter(None, [*challenges, *source.tags]))),
+            critical=bool(source.critical),
+        )
+        found.append((entry, {role: each[0] for role, each in roles.items() if each}))
+    return found
+
+
+def _longextract(files: DatasetFiles, paths: Sequence[str], problems: list[str]) -> list[_Found]:
+    present, found = set(paths), []
+    names = {SOURCE: ("document.pdf",), SCHEMA: _SCHEMAS, LABEL: _ANSWERS, GUIDELINES: ("guidelines.txt",)}
+    for slug in sorted({path.rpartition("/")[0] for path in paths if path.count("/") == 1}):
+        there = {role: [path for name in each if (path := f"{slug}/{name}") in present] for role, each in names.items()}
+        roles = {role: each[0] for role, each in there.items() if each}
+        if SCHEMA in roles and LABEL in roles:
+            found.append((Entry(id=slug, file_type=filetypes.PDF, wrapped=True), roles))
+        elif roles:
+            missing = _ANSWERS[0] if SCHEMA in roles else _SCHEMAS[0]
+            problems.append(f"{files.name(f'{slug}/{missing}')} is missing. Add it, or remove the folder.")
+    return found
+
+
+def _sources(files: DatasetFiles, problems: list[str]) -> dict[str, _Source]:
+    name, data = files.name(_SOURCES), files.read_optional(_SOURCES)
+    listed = [] if data is None else userfiles.parse_json(data, name)
+    if not isinstance(listed, list):
+        raise InputError(f"{name} must be a list, with an object for each document.")
+    sources: dict[str, _Source] = {}
+    for number, value in enumerate(listed, 1):
+        try:
+            source = userfiles.validate(value, _Source, f"{name}, entry {number}")
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        if sources.setdefault(source.doc_id, source) is not source:
+            problems.append(f"{name}, entry {number}: an earlier entry has the id {source.doc_id!r} too. Keep one.")
+    return sources
+
+
+def _is_json(path: str) -> bool:
+    return path.lower().endswith(".json")

@@ -1,0 +1,28 @@
+"""The two suites differ only in their compatible grader, which goes by the name."""
+
+from parsefleet_suites.extraction import dataset, envelopes, explaining, scoring, work
+from parsefleet_suites.suite import Suite
+
+
+def _suite(name: str, summary: str) -> Suite:
+    return Suite(
+        name=name,
+        summary=summary,
+        splits=dataset.SPLITS,
+        load=dataset.load,
+        review=work.review,
+        units=work.units,
+        score=scoring.score,
+        documents_of=lambda case: [case["id"]],
+        explain=explaining.explain,
+        read_outputs=envelopes.read_outputs,
+        export=envelopes.export,
+        extracts=True,
+        asks_questions=False,
+    )
+
+
+SUITES = [
+    _suite("docubench", "A document and a JSON Schema in, JSON out, graded as DocuBench does: by fields and rows."),
+    _suite("longextract", "The same, graded as LongExtractBench does: row precision and recall, and leaf accuracy."),
+]

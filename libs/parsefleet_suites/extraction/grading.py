@@ -1,0 +1,102 @@
+"""Grades each of a run's extractions."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from parsefleet import userfiles
+from parsefleet.errors import DocumentError
+from parsefleet.extracted import Json, as_object, read_json
+from parsefleet.records.kinds import is_result, succeeded
+from parsefleet.records.runs import RunRecords
+from parsefleet.units import ExtractUnit
+from parsefleet_suites.extraction.dataset import LABEL, SCHEMA, Entry
+from parsefleet_suites.extraction.graders import docubench, longextract, strict
+from parsefleet_suites.extraction.graders.grade import Grade
+from parsefleet_suites.extraction.work import Work
+from parsefleet_suites.outputs import NO_OUTPUT
+from parsefleet_suites.parsing import outcome, setback
+from parsefleet_suites.suite import Setback
+
+_GRADERS = {"docubench": docubench.grade, "longextract": longextract.grade, "strict": strict.grade}
+_DEEPEST_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Graded:
+    repeat: int
+    status: str
+    """`success`, `failure`, or `unfinished` for work that a resume would do."""
+    grade: Grade | None = None
+    failure: Setback | None = None
+
+
+class DocumentGrader:
+    def __init__(self, entry: Entry, work: Work, records: RunRecords, grader: str) -> None:
+        self._id, self._records, self._grader = entry.id, records, grader
+        self._schema, self._label = (
+            userfiles.parse_json(records.document(file.sha256), file.path)
+            for file in (work.files[entry.id, SCHEMA], work.files[entry.id, LABEL])
+        )
+        self._wrapped = entry.wrapped or grader == "longextract"
+        self._grades: dict[str, Grade] = {}
+        self.leaves = _count_leaves(self._label)
+
+    def graded(self, unit: ExtractUnit) -> Graded:
+        record = outcome(unit, self._records)
+        failure = setback("extract", record, self._id) if record and not succeeded(record) else None
+        if record is None or not is_result(record):
+            return Graded(unit.repeat, "unfinished", failure=failure)
+        # DocuBench scores a failure as an empty result, and leaves out only what has no file.
+        if failure and (self._grader != "docubench" or failure.reason == NO_OUTPUT):
+            return Graded(unit.repeat, "failure", failure=failure)
+        try:
+            return Graded(unit.repeat, "failure" if failure else "success", self._grade(record.text_sha256), failure)
+        except DocumentError as error:
+            ungraded = Setback("score", error.reason, error.message, self._id)
+            return Graded(unit.repeat, "failure", failure=failure or ungraded)
+
+    def _grade(self, text_sha256: str) -> Grade:
+        if text_sha256 not in self._grades:
+            result = read_json(self._records.text(text_sha256)) if text_sha256 else {}
+            if self._grader != "docubench" and not isinstance(result, dict):
+                result = as_object(result)
+            label = longextract.load_answer(self._label) if self._wrapped else self._label
+            self._grades[text_sha256] = _GRADERS[self._grader](self._schema, label, result)
+        return self._grades[text_sha256]
+
+
+def loss_fields(graded: Graded) -> list[dict[str, Any]]:
+    return [
+        {
+            "repeat": graded.repeat,
+            "path": loss.path,
+            "kind": loss.kind,
+            "expected": _reportable(loss.expected),
+            "actual": _reportable(loss.actual),
+            "points": loss.points,
+        }
+        for loss in (graded.grade.losses if graded.grade else [])
+    ]
+
+
+def _reportable(value: Json, depth: int = 0) -> Json:
+    """A report is strict JSON, which has no NaN."""
+    if isinstance(value, dict | list) and depth == _DEEPEST_SHOWN:
+        return "…"
+    if isinstance(value, dict):
+        return {key: _reportable(one, depth + 1) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_reportable(one, depth + 1) for one in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _count_leaves(label: Json) -> int:
+    count, left = 0, [label]
+    while left:
+        value = left.pop()
+        if isinstance(value, dict | list):
+            left.extend(value.values() if isinstance(value, dict) else value)
+        else:
+            count += value is not None
+    return max(count, 1)

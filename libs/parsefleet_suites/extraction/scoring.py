@@ -1,0 +1,154 @@
+"""Scores an extraction run from its records. Completion stands beside accuracy, and is no part of it."""
+
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from parsefleet import filetypes, identity
+from parsefleet.records.runs import Run, RunRecords
+from parsefleet.units import repeats_of
+from parsefleet.v1.catalog_pb2 import Arm
+from parsefleet_suites.extraction.dataset import CHALLENGES, LABEL, SCHEMA, Entry
+from parsefleet_suites.extraction.grading import DocumentGrader, Graded, loss_fields
+from parsefleet_suites.extraction.work import Work
+from parsefleet_suites.parsing import Parsing, parsing_notices, summarise_parsing
+from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, Scores
+
+_RATES = ("precision", "recall", "leaf_accuracy", "schema_valid")
+_BREAKDOWNS = [
+    Column("by_file_type", "File type", "rate"),
+    Column("by_language", "Language", "rate"),
+    Column("by_tag", "Tag", "rate"),
+]
+_COLUMNS = [
+    Column("precision", "Row precision", "rate"),
+    Column("recall", "Row recall", "rate"),
+    Column("schema_valid", "Valid", "rate"),
+    Column("successes", "Successes", "count"),
+    Column("failed", "Failures", "count"),
+    Column("documents", "Of", "count"),
+    Column("p95_seconds", "95th percentile time", "seconds"),
+    Column("usd_per_document", "Per document", "usd"),
+]
+_UNKNOWN = "unknown"
+_STATUSES = ("success", "failure", "unfinished")
+
+
+def score(run: Run, records: RunRecords, mode: str) -> Scores:
+    work, manifest = Work(run), run.manifest
+    grader = "strict" if mode == "strict" else manifest.suite
+    graded: dict[str, dict[str, list[Graded]]] = defaultdict(dict)
+    cases = defaultdict(list)
+    for entry in work.entries:
+        document, about = DocumentGrader(entry, work, records, grader), _about(entry, work)
+        for arm in manifest.arms:
+            units = (work.extractions[arm.name, entry.id, repeat] for repeat in repeats_of(arm, manifest))
+            graded[arm.name][entry.id] = results = list(map(document.graded, units))
+            cases[arm.name].append(_case(entry.id, results, document.leaves, about))
+    pages = {entry.id: entry.pages or 0 for entry in work.entries}
+    arms, notices = [], work.notices()
+    for arm in manifest.arms:
+        parsing = summarise_parsing(work.of(arm), records, pages)
+        arms.append(_arm(arm, graded[arm.name], cases[arm.name], parsing))
+        notices += [*parsing_notices(arm, parsing), *_blended(arms[-1], graded[arm.name])]
+    by_leaves = grader == "longextract"
+    return Scores(
+        headline=Column("leaf_accuracy", "Leaf accuracy", "rate") if by_leaves else Column("score", "Score", "rate"),
+        columns=[Column("score_on_successes", "On successes", "rate")] * any(map(_is_blended, arms)) + _COLUMNS,
+        breakdowns=[column for column in _BREAKDOWNS if len(arms[0].columns[column.key]) > 1],
+        case_noun="document",
+        cluster_noun="document",
+        arms=arms,
+        notices=notices,
+        fields={"grader": grader},
+        own_words=frozenset([*filetypes.MEDIA_TYPES, *CHALLENGES, *_STATUSES, _UNKNOWN, grader]),
+    )
+
+
+def _about(entry: Entry, work: Work) -> About:
+    return About(
+        title=entry.name or "",
+        version=identity.digest([work.files[entry.id, role].sha256 for role in (SCHEMA, LABEL)]),
+        documents=(entry.id,),
+        tags={
+            "File type": (entry.file_type or _UNKNOWN,),
+            "Language": (entry.language or _UNKNOWN,),
+            "Tag": tuple(entry.tags),
+        },
+        critical=entry.critical,
+    )
+
+
+def _case(id_: str, results: Sequence[Graded], leaves: int, about: About) -> CaseScore:
+    grades = [one.grade for one in results if one.grade]
+    fields = {
+        "status": max((one.status for one in results), key=_STATUSES.index),
+        "failure": next((one.failure.reason for one in results if one.failure), None),
+        **{name: _mean(getattr(grade, name) for grade in grades) for name in _RATES},
+        "losses": [loss for one in results for loss in loss_fields(one)],
+    }
+    return CaseScore(id_, id_, _mean(grade.score for grade in grades), items=leaves, fields=fields, about=about)
+
+
+def _arm(arm: Arm, graded: Mapping[str, Sequence[Graded]], cases: list[CaseScore], parsing: Parsing) -> ArmScores:
+    results = [one for each in graded.values() for one in each]
+    counts, seconds = Counter(one.status for one in results), sorted(parsing.seconds)
+    completed = {id_: sum(one.status == "success" for one in each) / len(each) for id_, each in graded.items()}
+    on_successes = (
+        _mean(one.grade.score for one in each if one.grade and one.status == "success") for each in graded.values()
+    )
+    columns = {
+        **{name: _mean(case.fields[name] for case in cases) for name in _RATES},
+        "score_on_successes": _mean(on_successes),
+        "documents": len(results),
+        "successes": counts["success"],
+        "failed": counts["failure"],
+        "unfinished": counts["unfinished"],
+        # LongExtractBench's definitions.
+        "mean_seconds": _mean(seconds),
+        "p95_seconds": seconds[min(len(seconds) - 1, int(0.95 * len(seconds)))] if seconds else None,
+        "max_seconds": max(seconds, default=None),
+        "vendor_usd": parsing.vendor_usd,
+        "vendor_assumed_usd": parsing.assumed_usd,
+        "usd_per_document": parsing.vendor_usd / counts["success"]
+        if parsing.vendor_usd and counts["success"]
+        else None,
+        **{column.key: _breakdown(cases, completed, column.title) for column in _BREAKDOWNS},
+    }
+    failures = [one.failure for one in results if one.failure]
+    effort = replace(parsing.effort, median_seconds=statistics.median(seconds) if seconds else None)
+    completion = counts["success"] / len(results)
+    return ArmScores(arm.name, completion, columns, cases, failures, parsing.warnings, completed, effort)
+
+
+def _breakdown(cases: Sequence[CaseScore], completed: Mapping[str, float], tag: str) -> dict[str, dict[str, Any]]:
+    groups = defaultdict(list)
+    for case in cases:
+        for name in case.about.tags[tag]:
+            groups[name].append(case)
+    return {
+        name: {
+            "score": _mean(case.score for case in group),
+            "cases": len(group),
+            "completion": _mean(completed[case.id] for case in group),
+        }
+        for name, group in sorted(groups.items())
+    }
+
+
+def _is_blended(arm: ArmScores) -> bool:
+    return bool(_mean(case.score for case in arm.cases) != arm.columns["score_on_successes"])
+
+
+def _blended(arm: ArmScores, graded: Mapping[str, Sequence[Graded]]) -> list[str]:
+    count = sum(one.status == "failure" and one.grade is not None for each in graded.values() for one in each)
+    text = f"{arm.arm}: as DocuBench does, its score counts {count:,} failures as results. Strict scoring does not."
+    return [text] * bool(count)
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return math.fsum(known) / len(known) if known else None
