@@ -14,9 +14,9 @@ from parsefleet.v1.run_pb2 import RunState
 from parsefleet_jobs.lease import Lease
 from tests.support.model_standin import MODELS
 from tests.support.needs import wait_for
-from tests.support.vendors import STAND_INS
+from tests.support.vendors import PARSERS
 
-BOARD = sorted(STAND_INS.keys() - {"docling", "fable-anthropic", "http", "tika", "vision"})
+BOARD = sorted(PARSERS.keys() - {"docling", "fable-anthropic", "http", "tika", "vision"})
 
 
 def test_a_plan_needs_no_key_writes_nothing_and_names_every_host(parsefleet, dataset):

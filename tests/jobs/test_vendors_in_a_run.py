@@ -14,7 +14,7 @@ from tests.support.model_standin import MODELS, ModelStandIn, error
 from tests.support.needs import wait_for
 from tests.support.pdfs import lengthened
 from tests.support.standin import DROP, Reply
-from tests.support.vendors import CONFIG, STAND_INS
+from tests.support.vendors import CONFIG, PARSERS
 from tests.support.vendors.base import COOKIE, SIGNATURE, After
 
 CAP = ("--max-cost-usd", 2000)
@@ -40,14 +40,14 @@ def billed(standins):
 def test_with_a_fifth_of_requests_failing_scores_are_the_same_and_no_charge_is_hidden(
     parsefleet, dataset, vendor, monkeypatch
 ):
-    vendors = list(dict.fromkeys(map(vendor, STAND_INS)))
+    vendors = list(dict.fromkeys(map(vendor, PARSERS)))
     parsefleet.configure(**CONFIG)
     with ModelStandIn() as model:
         for role in ("READER", "JUDGE"):
             monkeypatch.setenv(f"PARSEFLEET_{role}_BASE_URL", f"{model.url}/v1")
             monkeypatch.setenv(f"PARSEFLEET_{role}_API_KEY", model.key)
         gateway = parsefleet.serve(["gateway"])["gateway"]
-        run = ("run", "--dataset", dataset, "--arms", ",".join(STAND_INS), *MODELS, *CAP)
+        run = ("run", "--dataset", dataset, "--arms", ",".join(PARSERS), *MODELS, *CAP)
         clean = parsefleet.json(*run, "--run-id", "clean")
         first_bill = billed([*vendors, model])
         assert clean["spend"]["total_usd"] == pytest.approx(first_bill)

@@ -1,6 +1,8 @@
-"""What every vendor's arm must do, against that vendor's stand-in."""
+"""What every vendor's arm must do, whether it parses or extracts, against that vendor's stand-in."""
 
 import asyncio
+import functools
+import json
 
 import pytest
 
@@ -13,11 +15,30 @@ from parsefleet_suites.redline.strikes import words_of
 from tests.support.gateway import NAME, gateway, new_allowance
 from tests.support.samples import SAMPLE_DATASET
 from tests.support.standin import DROP, Reply
-from tests.support.vendors import CONFIG, STAND_INS, sdks
+from tests.support.vendors import CONFIG, EXTRACTORS, STAND_INS, sdks
 from tests.support.vendors.base import COOKIE, SIGNATURE, After
+from tests.support.vendors.invented import GUIDELINES, SCHEMA, invented
 
 ORACLE = words_of((SAMPLE_DATASET / f"views/{NAME}.oracle.md").read_text("utf-8"))
 UNUSABLE = {"empty": {"empty_output"}, "partial": {"missing_pages", "cut_off"}, "failed": {"rejected"}}
+WITHOUT_SDK = ("docupipe", "http", "unstructured")
+
+
+class Work:
+    """What an arm is asked for, and what it must return."""
+
+    def __init__(self, caller, arm, standin):
+        self.arm, self._caller, self._extracts = arm, caller, arm in EXTRACTORS
+        self.manners = (self._extracts and standin.extraction_manners) or standin.manners
+        extract = functools.partial(caller.extract, schema=SCHEMA, guidelines=GUIDELINES)
+        self.do = functools.partial(extract if self._extracts else caller.parse, arm)
+
+    def check(self, record):
+        text = self._caller.text(record)
+        if self._extracts:
+            assert json.loads(text) == invented(SCHEMA)
+        else:
+            assert words_of(text) == ORACLE  # The stand-in marks strikes only if it is asked to.
 
 
 def test_every_arm_that_calls_out_has_a_stand_in():
@@ -36,12 +57,12 @@ def test_the_contract(arm, vendor, parsefleet, monkeypatch):
 
     async def check():
         async with gateway(FolderStore(parsefleet.store)) as caller:
-            for clause in (_parses_and_meters, _takes_every_form_of_reply, _survives_faults, _knows_a_refusal):
-                await clause(caller, arm, standin)
+            for clause in (_works_and_meters, _takes_every_form_of_reply, _survives_faults, _knows_a_refusal):
+                await clause(Work(caller, arm, standin), standin)
                 standin.manner, standin.intercept = None, lambda request: None
 
     asyncio.run(check())
-    assert bool(standin.shapes) == (arm not in ("unstructured", "http"))  # No SDK exists for these.
+    assert bool(standin.shapes) == (standin.name not in WITHOUT_SDK)
     for model, value in standin.shapes:
         sdks.check(model, value)
     assert not any(standin.key in str(headers) or "cookie" in headers for headers in standin.storage.requests)
@@ -51,68 +72,68 @@ def test_the_contract(arm, vendor, parsefleet, monkeypatch):
     assert [secret for secret in (standin.key, COOKIE, SIGNATURE) if secret in written] == []
 
 
-async def _billed(standin, parsing):
+async def _billed(standin, working):
     before = standin.billed_usd
-    record = await parsing
+    record = await working
     return record, standin.billed_usd - before
 
 
-async def _parses_and_meters(caller, arm, standin):
+async def _works_and_meters(work, standin):
     for repeat in (1, 2):
-        record, billed = await _billed(standin, caller.parse(arm, repeat))
-        assert words_of(caller.text(record)) == ORACLE  # The stand-in marks strikes only if it is asked to.
+        record, billed = await _billed(standin, work.do(repeat))
+        work.check(record)
         assert record.attempt.charge.usd == pytest.approx(billed)
         assert record.attempt.charge.HasField("usd") == bool(billed)
         assert (record.page_count, record.attempt.duration_seconds > 0) == (3, True)
     assert not any(job.from_cache for job in standin.jobs)
+    assert any(GUIDELINES.encode() in request.body for request in standin.requests) == (work.arm in EXTRACTORS)
     requests = len(standin.requests)
-    assert await caller.parse(arm, 2) == record
+    assert await work.do(2) == record
     assert len(standin.requests) == requests
 
 
-async def _takes_every_form_of_reply(caller, arm, standin):
-    for manner in standin.manners:
+async def _takes_every_form_of_reply(work, standin):
+    for manner in work.manners:
         standin.manner = manner
-        record, billed = await _billed(standin, caller.parse(arm))
+        record, billed = await _billed(standin, work.do())
         failure = record.attempt.failure
         if standin.manner in UNUSABLE:
             assert (failure.kind, record.text_sha256) == (kinds.FAILURE_KIND_PERMANENT, ""), standin.manner
             assert failure.reason in UNUSABLE[standin.manner]
         else:
-            assert words_of(caller.text(record)) == ORACLE, standin.manner
+            work.check(record)
         assert counted_usd(record.attempt.charge) >= billed - 1e-12
-    assert bool(standin.storage.requests) == ("by_url" in standin.manners)
+    assert bool(standin.storage.requests) == ("by_url" in work.manners)
 
 
-async def _survives_faults(caller, arm, standin):
+async def _survives_faults(work, standin):
     """A submit is sent once. Any other request is sent until it gets through."""
     tried = []
 
     def every_other_free_request(request):
         tried.append(request)
-        return (
-            None
-            if standin.is_submit(request) or len(tried) % 2
-            else [DROP, Reply({}, 500), Reply({}, 429)][len(tried) % 3]
-        )
+        if standin.is_submit(request) or standin.is_next_step(request) or len(tried) % 2:
+            return None
+        return [DROP, Reply({}, 500), Reply({}, 429)][len(tried) % 3]
 
     standin.intercept = every_other_free_request
-    record, billed = await _billed(standin, caller.parse(arm))
-    assert (words_of(caller.text(record)), record.attempt.charge.usd) == (ORACLE, pytest.approx(billed))
+    record, billed = await _billed(standin, work.do())
+    work.check(record)
+    assert record.attempt.charge.usd == pytest.approx(billed)
 
     for fault in (After(DROP), After(Reply({}, 500)), After(Reply(b"<html>"))):
         standin.intercept = lambda request, fault=fault: fault if standin.is_submit(request) else None
         jobs, allowance = len(standin.jobs), new_allowance()
-        record, billed = await _billed(standin, caller.parse(arm, 3, allowance))
+        record, billed = await _billed(standin, work.do(3, allowance))
         assert record.attempt.failure.kind in (kinds.FAILURE_KIND_TRANSIENT, kinds.FAILURE_KIND_BAD_REPLY)
         assert record.attempt.charge.assumed_usd >= billed
-        assert 1 <= len(standin.jobs) - jobs <= (3 if arm == "vision" else 1)
+        assert 1 <= len(standin.jobs) - jobs <= (3 if work.arm == "vision" else 1)
     jobs = len(standin.jobs)
-    assert await caller.parse(arm, 3, allowance) == record
+    assert await work.do(3, allowance) == record
     assert len(standin.jobs) == jobs
 
 
-async def _knows_a_refusal(caller, arm, standin):
+async def _knows_a_refusal(work, standin):
     for reply, kind, reason in [
         (
             Reply({"error": f"Bad key {standin.key}" if standin.key_variable else ""}, 401),
@@ -129,6 +150,6 @@ async def _knows_a_refusal(caller, arm, standin):
         (Reply({}, 413), kinds.FAILURE_KIND_PERMANENT, "too_large"),
     ]:
         standin.intercept = lambda request, reply=reply: reply if standin.is_submit(request) else None
-        attempt = (await caller.parse(arm)).attempt
+        attempt = (await work.do()).attempt
         assert (attempt.failure.kind, attempt.failure.reason, counted_usd(attempt.charge)) == (kind, reason, 0)
         assert attempt.failure.retry_after_seconds == (7 if reason == "rate_limited" else 0)

@@ -2,7 +2,7 @@
 
 from tests.support.vendors import models, parsers
 
-STAND_INS = {
+PARSERS = {
     "astra": models.OpenAI,
     "datalab": parsers.Datalab,
     "datalab-tc": parsers.Datalab,
@@ -20,6 +20,11 @@ STAND_INS = {
     "unstructured": parsers.Unstructured,
     "vision": models.Vision,
 }
+EXTRACTORS = {
+    # The platforms.
+    # The models.
+}
+STAND_INS = PARSERS | EXTRACTORS
 
 CONFIG = {"arms": {"vision": models.Vision.config}, "vendors": {"datalab": {"requests_per_minute": 10**6}}}
 """What an operator must give for all of them to run, and to run fast."""

@@ -6,6 +6,7 @@ It returns the sample dataset's own views, so no figure from it is any vendor's.
 import email
 import functools
 import hashlib
+import io
 import json
 import re
 import threading
@@ -17,6 +18,7 @@ import pymupdf
 
 from tests.support.samples import SAMPLE_DATASET
 from tests.support.standin import Reply, StandIn
+from tests.support.vendors.invented import invented
 
 SIGNATURE = "planted-signature-0123456789"
 COOKIE = "planted-cookie-0123456789"
@@ -39,12 +41,18 @@ class Request:
 
     @functools.cached_property
     def form(self):
-        message = email.message_from_bytes(f"Content-Type: {self.headers['content-type']}\r\n\r\n".encode() + self.body)
-        parts = {part.get_param("name", header="content-disposition"): part for part in message.get_payload()}
         return {
-            name: part.get_payload(decode=True) if part.get_filename() else part.get_payload()
-            for name, part in parts.items()
+            name: part.get_payload(decode=True) if part.get_filename() else part.get_payload(decode=True).decode()
+            for name, part in self._parts.items()
         }
+
+    def file_type(self, name="file"):
+        return self._parts[name].get_filename().removeprefix("document.")
+
+    @functools.cached_property
+    def _parts(self):
+        message = email.message_from_bytes(f"Content-Type: {self.headers['content-type']}\r\n\r\n".encode() + self.body)
+        return {part.get_param("name", header="content-disposition"): part for part in message.get_payload()}
 
 
 @dataclass
@@ -58,6 +66,11 @@ class Job:
     from_cache: bool
     polls: int = 0
     done: bool = False
+    value: object = None
+    """What an extraction returns. The rest is what it was given."""
+    schema: object = None
+    guidelines: str = ""
+    file_type: str = "pdf"
 
     @property
     def markdown(self):
@@ -95,9 +108,14 @@ class VendorStandIn(StandIn):
     """The path of the base URL."""
     usd_per_page = 0.0
     routes = ()
-    """Each is a method, a pattern of the path, and the name of its handler."""
+    """Each is a method, a pattern of the path, and the name of its handler.
+
+    The name starts with `submit` for the first request that is billed, and is `next_step` for a later one.
+    """
     manners = ("empty", "partial")
     """The ways in which it can differ from a plain success."""
+    extraction_manners = None
+    """If they are others."""
 
     def __init__(self):
         self.key = f"planted-key-of-{self.name}-0123456789"
@@ -107,6 +125,9 @@ class VendorStandIn(StandIn):
         """Jobs run for as long as this is clear."""
         self.finishing.set()
         self.requests, self.jobs, self.files, self.shapes = [], [], {}, []
+        self.results = {}
+        """What to extract, by the SHA-256 of the file as it arrives. From any other file, a value is invented."""
+        self.file_types = {}
         self.most_open = 0
         self.storage = Storage()
         self._seen, self._lock = set(), threading.Lock()
@@ -129,7 +150,10 @@ class VendorStandIn(StandIn):
         return sum(job.usd for job in self.jobs)
 
     def is_submit(self, request):
-        return self._route(request)[0] == "submit"
+        return (self._route(request)[0] or "").startswith("submit")
+
+    def is_next_step(self, request):
+        return self._route(request)[0] == "next_step"
 
     def authorised(self, request):
         return not self.key_variable or request.headers.get(self.key_header) in (self.key, f"Bearer {self.key}")
@@ -159,10 +183,10 @@ class VendorStandIn(StandIn):
         self.shapes.append((model, value))
         return value
 
-    def keep_file(self, pdf):
+    def keep_file(self, data, file_type="pdf"):
         with self._lock:
             id_ = f"file-{len(self.files)}"
-            self.files[id_] = pdf
+            self.files[id_], self.file_types[id_] = data, file_type
         return id_
 
     def take_job(self, pdf, *, marks=("~~", "~~"), cache_key=None, usd=None):
@@ -177,11 +201,22 @@ class VendorStandIn(StandIn):
         pages = {n: "" if self.manner == "empty" else text for n, text in enumerate(pages, 1)}
         if self.manner == "partial":
             del pages[2]
+        return self._open_job(sha256, count, pages, cache_key, usd)
+
+    def take_extraction(self, data, schema, *, file_type="pdf", guidelines="", cache_key=None, usd=None):
+        """The job's `value` is its result. `usd` is a function of the pages. A partial job lacks its last page."""
+        sha256, count = hashlib.sha256(data).hexdigest(), page_count(data, file_type)
+        value = {} if self.manner == "empty" else self.results[sha256] if sha256 in self.results else invented(schema)
+        pages = dict.fromkeys(range(1, count + (self.manner != "partial")), "Some text.")
+        given = {"schema": schema, "guidelines": guidelines, "file_type": file_type}
+        return self._open_job(sha256, count, pages, cache_key, usd, value=value, **given)
+
+    def _open_job(self, sha256, count, pages, cache_key, usd, **more):
         with self._lock:
             cached = cache_key is not None and (sha256, cache_key) in self._seen
             self._seen.add((sha256, cache_key))
             cost = count * self.usd_per_page if usd is None else usd(count)
-            job = Job(f"job-{len(self.jobs)}", sha256, count, pages, cost, cached)
+            job = Job(f"job-{len(self.jobs)}", sha256, count, pages, cost, cached, **more)
             self.jobs.append(job)
             self.most_open = max(self.most_open, sum(not one.done for one in self.jobs))
         return job
@@ -207,8 +242,14 @@ class VendorStandIn(StandIn):
 
 
 @functools.cache
-def page_count(pdf):
-    with PDF_LOCK, pymupdf.open(stream=pdf) as document:
+def page_count(data, file_type="pdf"):
+    if file_type == "tiff":
+        from PIL import Image
+
+        return Image.open(io.BytesIO(data)).n_frames
+    if file_type != "pdf":
+        return 1
+    with PDF_LOCK, pymupdf.open(stream=data) as document:
         return document.page_count
 
 
