@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 from tests.support.commands import Parsefleet
 from tests.support.minio import minio_server
 from tests.support.model_standin import ModelStandIn
-from tests.support.needs import ROOT, need_program
+from tests.support.needs import ROOT, need_data, need_program
 from tests.support.samples import SAMPLE_DATASET
 from tests.support.vendors import STAND_INS
 
@@ -55,10 +55,12 @@ def kubeconfig():
 
 @pytest.fixture(scope="session")
 def redlines():
-    folder = ROOT.parent / "shared" / "data" / "redlines"
-    if not folder.is_dir():
-        pytest.skip("the public redline documents are not in ../shared/data/redlines")
-    return folder
+    return need_data("redlines")
+
+
+@pytest.fixture(scope="session")
+def docubench():
+    return need_data("docubench")
 
 
 @pytest.fixture(scope="session")

@@ -53,6 +53,8 @@ def _declared() -> dict[str, Parser | Adapter]:
 def _offer(name: str, adapters: Mapping[str, Adapter], config: Config, prices: Mapping[str, ArmPrice]) -> VendorArm:
     variant = config.arms.get(name, Variant())
     adapter = adapters[variant.like or name]
+    if adapter.timeout_seconds and "timeout_seconds" not in variant.model_fields_set:
+        variant = variant.model_copy(update={"timeout_seconds": adapter.timeout_seconds})
     price = variant.price.priced() if variant.price else prices.get(name)
     changed = {key for key, value in variant.settings.items() if adapter.settings.get(key) != value}
     neutral = _PRICE_NEUTRAL if "max_output_tokens" in adapter.settings else _PRICE_NEUTRAL | {"region"}
@@ -84,6 +86,8 @@ def _problems(
             yield f"`{key}` looks like a key, and settings are stored and shown. Name its variable in `key_variable`."
         elif key == "citations" and value not in ("true", "false"):
             yield "`citations` must be true or false."
+        elif value not in adapter.choices.get(key, (value,)):
+            yield f"`{key}` must be one of {', '.join(adapter.choices[key])}."
         elif value == "latest":
             yield f"`{key}` must be pinned. With `latest`, two different parsers would pass for one."
     if vendor.name != COMMAND and (variant.command or variant.environment):

@@ -12,6 +12,11 @@ def need_program(name):
     return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
+def need_data(name):
+    folder = ROOT.parent / "shared" / "data" / name
+    return folder if folder.is_dir() else pytest.skip(f"the public documents are not in ../shared/data/{name}")
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

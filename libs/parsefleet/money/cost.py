@@ -5,7 +5,7 @@ from parsefleet.v1.records_pb2 import Charge, Usage
 
 _MILLION = 1_000_000
 _PAGE_PICTURE_TOKENS = 6_000  # A model is shown a picture of each page. No vendor documents one this large.
-_INSTRUCTION_TOKENS = 2_000
+INSTRUCTION_TOKENS = 2_000
 
 
 def is_free(price: TokenPrice) -> bool:
@@ -47,7 +47,7 @@ def worst_parse_usd(arm: Arm, pages: int, text_bytes: int) -> float:
     if not arm.price.HasField("tokens"):
         return pages * arm.price.max_usd_per_page
     calls = pages if arm.call_per_page else min(pages, 1)
-    sent = pages * _PAGE_PICTURE_TOKENS + calls * _INSTRUCTION_TOKENS + (0 if arm.call_per_page else text_bytes)
+    sent = pages * _PAGE_PICTURE_TOKENS + calls * INSTRUCTION_TOKENS + (0 if arm.call_per_page else text_bytes)
     return _worst_tokens_usd(arm.price.tokens, sent, calls * arm.max_output_tokens)
 
 

@@ -119,16 +119,16 @@ function sourceSpot({ label, picture, note }) {
 function armEvidence(data, index, found) {
   const byName = new Map(found.map((one) => [one.arm, one]));
   const entry = (arm) => {
-    const { excerpts = [], outcomes = [] } = byName.get(arm.arm) ?? {};
+    const { excerpts = [], outcomes = [], faults = [] } = byName.get(arm.arm) ?? {};
     return html(
       "article",
       {},
       html("h4", {}, caseMark(arm.scores[index]), html("span", {}, armName(arm), arm.reference && badge("reference"))),
-      html("div", {}, excerpts.map((one) => armExcerpt(one, excerpts.length > 1))),
+      html("div", {}, excerpts.map((one) => armExcerpt(one, excerpts.length > 1)), armFaults(faults)),
       html("div", {}, outcomes.map(armOutcome)),
     );
   };
-  return [html("h3", {}, found.length ? "What each arm read, and the answers" : "Scores"), data.arms.map(entry)];
+  return [html("h3", {}, found.length ? "What each arm made of it" : "Scores"), data.arms.map(entry)];
 }
 
 function armExcerpt({ label, spans, note }, labelled) {
@@ -138,6 +138,22 @@ function armExcerpt({ label, spans, note }, labelled) {
     words.length > 0 && html("blockquote", { dir: "auto" }, words),
     note && html("p.hint", { dir: "auto" }, note),
   ];
+}
+
+function armFaults(faults) {
+  const value = (text) => html("td", { dir: "auto" }, text);
+  const row = ({ path, kind, expected, actual, points }) =>
+    html(
+      "tr",
+      {},
+      html("th", { scope: "row" }, isolated(path), " ", kind && badge(kind)),
+      value(expected),
+      value(actual),
+      html("td.figure", {}, fixed(100 * points, points > 0 && points < 0.001 ? 3 : 1)),
+    );
+  const titles = ["Path", "Expected", "Actual", "Points lost"].map((title) => html("th", { scope: "col" }, title));
+  const table = html("table.faults", {}, html("thead", {}, html("tr", {}, titles)), html("tbody", {}, faults.map(row)));
+  return faults.length > 0 && html("div.scroll", { tabindex: 0, role: "group", "aria-label": "Lost points" }, table);
 }
 
 function armOutcome({ answer, verdict, reason, passed, count }) {
