@@ -28,3 +28,21 @@ arms:
   pulse: {as_of: 2026-10-22, usd_per_page: 0.015, usd_per_credit: 0.015}
   reducto: {as_of: 2026-10-22, usd_per_page: 0.01}
   unstructured: {as_of: 2026-10-22, usd_per_page: 0.015}
+  # The platforms' extraction, with its parse. docs/extraction-arms.md derives each, and says why DocuPipe has none.
+  datalab-extract: {as_of: 2026-12-25, usd_per_page: 0.025, max_usd_per_page: 0.04}
+  extend-extract: {as_of: 2026-12-25, usd_per_page: 0.05, max_usd_per_page: 0.0625, usd_per_credit: 0.01}
+  extend-long: {as_of: 2026-12-25, usd_per_page: 0.08, max_usd_per_page: 0.10, usd_per_credit: 0.01}
+  llamaextract: {as_of: 2026-12-25, usd_per_page: 0.03125, usd_per_credit: 0.00125}
+  pulse-extract: {as_of: 2026-12-25, usd_per_page: 0.21, usd_per_credit: 0.015}
+  reducto-deep: {as_of: 2026-12-25, usd_per_page: 0.04, usd_per_credit: 0.015}
+  reducto-deep-long: {as_of: 2026-12-25, usd_per_page: 0.04, usd_per_credit: 0.015}
+  reducto-extract: {as_of: 2026-12-25, usd_per_page: 0.02, max_usd_per_page: 0.06, usd_per_credit: 0.015}
+  unstructured-extract: {as_of: 2026-12-25, usd_per_page: 0.03}
+  # The models that extract. The date is the day on which two published tables of list prices agreed on these.
+  claude-bedrock-extract: {as_of: 2026-12-25, tokens: {input: 2.00, cached_input: 0.20, cache_write: 2.50, output: 10.00}}
+  claude-extract: {as_of: 2026-12-25, tokens: {input: 3.00, cached_input: 0.30, cache_write: 3.75, output: 15.00}}
+  claude-opus-extract: {as_of: 2026-12-25, tokens: {input: 5.00, cached_input: 0.50, cache_write: 6.25, output: 25.00}}
+  gemini-extract: {as_of: 2026-12-25, tokens: {input: 1.50, cached_input: 0.15, output: 9.00}}
+  gemini-pro-extract: {as_of: 2026-12-25, tokens: {input: 2.00, cached_input: 0.20, output: 12.00, max_input_tokens: 200000}}
+  gpt-extract: {as_of: 2026-12-25, tokens: {input: 5.00, cached_input: 0.50, output: 30.00, max_input_tokens: 272000}}
+  gpt-pro-extract: {as_of: 2026-12-25, tokens: {input: 30.00, output: 180.00, max_input_tokens: 272000}}

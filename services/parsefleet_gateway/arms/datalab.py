@@ -1,7 +1,15 @@
-"""Datalab. Tracked changes have an endpoint of their own."""
+"""Datalab. Tracked changes and extraction each have an endpoint of their own."""
 
+from typing import Any
+
+from parsefleet.extracted import as_object, read_json, write_json
+from parsefleet_gateway.task import Given
+from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
+from parsefleet_gateway.vendors.aliases import Aliases, property_names
 from parsefleet_gateway.vendors.call import Call
+from parsefleet_gateway.vendors.faults import SEE_EXCHANGE, unusable
+from parsefleet_gateway.vendors.pages import reported_pages
 
 DATALAB = Vendor(
     "datalab",
@@ -12,33 +20,83 @@ DATALAB = Vendor(
     requests_per_minute=200,
 )
 
+_ADDED_ENDINGS = ("_citations", "_meta")  # It puts two such keys beside each field.
 
-async def _submit(call: Call) -> Job:
-    fields = {"output_format": "markdown", "skip_cache": "true"}
+
+async def _buy(call: Call, endpoint: str, file: Given, **fields: str) -> Job:
+    fields |= {"output_format": "markdown", "skip_cache": "true"}
     if "mode" in call.settings:
         fields["mode"] = call.settings["mode"]
-    reply = (await call.buy("POST", f"/api/v1/{call.settings['endpoint']}", files=call.upload(), data=fields)).json()
+    reply = (await call.buy("POST", f"/api/v1/{endpoint}", files=call.upload(instead=file), data=fields)).json()
     if reply.get("success") is False:
         raise call.failed(reply.get("error"))
     return Job(call.transport.own_path(reply["request_check_url"]))
 
 
-async def _poll(call: Call, path: str) -> Output | None:
+async def _finished(call: Call, path: str) -> Any:
+    """None while the job runs."""
     result = await call.ask("GET", path)
-    if result["status"] not in ("complete", "failed"):
+    if result["status"] not in ("complete", "failed", "error", "cancelled"):
         return None
     cents = (result.get("cost_breakdown") or {}).get("final_cost_cents")
     call.bill.usd = None if cents is None else float(cents) / 100
-    if result["status"] == "failed" or result.get("success") is False:
+    if result["status"] != "complete" or result.get("success") is False:
         raise call.failed(result.get("error_in"), result.get("error"))
-    pages = result.get("page_count")
-    return Output(result["markdown"] or "", None if pages is None else int(pages))
+    return result
+
+
+async def _submit(call: Call) -> Job:
+    return await _buy(call, call.settings["endpoint"], call.given)
+
+
+async def _poll(call: Call, path: str) -> Output | None:
+    result = await _finished(call, path)
+    return None if result is None else Output(result["markdown"] or "", reported_pages(result.get("page_count")))
+
+
+def _dialect(given: Given) -> tuple[dialects.Schema, Aliases]:
+    schema = dialects.single(dialects.inline(given.schema))
+    if given.guidelines:  # It has no other place for them.
+        schema["description"] = f"{schema.get('description') or ''}\n\n{given.guidelines}".strip()
+    added = [name + ending for name in property_names(schema) for ending in _ADDED_ENDINGS]
+    aliases = Aliases(schema, added, "_field")
+    return aliases.applied(schema), aliases
+
+
+async def _submit_extraction(call: Call) -> Job:
+    schema, mode = write_json(_dialect(call.given)[0]), call.settings["extraction_mode"]
+    file = conversions.text_as_html(call.given, "txt", "xml")
+    return await _buy(call, "extract", file, page_schema=schema, extraction_mode=mode)
+
+
+async def _poll_extraction(call: Call, path: str) -> Output | None:
+    if (result := await _finished(call, path)) is None:
+        return None
+    value = result.get("extraction_schema_json") or None
+    value = as_object(read_json(value) if isinstance(value, str) else value)
+    if not result.get("page_count"):
+        raise unusable("cut_off", f"{call.arm.host} ended the job with no count of its pages. {SEE_EXCHANGE}")
+    schema, aliases = _dialect(call.given)
+    asked = property_names(schema)
+    value = aliases.undone(value, unwanted=lambda key: key.endswith(_ADDED_ENDINGS) and key not in asked)
+    return Output(write_json(value), int(result["page_count"]))
 
 
 ARMS = [
-    Adapter(name, summary, DATALAB, settings, _submit, _poll, published_seconds=seconds)
-    for name, summary, settings, seconds in [
-        ("datalab", "Datalab's accurate mode.", {"endpoint": "convert", "mode": "accurate"}, (24, 50)),
-        ("datalab-tc", "Datalab's endpoint for tracked changes.", {"endpoint": "track-changes"}, (34, 40)),
-    ]
+    *(
+        Adapter(name, summary, DATALAB, settings, _submit, _poll, published_seconds=seconds)
+        for name, summary, settings, seconds in [
+            ("datalab", "Datalab's accurate mode.", {"endpoint": "convert", "mode": "accurate"}, (24, 50)),
+            ("datalab-tc", "Datalab's endpoint for tracked changes.", {"endpoint": "track-changes"}, (34, 40)),
+        ]
+    ),
+    Adapter(
+        "datalab-extract",
+        "Datalab's balanced extraction.",
+        DATALAB,
+        {"extraction_mode": "balanced", "mode": "balanced", **conversions.PINNED},
+        _submit_extraction,
+        _poll_extraction,
+        extracts=True,
+    ),
 ]

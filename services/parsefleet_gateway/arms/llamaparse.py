@@ -1,8 +1,13 @@
-"""LlamaParse. It marks strikes unasked."""
+"""LlamaParse, which marks strikes unasked, and LlamaExtract."""
 
+from typing import Any
+
+from parsefleet.extracted import write_json
+from parsefleet_gateway.task import Given
+from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
 from parsefleet_gateway.vendors.call import Call
-from parsefleet_gateway.vendors.pages import join_pages
+from parsefleet_gateway.vendors.pages import join_pages, reported_pages
 
 LLAMA = Vendor(
     "llamaparse",
@@ -13,8 +18,18 @@ LLAMA = Vendor(
 )
 
 
+async def _upload(call: Call, file: Given, purpose: str) -> Any:
+    return await call.ask("POST", "/api/v1/beta/files", files=call.upload(instead=file), data={"purpose": purpose})
+
+
+def _is_complete(call: Call, state: Any) -> bool:
+    if state["status"] in ("FAILED", "ERROR", "CANCELLED"):
+        raise call.failed(state.get("error_message"))
+    return state["status"] in ("COMPLETED", "SUCCESS")
+
+
 async def _submit(call: Call) -> Job:
-    uploaded = await call.ask("POST", "/api/v1/beta/files", files=call.upload(), data={"purpose": "parse"})
+    uploaded = await _upload(call, call.given, "parse")
     tier, version = call.settings["tier"], call.settings["version"]
     body = {"file_id": uploaded["id"], "tier": tier, "version": version, "disable_cache": True}
     return Job((await call.buy("POST", "/api/v2/parse", json=body)).json()["id"])
@@ -22,10 +37,7 @@ async def _submit(call: Call) -> Job:
 
 async def _poll(call: Call, job: str) -> Output | None:
     path = f"/api/v2/parse/{job}"
-    state = (await call.ask("GET", path))["job"]
-    if state["status"] in ("FAILED", "CANCELLED"):
-        raise call.failed(state.get("error_message"))
-    if state["status"] != "COMPLETED":
+    if not _is_complete(call, (await call.ask("GET", path))["job"]):
         return None
     result = await call.ask("GET", path, params={"expand": ["markdown", "usage"]})
     call.bill.credits = (result["job"].get("usage") or {}).get("credits")
@@ -36,10 +48,43 @@ async def _poll(call: Call, job: str) -> Output | None:
     return join_pages(pages, call.page_count)
 
 
+async def _submit_extraction(call: Call) -> Job:
+    configuration = {name: call.settings[name] for name in ("tier", "parse_tier", "version") if call.settings[name]}
+    if call.given.guidelines:
+        configuration["system_prompt"] = call.given.guidelines
+    schema = dialects.single(dialects.inline(call.given.schema))
+    uploaded = await _upload(call, conversions.renamed(await conversions.without_tiff(call), xml="txt"), "extract")
+    body = {
+        "file_input": uploaded["id"],
+        "configuration": {**configuration, "data_schema": schema, "disable_cache": True},
+    }
+    return Job((await call.buy("POST", "/api/v2/extract", json=body)).json()["id"])
+
+
+async def _poll_extraction(call: Call, job: str) -> Output | None:
+    state = await call.ask("GET", f"/api/v2/extract/{job}", params={"expand": "usage"})
+    if not _is_complete(call, state):
+        return None
+    call.bill.credits = (state.get("usage") or {}).get("credits")
+    pages = ((state.get("metadata") or {}).get("usage") or {}).get("num_pages_extracted")
+    return Output(write_json(state["extract_result"]), reported_pages(pages))
+
+
 ARMS = [
-    Adapter(name, summary, LLAMA, {"tier": tier, "version": version}, _submit, _poll, published_seconds=seconds)
-    for name, summary, tier, version, seconds in [
-        ("llamaparse", "LlamaParse's agentic tier.", "agentic", "2026-09-29", (16, 22)),
-        ("llamaparse-plus", "LlamaParse's agentic plus tier.", "agentic_plus", "2026-09-24", (82, 133)),
-    ]
+    *(
+        Adapter(name, summary, LLAMA, {"tier": tier, "version": version}, _submit, _poll, published_seconds=seconds)
+        for name, summary, tier, version, seconds in [
+            ("llamaparse", "LlamaParse's agentic tier.", "agentic", "2026-09-29", (16, 22)),
+            ("llamaparse-plus", "LlamaParse's agentic plus tier.", "agentic_plus", "2026-09-24", (82, 133)),
+        ]
+    ),
+    Adapter(
+        "llamaextract",
+        "LlamaExtract's agentic tier.",
+        LLAMA,
+        {"tier": "agentic", "parse_tier": "agentic", "version": "2026-09-29", **conversions.PINNED},
+        _submit_extraction,
+        _poll_extraction,
+        extracts=True,
+    ),
 ]

@@ -1,8 +1,12 @@
 """Reducto."""
 
 import secrets
+from typing import Any
 
+from parsefleet.extracted import write_json
 from parsefleet.limits import MB
+from parsefleet_gateway.task import Given
+from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
 from parsefleet_gateway.vendors.call import Call
 
@@ -14,28 +18,93 @@ REDUCTO = Vendor(
     concurrency=200,
 )
 
+_MAX_BYTES = 100 * MB
+_LARGE_PICTURE_BYTES = 3 * 2**19
+_FIELDS_IN_LIST_PRICE = 100  # A page.
+_PROMPT = "Fill in the schema from this document alone. Copy each value exactly, and leave out no row."
+
+
+async def _upload(call: Call, given: Given) -> str:
+    params = {"extension": given.file_type} if given.file_type != call.given.file_type else None
+    return str((await call.ask("POST", "/upload", files=call.upload(instead=given), params=params))["file_id"])
+
+
+def _uncached() -> dict[str, int]:
+    """Its cache is keyed on the file and the settings, and has no switch. A time-out never reached defeats it."""
+    return {"timeout": 3600 + secrets.randbelow(1_000_000)}
+
+
+async def _finished(call: Call, job: str) -> Any:
+    """None while the job runs."""
+    state = await call.ask("GET", f"/job/{job}")
+    status = state["status"].lower()
+    if status in ("failed", "error", "cancelled"):
+        raise call.failed((state.get("error") or {}).get("name") or state.get("reason"))
+    if status != "completed":
+        return None
+    call.bill.credits = state["result"]["usage"].get("credits")
+    return state["result"]
+
 
 async def _submit(call: Call) -> Job:
-    uploaded = await call.ask("POST", "/upload", files=call.upload())
-    # Its cache is keyed on the file and the settings, and has no switch. A time-out that is never reached defeats it.
-    settings = {"model": call.settings["model"], "timeout": 3600 + secrets.randbelow(1_000_000)}
-    body = {"input": uploaded["file_id"], "settings": settings, "formatting": {"include": ["change_tracking"]}}
+    body = {
+        "input": await _upload(call, call.given),
+        "settings": {"model": call.settings["model"], **_uncached()},
+        "formatting": {"include": ["change_tracking"]},
+    }
     return Job((await call.buy("POST", "/parse_async", json=body)).json()["job_id"])
 
 
 async def _poll(call: Call, job: str) -> Output | None:
-    state = await call.ask("GET", f"/job/{job}")
-    if state["status"] in ("Failed", "Cancelled"):
-        raise call.failed((state.get("error") or {}).get("name") or state.get("reason"))
-    if state["status"] != "Completed":
+    if (reply := await _finished(call, job)) is None:
         return None
-    usage, result = state["result"]["usage"], state["result"]["result"]
-    call.bill.credits = usage.get("credits")
+    result = reply["result"]
     if result["type"] == "url":
         result = await call.download(result["url"])
     chunks = result if isinstance(result, list) else result["chunks"]
-    return Output("\n\n".join(chunk["content"] for chunk in chunks), int(usage["num_pages"]))
+    return Output("\n\n".join(chunk["content"] for chunk in chunks), int(reply["usage"]["num_pages"]))
 
+
+async def _submit_extraction(call: Call) -> Job:
+    pinned, given = call.settings, call.given
+    instructions = {"schema": dialects.clean(given.schema) if pinned["clean_schema"] == "true" else given.schema}
+    if prompt := f"{pinned['prompt']}\n\n{given.guidelines}".strip():
+        instructions["system_prompt"] = prompt
+    settings = {"deep_extract": pinned["deep_extract"] == "true", "citations": {"enabled": False}}
+    if pinned["deep_extract_model"]:
+        settings["alpha"] = {"deep_extract_model": pinned["deep_extract_model"]}
+    parsing: dict[str, object] = {"settings": _uncached()}
+    if pinned["agentic_tables"]:
+        parsing["enhance"] = {"agentic": [{"scope": "table", "mode": pinned["agentic_tables"]}]}
+    file = conversions.renamed(await conversions.shrunk_above(call, _LARGE_PICTURE_BYTES), xml="txt")
+    body = {"input": await _upload(call, file), "instructions": instructions, "settings": settings, "parsing": parsing}
+    return Job((await call.buy("POST", "/extract_async", json=body | {"async": {"priority": False}})).json()["job_id"])
+
+
+async def _poll_extraction(call: Call, job: str) -> Output | None:
+    if (reply := await _finished(call, job)) is None:
+        return None
+    result, usage = reply["result"], reply["usage"]
+    # A result can have these keys too, and a link that the document holds must not be followed.
+    may_be_link = isinstance(result, dict) and "result_id" not in call.given.schema.get("properties", ())
+    if may_be_link and result.keys() == {"type", "url", "result_id"}:
+        result = await call.download(result["url"], is_extracted=True)
+    pages = int(usage["num_pages"])
+    dense = call.bill.credits is None and (usage.get("num_fields") or 0) > _FIELDS_IN_LIST_PRICE * max(pages, 1)
+    warning = f"It has over {_FIELDS_IN_LIST_PRICE} fields a page, for which Reducto may add to the list price."
+    return Output(write_json(result), pages, (warning,) if dense else ())
+
+
+_STANDARD = {
+    "deep_extract": "false",
+    "deep_extract_model": "",
+    "agentic_tables": "",
+    "clean_schema": "true",
+    "prompt": _PROMPT,
+    **conversions.PINNED,
+}
+_DEEP = _STANDARD | {"deep_extract": "true"}
+_DEEP_LONG = _DEEP | {"deep_extract_model": "v2", "agentic_tables": "default", "clean_schema": "false", "prompt": ""}
 
 ARMS = [
     Adapter(
@@ -46,6 +115,14 @@ ARMS = [
         _submit,
         _poll,
         published_seconds=(5, 7),
-        max_bytes=100 * MB,
-    )
+        max_bytes=_MAX_BYTES,
+    ),
+    *(
+        Adapter(name, summary, REDUCTO, pins, _submit_extraction, _poll_extraction, max_bytes=_MAX_BYTES, extracts=True)
+        for name, summary, pins in [
+            ("reducto-extract", "Reducto's standard extraction.", _STANDARD),
+            ("reducto-deep", "Reducto's Deep Extract.", _DEEP),
+            ("reducto-deep-long", "Reducto's Deep Extract v2, with agentic tables.", _DEEP_LONG),
+        ]
+    ),
 ]

@@ -1,11 +1,15 @@
-"""Unstructured's Transform API. It has no switch for tracked changes."""
+"""Unstructured. Its Transform API parses, with no switch for tracked changes. Its jobs API extracts."""
 
+from dataclasses import replace
 from typing import Any
 
+from parsefleet.extracted import Json, write_json
 from parsefleet.limits import MB
+from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
 from parsefleet_gateway.vendors.call import Call
-from parsefleet_gateway.vendors.pages import vendor_warnings
+from parsefleet_gateway.vendors.faults import SEE_EXCHANGE, unusable
+from parsefleet_gateway.vendors.pages import reported_pages, vendor_warnings
 
 UNSTRUCTURED = Vendor(
     "unstructured",
@@ -13,6 +17,9 @@ UNSTRUCTURED = Vendor(
     key_variables=("UNSTRUCTURED_API_KEY",),
     key_header="unstructured-api-key",
 )
+
+_MAX_BYTES = 50 * MB
+_EXTRACTOR = "structured_data_extractor"
 
 
 async def _submit(call: Call) -> Job | Output:
@@ -35,10 +42,57 @@ async def _poll(call: Call, path: str) -> Output | None:
 
 
 def _output(result: Any) -> Output:
-    pages = (result.get("metadata") or {}).get("page_count")
-    return Output(
-        result["markdown"] or "", None if pages is None else int(pages), vendor_warnings(result.get("warnings"))
-    )
+    pages = reported_pages((result.get("metadata") or {}).get("page_count"))
+    return Output(result["markdown"] or "", pages, vendor_warnings(result.get("warnings")))
+
+
+async def _submit_extraction(call: Call) -> Job:
+    pinned = call.settings
+    schema = dialects.closed(dialects.nullable(dialects.without(dialects.clean(call.given.schema), "format")))
+    asked = {"json_schema": write_json(schema)}
+    if call.given.guidelines:
+        asked["extraction_guidance"] = call.given.guidelines
+    partition = {"provider": pinned["partition_provider"], "model": pinned["partition_model"]}
+    partition_routing = {"is_dynamic": pinned["routing"] == "true", "allow_fast": pinned["routing"] == "true"}
+    extraction = {"provider": pinned["provider"], "model": pinned["model"], "output_mode": "extracted_data_only"}
+    nodes = [
+        {"name": "Partitioner", "type": "partition", "subtype": "vlm", "settings": {**partition, **partition_routing}},
+        {
+            "name": "Extractor",
+            "type": _EXTRACTOR,
+            "subtype": "llm",
+            "settings": {**extraction, "schema_to_extract": asked},
+        },
+    ]
+    fields = {"request_data": write_json({"job_nodes": nodes})}
+    reply = (await call.buy("POST", "/api/v1/jobs/", files=call.upload("input_files"), data=fields)).json()
+    return Job(reply.get("id") or reply["job_information"]["id"])
+
+
+async def _poll_extraction(call: Call, job: str) -> Output | None:
+    state = await call.ask("GET", f"/api/v1/jobs/{job}")
+    if state["status"] in ("FAILED", "STOPPED", "CANCELLED"):
+        raise call.failed(state.get("error") or state.get("reason"))
+    if state["status"] != "COMPLETED":
+        return None
+    for file in state["output_node_files"] or ():
+        if file["node_type"] == _EXTRACTOR:
+            params = {"file_id": file["file_id"], "node_id": file["node_id"]}
+            download = await call.ask("GET", f"/api/v1/jobs/{job}/download", params=params)
+            return Output(write_json(_extracted(download, call.given.schema)))
+    raise unusable("empty_output", f"{call.arm.host} ended the job with nothing extracted. {SEE_EXCHANGE}")
+
+
+def _extracted(download: Json, schema: dialects.Schema) -> Json:
+    """The data, which may be wrapped in a list and in an element. None for the elements of a parse alone."""
+    elements = download if isinstance(download, list) else [download]
+    alone = elements[0] if len(elements) == 1 else None
+    if alone and alone.keys() <= schema.get("properties", {}).keys():
+        return alone
+    for holder in (holder for element in elements for holder in (element.get("metadata"), element)):
+        if isinstance(holder, dict) and "extracted_data" in holder:
+            return holder["extracted_data"]
+    return None if alone is None or "element_id" in alone else alone
 
 
 ARMS = [
@@ -50,6 +104,23 @@ ARMS = [
         _submit,
         _poll,
         published_seconds=(65, 71),
-        max_bytes=50 * MB,
-    )
+        max_bytes=_MAX_BYTES,
+    ),
+    Adapter(
+        "unstructured-extract",
+        "Unstructured's extractor, on Claude Opus 4.6.",
+        replace(UNSTRUCTURED, base_url="https://platform-api.transform.unstructured.io"),
+        {
+            "partition_provider": "anthropic",
+            "partition_model": "claude-opus-4-6",
+            "routing": "true",
+            "provider": "bedrock",
+            "model": "us.anthropic.claude-opus-4-6-v1",
+            **conversions.PINNED,
+        },
+        _submit_extraction,
+        _poll_extraction,
+        max_bytes=_MAX_BYTES,
+        extracts=True,
+    ),
 ]

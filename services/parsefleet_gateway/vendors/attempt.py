@@ -34,9 +34,11 @@ from parsefleet_gateway.vendors.adapter import Job, Output
 from parsefleet_gateway.vendors.audit import Audit, without_signatures
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.claims import Hold
+from parsefleet_gateway.vendors.dialects import require_sendable
 from parsefleet_gateway.vendors.files import AttemptFiles, patiently
 from parsefleet_gateway.vendors.metering import meter, with_earlier
 from parsefleet_gateway.vendors.offered import VendorArm
+from parsefleet_gateway.vendors.pages import too_few
 from parsefleet_gateway.vendors.polling import collect
 from parsefleet_gateway.vendors.transport import Transport
 
@@ -132,6 +134,7 @@ class VendorAttempt:
     async def _new_call(self) -> Call:
         arm, request, claim = self._arm, self._request, self._hold.claim
         given = await self._task.read(self._store, self._tools)
+        require_sendable(given.schema)
         pages, text_bytes = await given.measure(self._tools)
         if len(given.data) > arm.adapter.max_bytes:
             most = f"{arm.adapter.max_bytes / 1e6:g} MB"
@@ -204,7 +207,7 @@ class VendorAttempt:
         counted = call.given.file_type in PAGED
         self._delivered_pages = max(call.page_count * counted, output.page_count or 0) or call.page_count
         if counted and output.page_count is not None and output.page_count < call.page_count:
-            raise faults.unusable("missing_pages", f"Of {call.page_count} pages, {output.page_count} came back.")
+            raise too_few(output.page_count, call.page_count)
         text = call.audit.without_secrets(output.text)
         if text != output.text:
             self._record.warnings.append("The output held a key or a link to itself, which was removed.")

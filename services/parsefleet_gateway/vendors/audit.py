@@ -59,6 +59,10 @@ class Audit:
         """A result that may be read again, so its text stays as it is."""
         return json.dumps(self._cleaned(body, "", keep_text=True)).encode()
 
+    def keepable_extraction(self, body: bytes) -> bytes:
+        """Its fields are the user's: one named `author` is no secret, and a link may be the very value asked for."""
+        return self.without_secrets(body.decode(errors="replace")).encode()
+
     def encoded(self) -> bytes:
         lines = (json.dumps(self._cleaned(entry, ""), default=str) + "\n" for entry in list(self._entries))
         return gzip.compress("".join(lines).encode(), compresslevel=3)

@@ -94,7 +94,7 @@ class Call:
                 await self.not_bought()
             raise
 
-    async def download(self, url: str) -> Any:
+    async def download(self, url: str, is_extracted: bool = False) -> Any:
         """The JSON behind a link that a reply named. It is stored before it is read, since some links work once."""
         kept = await self.files.kept(self.job_id)
         if kept is not None:
@@ -103,7 +103,8 @@ class Call:
         for _ in range(_MAX_REDIRECTS + 1):
             response = await self._persist("GET", link, is_link=True)
             if response.is_success:
-                await self.files.keep(self.job_id, await asyncio.to_thread(self.audit.keepable, response.content))
+                keepable = self.audit.keepable_extraction if is_extracted else self.audit.keepable
+                await self.files.keep(self.job_id, await asyncio.to_thread(keepable, response.content))
                 return response.json()
             link = self.transport.link(response.headers["location"], link)
         raise faults.unreadable(self.arm)

@@ -39,7 +39,7 @@ class Hold:
         found, self._version = await self._read()
         seen_at = time.monotonic()
         while found and found.holder and not found.HasField("record"):
-            leases = _LEASES_FOR_A_PURCHASE if found.buying and not found.job_id else 1
+            leases = _LEASES_FOR_A_PURCHASE if found.buying and found.job_id == found.buying_after else 1
             if time.monotonic() - seen_at > found.lease_seconds * leases:
                 break
             if give_up():

@@ -3,6 +3,7 @@
 Each returns a new schema. They convert keywords, and never a property's name or a value, such as an enum's.
 """
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote
@@ -23,6 +24,14 @@ _MAX_INLINED_NODES = 20_000
 
 def odd_schema(problem: str) -> DocumentError:
     return DocumentError("odd_schema", f"The schema {problem}")
+
+
+def require_sendable(schema: Schema | None) -> None:
+    """A request that cannot be written would otherwise fail once it counts as bought."""
+    try:
+        json.dumps(schema, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
+        raise odd_schema("holds NaN, Infinity or half a surrogate pair, or is nested too deeply. Mend it.") from error
 
 
 def mapped(schema: Schema, convert: Callable[[Schema], Schema]) -> Schema:
@@ -93,10 +102,12 @@ def single(schema: Schema) -> Schema:
     return mapped(schema, convert)
 
 
-def unbranched(schema: Schema) -> Schema:
+def unbranched(schema: Schema, spare: Callable[[Schema], bool] = lambda node: False) -> Schema:
     """For a vendor without unions. `allOf` is merged, and of `anyOf` or `oneOf` the first that is not null is kept."""
 
     def convert(node: Schema) -> Schema:
+        if spare(node):
+            return node
         branches = _branches(node.pop("allOf", []))
         for union in ("anyOf", "oneOf"):
             branches += [one for one in _branches(node.pop(union, [])) if types_of(one) != ["null"]][:1]

@@ -26,7 +26,9 @@ def _wording(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE)
 
 
-_RATE_LIMIT = _wording(r"rate.?limit", r"too many (req|tok)", "concurren", r"per (minute|second)", "at once")
+_RATE_LIMIT = _wording(
+    r"rate.?limit", r"too many (req|tok)", "concurren", r"per (minute|second)", "at once", "resource has been exhausted"
+)
 _BUSY = _wording("capacity", r"queue.full", "unavailable", "overload", r"\bgpu")
 _NO_CREDIT = _wording(
     r"(out.of|insufficient|enough|no more|exhausted).{0,20}(credit|fund|balance|quota)",
@@ -36,12 +38,16 @@ _NO_CREDIT = _wording(
     r"(usage|spend(ing)?).limit",
 )
 _ACCOUNT = _wording("quota", "billing")  # Weaker: a document, or a disk, can have these too.
-_BAD_KEY = _wording(r"(invalid|incorrect|expired|missing).{0,12}(api.?key|workspace)", r"workspace.id", "auth_error")
+_BAD_KEY = _wording(
+    r"(invalid|incorrect|expired|missing).{0,12}(api.?key|workspace)", r"workspace.id", "auth_error",
+    r"api.?key.(not.valid|invalid|expired)", "location is not supported",
+)  # fmt: skip
 _BAD_MODEL = _wording(r"model.(identifier|not.found)", r"(invalid|unknown).model")
 _RETENTION = _wording("retention", r"\bzdr\b")
 _BAD_DOCUMENT = _wording(
     "corrupt", r"too.large", "password", "encrypted", r"unsupported|not.supported", r"document.empty",
     r"invalid.(config|file|pdf|document|input)", r"input is invalid", r"^validation\b",
+    r"invalid.(json.)?schema", r"schema.{0,60}complex",
 )  # fmt: skip
 
 
@@ -134,6 +140,8 @@ def _verdict(arm: VendorArm, response: httpx.Response) -> tuple[FailureKind.Valu
 def _names_credit(response: httpx.Response, words: str, self_hosted: bool) -> bool:
     """Some vendors answer 429 both to a rate limit and to spent credit, and a rate limit can name the billing page."""
     if _RATE_LIMIT.search(words) or (response.status_code == 429 and retry_after(response.headers)):
+        return False
+    if response.status_code in (400, 422) and "schema" in words.lower():  # It may name a field, such as `billing_date`.
         return False
     return bool(
         _NO_CREDIT.search(words) or (response.status_code != 422 and not self_hosted and _ACCOUNT.search(words))

@@ -22,6 +22,14 @@ def missing(pages: list[int], page_count: int) -> Fault:
     return unusable("missing_pages", f"Of {page_count} pages, these did not come back: {_named(pages)}.")
 
 
+def too_few(pages: int, page_count: int) -> Fault:
+    return unusable("missing_pages", f"Of {page_count} pages, {pages} came back.")
+
+
+def reported_pages(count: float | None) -> int | None:
+    return None if count is None else int(count)
+
+
 def blank_warnings(pages: list[int]) -> tuple[str, ...]:
     return (f"These pages came back with no text: {_named(pages)}.",) if pages else ()
 

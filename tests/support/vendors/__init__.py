@@ -1,30 +1,55 @@
 """A stand-in for each vendor, by the arms that it serves."""
 
-from tests.support.vendors import models, parsers
+from tests.support.vendors import extractors, model_extractors, models, parsers
 
 PARSERS = {
-    "astra": models.OpenAI,
-    "datalab": parsers.Datalab,
-    "datalab-tc": parsers.Datalab,
+    "astra": model_extractors.OpenAI,
+    "datalab": extractors.Datalab,
+    "datalab-tc": extractors.Datalab,
     "docling": parsers.Docling,
-    "extend": parsers.Extend,
-    "fable": models.Bedrock,
-    "fable-anthropic": models.Anthropic,
+    "extend": extractors.Extend,
+    "fable": model_extractors.Bedrock,
+    "fable-anthropic": model_extractors.Anthropic,
     "http": parsers.OwnServer,
-    "llamaparse": parsers.LlamaParse,
-    "llamaparse-plus": parsers.LlamaParse,
+    "llamaparse": extractors.LlamaCloud,
+    "llamaparse-plus": extractors.LlamaCloud,
     "mistral-ocr": parsers.Mistral,
-    "pulse": parsers.Pulse,
-    "reducto": parsers.Reducto,
+    "pulse": extractors.Pulse,
+    "reducto": extractors.Reducto,
     "tika": parsers.Tika,
-    "unstructured": parsers.Unstructured,
+    "unstructured": extractors.Unstructured,
     "vision": models.Vision,
 }
 EXTRACTORS = {
     # The platforms.
+    "datalab-extract": extractors.Datalab,
+    "docupipe": extractors.DocuPipe,
+    "docupipe-high": extractors.DocuPipe,
+    "extend-extract": extractors.Extend,
+    "extend-long": extractors.Extend,
+    "llamaextract": extractors.LlamaCloud,
+    "pulse-extract": extractors.Pulse,
+    "reducto-deep": extractors.Reducto,
+    "reducto-deep-long": extractors.Reducto,
+    "reducto-extract": extractors.Reducto,
+    "unstructured-extract": extractors.Unstructured,
     # The models.
+    "claude-bedrock-extract": model_extractors.Bedrock,
+    "claude-extract": model_extractors.Anthropic,
+    "claude-opus-extract": model_extractors.Anthropic,
+    "gemini-extract": model_extractors.Gemini,
+    "gemini-pro-extract": model_extractors.Gemini,
+    "gpt-extract": model_extractors.OpenAI,
+    "gpt-pro-extract": model_extractors.OpenAI,
 }
 STAND_INS = PARSERS | EXTRACTORS
 
-CONFIG = {"arms": {"vision": models.Vision.config}, "vendors": {"datalab": {"requests_per_minute": 10**6}}}
+CONFIG = {
+    "arms": {
+        "docupipe": extractors.DocuPipe.config(credits=3),
+        "docupipe-high": extractors.DocuPipe.config(credits=5),
+        "vision": models.Vision.config,
+    },
+    "vendors": {"datalab": {"requests_per_minute": 10**6}},
+}
 """What an operator must give for all of them to run, and to run fast."""

@@ -183,6 +183,9 @@ class VendorStandIn(StandIn):
         self.shapes.append((model, value))
         return value
 
+    def keep_upload(self, request):
+        return self.keep_file(request.form["file"], request.file_type())
+
     def keep_file(self, data, file_type="pdf"):
         with self._lock:
             id_ = f"file-{len(self.files)}"

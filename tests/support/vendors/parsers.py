@@ -27,7 +27,7 @@ class Extend(VendorStandIn):
         return self.shaped("extend_ai.types:ParseRun", run | more)
 
     def upload(self, request):
-        return self.shaped("extend_ai.types:File", self._file(self.keep_file(request.form["file"])))
+        return self.shaped("extend_ai.types:File", self._file(self.keep_upload(request)))
 
     def submit(self, request):
         assert request.headers["x-extend-api-version"] == "2026-02-09"
@@ -64,8 +64,8 @@ class LlamaParse(VendorStandIn):
     manners = _JOB_MANNERS
 
     def upload(self, request):
-        assert request.form["purpose"] == "parse"
-        file = {"id": self.keep_file(request.form["file"]), "name": "a.pdf", "project_id": "p"}
+        assert request.form["purpose"] in ("parse", "extract")
+        file = {"id": self.keep_upload(request), "name": "a.pdf", "project_id": "p"}
         return self.shaped("llama_cloud.types:FileCreateResponse", file)
 
     def submit(self, request):
@@ -101,9 +101,7 @@ class Reducto(VendorStandIn):
     manners = (*_JOB_MANNERS, "by_url")
 
     def upload(self, request):
-        return self.shaped(
-            "reducto.types.shared:Upload", {"file_id": f"reducto://{self.keep_file(request.form['file'])}"}
-        )
+        return self.shaped("reducto.types.shared:Upload", {"file_id": f"reducto://{self.keep_upload(request)}"})
 
     def submit(self, request):
         body = self.shaped("reducto.types:ParseRunJobParams", request.json)
@@ -126,18 +124,16 @@ class Reducto(VendorStandIn):
                 "error": {"code": 422, "name": "DOCUMENT_CORRUPT", "message": "No."},
             }
         elif job.done:
-            result = {
-                "type": "full",
-                "chunks": [{"content": text, "embed": text, "blocks": []} for text in job.pages.values()],
-            }
-            if self.manner == "by_url":
-                result = {"type": "url", "url": self.storage.link(id_, result["chunks"]), "result_id": id_}
-            parsed = {"response_type": "parse", "job_id": id_, "duration": 1.0, "usage": {"num_pages": len(job.pages)}}
-            reply = {
-                "status": "Completed",
-                "result": self.shaped("reducto.types.shared:ParseResponse", parsed | {"result": result}),
-            }
+            reply = {"status": "Completed", "result": self.result(job)}
         return self.shaped("reducto.types.job_get_response:AsyncJobResponse", reply)
+
+    def result(self, job):
+        chunks = [{"content": text, "embed": text, "blocks": []} for text in job.pages.values()]
+        result = {"type": "full", "chunks": chunks}
+        if self.manner == "by_url":
+            result = {"type": "url", "url": self.storage.link(job.id, chunks), "result_id": job.id}
+        parsed = {"response_type": "parse", "job_id": job.id, "duration": 1.0, "usage": {"num_pages": len(job.pages)}}
+        return self.shaped("reducto.types.shared:ParseResponse", parsed | {"result": result})
 
 
 class Datalab(VendorStandIn):
@@ -150,6 +146,9 @@ class Datalab(VendorStandIn):
         assert (form["output_format"], form.get("mode")) == ("markdown", "accurate" if endpoint == "convert" else None)
         marks = ("~~", "~~") if endpoint == "convert" else ("<del>", "</del>")
         job = self.take_job(form["file"], marks=marks, cache_key=None if form.get("skip_cache") == "true" else endpoint)
+        return self.accepted(endpoint, job)
+
+    def accepted(self, endpoint, job):
         # At another origin, which must not be given the key.
         link = f"{self.storage.url}/api/v1/{endpoint}/{job.id}"
         return {"success": True, "error": None, "request_id": job.id, "request_check_url": link}
@@ -160,12 +159,11 @@ class Datalab(VendorStandIn):
         if job.done:
             reply |= {"status": "complete", "cost_breakdown": {"final_cost_cents": job.usd * 100}}
             failed = {"error": "Bad file.", "error_in": "VALIDATION"}
-            reply |= (
-                failed
-                if self.manner == "failed"
-                else {"success": True, "markdown": job.markdown, "page_count": len(job.pages)}
-            )
+            reply |= failed if self.manner == "failed" else self.result(job)
         return self.shaped("datalab_sdk.models:ConversionResult", reply)
+
+    def result(self, job):
+        return {"success": True, "markdown": job.markdown, "page_count": len(job.pages)}
 
 
 class Pulse(VendorStandIn):
@@ -180,6 +178,9 @@ class Pulse(VendorStandIn):
         job = self.take_job(
             form["file"], marks=("~~", "~~") if json.loads(form["refine_options"])["formatting"] else None
         )
+        return self.accepted(job)
+
+    def accepted(self, job):
         return self.shaped("pulse.types:AsyncSubmissionResponse", {"job_id": job.id, "status": "pending"})
 
     def poll(self, request, id_):
@@ -187,14 +188,17 @@ class Pulse(VendorStandIn):
         if job.done and self.manner == "failed":
             reply |= {"status": "failed", "error": "Unsupported file."}
         elif job.done:
-            result = {"markdown": job.markdown, "page_count": len(job.pages), "credits_used": job.usd / 0.015}
-            self.shaped("pulse.types:ExtractResponse", result)
+            result = self.result(job)
             if self.manner == "by_url":
                 result = self.shaped(
                     "pulse.types:ExtractLargeResultResponse", {"is_url": True, "url": self.storage.link(id_, result)}
                 )
             reply |= {"status": "completed", "result": result}
         return self.shaped("pulse.types:JobStatusResponse", reply)
+
+    def result(self, job, **more):
+        result = {"markdown": job.markdown, "page_count": len(job.pages), "credits_used": job.usd / 0.015}
+        return self.shaped("pulse.types:ExtractResponse", result | more)
 
 
 class Mistral(VendorStandIn):
