@@ -21,7 +21,9 @@ from tests.support.vendors.invented import GUIDELINES, SCHEMA, invented
 
 ORACLE = words_of((SAMPLE_DATASET / f"views/{NAME}.oracle.md").read_text("utf-8"))
 UNUSABLE = {"empty": {"empty_output"}, "partial": {"missing_pages", "cut_off"}, "failed": {"rejected"}}
-WITHOUT_SDK = ("docupipe", "http", "unstructured")
+# These differ from another arm only in the settings of one request, so the first clause is enough.
+VARIANTS = ("docupipe-high", "extend-long", "reducto-deep", "reducto-deep-long")
+WITHOUT_SDK = ("docupipe", "gemini", "http", "unstructured")
 
 
 class Work:
@@ -57,7 +59,8 @@ def test_the_contract(arm, vendor, parsefleet, monkeypatch):
 
     async def check():
         async with gateway(FolderStore(parsefleet.store)) as caller:
-            for clause in (_works_and_meters, _takes_every_form_of_reply, _survives_faults, _knows_a_refusal):
+            clauses = [_works_and_meters, _takes_every_form_of_reply, _survives_faults, _knows_a_refusal]
+            for clause in clauses[:1] if arm in VARIANTS else clauses:
                 await clause(Work(caller, arm, standin), standin)
                 standin.manner, standin.intercept = None, lambda request: None
 

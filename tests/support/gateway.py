@@ -20,7 +20,7 @@ PDF = lengthened((SAMPLE_DATASET / f"documents/{NAME}.pdf").read_bytes(), NAME)
 RUN = "r"
 
 
-def new_allowance(usd=20):
+def new_allowance(usd=30):
     return Allowance(id=uuid.uuid4().hex, stage="parse", usd=usd, record_count=1, work_id="any")
 
 

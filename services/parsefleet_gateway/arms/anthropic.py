@@ -1,14 +1,16 @@
-"""Claude Fable as a parser, on Anthropic's own API. A reply this long must be streamed."""
+"""Claude as a parser and as an extractor, on Anthropic's own API. A reply this long must be streamed."""
 
 import json
+from functools import partial
 from typing import Any
 
 from parsefleet.limits import MB
 from parsefleet.v1.records_pb2 import FAILURE_KIND_TRANSIENT
+from parsefleet_gateway.vendors import briefing, claude
 from parsefleet_gateway.vendors.adapter import Adapter, Output, Vendor
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.faults import Fault
-from parsefleet_gateway.vendors.instruction import PROMPT, claude_usage, cut_off, encoded, unfenced
+from parsefleet_gateway.vendors.instruction import PROMPT, cut_off, unfenced
 
 ANTHROPIC = Vendor(
     "anthropic",
@@ -17,19 +19,20 @@ ANTHROPIC = Vendor(
     headers=lambda: {"anthropic-version": "2026-10-21"},
 )
 
-_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+_MAX_BYTES = 23 * MB  # A request may have 32 MB, and base64 adds a third.
 
 
-async def _submit(call: Call) -> Output:
+async def _parse(call: Call) -> Output:
+    content = [claude.block(part) for part in [call.settings["prompt"], *await briefing.document_parts(call)]]
+    message = await _send(call, {"messages": [{"role": "user", "content": content}]})
+    if message.stop_reason != "end_turn":
+        raise cut_off(message.stop_reason)
+    return Output(unfenced(message.text))
+
+
+async def _send(call: Call, request: dict[str, Any]) -> claude.Message:
     pinned = call.settings
-    source = {"type": "base64", "media_type": "application/pdf", "data": encoded(call.given.data)}
-    content = [{"type": "text", "text": pinned["prompt"]}, {"type": "document", "source": source}]
-    body = {
-        "model": pinned["model"],
-        "max_tokens": int(pinned["max_output_tokens"]),
-        "stream": True,
-        "messages": [{"role": "user", "content": content}],
-    }
+    body = {"model": pinned["model"], "max_tokens": int(pinned["max_output_tokens"]), "stream": True, **request}
     stream = (await call.buy("POST", "/v1/messages", json=body)).content
     # As bytes, since str.splitlines also splits at characters that a document may hold.
     lines = [line.removeprefix(b"data:") for line in stream.splitlines() if line.startswith(b"data:")]
@@ -37,23 +40,39 @@ async def _submit(call: Call) -> Output:
         raise ValueError("not a stream")
     if b"message_stop" not in lines[-1]:
         raise Fault(FAILURE_KIND_TRANSIENT, "dropped", f"The reply of {call.arm.host} broke off, or ended in an error.")
-    return _output(call, [json.loads(line) for line in lines])
+    return _message(call, [json.loads(line) for line in lines])
 
 
-def _output(call: Call, events: list[Any]) -> Output:
+def _message(call: Call, events: list[Any]) -> claude.Message:
     usage: dict[str, int] = {}
+    tool_inputs: dict[int, list[str]] = {}
     text, stop_reason = [], None
     for event in events:
         counts = event["message"]["usage"] if event["type"] == "message_start" else event.get("usage") or {}
         usage |= {name: count for name, count in counts.items() if count is not None}
+        delta = event["delta"] if event["type"] == "content_block_delta" else {"type": None}
         if event["type"] == "message_delta":
             stop_reason = event["delta"]["stop_reason"]
-        elif event["type"] == "content_block_delta" and event["delta"]["type"] == "text_delta":
-            text.append(event["delta"]["text"])
-    call.bill.usage = claude_usage(*map(usage.get, _COUNTS))
-    if stop_reason != "end_turn":
-        raise cut_off(stop_reason)
-    return Output(unfenced("".join(text)))
+        elif delta["type"] == "text_delta":
+            text.append(delta["text"])
+        elif delta["type"] == "input_json_delta":
+            tool_inputs.setdefault(event["index"], []).append(delta["partial_json"])
+    call.bill.usage = claude.usage_of(usage)
+    return claude.Message(stop_reason, "".join(text), next(map("".join, tool_inputs.values()), None))
+
+
+def _extractor(name: str, summary: str, **pinned: str) -> Adapter:
+    return Adapter(
+        name,
+        summary,
+        ANTHROPIC,
+        pinned,
+        partial(claude.extract, _send),
+        max_bytes=_MAX_BYTES,
+        extracts=True,
+        choices=claude.CHOICES,
+        timeout_seconds=claude.TIMEOUT_SECONDS,
+    )
 
 
 ARMS = [
@@ -62,7 +81,29 @@ ARMS = [
         "The model of fable, on Anthropic's own API.",
         ANTHROPIC,
         {"model": "claude-fable-5-1", "prompt": PROMPT, "max_output_tokens": "100000"},
-        _submit,
-        max_bytes=23 * MB,  # A request may have 32 MB, and base64 adds a third.
-    )
+        _parse,
+        max_bytes=_MAX_BYTES,
+    ),
+    _extractor(
+        "claude-extract",
+        "Anthropic's Claude Sonnet 4.6, as DocuBench 0.1 runs it.",
+        model="claude-sonnet-4-6",
+        prompt=briefing.DOCUBENCH_PROMPT,
+        max_output_tokens="20000",
+        dialect="strict",
+        schema_as="format",
+        schema_in_prompt="false",
+        thinking="default",
+    ),
+    _extractor(
+        "claude-opus-extract",
+        "Anthropic's Claude Opus 4.8, as LongExtractBench runs it.",
+        model="claude-opus-4-8",
+        prompt=briefing.LONGEXTRACT_PROMPT,
+        max_output_tokens="128000",
+        dialect="given",
+        schema_as="tool",
+        schema_in_prompt="true",
+        thinking="adaptive",
+    ),
 ]

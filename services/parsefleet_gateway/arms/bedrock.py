@@ -1,7 +1,8 @@
-"""Claude Fable as a parser, on Amazon Bedrock."""
+"""Claude as a parser and as an extractor, on Amazon Bedrock."""
 
 import functools
 import importlib.util
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +11,9 @@ from urllib.parse import quote
 import httpx
 
 from parsefleet import settings
+from parsefleet.limits import MB
 from parsefleet.v1.records_pb2 import FAILURE_KIND_REFUSED
+from parsefleet_gateway.vendors import briefing, claude
 from parsefleet_gateway.vendors.adapter import Adapter, Output, Signer, Vendor
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.faults import RequestFault
@@ -69,7 +72,11 @@ BEDROCK = Vendor(
 )
 
 
-async def _submit(call: Call) -> Output:
+async def _buy(call: Call, operation: str, body: dict[str, Any]) -> Any:
+    return (await call.buy("POST", f"/model/{quote(call.settings['model'], safe='')}/{operation}", json=body)).json()
+
+
+async def _parse(call: Call) -> Output:
     pinned = call.settings
     document: dict[str, Any] = {"format": "pdf", "name": "document", "source": {"bytes": encoded(call.given.data)}}
     if pinned["citations"] == "true":
@@ -78,7 +85,7 @@ async def _submit(call: Call) -> Output:
         "messages": [{"role": "user", "content": [{"text": pinned["prompt"]}, {"document": document}]}],
         "inferenceConfig": {"maxTokens": int(pinned["max_output_tokens"])},
     }
-    reply = (await call.buy("POST", f"/model/{quote(pinned['model'], safe='')}/converse", json=body)).json()
+    reply = await _buy(call, "converse", body)
     names = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens", "outputTokens")
     call.bill.usage = claude_usage(*map((reply.get("usage") or {}).get, names))
     if reply["stopReason"] != "end_turn":
@@ -86,6 +93,16 @@ async def _submit(call: Call) -> Output:
     blocks = reply["output"]["message"]["content"]
     parts = (part for block in blocks for part in block.get("citationsContent", {}).get("content", [block]))
     return Output(unfenced("".join(part.get("text", "") for part in parts)))
+
+
+async def _invoke(call: Call, request: dict[str, Any]) -> claude.Message:
+    """Converse would take no PDF over 4.5 MB, and without citations may show the model only its text."""
+    body = {"anthropic_version": "bedrock-2023-05-31", "max_tokens": int(call.settings["max_output_tokens"]), **request}
+    reply = await _buy(call, "invoke", body)
+    call.bill.usage = claude.usage_of(reply.get("usage"))
+    text = "".join(block["text"] for block in reply["content"] if block["type"] == "text")
+    tool_inputs = (json.dumps(block["input"]) for block in reply["content"] if block["type"] == "tool_use")
+    return claude.Message(reply["stop_reason"], text, next(tool_inputs, None))
 
 
 ARMS = [
@@ -100,8 +117,28 @@ ARMS = [
             "max_output_tokens": "100000",
             "citations": "false",
         },
-        _submit,
+        _parse,
         published_seconds=(336, 336),  # The published board has no time for its scans.
         max_bytes=4_500_000,
-    )
+    ),
+    Adapter(
+        "claude-bedrock-extract",
+        "Anthropic's Claude Sonnet 5 on Bedrock, as DocuBench 0.2 runs it.",
+        BEDROCK,
+        {
+            "model": "global.anthropic.claude-sonnet-5",
+            "region": "",
+            "prompt": briefing.DOCUBENCH_PROMPT,
+            "max_output_tokens": "128000",
+            "dialect": "closed",
+            "schema_as": "forced_tool",
+            "schema_in_prompt": "false",
+            "thinking": "disabled",  # This model thinks unless it is told not to, which rules out forcing a tool.
+        },
+        functools.partial(claude.extract, _invoke),
+        max_bytes=18 * MB,  # A request may have 25 MB, and base64 adds a third.
+        extracts=True,
+        choices=claude.CHOICES,
+        timeout_seconds=claude.TIMEOUT_SECONDS,
+    ),
 ]

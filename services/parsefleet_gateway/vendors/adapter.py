@@ -83,7 +83,11 @@ class Adapter:
     """For an arm of the published board: its median time for a contract, tagged and scanned."""
     max_bytes: int = limits.MAX_FILE_BYTES
     call_per_page: bool = False
+    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For the settings that take one of a few values."""
     any_settings: bool = False
     """Whether a variant may add settings, which are passed on."""
+    timeout_seconds: float | None = None
+    """For work that can take longer than is usual. The operator's own figure wins."""
     extracts: bool = False
     """It is given a schema, and any type of file. All such arms are among `all`, once they have a price."""

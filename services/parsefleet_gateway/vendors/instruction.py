@@ -27,8 +27,12 @@ def unfenced(text: str) -> str:
 
 
 def cut_off(why: object) -> Fault:
-    named = f" ({why})" if re.fullmatch(r"[a-z_]{3,40}", str(why)) else ""
-    return unusable("cut_off", f"The model stopped before the end of the document{named}.")
+    return unusable("cut_off", f"The model stopped before the end of the document{in_brackets(why)}.")
+
+
+def in_brackets(why: object) -> str:
+    """A vendor's name for a cause. Anything longer could quote the document."""
+    return f" ({why})" if re.fullmatch(r"[a-z_]{3,40}", str(why)) else ""
 
 
 def claude_usage(fresh: int | None, cached: int | None, written: int | None, output: int | None) -> Usage | None:

@@ -16,7 +16,7 @@ SENT, WRITTEN = 1500, 900
 """Tokens for a page."""
 
 
-def _tokens_usd(input_rate, output_rate):
+def tokens_usd(input_rate, output_rate):
     return lambda pages: pages * (SENT * input_rate + WRITTEN * output_rate) / 1e6
 
 
@@ -42,14 +42,17 @@ class OpenAI(VendorStandIn):
         _neutral(instruction["text"])
         assert (body["model"], body["background"]) == ("gpt-6-astra", True)
         pdf = base64.b64decode(file["file_data"].removeprefix("data:application/pdf;base64,"))
-        return self._response(self.take_job(pdf, usd=_tokens_usd(10, 50)), "queued")
+        return self._response(self.take_job(pdf, usd=tokens_usd(10, 50)), "queued")
+
+    def content(self, job):
+        text = f"```markdown\n{job.markdown}\n```" if self.manner == "fenced" else job.markdown
+        return {"type": "output_text", "text": text, "annotations": []}
 
     def poll(self, request, id_):
         job = self.polled(id_)
         if not job.done:
             return self._response(job, "in_progress")
-        text = f"```markdown\n{job.markdown}\n```" if self.manner == "fenced" else job.markdown
-        content = [{"type": "output_text", "text": text, "annotations": []}]
+        content = [self.content(job)]
         message = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": content}
         sent, written = job.page_count * SENT, job.page_count * WRITTEN
         usage = {"input_tokens": sent, "output_tokens": written, "total_tokens": sent + written}
@@ -91,7 +94,7 @@ class Bedrock(VendorStandIn):
         _neutral(instruction["text"])
         assert request.json["inferenceConfig"] == {"maxTokens": 100000}
         job = self.finished(
-            self.take_job(base64.b64decode(file["document"]["source"]["bytes"]), usd=_tokens_usd(11, 55))
+            self.take_job(base64.b64decode(file["document"]["source"]["bytes"]), usd=tokens_usd(11, 55))
         )
         block = {"text": job.markdown}
         blocks = [{"reasoningContent": {"reasoningText": {"text": "Thinking."}}}]
@@ -115,19 +118,21 @@ class Anthropic(VendorStandIn):
         instruction, file = body["messages"][0]["content"]
         _neutral(instruction["text"])
         assert request.headers["anthropic-version"] in ("2026-10-21", "2023-06-01")
-        job = self.finished(self.take_job(base64.b64decode(file["source"]["data"]), usd=_tokens_usd(10, 50)))
-        message = {"id": "m", "type": "message", "role": "assistant", "model": body["model"], "content": []}
+        job = self.finished(self.take_job(base64.b64decode(file["source"]["data"]), usd=tokens_usd(10, 50)))
         deltas = [{"type": "thinking_delta", "thinking": "Thinking."}]
         deltas += [{"type": "text_delta", "text": line} for line in job.markdown.splitlines(keepends=True)]
-        stop = {"stop_reason": "max_tokens" if self.manner == "partial" else "end_turn"}
+        return self.stream(job, body["model"], [({"type": "text", "text": ""}, deltas)], "end_turn")
+
+    def stream(self, job, model, blocks, stop_reason):
+        """Each block is its start and its deltas."""
+        message = {"id": "m", "type": "message", "role": "assistant", "model": model, "content": []}
+        stop = {"stop_reason": "max_tokens" if self.manner == "partial" else stop_reason}
         events = [
             {
                 "type": "message_start",
                 "message": message | {"usage": {"input_tokens": job.page_count * SENT, "output_tokens": 1}},
             },
-            {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-            *({"type": "content_block_delta", "index": 0, "delta": delta} for delta in deltas),
-            {"type": "content_block_stop", "index": 0},
+            *(event for index, block in enumerate(blocks) for event in _block_events(index, *block)),
             {
                 "type": "message_delta",
                 "delta": stop,
@@ -141,6 +146,12 @@ class Anthropic(VendorStandIn):
         ]
         kept = lines[:-2] if self.manner == "broken_stream" else lines
         return Reply("".join(kept).encode(), headers={"Content-Type": "text/event-stream"})
+
+
+def _block_events(index, start, deltas):
+    yield {"type": "content_block_start", "index": index, "content_block": start}
+    yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+    yield {"type": "content_block_stop", "index": index}
 
 
 class Vision(VendorStandIn):
@@ -172,7 +183,7 @@ class Vision(VendorStandIn):
         _neutral(instruction["text"])
         assert (body["model"], body["temperature"]) == ("our-vlm", 0)
         pdf, index = self.pictures[base64.b64decode(image["image_url"]["url"].removeprefix("data:image/png;base64,"))]
-        job = self.finished(self.take_job(pdf, usd=lambda _: _tokens_usd(1, 2)(1)))
+        job = self.finished(self.take_job(pdf, usd=lambda _: tokens_usd(1, 2)(1)))
         whole, text = index + 1 in job.pages, job.pages.get(index + 1, "It beg")
         message = {"role": "assistant", "content": f"```\n{text}\n```" if self.manner == "fenced" else text}
         reply = {"id": "c", "object": "chat.completion", "created": 0, "model": body["model"]}
