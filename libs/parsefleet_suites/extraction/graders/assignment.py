@@ -17,12 +17,12 @@ from parsefleet_suites.extraction.graders.limits import Effort
 from parsefleet_suites.extraction.graders.overlap import Integers
 
 _FREE = -1
-_MAX_REMEMBERED_COLUMNS = 16_000_000  # 128 MB.
+_MAX_REMEMBERED_COLUMNS = 40_000_000  # At four bytes each.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Choice:
-    """A row's greatest net weight, and every column that gives it."""
+    """A row's greatest net weight, and every column that gives it, the likeliest first."""
 
     leaves: int
     bonus: int
@@ -35,7 +35,8 @@ class Weights(Protocol):
     columns: int
     max_leaves: int
 
-    def choose(self, row: int, leaf_prices: Integers, bonus_prices: Integers) -> Choice: ...
+    def choose(self, row: int, leaf_prices: Integers, bonus_prices: Integers | None) -> Choice:
+        """None stands for prices that are all 0."""
 
 
 def assign(weights: Weights, effort: Effort) -> list[tuple[int, int]]:
@@ -55,7 +56,7 @@ class _Market:
         # No price passes the greatest weight, since a free column costs nothing.
         self._prohibitive = 2 * weights.max_leaves + 1
         self._leaf_prices = np.zeros(weights.columns, np.min_scalar_type(-2 * self._prohibitive))
-        self._bonus_prices = np.zeros(weights.columns, np.int32)
+        self._bonus_prices: Integers | None = None
         self._unseen = np.ones(weights.columns, np.bool_)
         self._choices: dict[int, Choice] = {}
         self._room = _MAX_REMEMBERED_COLUMNS
@@ -90,11 +91,11 @@ class _Market:
         while rows:
             columns = self._choice(rows[-1]).columns
             self._effort.spend(8 + len(columns) // 250)
-            owners = self.owners[columns]
+            owners = self.owners.take(columns)
             if owners[free := owners.argmin()] == _FREE:
                 self.owners[[*wanted, columns[free]]] = rows
                 return True
-            unseen = columns[self._unseen[columns]]
+            unseen = columns[self._unseen.take(columns)]
             if len(unseen):
                 wanted.append(column := int(unseen[self._end]))
                 self._unseen[column] = False
@@ -122,7 +123,8 @@ class _Market:
                 room -= len(other.columns)
                 openings[kind] = other.columns if room >= 0 else None
         self._leaf_prices[contested] += rise[0]
-        self._bonus_prices[contested] += rise[1]
+        if rise[1]:
+            self._bonus_prices = contested * rise[1] + (0 if self._bonus_prices is None else self._bonus_prices)
         # Amending what is remembered spares asking for those weights again.
         remembered, self._choices, self._room = self._choices, {}, _MAX_REMEMBERED_COLUMNS
         self._effort.spend(5 * len(remembered))

@@ -41,14 +41,16 @@ def pair_optimally(label: Sequence[Record], result: Sequence[Record], effort: Ef
 
 
 def _matched_leaves(one: Record, other: Record, effort: Effort) -> int:
-    if one.identity == other.identity:
-        return one.size
-    effort.spend(2 + len(one.leaves) // 10 + len(one.arrays))
-    leaves = len(one.leaves & other.leaves)
-    for path, rows in one.arrays.items():
-        if path in other.arrays:
-            leaves += sum(pair.leaves for pair in pair_optimally(rows, other.arrays[path], effort))
-    return leaves
+    effort.spend(2 + len(one.leaves) // 10)
+    return len(one.leaves & other.leaves) + (_matched_in_arrays(one, other, effort) if one.arrays else 0)
+
+
+def _matched_in_arrays(one: Record, other: Record, effort: Effort) -> int:
+    if one.arrays_identity == other.arrays_identity:
+        return one.size - len(one.leaves)
+    effort.spend(len(one.arrays))
+    both = ((rows, other.arrays[path]) for path, rows in one.arrays.items() if path in other.arrays)
+    return sum(pair.leaves for label, result in both for pair in pair_optimally(label, result, effort))
 
 
 def _pair_few(label: Sequence[Record], result: Sequence[Record], effort: Effort) -> list[Pair]:
@@ -99,8 +101,11 @@ class _RowWeights:
         self._rows, self._columns, self._effort = rows, columns, effort
         self._index = OverlapIndex([column.tokens for column in columns], effort)
         self._sizes = np.array([column.record.size for column in columns])
+        self._largest = int(self._sizes.max())
         self._flat = all(candidate.record.is_flat() for candidate in (*rows, *columns))
-        self._exact: dict[int, dict[int, int]] = {}
+        self._arrays = np.array([column.record.arrays_identity for column in columns])
+        self._in_arrays: dict[tuple[int, int], int] = {}
+        self._corrections: dict[int, dict[int, int]] = {}
         first: dict[Hashable, int] = {}
         self.kinds: Sequence[int] = [
             first.setdefault((row.tokens, row.record.size) if self._flat else row.record.identity, place)
@@ -112,36 +117,58 @@ class _RowWeights:
     def leaves(self, row: int, column: int) -> int:
         if self._flat:
             return len(self._rows[row].tokens & self._columns[column].tokens)
-        return self._exact[self.kinds[row]][column]
+        one, other = self._rows[row].record, self._columns[column].record
+        arrays = one.arrays_identity, other.arrays_identity
+        if arrays not in self._in_arrays:
+            self._effort.spend(20)  # Also bounds the memory that this takes.
+            self._in_arrays[arrays] = _matched_in_arrays(one, other, self._effort)
+        return len(one.leaves & other.leaves) + self._in_arrays[arrays]
 
-    def choose(self, row: int, leaf_prices: Integers, bonus_prices: Integers) -> Choice:
+    def choose(self, row: int, leaf_prices: Integers, bonus_prices: Integers | None) -> Choice:
         leaves = self._index.shared(self._rows[row].tokens)
-        if exact := self._exact.get(row):
+        if exact := self._corrections.get(row):
             self._effort.spend(len(exact) // 8)
             leaves[list(exact)] = list(exact.values())
         while True:
             net = leaves - leaf_prices
-            most = net.max()
+            most = net[net.argmax()]
             columns = (net == most).nonzero()[0]
             self._effort.spend(25 + net.nbytes // 5000 + len(columns) // 80)
             if self._flat or not self._tighten(row, columns, leaves):
                 break
-        # `is_match`, in a form that cannot overflow the counts' small type.
-        bonus = (leaves[columns] >= (self._sizes[columns] + self._rows[row].record.size + 3) >> 2) - bonus_prices[
-            columns
-        ]
-        best = bonus.max()
-        return Choice(int(most), int(best), columns[bonus == best])
+        size = self._rows[row].record.size
+        if 4 * int(most) >= size + self._largest and bonus_prices is None:
+            best = 1
+        else:
+            # `is_match`, in a form that cannot overflow the counts' small type.
+            matches = leaves[columns] >= (self._sizes[columns] + size + 3) >> 2
+            bonus = matches - (0 if bonus_prices is None else bonus_prices[columns])
+            best = int(bonus.max())
+            columns = columns[bonus == best]
+        if len(columns) > 1:
+            self._put_likeliest_first(row, columns)
+        return Choice(int(most), best, columns.astype(np.int32))
+
+    def _put_likeliest_first(self, row: int, columns: Integers) -> None:
+        """Among ties, a column that alone has the row's id is the one that no other row is likely to need."""
+        for holder in sorted(self._index.sole_holders(self._rows[row].tokens)):
+            place = columns.searchsorted(holder)
+            if place < len(columns) and columns[place] == holder:
+                columns[0], columns[place] = holder, columns[0]
+                return
 
     def _tighten(self, row: int, columns: Integers, leaves: Integers) -> bool:
         """Returns whether any of these bounds was too high."""
-        exact = self._exact.setdefault(row, {})
-        self._effort.spend(len(columns) // 10)
-        too_high = False
-        for column in columns.tolist():
-            if column not in exact:
-                self._effort.spend(10)  # Also bounds the memory that this takes.
-                exact[column] = _matched_leaves(self._rows[row].record, self._columns[column].record, self._effort)
-                too_high |= exact[column] < leaves[column]
-                leaves[column] = exact[column]
-        return too_high
+        # The bound is exact where both rows hold the same arrays.
+        doubtful = columns[self._arrays[columns] != self._rows[row].record.arrays_identity]
+        self._effort.spend(5 + 3 * len(doubtful))
+        too_high = {
+            column: exact
+            for column, bound in zip(doubtful.tolist(), leaves[doubtful].tolist(), strict=True)
+            if (exact := self.leaves(row, column)) < bound
+        }
+        if too_high:
+            self._effort.spend(15 * len(too_high))
+            self._corrections.setdefault(row, {}).update(too_high)
+            leaves[list(too_high)] = list(too_high.values())
+        return bool(too_high)

@@ -54,6 +54,10 @@ class OverlapIndex:
         self._effort.spend(steps)
         return counts
 
+    def sole_holders(self, tokens: Iterable[Hashable]) -> list[int]:
+        """For each of these tokens that only one row holds, that row."""
+        return [self._unique[token] for token in tokens if token in self._unique]
+
 
 def pair_identical(
     label: Iterable[Hashable], result: Sequence[Hashable]

@@ -13,6 +13,7 @@ Leaf = tuple[Path, Hashable]
 
 # A row with nothing in it is still a row, so padding an array is not free.
 _BLANK_ROW: Leaf = ((), None)
+_NO_ARRAYS = -1
 
 
 @dataclass(slots=True)
@@ -25,6 +26,8 @@ class Record:
     """All its leaves, those of its arrays too."""
     identity: int
     """The same for records that differ only in the order of their keys and rows."""
+    arrays_identity: int
+    """Likewise for its arrays alone."""
 
     def tokens(self) -> frozenset[Hashable]:
         """One for each leaf. Two records share at least as many tokens as they can match leaves."""
@@ -58,13 +61,17 @@ class RecordReader:
         if is_row and not leaves and not arrays:
             leaves.append(_BLANK_ROW)
         own = frozenset(leaves)
-        content: Hashable = own
-        size = len(own)
-        if arrays:
-            nested = ((path, *sorted(row.identity for row in rows)) for path, rows in arrays.items())
-            content = own, frozenset(nested)
-            size += sum(row.size for rows in arrays.values() for row in rows)
-        return Record(value, own, arrays, size, self._identities.setdefault(content, len(self._identities)))
+        if not arrays:
+            return Record(value, own, arrays, len(own), self._identify(own), _NO_ARRAYS)
+        size = len(own) + sum(row.size for rows in arrays.values() for row in rows)
+        nested = self._identify(tuple(sorted(self._identify_array(*array) for array in arrays.items())))
+        return Record(value, own, arrays, size, self._identify((own, nested)), nested)
+
+    def _identify_array(self, path: Path, rows: list[Record]) -> int:
+        return self._identify((path, *sorted(row.identity for row in rows)))
+
+    def _identify(self, content: Hashable) -> int:
+        return self._identities.setdefault(content, len(self._identities))
 
     def _collect(
         self, value: Json, shape: Shape, path: Path, leaves: list[Leaf], arrays: dict[Path, list[Record]]

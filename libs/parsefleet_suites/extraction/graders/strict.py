@@ -60,6 +60,8 @@ class _Tally:
                 self._lose((*in_label, *path), "missing", wanted, found, 1)
             else:
                 self._lose((*in_label, *path), "wrong", wanted, found, 2)
+        if expected.arrays_identity == actual.arrays_identity:
+            return sum(map(len, expected.arrays.values()))
         matched_rows = 0
         for path in sorted({**expected.arrays, **actual.arrays}, key=_path_order):
             label, result = expected.arrays.get(path, []), actual.arrays.get(path, [])

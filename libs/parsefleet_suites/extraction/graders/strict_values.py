@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Hashable
-from enum import Enum, auto
 
 from parsefleet_suites.extraction.graders.grade import Json
 
@@ -16,16 +15,13 @@ _INVISIBLE = re.compile("[\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2
 # NFKC alone would make 102 of 10², and 11⁄2 of 1½.
 _BEFORE_SMALL_DIGIT = re.compile(r"(?<=\d)(?=[²³¹⁰⁴-⁹₀-₉¼-¾⅐-⅞])")
 # Print does not show which of these characters it was set with.
-_TYPOGRAPHY = str.maketrans("‘’\u05f3“”\u05f4‐‒–—−⁄", "'''" + '"""' + "-----/")
+_TYPOGRAPHY = str.maketrans(
+    dict.fromkeys("‘’\u05f3", "'") | dict.fromkeys("“”\u05f4", '"') | dict.fromkeys("‐‒–—−", "-") | {"⁄": "/"}
+)
 _SPACE_OUTSIDE_NUMBERS = re.compile(r"(?<!\d) | (?!\d)")
 
-
-class _Constant(Enum):
-    """In Python true equals 1, and NaN does not equal itself."""
-
-    TRUE = auto()
-    FALSE = auto()
-    NAN = auto()
+# In Python true equals 1, and NaN does not equal itself.
+_TRUE, _FALSE, _NAN = ("true",), ("false",), ("nan",)
 
 
 def canonical(value: Json) -> Hashable | None:
@@ -33,7 +29,7 @@ def canonical(value: Json) -> Hashable | None:
     if isinstance(value, str):
         return _text(value) or None
     if isinstance(value, bool):
-        return _Constant.TRUE if value else _Constant.FALSE
+        return _TRUE if value else _FALSE
     if isinstance(value, float):
         return _number(value)
     exact: int | None = value
@@ -53,7 +49,7 @@ def _text(text: str) -> str:
 
 def _number(number: float) -> Hashable:
     if math.isnan(number):
-        return _Constant.NAN
+        return _NAN
     if math.isinf(number) or number.is_integer():
         return number
     whole_digits = math.floor(math.log10(abs(number))) + 1

@@ -96,7 +96,7 @@ class _Keywords:
 
     def __init__(self, draft: Validator, values: int) -> None:
         self._stock: dict[str, Keyword] = draft.VALIDATORS
-        self._references_left = 10_000 + _REFERENCES_PER_VALUE * values
+        self._references_left = 2000 + _REFERENCES_PER_VALUE * values
         self._depth = 0
         self._plain_types: dict[int, set[type]] = {}
         self._accepted: set[tuple[int, type, Hashable]] = set()
