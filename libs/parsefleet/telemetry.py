@@ -18,8 +18,10 @@ _REASONS = {
     "network": "unreachable dropped download_failed",
     "timeout": "timeout still_running time_limit",
     "refused": "key_refused no_credit not_served retention",
-    "bad_reply": "unreadable_reply unsafe_link cut_off empty_reply empty_output missing_pages no_verdict output_cap",
-    "document": "corrupt crash encrypted no_text_layer not_pdf rejected too_large too_long too_many_pages",
+    "bad_reply": "unreadable_reply unsafe_link cut_off empty_reply empty_output missing_pages no_verdict output_cap "
+    "refusal invalid_json not_an_object",
+    "document": "corrupt crash encrypted no_text_layer not_pdf rejected too_large too_long too_many_pages "
+    "odd_schema unsupported_input",
     "interrupted": "interrupted allowance",
     "other": "",
 }

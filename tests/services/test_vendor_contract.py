@@ -22,7 +22,14 @@ from tests.support.vendors.invented import GUIDELINES, SCHEMA, invented
 ORACLE = words_of((SAMPLE_DATASET / f"views/{NAME}.oracle.md").read_text("utf-8"))
 UNUSABLE = {"empty": {"empty_output"}, "partial": {"missing_pages", "cut_off"}, "failed": {"rejected"}}
 # These differ from another arm only in the settings of one request, so the first clause is enough.
-VARIANTS = ("docupipe-high", "extend-long", "reducto-deep", "reducto-deep-long")
+VARIANTS = (
+    "docupipe-high",
+    "extend-long",
+    "gemini-pro-extract",
+    "gpt-pro-extract",
+    "reducto-deep",
+    "reducto-deep-long",
+)
 WITHOUT_SDK = ("docupipe", "gemini", "http", "unstructured")
 
 

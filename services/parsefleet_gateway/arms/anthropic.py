@@ -50,7 +50,7 @@ def _message(call: Call, events: list[Any]) -> claude.Message:
     for event in events:
         counts = event["message"]["usage"] if event["type"] == "message_start" else event.get("usage") or {}
         usage |= {name: count for name, count in counts.items() if count is not None}
-        delta = event["delta"] if event["type"] == "content_block_delta" else {"type": None}
+        delta: Any = event["delta"] if event["type"] == "content_block_delta" else {"type": None}
         if event["type"] == "message_delta":
             stop_reason = event["delta"]["stop_reason"]
         elif delta["type"] == "text_delta":
