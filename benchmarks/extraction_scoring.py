@@ -78,6 +78,7 @@ CASES: dict[str, tuple[Maker, Spoiler]] = {
     "nested-wrong-column": (nested, lambda _, row, __: row | {"price": row["price"] + 1}),
     "all-junk": (ledger, lambda _, row, __: {key: f"{value}x" for key, value in row.items()}),
     "all-unrelated": (ledger, lambda _, __, other: other),
+    "sparse-unrelated": (sparse, lambda _, __, other: other),
 }
 
 

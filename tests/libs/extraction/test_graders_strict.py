@@ -202,6 +202,13 @@ def test_references_that_branch_are_given_up():
     assert strict.grade({"$defs": BRANCHING, "$ref": "#/$defs/0"}, 1, 1).schema_valid is None
 
 
+def test_alternatives_that_double_the_work_are_given_up():
+    schema = NUMBER
+    for _ in range(30):
+        schema = {"oneOf": [schema]}
+    assert strict.grade(schema | {"$schema": "http://json-schema.org/draft-07/schema#"}, "a", "a").schema_valid is None
+
+
 def test_a_remote_reference_is_not_fetched(monkeypatch):
     requests = []
     monkeypatch.setattr(urllib.request, "urlopen", requests.append)

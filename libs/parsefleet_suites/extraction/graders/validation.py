@@ -17,8 +17,9 @@ from parsefleet_suites.extraction.graders.paths import spell
 from parsefleet_suites.extraction.graders.strict_values import canonical
 
 MAX_VIOLATIONS = 100
-_MAX_REFERENCE_DEPTH = 60
-_REFERENCES_PER_VALUE = 20
+_MAX_NESTED_VISITS = 60
+_VISITS_PER_VALUE = 20
+_REVISITING = frozenset({"$ref", "$dynamicRef", "$recursiveRef", "unevaluatedProperties", "unevaluatedItems"})
 _ANNOTATIONS = frozenset({"title", "description", "default", "examples", "format", "name"})
 _TYPES: dict[str, set[type]] = {
     "string": {str},
@@ -58,9 +59,10 @@ def _as_loss(error: ValidationError) -> Loss:
 
 def _unexcused(errors: Iterable[ValidationError]) -> Errors:
     """Any key may hold null, as in the labels."""
-    return (
-        error for error in errors if not (error.instance is None and error.path and isinstance(error.path[-1], str))
-    )
+    for error in errors:
+        is_null_key = error.instance is None and bool(error.path) and isinstance(error.path[-1], str)
+        if not is_null_key or str(error.validator) == "required":
+            yield error
 
 
 @lru_cache(maxsize=64)
@@ -96,7 +98,7 @@ class _Keywords:
 
     def __init__(self, draft: Validator, values: int) -> None:
         self._stock: dict[str, Keyword] = draft.VALIDATORS
-        self._references_left = 2000 + _REFERENCES_PER_VALUE * values
+        self._visits_left = 2000 + _VISITS_PER_VALUE * values
         self._depth = 0
         self._plain_types: dict[int, set[type]] = {}
         self._accepted: set[tuple[int, type, Hashable]] = set()
@@ -110,17 +112,18 @@ class _Keywords:
             "uniqueItems": _unique_items,
             "multipleOf": _multiple_of,
             "anyOf": _any_of,
-            "oneOf": _one_of,
-            **{name: partial(self._reference, name) for name in ("$ref", "$dynamicRef", "$recursiveRef")},
+            "oneOf": partial(self._bounded, _one_of),
+            "required": _required,
+            **{name: partial(self._bounded, stock) for name, stock in self._stock.items() if name in _REVISITING},
         }
         return {name: keyword for name, keyword in keywords.items() if name in self._stock}
 
-    def _reference(self, name: str, validator: Validator, reference: Json, instance: Json, schema: Json) -> Errors:
-        """References can loop, or branch so that the work doubles at each one."""
-        self._references_left -= 1
-        errors = self._stock[name](validator, reference, instance, schema)
+    def _bounded(self, keyword: Keyword, validator: Validator, rule: Json, instance: Json, schema: Json) -> Errors:
+        """For keywords that can loop, or that can double the work at each level."""
+        self._visits_left -= 1
+        errors = keyword(validator, rule, instance, schema)
         while True:
-            if self._references_left < 0 or self._depth >= _MAX_REFERENCE_DEPTH:
+            if self._visits_left < 0 or self._depth >= _MAX_NESTED_VISITS:
                 raise _UnusableSchemaError
             # The depth is not held across a yield, because the caller may never come back.
             self._depth += 1
@@ -166,6 +169,14 @@ def _plain_types(schema: Json) -> set[type]:
         names = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
         return {plain for name in names for plain in _TYPES.get(name, ())}
     return set()
+
+
+def _required(_: Validator, names: Json, instance: Json, __: Json) -> Errors:
+    """Points at the absent key, not at the object, which may be the whole result."""
+    if isinstance(instance, dict):
+        for name in names:
+            if name not in instance:
+                yield ValidationError("The key is required.", path=[name], instance=None)
 
 
 def _additional_properties(validator: Validator, allowed: Json, instance: Json, schema: Json) -> Errors:
