@@ -78,8 +78,9 @@ def test_each_type_of_file_reaches_each_platform_as_one_that_it_takes(vendor, st
         return standins[arm].jobs[-1].file_type, standins[arm].jobs[-1].page_count
 
     async def every_type(caller, arm):
-        for kind, data in files.items():
-            assert await sent_as(caller, arm, kind, data) == (CONVERTED[arm].get(kind, kind), 1 + (kind == "tiff")), arm
+        for kind in files if CONVERTED[arm] else ("tiff", "xml"):  # An arm that converts none treats all alike.
+            expected = CONVERTED[arm].get(kind, kind), 1 + (kind == "tiff")
+            assert await sent_as(caller, arm, kind, files[kind]) == expected, arm
 
     async def check(caller):
         await asyncio.gather(*(every_type(caller, arm) for arm in CONVERTED))

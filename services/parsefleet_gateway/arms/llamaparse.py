@@ -65,7 +65,9 @@ async def _poll_extraction(call: Call, job: str) -> Output | None:
     state = await call.ask("GET", f"/api/v2/extract/{job}", params={"expand": "usage"})
     if not _is_complete(call, state):
         return None
-    call.bill.credits = (state.get("usage") or {}).get("credits")
+    usage = state.get("usage") or {}
+    if usage.get("extract_credits") is not None:  # Billing lags, and until then the total may be the parse alone.
+        call.bill.credits = usage.get("credits")
     pages = ((state.get("metadata") or {}).get("usage") or {}).get("num_pages_extracted")
     return Output(write_json(state["extract_result"]), reported_pages(pages))
 

@@ -159,7 +159,9 @@ class LlamaCloud(parsers.LlamaParse):
         if self.manner == "failed":
             return self._extract_job(job, "FAILED", error_message="The file is password protected.")
         billed = request.query.get("expand") == ["usage"] and self.manner != "not_yet_billed"
-        usage, counts = {"credits": job.usd / 0.00125 if billed else None}, {"num_pages_extracted": len(job.pages)}
+        extracting = 15 * job.page_count if billed else None
+        usage = {"credits": 10 * job.page_count + (extracting or 0), "extract_credits": extracting}
+        counts = {"num_pages_extracted": len(job.pages)}
         return self._extract_job(job, "COMPLETED", extract_result=job.value, usage=usage, metadata={"usage": counts})
 
 
