@@ -127,8 +127,8 @@ def test_a_chain_and_a_vendor_share_the_cap_the_resume_and_reuse(parsefleet, tmp
     report = parsefleet.json("run", "--run-id", "r", "--max-cost-usd", plan["worst_usd"])
     direct, chain = (by_arm(report)[arm] for arm in ("reducto-extract", "reducto+gpt-extract"))
     assert (direct["score"], direct["completion"], chain["completion"]) == (1, 1, 1)
-    assert (len(platform.jobs), sorted(job.file_type for job in model.jobs)) == (7, ["csv", "txt", "txt", "txt"])
-    assert sum("Prices are net." in (job.guidelines or "") for job in [*platform.jobs, *model.jobs]) == 2
+    assert (len(platform.jobs), sorted(job.file_type for job in model.jobs)) == (7, ["txt"] * 4)
+    assert [sum(b"Prices are net." in request.body for request in one.requests) for one in (platform, model)] == [1, 1]
     billed = pytest.approx(platform.billed_usd + model.billed_usd)
     assert report["spend"]["total_usd"] == billed
     assert direct["vendor_usd"] + chain["vendor_usd"] == billed

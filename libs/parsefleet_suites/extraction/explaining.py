@@ -74,12 +74,11 @@ def _shown(value: Json) -> str:
 
 def _spots(source: Document, losses: Sequence[dict[str, Any]]) -> Iterator[Spot]:
     yield Spot(source.id, source.sha256, places=[TOP_OF_FIRST_PAGE], file_type=source.file_type)
-    missed = Counter(
-        (loss["path"], wanted)
-        for loss in losses
-        if isinstance(loss["expected"], str | int | float)
-        and len(wanted := letters(str(loss["expected"]))) >= _FEWEST_LETTERS
-    )
-    for (path, wanted), _ in missed.most_common(_VALUES_PICTURED) if source.file_type == filetypes.PDF else []:
+    paths = defaultdict(list)
+    for loss in losses if source.file_type == filetypes.PDF else []:
+        if isinstance(loss["expected"], str | int | float):
+            paths[letters(str(loss["expected"]))].append(loss["path"])
+    values = sorted((one for one in paths if len(one) >= _FEWEST_LETTERS), key=lambda one: -len(paths[one]))
+    for wanted in values[:_VALUES_PICTURED]:
         note = "The first place where the document has the expected value."
-        yield Spot(path, source.sha256, Passage("", wanted, ""), note=note, optional=True)
+        yield Spot(paths[wanted][0], source.sha256, Passage("", wanted, ""), note=note, optional=True)

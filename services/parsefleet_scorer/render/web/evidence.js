@@ -97,12 +97,11 @@ async function caseDetails(data, index) {
     return scoresAlone("The evidence could not be unpacked. The file may be damaged, or the browser too old.");
   }
   const facts = evidence.facts.map(([label, text]) => [html("dt", {}, label), html("dd", { dir: "auto" }, text)]);
-  return [
-    html("dl.facts", {}, facts),
-    evidence.spots.length > 0 && html("h3", {}, "In the source"),
-    evidence.spots.map(sourceSpot),
-    armEvidence(data, index, evidence.arms),
-  ];
+  const source = [evidence.spots.length > 0 && html("h3", {}, "In the source"), evidence.spots.map(sourceSpot)];
+  const arms = armEvidence(data, index, evidence.arms);
+  // Faults are all over the document, so its pictures only support them.
+  const faultsFirst = evidence.arms.some((one) => one.faults?.length);
+  return [html("dl.facts", {}, facts), faultsFirst ? [arms, source] : [source, arms]];
 }
 
 function sourceSpot({ label, picture, note }) {
