@@ -70,12 +70,14 @@ def measure(file: Path) -> None:
         browser = playwright.chromium.launch(executable_path=program, args=FLAGS, chromium_sandbox=os.geteuid() != 0)
         for _ in range(PASSES):
             with browser.new_page(viewport={"width": 1280, "height": 800}) as page:  # Each has its own cache.
+                page.wait_for_timeout(1000)  # A new window is busy with itself at first.
                 for step, seconds in use(page, file, chance):
                     timings[step].append(seconds)
                 contents = describe(page)
         print(f"{file.stat().st_size / 1e6:.2f} MB: {contents}. Chromium {browser.version}, {PASSES} passes")
     for step, times in timings.items():
         print(f"{step:<12} median {statistics.median(times):.2f} s, worst {max(times):.2f} s")
+    print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 
 def use(page: Page, file: Path, chance: random.Random) -> Iterator[tuple[str, float]]:
