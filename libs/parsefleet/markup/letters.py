@@ -2,34 +2,44 @@
 
 import unicodedata
 from bisect import bisect_right
-from functools import lru_cache
 from itertools import accumulate
 
 from parsefleet.markup.words import folded
 
+_BLOCK = 64
 
-@lru_cache(maxsize=20_000)
-def _letters(character: str) -> str:
-    return "".join(part for part in unicodedata.normalize("NFKD", folded(character)) if part.isalnum())
+
+class _Table(dict[int, str]):
+    """For str.translate, filled as characters come."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = "".join(part for part in unicodedata.normalize("NFKD", folded(chr(code))) if part.isalnum())
+        return self[code]
+
+
+_TABLE = _Table()
 
 
 def letters(text: str) -> str:
     """Only the letters and digits, folded."""
-    return "".join(map(_letters, text))
+    return text.translate(_TABLE)
 
 
 class Letters:
     """A text's letters and digits, and the way back from them to the text."""
 
     def __init__(self, source: str) -> None:
-        pieces = list(map(_letters, source))
+        blocks = [letters(source[start : start + _BLOCK]) for start in range(0, len(source), _BLOCK)]
         self.source = source
-        self.text = "".join(pieces)
-        self._ends = list(accumulate(map(len, pieces)))
+        self.text = "".join(blocks)
+        self._starts = [0, *accumulate(map(len, blocks))]
 
     def offset(self, index: int) -> int:
         """Where in the source that letter stands."""
-        return bisect_right(self._ends, index)
+        block = max(bisect_right(self._starts, index) - 1, 0)
+        start = min(block * _BLOCK, len(self.source))
+        ends = list(accumulate(len(letters(character)) for character in self.source[start : start + _BLOCK]))
+        return start + bisect_right(ends, index - self._starts[block])
 
     def holds_once(self, wanted: str) -> bool:
         first = self.text.find(wanted)
