@@ -89,6 +89,7 @@ spend:
   monthlyCeilingUsd: null
 
 # Each becomes a CronJob. Every firing is a run of its own, named as its Job is, under the spec's cap.
+# It is gated against a named baseline. If there is none of that name, the first complete run becomes it.
 schedules: []
 #  - name: monthly
 #    schedule: "0 3 1 * *"
@@ -98,6 +99,7 @@ schedules: []
 #      dataset: store://contracts
 #      arms: [strike, reducto, extend]
 #      max_cost_usd: 50
+#      baseline: monthly  # By default, the schedule's name.
 
 # Who may submit, watch, cancel, report and purge: the subjects of a RoleBinding, such as {kind: Group, name: platform}.
 # Whoever can create a Job in the namespace can mount any of its Secrets.
@@ -136,17 +138,20 @@ judge:
 scorer:
   replicas: 1
   resources:
-    requests: {cpu: 100m, memory: 256Mi}
+    requests: {cpu: 100m, memory: 512Mi}
     limits: {memory: 4Gi}
   autoscaling: {enabled: false, minReplicas: 1, maxReplicas: 4, targetCPUUtilizationPercentage: 75}
   graceSeconds: 25
+  env:
+    # They crop pages for reports, and take about 100 MB each.
+    PARSEFLEET_PDF_WORKERS: "2"
 
 # The driver of each run. It also takes `env`, `serviceAccountAnnotations`, `extraVolumes` and `extraVolumeMounts`.
 job:
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {memory: 4Gi}
-  # Resumes after a crash or an outage. An eviction uses up none. Bad input and a reached cap get none.
+  # Resumes after a crash or an outage. An eviction uses up none. Bad input, a reached cap and a tripped gate get none.
   backoffLimit: 4
   # Also ends a Job whose pod never starts, so that it cannot hold up a schedule.
   activeDeadlineSeconds: 172800
@@ -186,6 +191,7 @@ monitoring:
     annotations: {}
 
 # For the pods of the services and the Jobs. No key may go in any `env`.
+# Parse times are compared only within one PARSEFLEET_ENVIRONMENT, which is NAMESPACE/RELEASE unless you set it here.
 env: {}
 serviceAccountAnnotations: {}
 

@@ -57,6 +57,7 @@ def test_the_chart_has_the_version_and_the_spec_of_the_code():
         ({"schedules": [SCHEDULE | {"spec": {"dataset": "store://ours"}}]}, "max_cost_usd"),
         ({"schedules": [SCHEDULE | {"spec": {"dataset": "mine", "max_cost_usd": 1}}]}, "dataset"),
         ({"schedules": [SCHEDULE, SCHEDULE]}, "Rename the schedule monthly"),
+        ({"schedules": [SCHEDULE | {"spec": SCHEDULE["spec"] | {"baseline": "last year"}}]}, "baseline"),
         ({"env": {"REDUCTO_API_KEY": "key"}}, "looks like a key"),
         ({"job": {"env": {"HF_TOKEN": "key"}}}, "looks like a key"),
         ({"proxy": {"https": "http://user:word@proxy"}}, "proxy.existingSecret"),
@@ -118,6 +119,31 @@ def test_production_values():
     assert {'fleet="bench/ours"' in rule["expr"] for rule in rules} == {True}
     assert objects["CronJob", "monthly"]["spec"]["concurrencyPolicy"] == "Forbid"
     assert "--max-cost-usd=2500.5" in pods(objects)["monthly"]["containers"][0]["args"]
+
+
+def test_every_schedule_is_gated_and_a_tripped_gate_is_not_resumed():
+    shared = SCHEDULE | {"name": "weekly", "spec": SCHEDULE["spec"] | {"baseline": "Q1_2027"}}
+    objects = render({"schedules": [SCHEDULE, shared]})
+    arguments = {name: pods(objects)[name]["containers"][0]["args"] for name in ("monthly", "weekly", "run", "demo")}
+    baselines = [[flag for flag in flags if flag.startswith("--baseline")] for flags in arguments.values()]
+    assert baselines == [["--baseline=monthly"], ["--baseline=Q1_2027"], [], []]
+    for job in (objects["CronJob", "monthly"]["spec"]["jobTemplate"], objects["Job", "run"]):
+        (rule,) = (one for one in job["spec"]["podFailurePolicy"]["rules"] if one["action"] == "FailJob")
+        assert rule["onExitCodes"]["values"] == [1, 2, 3]
+
+
+def test_the_scorer_gets_the_prices_and_the_gateway_its_environment():
+    plain = render({})
+    changed = render({"prices": {"arms": {"strike": {"usd_per_page": 1}}}, "env": {"PARSEFLEET_ENVIRONMENT": "large"}})
+    labels = [settings(pods(objects)["gateway"])["PARSEFLEET_ENVIRONMENT"] for objects in (plain, changed)]
+    assert labels == ["bench/ours", "large"]
+    scorer = pods(changed)["scorer"]
+    (mount,) = (one for one in scorer["containers"][0]["volumeMounts"] if one["name"] == "config")
+    assert {"name": "config", "configMap": {"name": "ours-parsefleet-config"}} in scorer["volumes"]
+    assert settings(scorer)["PARSEFLEET_PRICES"] == f"{mount['mountPath']}/prices.yaml"
+    assert settings(scorer)["PARSEFLEET_PDF_WORKERS"] == "2"
+    before, after = (objects["Deployment", "scorer"]["spec"]["template"]["metadata"] for objects in (plain, changed))
+    assert before["annotations"]["checksum/config"] != after["annotations"]["checksum/config"]
 
 
 def test_every_pod_has_a_network_policy_and_the_dashboards_ship_unchanged():

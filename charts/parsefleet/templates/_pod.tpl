@@ -64,7 +64,10 @@ PARSEFLEET_TLS_KEY: /etc/parsefleet/tls/tls.key
 {{- if and (eq $component "gateway") (or $values.arms $values.vendors) }}
 PARSEFLEET_ARMS: /etc/parsefleet/config/arms.yaml
 {{- end }}
-{{- if and (has $component (list "gateway" "reader" "judge")) $values.prices }}
+{{- if eq $component "gateway" }}
+PARSEFLEET_ENVIRONMENT: {{ include "parsefleet.fleet" $root | quote }}
+{{- end }}
+{{- if and (ne $component "run") $values.prices }}
 PARSEFLEET_PRICES: /etc/parsefleet/config/prices.yaml
 {{- end }}
 {{- if eq $component "scorer" }}
@@ -95,14 +98,13 @@ Takes the root and the component.
 {{- $root := first . }}{{ $component := last . }}{{ $values := $root.Values }}{{ $name := include "parsefleet.name" $root }}
 {{- $isRun := eq $component "run" }}
 {{- $own := get $values (ternary "job" $component $isRun) }}
-{{- $keys := get (dict "gateway" $values.keys.vendors "reader" $values.keys.models "judge" $values.keys.models "run" $values.keys.datasets) $component }}
-{{- $configured := has $component (list "gateway" "reader" "judge") -}}
+{{- $keys := get (dict "gateway" $values.keys.vendors "reader" $values.keys.models "judge" $values.keys.models "run" $values.keys.datasets) $component -}}
 serviceAccountName: {{ $name }}-{{ $component }}
 {{ include "parsefleet.placement" $root }}
 volumes:
   - name: tmp
     emptyDir: {}
-  {{- if $configured }}
+  {{- if not $isRun }}
   - name: config
     configMap: {name: {{ $name }}-config}
   {{- end }}
@@ -139,7 +141,7 @@ containers:
       {{- toYaml $own.resources | nindent 6 }}
     volumeMounts:
       - {name: tmp, mountPath: /tmp}
-      {{- if $configured }}
+      {{- if not $isRun }}
       - {name: config, mountPath: /etc/parsefleet/config, readOnly: true}
       {{- end }}
       {{- if $values.tls.enabled }}
@@ -195,8 +197,9 @@ podFailurePolicy:
   rules:
     - action: Ignore
       onPodConditions: [{type: DisruptionTarget, status: "True"}]
+    {{- /* A tripped gate, bad input and a reached cap: a resume would end the same way. */}}
     - action: FailJob
-      onExitCodes: {containerName: run, operator: In, values: [2, 3]}
+      onExitCodes: {containerName: run, operator: In, values: [1, 2, 3]}
 template:
   metadata:
     labels:

@@ -6,9 +6,7 @@
 {{- $own := get $.Values $component }}
 {{- $it := list $ $component }}
 {{- $annotations := dict "parsefleet/release" (printf "%s-release" $name) }}
-{{- if ne $component "scorer" }}
 {{- $_ := set $annotations "checksum/config" (pick $.Values "arms" "vendors" "prices" | toJson | sha256sum) }}
-{{- end }}
 {{- if and $.Values.monitoring.annotations (not $.Values.monitoring.serviceMonitor.enabled) }}
 {{- $_ := merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" $metrics) }}
 {{- end }}

@@ -6,6 +6,11 @@ from parsefleet_jobs.kube.api import Cluster, Json
 from parsefleet_jobs.kube.job import Job
 from parsefleet_jobs.kube.release import Release
 
+
+class _TrippedError(ParsefleetError):
+    exit_code = 1
+
+
 _STARTING = ("ContainerCreating", "PodInitializing")
 _IMAGE_MEND = "Check `image`, `global.imageRegistry` and `global.imagePullSecrets` in the values."
 _MENDS = {
@@ -13,7 +18,8 @@ _MENDS = {
     "CreateContainerConfigError": "Create what it names, or mend the name in the values.",
     **dict.fromkeys(("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"), _IMAGE_MEND),
 }
-_ERRORS = {kind.exit_code: kind for kind in (InputError, CapReachedError)}
+# After these, the chart's Jobs do not resume.
+_ERRORS = {kind.exit_code: kind for kind in (_TrippedError, InputError, CapReachedError)}
 
 
 def is_ready(pod: Json) -> bool:
@@ -34,7 +40,10 @@ def why_stuck(job: Job) -> str:
         return warning and f"The Job {job.name} has no pod. {warning}"
     pod = pods[-1]
     if pod["status"].get("phase") == "Failed":
-        return f"The pod {pod['metadata']['name']} ended, and another will resume the run. {_ending(pod)[1]}"
+        error, message = _ending(pod)
+        if error or job.is_failing:
+            return ""
+        return f"The pod {pod['metadata']['name']} ended, and another will resume the run. {message}"
     if trouble := _trouble(release.cluster, pod):
         return f"The pod {pod['metadata']['name']} cannot start. {trouble}"
     return next(filter(None, (why_absent(release, service) for service in SERVICES)), "")
@@ -55,9 +64,9 @@ def failure_of(job: Job) -> ParsefleetError:
     if failure.get("reason") == "DeadlineExceeded":
         return UnavailableError(f"The Job {job.name} ran out of time. Raise `job.activeDeadlineSeconds` in the values.")
     pods = job.pods()
-    code, message = _ending(pods[-1]) if pods else (0, "")
-    if code in _ERRORS:
-        return _ERRORS[code](message)
+    error, message = _ending(pods[-1]) if pods else (None, "")
+    if error:
+        return error(message)
     return UnavailableError(f"The Job {job.name} failed. {message or failure.get('message', '')}")
 
 
@@ -75,19 +84,31 @@ def _trouble(cluster: Cluster, pod: Json) -> str:
     return _warning(cluster, pod) if status.get("phase") == "Pending" else ""
 
 
-def _ending(pod: Json) -> tuple[int, str]:
+def _ending(pod: Json) -> tuple[type[ParsefleetError] | None, str]:
+    """The driver's error, if no resume would mend it, and what the pod said."""
     for container in _containers(pod):
         if (ended := container["state"].get("terminated", {})).get("exitCode"):
-            return ended["exitCode"], _said(ended)
-    return 0, pod["status"].get("message", "")
+            if container["name"] == "run" and ended["exitCode"] in _ERRORS and not _crashed(ended):
+                return _ERRORS[ended["exitCode"]], _message(ended)
+            return None, _said(ended)
+    return None, pod["status"].get("message", "")
+
+
+def _crashed(ended: Json) -> bool:
+    """Python itself exits 1 if the command cannot be loaded. Kubernetes then gives the end of the log."""
+    return bool(ended["exitCode"] == 1 and "Traceback (most recent call last)" in ended.get("message", ""))
 
 
 def _said(ended: Json) -> str:
     if ended.get("reason") == "OOMKilled":
         return "It ran out of memory. Raise its limit under `resources` in the values."
     if ended.get("exitCode") in (InputError.exit_code, CapReachedError.exit_code, UnavailableError.exit_code):
-        return str(ended.get("message", "")).rpartition("parsefleet: ")[2].strip()
+        return _message(ended)
     return f"It exited with code {ended.get('exitCode')}. Its log has more."
+
+
+def _message(ended: Json) -> str:
+    return str(ended.get("message", "")).rpartition("parsefleet: ")[2].strip()
 
 
 def _containers(pod: Json) -> list[Json]:

@@ -37,6 +37,11 @@ class Job:
     def is_active(self) -> bool:
         return not (self.failure or self._condition("Complete"))
 
+    @property
+    def is_failing(self) -> bool:
+        """It is active until its pods have gone, but starts no more."""
+        return bool(self._condition("FailureTarget"))
+
     def failed_before(self, seconds: int) -> bool:
         return bool(self.failure and datetime.fromisoformat(self.failure["lastTransitionTime"]).timestamp() < seconds)
 

@@ -1,0 +1,41 @@
+"""What `watch` makes of the way in which a Job's pod ended."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, RunState
+from parsefleet.v1.scorer_pb2 import RunSummary
+from parsefleet_cli.following import _shortfall
+from parsefleet_jobs.kube.diagnosis import why_stuck
+from parsefleet_jobs.kube.job import Job
+
+COMPLETE = RunSummary(run_id="r", state=RunState(status=RUN_STATUS_COMPLETE, launch_id="uid"))
+TRACEBACK = 'Traceback (most recent call last):\n  File "x", line 1\nImportError: y'
+
+
+def job(container, code, message, *conditions):
+    status = {"name": container, "state": {"terminated": {"exitCode": code, "message": message}}}
+    kind = "containerStatuses" if container == "run" else "initContainerStatuses"
+    pod = {"metadata": {"name": "pod", "creationTimestamp": ""}, "status": {"phase": "Failed", kind: [status]}}
+    release = SimpleNamespace(cluster=SimpleNamespace(find=lambda *arguments, **selectors: [pod]))
+    met = [{"type": one, "status": "True"} for one in conditions]
+    return Job(release, {"metadata": {"name": "job", "uid": "uid"}, "spec": {}, "status": {"conditions": met}})
+
+
+@pytest.mark.parametrize(("code", "message"), [(1, "The gate tripped."), (2, "The judges differ."), (3, "The cap.")])
+def test_an_ending_that_no_resume_would_mend_is_passed_on(code, message):
+    assert why_stuck(job("run", code, message)) == ""
+    error = _shortfall("r", COMPLETE, job("run", code, message, "Failed"), "store")
+    assert (error.exit_code, str(error)) == (code, message)
+
+
+@pytest.mark.parametrize("ending", [("run", 70, TRACEBACK), ("run", 1, TRACEBACK), ("trust", 1, "cat: no such file")])
+def test_a_crash_is_no_tripped_gate(ending):
+    error = _shortfall("r", COMPLETE, job(*ending, "Failed"), "store")
+    assert (error.exit_code, f"exited with code {ending[1]}" in str(error)) == (4, True)
+
+
+def test_a_resume_is_promised_only_while_one_can_come():
+    assert "another will resume" in why_stuck(job("run", 70, TRACEBACK))
+    assert why_stuck(job("run", 70, TRACEBACK, "FailureTarget")) == ""
