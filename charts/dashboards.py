@@ -50,6 +50,10 @@ def change(name: str) -> str:
     return f"{latest(name)} - {latest(f'previous_{name}')}"
 
 
+def gated(name: str) -> str:
+    return stored(f"gate_{name}", f"baseline, {STANDING}", ARM)
+
+
 def units(states: str, by: str) -> str:
     matcher = f'state=~"{states}"'
     return f"sum by ({by}) ({stored('run_units', 'run_id, stage, state', matcher)})"
@@ -70,6 +74,7 @@ def cache_hits(by: str) -> str:
 
 
 STORE_UP = f"min({series('store_up')})"
+GATE_USABLE = f"min by (baseline) ({series('gate_usable')})"
 RUN_STATUS = stored("run_status", "run_id, status")
 RUN_SPEND = stored("run_spend_usd", "run_id")
 RUN_CAP = stored("run_cap_usd", "run_id")
@@ -157,7 +162,8 @@ def graph(title: str, text: str, queries: dict[str, str], unit: str, width: int 
 def grid(title: str, text: str, columns: dict[str, tuple[str, str]], width: int = 12) -> table.Panel:
     """A column is a query and a unit. One without a unit gives only its labels."""
     panel = filled(table.Panel(), title, text, {name: expr for name, (expr, _) in columns.items()}, width)
-    names = {"run_id": "Run"} | {label: label.capitalize() for label in f"status, {WORK}, {STANDING}".split(", ")}
+    labels = f"status, baseline, {WORK}, {STANDING}".split(", ")
+    names = {"run_id": "Run"} | {label: label.capitalize() for label in labels}
     hidden = {"Time": True}
     for ref_id, (name, (_, unit)) in zip(ascii_uppercase, columns.items(), strict=False):
         if unit:
@@ -226,6 +232,14 @@ def cost_and_accuracy() -> dict[str, list[AnyPanel]]:
     by_score = common.TableSortByFieldState().display_name("Score").desc(True)
     changes = "Each arm's latest complete run. A change is from the last with the same cases, scoring, reader, judge."
     runs = {"Status": (RUN_STATUS, ""), "Spent": (RUN_SPEND, USD), "Cap": (RUN_CAP, USD)}
+    gates = {
+        "Tripped": (gated("tripped"), "bool_yes_no"),
+        "Score change": (f"100 * {gated('score_change')}", "suffix: points"),
+    }
+    by_tripped = common.TableSortByFieldState().display_name("Tripped").desc(True)
+    trips = "Each baseline's latest gated run. Lower completion or a critical case that now fails trips a gate too."
+    judged = "Whether the latest gated run could be compared with its baseline."
+    usable = figure("Gate usable", judged, {"{{baseline}}": GATE_USABLE}, "bool_yes_no", 6).height(8)
     near_cap = colours("green", orange=0.9)
     period, newest, hits = "In the time range.", "In each arm's latest complete run.", "Input tokens read from a cache."
     return {
@@ -234,6 +248,10 @@ def cost_and_accuracy() -> dict[str, list[AnyPanel]]:
             figure("Spend by stage", period, {"{{stage}}": SPEND_BY_STAGE}, USD, 12).decimals(2),
             figure("Cache hit rate", hits, {"all": cache_hits("fleet")}, SHARE, 6),
             grid("Latest scores", changes, board, 24).sort_by([by_score]),
+        ],
+        "Gates": [
+            grid("Against the baseline", trips, gates, 18).sort_by([by_tripped]),
+            usable.text_mode(style.BigValueTextMode.VALUE_AND_NAME).thresholds(colours("red", green=1)),
         ],
         "Arms": [
             graph("Score", newest, {STANDING_LEGEND: latest("score")}, SHARE).max(1),

@@ -48,6 +48,7 @@ def release(namespace):
     small = {"resources": {"requests": {"cpu": "20m", "memory": "64Mi"}}}
     values = {name: small | {"graceSeconds": 2} for name in SERVICES}
     values["gateway"] |= {"replicas": 2, "env": {"PARSEFLEET_PDF_WORKERS": "1"}}
+    values["scorer"] |= {"env": {"PARSEFLEET_PDF_WORKERS": "1"}}
     values |= {
         "image": image_values("IMAGE"),
         "minio": small | {"image": image_values("MINIO_IMAGE"), "size": "1Gi"},

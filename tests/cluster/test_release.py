@@ -132,7 +132,16 @@ def test_a_schedule_fires_and_leaves_a_report_and_every_dashboard_query_has_data
     assert laptop.json("watch", run_id)["spend"]["max_cost_usd"] == 20
     assert scores(laptop.json("report", run_id, "--cases")) == scores(embedded)
     assert {line["approval_id"] for line in laptop.json("spend")["lines"]} == {None, "PO $(HOME) 7"}
+    (baseline,) = laptop.json("baseline", "list")["baselines"]
+    assert (baseline["name"], baseline["run_id"]) == ("often", run_id)
+    assert [move["run_id"] for move in baseline["moves"]] == [run_id]
 
+    def gate(name):
+        samples = prometheus(f'parsefleet_gate_{name}{{baseline="often"}}')
+        return {sample["metric"].get("arm"): float(sample["value"][1]) for sample in samples}
+
+    assert wait_for(lambda: gate("usable"), every=1) == {None: 1}
+    assert gate("tripped") == gate("score_change") == dict.fromkeys(spec["arms"], 0)
     wait_for(lambda: prometheus("parsefleet_arm_previous_score"), every=1)
     queries = dashboards.queries(f"{release.name}/{RELEASE}", "15m")
     without_data = [title for title, query in queries if all(one["value"][1] == "NaN" for one in prometheus(query))]
@@ -142,7 +151,8 @@ def test_a_schedule_fires_and_leaves_a_report_and_every_dashboard_query_has_data
     groups = release.http("prometheus", 9090, "api/v1/rules")["data"]["groups"]
     rules = [rule for group in groups for rule in group["rules"]]
     assert {rule["health"] for rule in rules} == {"ok"}
-    assert {rule["state"] for rule in rules if rule["name"] == "ParsefleetServiceAbsent"} == {"inactive"}
+    quiet = ("ParsefleetServiceAbsent", "ParsefleetScoreDown", "ParsefleetGateUnusable")
+    assert {rule["state"] for rule in rules if rule["name"] in quiet} == {"inactive"}
 
 
 def test_a_run_outlives_its_pod_a_gateway_and_an_upgrade(release, laptop, contracts, embedded, standins):

@@ -348,10 +348,134 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, fleet: local, suite: redline, dataset: mine, split: tagged, arm: worse}
             exp_annotations:
-              summary: An arm scores lower than in the run before.
+              summary: An arm does worse than it did.
               description: worse in local scored 5.0 points lower on mine (tagged) than in the comparable run before.
               runbook_url: RUNBOOK#parsefleetscoredown
       - {alertname: ParsefleetScoreDown, eval_time: 21m, exp_alerts: []}
+
+  - name: a slow decline
+    interval: 1m
+    input_series:
+      # A run every ten minutes loses two points. The fourth trips the gate, and the baseline is moved at 60m.
+      - series: parsefleet_arm_previous_score{fleet="local", arm="sliding", suite="redline", dataset="mine", split="tagged"}
+        values: 0.9x9 0.9x9 0.88x9 0.86x40
+      - series: parsefleet_arm_score{fleet="local", arm="sliding", suite="redline", dataset="mine", split="tagged"}
+        values: 0.9x9 0.88x9 0.86x9 0.84x40
+      - series: parsefleet_arm_run_timestamp_seconds{fleet="local", arm="sliding", suite="redline", dataset="mine", split="tagged"}
+        values: 0x9 600x9 1200x9 1800x40
+      - series: parsefleet_arm_previous_score{fleet="local", arm="ungated", suite="redline", dataset="mine", split="tagged"}
+        values: 0.9x9 0.9x9 0.88x9 0.86x40
+      - series: parsefleet_arm_score{fleet="local", arm="ungated", suite="redline", dataset="mine", split="tagged"}
+        values: 0.9x9 0.88x9 0.86x9 0.84x40
+      - series: parsefleet_arm_run_timestamp_seconds{fleet="local", arm="ungated", suite="redline", dataset="mine", split="tagged"}
+        values: 0x9 600x9 1200x9 1800x40
+      - series: parsefleet_gate_tripped{fleet="local", arm="sliding", suite="redline", dataset="mine", split="tagged", baseline="monthly", pod="a"}
+        values: 0x29 1x29 stale
+      - series: parsefleet_gate_tripped{fleet="local", arm="sliding", suite="redline", dataset="mine", split="tagged", baseline="monthly", pod="b"}
+        values: 0x29 1x29 stale
+    alert_rule_test:
+      - {alertname: ParsefleetScoreDown, eval_time: 34m, exp_alerts: []}
+      - alertname: ParsefleetScoreDown
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local, baseline: monthly, suite: redline, dataset: mine, split: tagged, arm: sliding}
+            exp_annotations:
+              summary: An arm does worse than it did.
+              description: >-
+                sliding in local tripped the gate on mine (tagged).
+                Against the baseline monthly, its score or completion fell, or a critical case now fails.
+              runbook_url: RUNBOOK#parsefleetscoredown
+      - {alertname: ParsefleetScoreDown, eval_time: 61m, exp_alerts: []}
+
+  - name: a gate's result comes before the previous run, and does not lapse
+    interval: 1m
+    input_series:
+      # Its score is as it was, in a run a month old. Only one of its two gates is tripped.
+      - series: parsefleet_arm_previous_score{fleet="local", arm="incomplete", suite="redline", dataset="mine", split="tagged"}
+        values: 0.9x10
+      - series: parsefleet_arm_score{fleet="local", arm="incomplete", suite="redline", dataset="mine", split="tagged"}
+        values: 0.9x10
+      - series: parsefleet_arm_run_timestamp_seconds{fleet="local", arm="incomplete", suite="redline", dataset="mine", split="tagged"}
+        values: -2592000x10
+      - series: parsefleet_gate_tripped{fleet="local", arm="incomplete", suite="redline", dataset="mine", split="tagged", baseline="monthly"}
+        values: 1x10
+      - series: parsefleet_gate_tripped{fleet="local", arm="incomplete", suite="redline", dataset="mine", split="tagged", baseline="weekly"}
+        values: 0x10
+      # Three arms lose ten points. The first is told of once, the second is within noise, and the third has no gate here.
+      - series: parsefleet_arm_previous_score{fleet="local", arm="worse", suite="redline", dataset="mine", split="tagged"}
+        values: 0.9x10
+      - series: parsefleet_arm_score{fleet="local", arm="worse", suite="redline", dataset="mine", split="tagged"}
+        values: 0.8x10
+      - series: parsefleet_arm_run_timestamp_seconds{fleet="local", arm="worse", suite="redline", dataset="mine", split="tagged"}
+        values: 0x10
+      - series: parsefleet_arm_previous_score{fleet="local", arm="noisy", suite="redline", dataset="mine", split="tagged"}
+        values: 0.9x10
+      - series: parsefleet_arm_score{fleet="local", arm="noisy", suite="redline", dataset="mine", split="tagged"}
+        values: 0.8x10
+      - series: parsefleet_arm_run_timestamp_seconds{fleet="local", arm="noisy", suite="redline", dataset="mine", split="tagged"}
+        values: 0x10
+      - series: parsefleet_arm_previous_score{fleet="local", arm="ungated", suite="redline", dataset="mine", split="tagged"}
+        values: 0.9x10
+      - series: parsefleet_arm_score{fleet="local", arm="ungated", suite="redline", dataset="mine", split="tagged"}
+        values: 0.8x10
+      - series: parsefleet_arm_run_timestamp_seconds{fleet="local", arm="ungated", suite="redline", dataset="mine", split="tagged"}
+        values: 0x10
+      - series: parsefleet_gate_tripped{fleet="local", arm="worse", suite="redline", dataset="mine", split="tagged", baseline="monthly"}
+        values: 1x10
+      - series: parsefleet_gate_tripped{fleet="local", arm="noisy", suite="redline", dataset="mine", split="tagged", baseline="monthly"}
+        values: 0x10
+      - series: parsefleet_gate_tripped{fleet="local", arm="ungated", suite="redline", dataset="mine", split="scanned", baseline="monthly"}
+        values: 0x10
+      - series: parsefleet_gate_tripped{fleet="another", arm="ungated", suite="redline", dataset="mine", split="tagged", baseline="monthly"}
+        values: 1x10
+    alert_rule_test:
+      - alertname: ParsefleetScoreDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local, baseline: monthly, suite: redline, dataset: mine, split: tagged, arm: incomplete}
+            exp_annotations:
+              summary: An arm does worse than it did.
+              description: >-
+                incomplete in local tripped the gate on mine (tagged).
+                Against the baseline monthly, its score or completion fell, or a critical case now fails.
+              runbook_url: RUNBOOK#parsefleetscoredown
+          - exp_labels: {severity: warning, fleet: local, baseline: monthly, suite: redline, dataset: mine, split: tagged, arm: worse}
+            exp_annotations:
+              summary: An arm does worse than it did.
+              description: >-
+                worse in local tripped the gate on mine (tagged).
+                Against the baseline monthly, its score or completion fell, or a critical case now fails.
+              runbook_url: RUNBOOK#parsefleetscoredown
+          - exp_labels: {severity: warning, fleet: local, suite: redline, dataset: mine, split: tagged, arm: ungated}
+            exp_annotations:
+              summary: An arm does worse than it did.
+              description: ungated in local scored 10.0 points lower on mine (tagged) than in the comparable run before.
+              runbook_url: RUNBOOK#parsefleetscoredown
+
+  - name: an unusable gate
+    interval: 1m
+    input_series:
+      - series: parsefleet_gate_usable{fleet="local", baseline="monthly", pod="a"}
+        values: 1x4 0x9 1x5
+      - series: parsefleet_gate_usable{fleet="local", baseline="monthly", pod="b"}
+        values: 1x4 0x9 1x5
+      - series: parsefleet_gate_usable{fleet="local", baseline="weekly"}
+        values: 1x20
+      - series: parsefleet_gate_usable{fleet="another", baseline="weekly"}
+        values: 0x20
+    alert_rule_test:
+      - {alertname: ParsefleetGateUnusable, eval_time: 9m, exp_alerts: []}
+      - alertname: ParsefleetGateUnusable
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local, baseline: monthly}
+            exp_annotations:
+              summary: A gate cannot judge its runs.
+              description: >-
+                The latest run that was gated against the baseline monthly in local
+                could not be compared with it, so a decline may go unseen.
+              runbook_url: RUNBOOK#parsefleetgateunusable
+      - {alertname: ParsefleetGateUnusable, eval_time: 15m, exp_alerts: []}
 
   - name: absent services
     interval: 1m

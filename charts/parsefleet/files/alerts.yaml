@@ -1,4 +1,4 @@
-# Every scorer exports the same gauges of runs and arms, so `max by` makes one series of them.
+# Every scorer exports the same gauges of runs, arms and gates, so `max by` makes one series of them.
 groups:
   - name: parsefleet-runs
     rules:
@@ -75,7 +75,7 @@ groups:
             {{- else }}failed more than a fifth of its calls in 15 minutes.{{ end }}
           runbook_url: RUNBOOK#parsefleetvendorerrors
 
-      # These two lapse after four days, since the next run may be a month away.
+      # A comparison with the run before lapses after four days, since the next run may be a month away.
       - alert: ParsefleetParseTimeUp
         expr: |
           max by (fleet, suite, dataset, split, arm) (
@@ -93,22 +93,40 @@ groups:
             on {{ $labels.dataset }} ({{ $labels.split }}) as in the comparable run before.
           runbook_url: RUNBOOK#parsefleetparsetimeup
 
+      # A gate's result does not lapse. Only an arm that has none is compared with the run before.
       # Rounded, because in floating point 0.85 - 0.8 is less than 0.05.
       - alert: ParsefleetScoreDown
         expr: |
-          max by (fleet, suite, dataset, split, arm) (
+          max by (fleet, baseline, suite, dataset, split, arm) (parsefleet_gate_tripped{fleet="local"}) == 1
+          or max by (fleet, suite, dataset, split, arm) (
             round(100 * (parsefleet_arm_previous_score{fleet="local"} - parsefleet_arm_score{fleet="local"}), 0.001) >= 5
             and time() - parsefleet_arm_run_timestamp_seconds{fleet="local"} < 4 * 86400
+            unless on (suite, dataset, split, arm) parsefleet_gate_tripped{fleet="local"}
           )
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: An arm scores lower than in the run before.
+          summary: An arm does worse than it did.
           description: >-
-            {{ $labels.arm }} in {{ $labels.fleet }} scored {{ $value | printf "%.1f" }} points lower
-            on {{ $labels.dataset }} ({{ $labels.split }}) than in the comparable run before.
+            {{ $labels.arm }} in {{ $labels.fleet }}
+            {{ if $labels.baseline }}tripped the gate on {{ $labels.dataset }} ({{ $labels.split }}).
+            Against the baseline {{ $labels.baseline }}, its score or completion fell, or a critical case now fails.
+            {{- else }}scored {{ $value | printf "%.1f" }} points lower
+            on {{ $labels.dataset }} ({{ $labels.split }}) than in the comparable run before.{{ end }}
           runbook_url: RUNBOOK#parsefleetscoredown
+
+      - alert: ParsefleetGateUnusable
+        expr: min by (fleet, baseline) (parsefleet_gate_usable{fleet="local"}) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A gate cannot judge its runs.
+          description: >-
+            The latest run that was gated against the baseline {{ $labels.baseline }} in {{ $labels.fleet }}
+            could not be compared with it, so a decline may go unseen.
+          runbook_url: RUNBOOK#parsefleetgateunusable
 
   - name: parsefleet-services
     rules:
