@@ -1,24 +1,32 @@
 # From the repository's root: docker build --file docker/Dockerfile [--target forge] .
 ARG BASE_IMAGE=python:3.11-slim
 
-FROM ${BASE_IMAGE} AS build
-ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
-COPY docker/requirements.txt /src/requirements.txt
-RUN python -m venv /opt/parsefleet \
-    && /opt/parsefleet/bin/pip install --quiet --no-deps --requirement /src/requirements.txt
-COPY pyproject.toml README.md LICENSE /src/
-COPY libs /src/libs
-COPY services /src/services
-COPY jobs /src/jobs
-COPY cli /src/cli
-RUN /opt/parsefleet/bin/pip install --quiet --no-deps /src && /opt/parsefleet/bin/pip check
-
 FROM ${BASE_IMAGE} AS runtime
 # As process 1, Python would ignore a SIGTERM that came before its handler, and a cancelled Job would go on to spend.
 RUN apt-get update -qq \
     && apt-get install -qq --yes --no-install-recommends tini >/dev/null \
     && rm -rf /var/lib/apt/lists/*
-COPY --from=build /opt/parsefleet /opt/parsefleet
+
+# uv only saves time, and pip installs whatever it has left. It cannot read pip's settings, so it stays out if those name a source.
+# Pods cannot write bytecode, so that is made here, for all but the packages' tests and a client that is not used.
+ARG PIP_NO_CACHE_DIR=1
+ARG PIP_DISABLE_PIP_VERSION_CHECK=1
+ARG UV_VERSION=0.13.15
+COPY docker/requirements.txt /src/requirements.txt
+RUN python -m venv /opt/parsefleet && . /opt/parsefleet/bin/activate \
+    && if ! pip config list | grep -qE 'index|find-links|proxy'; then \
+        pip install --quiet --target /src/uv "uv==$UV_VERSION" \
+        && /src/uv/bin/uv pip install --quiet --no-cache --system-certs --no-deps --requirement /src/requirements.txt \
+        || true; fi \
+    && pip install --quiet --no-deps --no-compile --requirement /src/requirements.txt \
+    && python -m compileall -q -j 2 -x '/tests/|/kubernetes/aio/' /opt/parsefleet/lib \
+    && rm -r /src
+COPY pyproject.toml README.md LICENSE /src/
+COPY libs /src/libs
+COPY services /src/services
+COPY jobs /src/jobs
+COPY cli /src/cli
+RUN /opt/parsefleet/bin/pip install --quiet --no-deps /src && /opt/parsefleet/bin/pip check && rm -r /src
 LABEL org.opencontainers.image.title="parsefleet" \
       org.opencontainers.image.description="Ranks document parsers. It holds PyMuPDF, which is AGPL-3.0 or commercial." \
       org.opencontainers.image.licenses="MIT AND AGPL-3.0-only"
