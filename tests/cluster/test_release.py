@@ -88,7 +88,7 @@ def test_helm_test_runs_the_demo_as_a_job(release, laptop):
 
 
 def test_a_submitted_run_equals_the_embedded_one_and_its_counters(laptop, contracts, embedded, standins, prometheus):
-    wait_for(lambda: len(prometheus("parsefleet_service_info")) == len(SERVICES) + 1)
+    wait_for(lambda: len(prometheus("parsefleet_service_info")) == len(SERVICES) + 1, every=1)
     assert laptop.json("submit", "--dataset", contracts, *PAID, "--run-id", "First_run")["run_id"] == "First_run"
     assert laptop.json("watch", "First_run")["status"] == "complete"
     report = laptop.json("report", "First_run", "--cases")
@@ -96,7 +96,7 @@ def test_a_submitted_run_equals_the_embedded_one_and_its_counters(laptop, contra
     assert by_arm(report)["strike"]["score"] == 1 > by_arm(report)["blind"]["score"]
     spent = report["spend"]["total_usd"]
     assert spent == pytest.approx(embedded["spend"]["total_usd"]) == pytest.approx(standins()["billed_usd"])
-    wait_for(lambda: total(prometheus("parsefleet_spend_usd_total")) == pytest.approx(spent, abs=1e-9))
+    wait_for(lambda: total(prometheus("parsefleet_spend_usd_total")) == pytest.approx(spent, abs=1e-9), every=1)
     assert len(prometheus('sum by (pod) (parsefleet_successes_total{arm="extend"}) > 0')) == 2
 
 
@@ -184,7 +184,10 @@ def test_a_run_outlives_its_pod_a_gateway_and_an_upgrade(release, laptop, contra
 def test_after_a_cancel_nothing_is_bought_and_a_resume_collects_what_was(laptop, contracts, embedded, standins):
     before = standins("hold/vendor") | standins("hold/model")
     laptop("submit", "--dataset", contracts, *PAID, "--run-id", "cancelled")
-    wait_for(lambda: standins()["jobs"] == before["jobs"] + 4 and standins()["model_calls"] > before["model_calls"])
+    wait_for(
+        lambda: (now := standins())["jobs"] == before["jobs"] + 4 and now["model_calls"] > before["model_calls"],
+        every=0.5,
+    )
     cancel = laptop.start("cancel", "cancelled")
     wait_for(lambda: "Deleted the Job" in cancel.err.read_text())
     time.sleep(2)

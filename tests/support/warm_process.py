@@ -1,17 +1,38 @@
-"""The command line in a process that is forked with its imports done. They are most of a short command's time."""
+"""Commands and PDF workers in processes that are forked with their imports done, which are most of a short one's time.
 
+A cold command, and the test of the workers themselves, spawn their workers as the product does.
+"""
+
+import gc
 import multiprocessing
 import os
+import pkgutil
 import sys
+from multiprocessing import forkserver, reduction
+from types import SimpleNamespace
 
-# Nothing here may read a setting when it is imported, as the Hub's and Kubernetes' clients do.
+from parsefleet.pdf import workers
+from parsefleet_gateway import arms
+
+# Nothing here may act on a setting that it reads when it is imported, as the Hub's client does.
 _IMPORTED = [
     *(f"parsefleet_{name}.service" for name in ("gateway", "reader", "judge", "scorer")),
-    *(f"parsefleet_cli.{name}" for name in ("app", "main", "commands.run", "commands.plan", "commands.listings")),
+    *(f"parsefleet_cli.{name}" for name in ("app", "main")),
+    *(f"parsefleet_cli.commands.{name}" for name in ("run", "plan", "listings", "report", "serve", "submit", "watch")),
+    *(module.name for module in pkgutil.iter_modules(arms.__path__, f"{arms.__name__}.")),
     "parsefleet.model.client",
-    "parsefleet_gateway.arms.strike",
+    "parsefleet.pdf.document",
+    "parsefleet.pdf.struck_text",
+    "parsefleet.store.s3",
     "parsefleet_suites.redline.definition",
+    "_strptime",
+    "anyio._backends._asyncio",
+    "google.protobuf.descriptor_pb2",
+    "httpcore",
+    "httpcore2",
+    "kubernetes.client.api.core_v1_api",
     "openai.resources.chat",
+    "pymupdf",
     "scipy.special",
 ]
 _CONTEXT = multiprocessing.get_context("forkserver")
@@ -49,11 +70,40 @@ class WarmProcess:
 def _run(arguments, folder, environment, out, err):
     from parsefleet_cli.main import main
 
+    forkserver.ForkServer.ensure_running = lambda self: None  # Its workers come from the server that it came from.
     os.chdir(folder)
-    os.environ.clear()
-    os.environ.update(environment)
+    _settle_in(environment)
     for descriptor, path in ((1, out), (2, err)):
         with path.open("w") as file:
             os.dup2(file.fileno(), descriptor)
     sys.argv[1:] = arguments
     main()
+
+
+def _settle_in(environment):
+    gc.freeze()  # Else a collection would walk, and so copy, all that is shared with the server.
+    os.environ.clear()
+    os.environ.update(environment)
+
+
+class _StandardError:
+    """Arrives in a new process as a handle on the sender's."""
+
+    def __reduce__(self):
+        return list, ([reduction.DupFd(2)],)
+
+
+def _worker(target, args, daemon):
+    return _CONTEXT.Process(target=_work, args=(target, args, dict(os.environ), _StandardError()), daemon=daemon)
+
+
+def _work(target, args, environment, stderr):
+    _settle_in(environment)
+    os.dup2(stderr[0].detach(), 2)
+    target(*args)
+
+
+# From 3.14, a forked command lacks the key with which to ask the server for a worker.
+if sys.version_info < (3, 14):
+    _FORKING = SimpleNamespace(Pipe=_CONTEXT.Pipe, Process=_worker)
+    workers.multiprocessing = SimpleNamespace(get_context=lambda method: _FORKING)

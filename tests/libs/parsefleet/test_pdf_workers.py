@@ -1,4 +1,5 @@
 import contextlib
+import multiprocessing
 
 import pytest
 
@@ -8,7 +9,8 @@ from parsefleet.pdf.workers import PdfWorkers
 from tests.support import pdfs
 
 
-def test_a_file_that_crashes_or_hangs_a_worker_fails_alone():
+def test_a_file_that_crashes_or_hangs_a_worker_fails_alone(monkeypatch):
+    monkeypatch.setattr("parsefleet.pdf.workers.multiprocessing", multiprocessing)  # Spawned, not warm.
     with contextlib.closing(PdfWorkers(1, timeout_seconds=3)) as workers:
         for function, reason in ((pdfs.crash, "crash"), (pdfs.hang, "timeout"), (page_count, "not_pdf")):
             with pytest.raises(DocumentError) as raised:
