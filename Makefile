@@ -12,6 +12,8 @@ DEMO := cli/parsefleet_cli/demo_dataset
 
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
 PIP := -m pip install --quiet --disable-pip-version-check
+# What fills .venv. With uv, INSTALLER="uv pip install --python .venv" is faster.
+INSTALLER ?= $(BIN)/python $(PIP)
 
 # $(call fetch,PROGRAM,PACKAGE) takes a program from conda-forge, unless it is installed already.
 fetch = command -v $(1) >/dev/null || { test -n "$(CONDA)" && \
@@ -95,11 +97,11 @@ $(BIN)/python:
 
 $(VENV)/.installed: requirements.txt pyproject.toml | $(BIN)/python
 	@echo "Installing parsefleet into $(VENV). This takes a minute or two, once."
-	@$(BIN)/python $(PIP) --requirement requirements.txt --editable .
+	@$(INSTALLER) --requirement requirements.txt --editable .
 	@touch $@
 
 $(VENV)/.dev: requirements-dev.txt $(VENV)/.installed
-	$(BIN)/python $(PIP) --no-deps --requirement requirements-dev.txt
+	$(INSTALLER) --no-deps --requirement requirements-dev.txt
 	@touch $@
 
 $(TOOLS)/model/.installed: tests/model/requirements.txt
