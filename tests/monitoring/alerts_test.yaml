@@ -383,7 +383,7 @@ tests:
               summary: An arm does worse than it did.
               description: >-
                 sliding in local tripped the gate on mine (tagged).
-                Against the baseline monthly, its score or completion fell, or a critical case now fails.
+                Against the baseline monthly, its score or completion fell, a critical case now fails, or it is missing.
               runbook_url: RUNBOOK#parsefleetscoredown
       - {alertname: ParsefleetScoreDown, eval_time: 61m, exp_alerts: []}
 
@@ -437,14 +437,14 @@ tests:
               summary: An arm does worse than it did.
               description: >-
                 incomplete in local tripped the gate on mine (tagged).
-                Against the baseline monthly, its score or completion fell, or a critical case now fails.
+                Against the baseline monthly, its score or completion fell, a critical case now fails, or it is missing.
               runbook_url: RUNBOOK#parsefleetscoredown
           - exp_labels: {severity: warning, fleet: local, baseline: monthly, suite: redline, dataset: mine, split: tagged, arm: worse}
             exp_annotations:
               summary: An arm does worse than it did.
               description: >-
                 worse in local tripped the gate on mine (tagged).
-                Against the baseline monthly, its score or completion fell, or a critical case now fails.
+                Against the baseline monthly, its score or completion fell, a critical case now fails, or it is missing.
               runbook_url: RUNBOOK#parsefleetscoredown
           - exp_labels: {severity: warning, fleet: local, suite: redline, dataset: mine, split: tagged, arm: ungated}
             exp_annotations:

@@ -111,7 +111,7 @@ groups:
           description: >-
             {{ $labels.arm }} in {{ $labels.fleet }}
             {{ if $labels.baseline }}tripped the gate on {{ $labels.dataset }} ({{ $labels.split }}).
-            Against the baseline {{ $labels.baseline }}, its score or completion fell, or a critical case now fails.
+            Against the baseline {{ $labels.baseline }}, its score or completion fell, a critical case now fails, or it is missing.
             {{- else }}scored {{ $value | printf "%.1f" }} points lower
             on {{ $labels.dataset }} ({{ $labels.split }}) than in the comparable run before.{{ end }}
           runbook_url: RUNBOOK#parsefleetscoredown

@@ -1,15 +1,10 @@
 """Says why a Job is stuck, or why it failed. A pod that cannot start leaves its Job active, and silent."""
 
-from parsefleet.errors import CapReachedError, InputError, ParsefleetError, UnavailableError
+from parsefleet.errors import CapReachedError, CheckFailedError, InputError, ParsefleetError, UnavailableError
 from parsefleet.rpc.client import SERVICES
 from parsefleet_jobs.kube.api import Cluster, Json
 from parsefleet_jobs.kube.job import Job
 from parsefleet_jobs.kube.release import Release
-
-
-class _TrippedError(ParsefleetError):
-    exit_code = 1
-
 
 _STARTING = ("ContainerCreating", "PodInitializing")
 _IMAGE_MEND = "Check `image`, `global.imageRegistry` and `global.imagePullSecrets` in the values."
@@ -19,7 +14,7 @@ _MENDS = {
     **dict.fromkeys(("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"), _IMAGE_MEND),
 }
 # After these, the chart's Jobs do not resume.
-_ERRORS = {kind.exit_code: kind for kind in (_TrippedError, InputError, CapReachedError)}
+_ERRORS = {kind.exit_code: kind for kind in (CheckFailedError, InputError, CapReachedError)}
 
 
 def is_ready(pod: Json) -> bool:
