@@ -48,4 +48,4 @@ def test_the_demos_scans_need_no_libreoffice(tmp_path, monkeypatch):
     assert all((tmp_path / file.path).is_file() for file in listing.files)
     scans = ((tmp_path / file.path).read_bytes() for file in listing.files if file.kind == "pdf")
     assert {text for scan in scans for text in plain_pages(scan)} == {""}
-    assert any("synthetic" in notice for notice in listing.notices)
+    assert any("synthetic" in caveat.text for caveat in listing.caveats)
