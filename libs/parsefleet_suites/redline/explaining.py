@@ -15,6 +15,7 @@ from parsefleet_suites.redline import drafts
 from parsefleet_suites.redline.answers import FAILED, UNSCORED
 from parsefleet_suites.redline.dataset import TEXT_TWIN, Row
 from parsefleet_suites.redline.spots import Guide
+from parsefleet_suites.redline.tokens import TOKEN_JUDGE
 from parsefleet_suites.redline.work import Work
 from parsefleet_suites.suite import CaseScore, Scores
 
@@ -22,6 +23,13 @@ _STRIKES_SHOWN = 3
 _LONGEST_ANSWER = 1_000
 _GUESSED = "The question names no place. This is the passage that best fits its wording and its key."
 _NO_VERDICT = {FAILED: "Its parse failed, or was too long for the reader.", UNSCORED: "It has not been graded."}
+_TOKEN_REASONS = {
+    "correct": "It has the agreed wording.",
+    "stale": "It has the stale wording.",
+    "fused": "It has the fused wording.",
+    "other": "It has none of the key's wordings.",
+    "ambiguous": "It has more than one of the key's wordings.",
+}
 
 
 def explain(run: Run, records: RunRecords, scores: Scores, case_ids: set[str]) -> Iterator[Evidence]:
@@ -35,10 +43,11 @@ def explain(run: Run, records: RunRecords, scores: Scores, case_ids: set[str]) -
     def document(id_: str) -> _Document:
         return _Document(id_, work, records)
 
+    reasons = _NO_VERDICT | (_TOKEN_REASONS if run.manifest.judge.name == TOKEN_JUDGE else {})
     if not work.asked:
         yield from (_of_document(document(id_), by_case[id_]) for id_ in sorted(case_ids))
     for row in sorted((row for row in work.asked if row.id in case_ids), key=lambda row: sorted(row.documents)):
-        yield _of_question(row, list(map(document, drafts.oldest_first(row.documents))), by_case[row.id])
+        yield _of_question(row, list(map(document, drafts.oldest_first(row.documents))), by_case[row.id], reasons)
 
 
 class _Document:
@@ -61,7 +70,9 @@ class _Document:
         return Spot(self.id, self._files[SOURCE].sha256, passage, twin, self.readings.places(passage), note)
 
 
-def _of_question(row: Row, documents: Sequence[_Document], cases: dict[str, CaseScore]) -> Evidence:
+def _of_question(
+    row: Row, documents: Sequence[_Document], cases: dict[str, CaseScore], reasons: dict[str, str]
+) -> Evidence:
     found = [(document, *document.guide.passage_of(row)) for document in documents]
     facts = [
         ("Agreed answer", row.answer),
@@ -77,7 +88,7 @@ def _of_question(row: Row, documents: Sequence[_Document], cases: dict[str, Case
                 for document, passage, _ in found
                 for excerpt in document.readings.excerpts(arm, passage, document.id * (len(found) > 1))
             ],
-            _outcomes(case),
+            _outcomes(case, reasons),
         )
         for arm, case in cases.items()
     ]
@@ -85,9 +96,10 @@ def _of_question(row: Row, documents: Sequence[_Document], cases: dict[str, Case
     return Evidence(row.id, arms, [fact for fact in facts if fact[1]], spots)
 
 
-def _outcomes(case: CaseScore) -> list[Outcome]:
+def _outcomes(case: CaseScore, reasons: dict[str, str]) -> list[Outcome]:
+    """`reasons` are by bucket, for where no model gave one."""
     counts = Counter(
-        (one["answer"] or "", one["bucket"], one["judge_why"] or one["error"] or _NO_VERDICT.get(one["bucket"], ""))
+        (one["answer"] or "", one["bucket"], one["judge_why"] or one["error"] or reasons.get(one["bucket"], ""))
         for one in case.fields["answers"]
     )
     return [
