@@ -3,6 +3,7 @@
 
 def as_cell(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
+    if not isinstance(value, str):
+        return value
+    text = value.replace("\r\n", "\n").replace("\r", "\n")  # `csv` leaves a lone return unquoted, and it starts a row.
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -26,5 +26,5 @@ def _block(text: str) -> str:
 
 
 def _text(text: str) -> str:
-    """Names from a dataset stay text."""
-    return re.sub(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+    """Names from a dataset stay text. A dollar before a digit cannot close a formula, so prices stay readable."""
+    return re.sub(r"[\\`*\[\]<>|~&]|\$(?!\d)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)

@@ -24,9 +24,9 @@ class Page:
     notes: list[str]
 
     def printable(self) -> "Page":
-        """A dataset's own words must not be able to steer a terminal or break a row."""
+        """A dataset's own words must not be able to steer a terminal, break a row or reverse its figures."""
         grids = [
-            Grid(grid.title, _printable(grid.header), list(map(_printable, grid.rows)), grid.labels)
+            Grid(_printable([grid.title])[0], _printable(grid.header), list(map(_printable, grid.rows)), grid.labels)
             for grid in self.grids
             if grid.rows
         ]
@@ -55,4 +55,4 @@ class Output:
 
 
 def _printable(texts: Sequence[str]) -> list[str]:
-    return [re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text) for text in texts]
+    return [re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", " ", text) for text in texts]
