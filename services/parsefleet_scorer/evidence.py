@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from parsefleet.errors import ParsefleetError
-from parsefleet.pdf.crops import MEDIA_TYPE, Crop, cut_pictures, find_passages
+from parsefleet.pdf.crops import MEDIA_TYPE, Crop, carried_over, cut_pictures, find_passages, page_sizes
 from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.records.runs import RunRecords
 from parsefleet_scorer.board import Board, Source
@@ -21,7 +21,7 @@ from parsefleet_suites.evidence import ArmEvidence, Evidence, Outcome, Spot
 
 _WRAPPING_BYTES = 80  # Of the element that holds a case's evidence.
 _LEAST_CASE_BYTES = 8_000  # With a picture. No more cases are looked up than could fit at this size.
-_NOT_FOUND = "This passage could not be placed on a page: no text layer has it, and no arm gave its box."
+_NOT_FOUND = "This passage could not be placed on a page: no text layer of these pages has it, and no arm gave its box."
 _LEFT_OUT = "The picture was left out, to keep this file small."
 
 _Picture = Crop | str
@@ -103,7 +103,11 @@ def _cut(workers: PdfWorkers, records: RunRecords, spots: Sequence[Spot]) -> lis
         found = {}
         with contextlib.suppress(ParsefleetError):
             text = records.document(spots[0].text_sha256) if spots[0].text_sha256 else source
-            found = dict(zip(passages, workers.run(partial(find_passages, passages), text).result, strict=True))
+            located = workers.run(partial(find_passages, passages), text).result
+            if spots[0].text_sha256:
+                sizes, scan_sizes = (workers.run(page_sizes, one).result for one in (text, source))
+                located = [carried_over(one, sizes, scan_sizes) for one in located]
+            found = dict(zip(passages, located, strict=True))
         places = [(found.get(spot.passage) if spot.passage else None) or spot.places for spot in spots]
         return [picture or _NOT_FOUND for picture in workers.run(partial(cut_pictures, places), source).result]
     except ParsefleetError as error:
@@ -133,6 +137,6 @@ def _notice(without_any: int, without_pictures: int, noun: str) -> str | None:
     if not left_out:
         return None
     return (
-        f"To stay within its size, this file leaves out {' and '.join(left_out)}. Those that most arms pass go first. "
-        "PARSEFLEET_EXPLORER_MB sets the size, and `report --cases --json` has every answer."
+        f"To stay within its size, this file leaves out {' and '.join(left_out)}. Those that most arms pass are "
+        "dropped first. PARSEFLEET_EXPLORER_MB sets the size, and `report --cases --json` has every answer."
     )

@@ -22,6 +22,7 @@ _PAGE_PIXELS = 1_000  # Across. The text of a letter page then takes about 780.
 _AROUND = 0.04  # Of the page's width: a line or two above and below.
 _TALLEST = 0.45
 _MOST_PAGES = 2
+_MOST_STRETCH = 0.03  # Of a scan's shape against its original's. More would move a passage out of its strip.
 # Four levels of each primary keep a picture small. A palette chosen by frequency would drop a rare colour: the edit's.
 _LEVELS = [0] * 56 + [96] * 80 + [176] * 88 + [255] * 32
 _MARGIN_PIXELS = 14
@@ -60,6 +61,26 @@ def find_passages(passages: Sequence[Passage], data: bytes) -> list[list[Place]]
         return [Place(number + 1, (box.x0, box.y0, box.x1, box.y1)) for number, box in boxes.items()]
 
     return list(map(places, passages))
+
+
+def page_sizes(data: bytes) -> list[tuple[float, float]]:
+    with opened(data) as document:
+        return [(page.rect.width, page.rect.height) for page in document.pages()]
+
+
+def carried_over(
+    places: Sequence[Place], sizes: Sequence[tuple[float, float]], scan_sizes: Sequence[tuple[float, float]]
+) -> list[Place]:
+    """From a document to its scan, which may have another scale. None if the pages are not the same pages."""
+    if len(sizes) != len(scan_sizes):
+        return []
+    carried = []
+    for page, (left, top, right, bottom) in places:
+        across, down = (new / old for old, new in zip(sizes[page - 1], scan_sizes[page - 1], strict=True))
+        if abs(across / down - 1) > _MOST_STRETCH:
+            return []
+        carried.append(Place(page, (left * across, top * down, right * across, bottom * down)))
+    return carried
 
 
 def cut_pictures(spots: Sequence[Sequence[Place]], data: bytes) -> list[Crop | None]:

@@ -15,7 +15,8 @@ from parsefleet.markup.words import WORD, folded
 from parsefleet_suites.redline.dataset import Row
 from parsefleet_suites.redline.quoted import Quotes, read_question
 
-_AROUND = 300  # Characters that count as beside a strike.
+_AROUND = ((300, 0.5), (120, 0.75), (50, 1.0))  # Characters from a strike, and the weight of a word within them.
+_TELLING = 20  # Letters that a strike and a key do not share by chance.
 _KEY_WEIGHT = 8  # Of a phrase of the key, against about 5 for a rare word of the question.
 
 
@@ -52,13 +53,18 @@ class Guide(Reading):
     def _likeliest(self, row: Row) -> tuple[int, int] | None:
         """The strike that holds the stale wording, beside the agreed wording and the question's rarer words."""
         words = set(WORD.findall(folded(f"{row.question} {row.answer} {row.answer_detail or ''}")))
-        stale, correct = ([one for one in map(letters, found) if one] for found in (row.match_stale, row.match_correct))
+        phrases = (row.match_stale, row.match_correct or [row.answer])
+        stale, correct = ([one for one in map(letters, found) if one] for found in phrases)
         text = self.letters.text
 
-        def likelihood(place: tuple[int, int], near: set[str]) -> float:
+        def likelihood(place: tuple[int, int], near: dict[str, float]) -> float:
             struck, beside = text[place[0] : place[1]], text[max(place[0] - 60, 0) : place[1] + 60]
-            keys = any(one in struck or struck in one for one in stale) + any(one in beside for one in correct)
-            return _KEY_WEIGHT * keys + sum(math.log(len(self.strikes) / self._counts[word]) for word in words & near)
+            # A strike that is one word of the stale wording, or a long one that holds a short key, may do so by chance.
+            fits = (sorted((len(one), len(struck))) for one in stale if one in struck or struck in one)
+            keys = max((2 * max(short / long, min(short / _TELLING, 1)) for short, long in fits), default=0)
+            keys += any(one in beside for one in correct)
+            rarities = (near[word] * math.log(len(self.strikes) / self._counts[word]) for word in words & set(near))
+            return _KEY_WEIGHT * keys + math.fsum(rarities)
 
         scored = [(likelihood(place, near), place) for place, near in zip(self.strikes, self._words, strict=True)]
         best = max(scored, key=lambda one: one[0], default=None)
@@ -68,10 +74,17 @@ class Guide(Reading):
         return next(((text.find(one), text.find(one) + len(one)) for one in unique), None)
 
     @cached_property
-    def _words(self) -> list[set[str]]:
+    def _words(self) -> list[dict[str, float]]:
+        """Those around each strike. The nearer count for more, or else neighbouring strikes would tie."""
         source, offset = self.letters.source, self.letters.offset
-        nearby = (source[max(offset(start) - _AROUND, 0) : offset(end) + _AROUND] for start, end in self.strikes)
-        return [set(WORD.findall(folded(text))) for text in nearby]
+        return [
+            {
+                word: weight
+                for reach, weight in _AROUND
+                for word in WORD.findall(folded(source[max(offset(start) - reach, 0) : offset(end) + reach]))
+            }
+            for start, end in self.strikes
+        ]
 
     @cached_property
     def _counts(self) -> Counter[str]:
