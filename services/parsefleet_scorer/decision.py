@@ -78,6 +78,8 @@ def _blended(name: str, parts: _Parts) -> ArmScores:
         weight = sum(weight for _, weight in found)
         score = min(sum((case.score or 0) * weight for case, weight in found) / weight, 1)
         blended.append(replace(found[0][0], score=score, weight=weight))
+    weightless = {case.id: case for arm, _ in present for case in arm.cases if case.score and case.id not in copies}
+    blended += weightless.values() if blended else ()
     failures = [failure for arm, _ in present for failure in arm.failures]
     return ArmScores(name, _mean(name, "completion", parts), {}, blended, failures, [])
 

@@ -7,6 +7,7 @@ from parsefleet.errors import InputError
 from parsefleet.identity import differing
 from parsefleet.units import SOURCE
 from parsefleet_scorer.board import Board
+from parsefleet_scorer.pairing import lined_up
 from parsefleet_scorer.wording import count, listed
 from parsefleet_suites.suite import ArmScores, CaseScore
 
@@ -91,7 +92,7 @@ class Overlap:
     def scored(self) -> tuple[list[CaseScore], list[CaseScore]]:
         """Each side's cases, where both have a score."""
         both = [(one, two) for one, two in self.pairs if one.score is not None and two.score is not None]
-        return [one for one, _ in both], [two for _, two in both]
+        return lined_up([one for one, _ in both], [two for _, two in both])
 
     @property
     def documents(self) -> list[str]:

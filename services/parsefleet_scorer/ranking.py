@@ -8,6 +8,7 @@ from typing import Any
 from parsefleet.errors import InputError
 from parsefleet_scorer.differences import paired_difference
 from parsefleet_scorer.estimates import ALPHA, interval, mean_score
+from parsefleet_scorer.pairing import lined_up
 from parsefleet_scorer.tiers import assign_tiers, compare_all
 from parsefleet_suites.suite import ArmScores, Setback
 
@@ -17,7 +18,8 @@ DEFAULT_MARGIN = 0.05
 MIN_COMPLETE = 0.95
 """With less of its documents done or of its cases scored, nothing is concluded about an arm."""
 
-# An arm with less of its cases scored gets no tier. It could be told from no other, and so would join all the tiers.
+# An arm with less than this of the fullest arm's coverage gets no tier. It could be told from no other, and so would
+# join all the tiers.
 _MIN_COVERAGE = 0.5
 
 
@@ -32,8 +34,11 @@ def is_complete(row: Row) -> bool:
 
 
 def coverages(arms: Sequence[ArmScores]) -> dict[str, float]:
-    testable = {case.id for arm in arms for case in arm.cases if case.score is not None}
-    return {arm.arm: sum(case.score is not None for case in arm.cases) / max(len(testable), 1) for arm in arms}
+    """A case that no arm has a score on, as when the reader was down, is missing from each."""
+    due = {case.id for arm in arms for case in arm.cases if not case.about.optional}
+    return {
+        arm.arm: sum(case.score is not None and case.id in due for case in arm.cases) / max(len(due), 1) for arm in arms
+    }
 
 
 def rank(
@@ -41,11 +46,11 @@ def rank(
 ) -> tuple[list[Row], list[Row]]:
     """The rows of a board, and the test of each pair."""
     means = {arm.arm: mean_score(arm.cases) for arm in arms}
+    least = _MIN_COVERAGE * (max(coverage.values(), default=0) or 1)
     ordered = sorted(
-        arms,
-        key=lambda arm: (coverage[arm.arm] < _MIN_COVERAGE, means[arm.arm] is None, -(means[arm.arm] or 0), arm.arm),
+        arms, key=lambda arm: (coverage[arm.arm] < least, means[arm.arm] is None, -(means[arm.arm] or 0), arm.arm)
     )
-    tiered = {arm.arm: arm.cases for arm in ordered if coverage[arm.arm] >= _MIN_COVERAGE}
+    tiered = {arm.arm: arm.cases for arm in ordered if coverage[arm.arm] >= least}
     comparisons = compare_all(tiered)
     tiers = assign_tiers(list(tiered), comparisons)
     ranking: list[Row] = [
@@ -73,7 +78,7 @@ def rank(
 
 def _within_margin(best: ArmScores, others: Sequence[ArmScores], margin: float) -> set[str]:
     """Those shown to be less than the margin below the best: one-sided tests, in Holm's steps."""
-    left = {arm.arm: found for arm in others if (found := paired_difference(arm.cases, best.cases))}
+    left = {arm.arm: found for arm in others if (found := paired_difference(*lined_up(arm.cases, best.cases)))}
     close: set[str] = set()
     while shown := [arm for arm, found in left.items() if found.bounds(ALPHA / len(left))[0] > -margin]:
         close.update(shown)

@@ -15,10 +15,12 @@ def summarise(ranking: Sequence[Row], margin: float) -> list[str]:
     if not choices:
         return [f"No arm was scored on {MIN_COMPLETE:.0%} of the work, so none can be called the best."]
     best, *others = choices
-    sentences = [_the_best(best, others)]
+    partial = [row["arm"] for row in parsers if not is_complete(row)]
+    among = "Of the arms that can be judged, " if partial else ""
+    sentences = [among + _the_best(best, others)]
     if others:
         sentences += [*_the_cheapest(best, others, margin), *_the_unknown(best, others, margin)]
-    if partial := [row["arm"] for row in parsers if not is_complete(row)]:
+    if partial:
         sentences.append(
             f"Too incomplete to judge, with under {MIN_COMPLETE:.0%} of the work scored: {listed(partial)}."
         )

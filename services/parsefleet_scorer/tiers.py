@@ -6,6 +6,7 @@ from itertools import combinations
 
 from parsefleet_scorer.differences import holm, paired_difference
 from parsefleet_scorer.estimates import ALPHA
+from parsefleet_scorer.pairing import lined_up
 from parsefleet_suites.suite import CaseScore
 
 
@@ -23,7 +24,7 @@ class Comparison:
 def compare_all(ranked: Mapping[str, Sequence[CaseScore]]) -> list[Comparison]:
     """Every pair, as one family for Holm's correction. `ranked` has the best arm first."""
     pairs = list(combinations(ranked, 2))
-    differences = [paired_difference(ranked[higher], ranked[lower]) for higher, lower in pairs]
+    differences = [paired_difference(*lined_up(ranked[higher], ranked[lower])) for higher, lower in pairs]
     differences = [found if found and found.clusters > 1 else None for found in differences]
     adjusted = holm([found.p_value if found else 1.0 for found in differences])
     return [

@@ -48,7 +48,7 @@ def test_the_summary_names_the_cheapest_arm_that_is_shown_to_be_close():
     ).report
     assert [row["arm"] for row in report["ranking"] if row["best"]] == ["best"]
     assert {row["arm"] for row in report["ranking"] if row["within_margin"]} == {"close", "own"}
-    assert report["summary"][0].startswith("best scores highest, at 98.0%")
+    assert report["summary"][0].startswith("Of the arms that can be judged, best scores highest, at 98.0%")
     assert report["summary"][1:] == [
         "The cheapest priced arm shown to be within 5 points of best is close, at $12.00 for 1,000 pages, "
         "against $50.00.",

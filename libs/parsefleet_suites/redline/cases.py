@@ -55,14 +55,17 @@ def question_cases(answers: Sequence[Graded], about: Mapping[str, About], strict
 
 
 def document_cases(
-    counts: Mapping[str, StrikeCounts], passages: Mapping[str, int], contract_of: Mapping[str, str]
+    counts: Mapping[str, StrikeCounts],
+    passages: Mapping[str, int],
+    contract_of: Mapping[str, str],
+    completed: Mapping[str, float],
 ) -> list[CaseScore]:
-    """Weighted so that their mean is the F1 of all words pooled."""
+    """Weighted so that their mean is the F1 of all words pooled. A clean document, read as clean, weighs nothing."""
     return [
         CaseScore(
             id=document,
             cluster=contract_of[document],
-            score=count.f1,
+            score=1.0 if count.f1 is None and completed[document] else count.f1,
             weight=count.marked + count.true,
             items=max(passages[document], 1),
             fields={"strike_precision": count.precision, "strike_recall": count.recall},

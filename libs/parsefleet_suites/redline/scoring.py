@@ -70,7 +70,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         if work.asked:
             own_cases = cases.question_cases(graded, about, strict)
         else:
-            own_cases = cases.document_cases(strike_counts[arm.name], passages, contract_of)
+            own_cases = cases.document_cases(strike_counts[arm.name], passages, contract_of, parsing.completed)
         notices += parsing_notices(arm.name, parsing)
         failures = [*parsing.failures, *_model_failures(graded)]
         scores.append(
