@@ -12,7 +12,7 @@ from parsefleet_scorer.board import Board
 from parsefleet_scorer.differences import Difference, holm, paired_difference
 from parsefleet_scorer.estimates import ALPHA, mean_score
 from parsefleet_scorer.overlap import Overlap, confounders, require_comparable, require_shared_cases
-from parsefleet_scorer.ranking import Row
+from parsefleet_scorer.ranking import MIN_COMPLETE, Row
 from parsefleet_suites.suite import ArmScores, CaseScore
 
 # A few documents can prove nothing, yet a fall this large is not to be passed as noise.
@@ -51,6 +51,8 @@ def gate(run: Board, baseline: Board, arms: Sequence[str] = ()) -> dict[str, Any
             f"{run.run_id} is of the {run.manifest.split} split, and its baseline {baseline.run_id} of the "
             f"{baseline.manifest.split}. Give each split a baseline of its own."
         )
+    if baseline.manifest.smoke and not run.manifest.smoke:
+        raise InputError(f"{baseline.run_id} is a smoke run, and has too few cases to hold {run.run_id} to.")
     named = [baseline.arm(name).arm for name in dict.fromkeys(arms or baseline.rows)]
     gated = [name for name in named if baseline.rows[name]["score"] is not None]
     if not gated:
@@ -106,6 +108,12 @@ def _gated(overlap: Overlap, measures: Sequence[_Measure], p_values: Sequence[fl
             f"{wording.count(len(critical), 'critical case')} stopped passing: {wording.listed(critical, 5)}."
         )
     found = score.difference
+    if not found and not causes:
+        causes["coverage"] = "no case has a score in both runs, so nothing shows that it held."
+    elif found and (covered := mean_score(coverage.before) or 0) < MIN_COMPLETE - 1e-9 and coverage.before:
+        advisories.append(
+            f"its baseline has a score on only {wording.rate(covered)} of the cases. The rest go unchecked."
+        )
     return {
         "arm": overlap.first.arm,
         "tripped": bool(causes),
@@ -164,7 +172,8 @@ def _notices(rows: Sequence[Row], overlaps: Sequence[Overlap], ungated: Sequence
         if left := len(one.only_first) + len(one.only_second) + len(one.rewritten):
             shared = wording.count(len(one.pairs), run.scores.case_noun)
             yield f"The runs share {shared}. `parsefleet compare` lists the other {left:,}."
-    if fallen := [row["arm"] for row in rows if row["tripped"] and run.rows.get(row["arm"], {}).get("reference")]:
+    references = (row for row in rows if row["tripped"] and run.rows.get(row["arm"], {}).get("reference"))
+    if fallen := [row["arm"] for row in references if row["difference"] != 0]:
         yield f"The reference {fallen[0]} fell too, and it parses nothing. Suspect the reader or the judge."
     timed = {one.second.arm: one.second.effort.environments for one in overlaps if one.second.effort.median_seconds}
     if any(

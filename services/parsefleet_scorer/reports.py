@@ -25,6 +25,7 @@ from parsefleet_scorer.ranking import checked_margin
 from parsefleet_scorer.render import render, require_format
 
 _FIRST_REASON = "The first complete run that was gated against this name."
+_AFTER_SMOKE_REASON = "The first complete run that was not a smoke run."
 
 
 def report(store: Store, request: ReportRequest) -> bytes:
@@ -67,15 +68,17 @@ def gating(store: Store, request: GateRequest) -> tuple[bytes, list[str]]:
         raise UnavailableError(f"{request.run_id} is still running. `parsefleet watch {request.run_id}` waits for it.")
     named = _named_baseline(store, request)
     baseline_run = named.moves[-1].run_id if named else request.baseline
+    # A smoke run that passes must not clear the alert of a whole run.
+    keep = named and request.save and _is_smoke(store, request.run_id) <= _is_smoke(store, baseline_run)
     try:
         run, baseline = _two_boards(store, request.run_id, baseline_run, request)
         data = gate(run, baseline, request.arms)
     except InputError as error:
-        if named and request.save:
+        if named and keep:
             keep_result(store, named, request.run_id, None)
         mend = f" To move the baseline: parsefleet baseline set {request.baseline} RUN --reason TEXT" * bool(named)
         raise InputError(f"{error}{mend}") from error
-    if named and request.save:
+    if named and keep:
         keep_result(store, named, request.run_id, data["arms"])
     data["baseline"] = named.name if named else None
     if run is baseline:
@@ -107,12 +110,23 @@ def _named_baseline(store: Store, request: GateRequest) -> Baseline | None:
     """None if the request names a run."""
     name = request.baseline
     if named := read_baseline(store, name):
+        last = named.moves[-1]
+        trial = request.save and last.reason == _FIRST_REASON and _is_smoke(store, last.run_id)
+        if trial and not _is_smoke(store, request.run_id):
+            return move_baseline(store, name, build_board(store, request.run_id), _AFTER_SMOKE_REASON)
         return named
     if store.size(layout.manifest(name)) is not None:
         return None
     if not request.save:
         raise NotFoundError(f"No baseline or run is named {name}. `parsefleet baseline list` and `runs` list them.")
     return move_baseline(store, name, build_board(store, request.run_id), _FIRST_REASON, only_if_new=True)
+
+
+def _is_smoke(store: Store, run_id: str) -> bool:
+    try:
+        return read_manifest(store, run_id).smoke
+    except InputError:  # The gate itself will say what is wrong with it.
+        return False
 
 
 def _save(store: Store, board: Board) -> None:
