@@ -60,6 +60,8 @@ def blend(tagged: Board, scanned: Board, scan_share: float, margin: float) -> di
     coverage = {arm.arm: _mean(arm.arm, "coverage", parts) * bool(arm.cases) for arm in arms}
     efforts = {name: {"reference": row["reference"], **_cost(name, row, parts)} for name, row in rows.items()}
     ranking, _ = rank(arms, coverage, efforts, margin)
+    for row in (row for row in ranking if any(row["arm"] not in board.rows for board, _ in parts)):
+        row["completion"] = None  # It was not run, which is no failure.
     return {"scan_share": scan_share, "summary": summarise(ranking, margin), "ranking": list(map(_brief, ranking))}
 
 

@@ -10,7 +10,16 @@ from parsefleet_scorer.overlap import Overlap, mismatches, other_settings
 from parsefleet_scorer.ranking import Row
 from parsefleet_scorer.wording import grading
 
-_FIGURES = ("score", "ci95", "completion", "usd_per_1k_pages", "cost_basis", "median_seconds", "environment")
+_FIGURES = (
+    "score",
+    "ci95",
+    "completion",
+    "coverage",
+    "usd_per_1k_pages",
+    "cost_basis",
+    "median_seconds",
+    "environment",
+)
 
 
 def trend(boards: Sequence[Board], margin: float) -> dict[str, Any]:

@@ -46,6 +46,6 @@ def test_the_demos_scans_need_no_libreoffice(tmp_path, monkeypatch):
     listing = load(open_dataset(str(tmp_path)), "scanned", smoke=False)
     assert len(listing.cases) == len(read_rows(DEMO_DATASET))
     assert all((tmp_path / file.path).is_file() for file in listing.files)
-    scans = ((tmp_path / file.path).read_bytes() for file in listing.files if file.kind == "pdf")
+    scans = ((tmp_path / file.path).read_bytes() for file in listing.files if file.kind == "document")
     assert {text for scan in scans for text in plain_pages(scan)} == {""}
     assert any("synthetic" in caveat.text for caveat in listing.caveats)

@@ -16,6 +16,7 @@ def charge_for(price: TokenPrice, usage: Usage | None, worst_usd: float) -> Char
     """Without usage, or past the reach of the rates, the cost is unknown and the worst case counts."""
     if is_free(price):
         return Charge(usd=0.0)
+    price = _rates_at(price, usage.input_tokens if usage else 0)
     if usage is None or (price.HasField("max_input_tokens") and usage.input_tokens > price.max_input_tokens):
         return Charge(assumed_usd=worst_usd)
     return Charge(usd=usage_usd(price, usage))
@@ -57,8 +58,14 @@ def instruction_bytes(schema_bytes: int, guidelines_bytes: int) -> int:
 
 
 def _worst_tokens_usd(price: TokenPrice, input_tokens: int, output_tokens: int) -> float:
+    price = _rates_at(price, input_tokens)
     dearest_input = max(price.input, price.cached_input, price.cache_write)
     return (input_tokens * dearest_input + output_tokens * price.output) / _MILLION
+
+
+def _rates_at(price: TokenPrice, input_tokens: int) -> TokenPrice:
+    is_beyond = price.HasField("beyond") and input_tokens > price.max_input_tokens
+    return _rates_at(price.beyond, input_tokens) if is_beyond else price
 
 
 def counted_usd(charge: Charge) -> float:

@@ -20,6 +20,13 @@ class _Rates(pydantic.BaseModel, extra="forbid"):
     cached_input: _Rate | None = None
     cache_write: _Rate | None = None
     max_input_tokens: Annotated[int, pydantic.Field(gt=0, lt=2**31)] | None = None
+    beyond: "_Rates | None" = None
+
+    @pydantic.model_validator(mode="after")
+    def _beyond_a_limit(self) -> "_Rates":
+        if self.beyond and self.max_input_tokens is None:
+            raise ValueError("`beyond` needs `max_input_tokens`")
+        return self
 
     def priced(self, as_of: datetime.date | None) -> TokenPrice:
         return TokenPrice(
@@ -28,6 +35,7 @@ class _Rates(pydantic.BaseModel, extra="forbid"):
             cache_write=self.input if self.cache_write is None else self.cache_write,
             output=self.output,
             max_input_tokens=self.max_input_tokens,
+            beyond=self.beyond.priced(as_of) if self.beyond else None,
             as_of=as_of.isoformat() if as_of else "",
         )
 

@@ -1,5 +1,5 @@
 # An operator adds rows or replaces them in the file that PARSEFLEET_PRICES names. Token rates are USD per million.
-# Past max_input_tokens a request is repriced at rates that are not listed here, so its cost is unknown.
+# Past max_input_tokens a request is repriced at the rates of `beyond`. Without them, its cost is unknown.
 as_of: 2026-09-29
 models:
   gpt-6-luna: {input: 0.10, cached_input: 0.01, cache_write: 0.125, output: 0.50, max_input_tokens: 272000}
@@ -43,6 +43,14 @@ arms:
   claude-extract: {as_of: 2026-12-25, tokens: {input: 3.00, cached_input: 0.30, cache_write: 3.75, output: 15.00}}
   claude-opus-extract: {as_of: 2026-12-25, tokens: {input: 5.00, cached_input: 0.50, cache_write: 6.25, output: 25.00}}
   gemini-extract: {as_of: 2026-12-25, tokens: {input: 1.50, cached_input: 0.15, output: 9.00}}
-  gemini-pro-extract: {as_of: 2026-12-25, tokens: {input: 2.00, cached_input: 0.20, output: 12.00, max_input_tokens: 200000}}
-  gpt-extract: {as_of: 2026-12-25, tokens: {input: 5.00, cached_input: 0.50, output: 30.00, max_input_tokens: 272000}}
-  gpt-pro-extract: {as_of: 2026-12-25, tokens: {input: 30.00, output: 180.00, max_input_tokens: 272000}}
+  gemini-pro-extract:
+    as_of: 2026-12-25
+    tokens: {input: 2.00, cached_input: 0.20, output: 12.00, max_input_tokens: 200000,
+      beyond: {input: 4.00, cached_input: 0.40, output: 18.00}}
+  gpt-extract:
+    as_of: 2026-12-25
+    tokens: {input: 5.00, cached_input: 0.50, output: 30.00, max_input_tokens: 272000,
+      beyond: {input: 10.00, cached_input: 1.00, output: 45.00}}
+  gpt-pro-extract:
+    as_of: 2026-12-25
+    tokens: {input: 30.00, output: 180.00, max_input_tokens: 272000, beyond: {input: 60.00, output: 270.00}}

@@ -277,6 +277,7 @@ class TokenPrice(_message.Message):
     OUTPUT_FIELD_NUMBER: _builtins.int
     MAX_INPUT_TOKENS_FIELD_NUMBER: _builtins.int
     AS_OF_FIELD_NUMBER: _builtins.int
+    BEYOND_FIELD_NUMBER: _builtins.int
     input: _builtins.float
     """Input that is neither read from the prompt cache nor written to it."""
     cached_input: _builtins.float
@@ -289,6 +290,10 @@ class TokenPrice(_message.Message):
     """The rates hold up to this many input tokens. Absent means any number."""
     as_of: _builtins.str
     """The day on which the rates were read, as YYYY-MM-DD. Empty means unknown."""
+    @_builtins.property
+    def beyond(self) -> Global___TokenPrice:
+        """The rates of a whole call that has more than `max_input_tokens`. Absent means unknown."""
+
     def __init__(
         self,
         *,
@@ -298,10 +303,11 @@ class TokenPrice(_message.Message):
         output: _builtins.float = ...,
         max_input_tokens: _builtins.int | None = ...,
         as_of: _builtins.str = ...,
+        beyond: Global___TokenPrice | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_input_tokens", b"_max_input_tokens", "max_input_tokens", b"max_input_tokens"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_input_tokens", b"_max_input_tokens", "beyond", b"beyond", "max_input_tokens", b"max_input_tokens"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_input_tokens", b"_max_input_tokens", "as_of", b"as_of", "cache_write", b"cache_write", "cached_input", b"cached_input", "input", b"input", "max_input_tokens", b"max_input_tokens", "output", b"output"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_input_tokens", b"_max_input_tokens", "as_of", b"as_of", "beyond", b"beyond", "cache_write", b"cache_write", "cached_input", b"cached_input", "input", b"input", "max_input_tokens", b"max_input_tokens", "output", b"output"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_input_tokens: _TypeAlias = _typing.Literal["max_input_tokens"]  # noqa: Y015
     _WhichOneofArgType__max_input_tokens: _TypeAlias = _typing.Literal["_max_input_tokens", b"_max_input_tokens"]  # noqa: Y015

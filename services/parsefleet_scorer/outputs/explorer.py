@@ -63,6 +63,7 @@ def explorer_view(board: Board, page: Page, monthly_pages: int, room_bytes: int)
                 "cluster": clusters[case.cluster],
                 "documents": [documents[one] for one in case.about.documents],
                 "critical": case.about.critical,
+                "optional": case.about.optional,
                 "tags": [case.about.tags.get(title, ()) for title in tags],
                 "evidence": False,
             }

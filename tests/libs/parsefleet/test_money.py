@@ -1,10 +1,10 @@
 import pytest
 
 from parsefleet.errors import InputError
-from parsefleet.money.cost import charge_for, dollars
-from parsefleet.money.prices import model_prices
+from parsefleet.money.cost import charge_for, dollars, worst_parse_usd
+from parsefleet.money.prices import arm_prices, model_prices
 from parsefleet.money.spend import tally
-from parsefleet.v1.catalog_pb2 import TokenPrice
+from parsefleet.v1.catalog_pb2 import Arm, TokenPrice
 from parsefleet.v1.records_pb2 import Allowance, Attempt, Charge, Settlement, Usage
 
 
@@ -43,3 +43,11 @@ def test_small_sums_never_read_as_nothing():
     assert list(map(dollars, (0, 1234.5, 0.0123, 0.00034, 1e-9))) == [
         *("$0.00", "$1,234.50", "$0.0123", "$0.000340", "under $0.000001")
     ]
+
+
+def test_a_long_call_is_set_aside_and_charged_at_its_dearer_rates():
+    arm = Arm(price=arm_prices()["gpt-extract"], max_output_tokens=1_000)
+    charge = charge_for(arm.price.tokens, Usage(input_tokens=300_000, output_tokens=1_000), worst_usd=0)
+    assert charge.usd == pytest.approx(3.045)
+    assert charge.usd <= worst_parse_usd(arm, pages=1, text_bytes=300_000)
+    assert charge_for(arm.price.tokens, Usage(input_tokens=272_000), worst_usd=0).usd == pytest.approx(1.36)

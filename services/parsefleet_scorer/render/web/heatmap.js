@@ -55,10 +55,10 @@ function heatMap(data, showCases) {
 }
 
 function heatRow(data, arms, value, cases) {
-  const testable = testableCount(data, cases);
   const cellOf = (arm) => {
     const scored = scoredCases(data, arm, cases);
-    return { score: meanScore(scored), scored: scored.length, partial: scored.length > 0 && scored.length < testable };
+    const partial = scored.length > 0 && coverageOver(data, arm, cases) < 1;
+    return { score: meanScore(scored), scored: scored.length, partial };
   };
   return { value, size: cases.length, cells: new Map(arms.map((arm) => [arm, cellOf(arm)])) };
 }

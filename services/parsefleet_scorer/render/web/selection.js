@@ -1,6 +1,6 @@
 // The arms' figures over a selection of cases. A selection is a list of indexes into the data's cases.
 
-// As on the whole run's board, an arm with less coverage is listed last, whatever it scored.
+// As on the whole run's board, an arm with less of the fullest arm's coverage is listed last, whatever it scored.
 const MIN_RANKED_COVERAGE = 0.5;
 
 /** A thing joins the group of each of its keys. */
@@ -32,14 +32,15 @@ function scoredCases(data, arm, selection) {
     }));
 }
 
-function testableCount(data, selection) {
-  return selection.filter((index) => data.arms.some((arm) => arm.scores[index] !== null)).length;
+/** The share with a score, of the cases that should have one. */
+function coverageOver(data, arm, selection) {
+  const due = selection.filter((index) => !data.cases[index].optional);
+  return due.filter((index) => arm.scores[index] !== null).length / Math.max(due.length, 1);
 }
 
 /** The arms in a new order. What only the whole run can tell is blanked, so that it cannot be shown by mistake. */
 function armsOver(data, selection) {
   const documents = new Set(selection.flatMap((index) => data.cases[index].documents));
-  const testable = Math.max(testableCount(data, selection), 1);
   const arms = data.arms.map((arm) => {
     const cases = scoredCases(data, arm, selection);
     const completed = [...documents].map((index) => arm.completed[index]).filter(isPresent);
@@ -47,7 +48,7 @@ function armsOver(data, selection) {
       ...arm,
       score: meanScore(cases),
       ci95: interval(cases),
-      coverage: selection.length ? cases.length / testable : null,
+      coverage: selection.length ? coverageOver(data, arm, selection) : null,
       completion: completed.length ? sumOf(completed) / completed.length : null,
       failures: arm.failures.map((failure) => failureAmong(failure, documents)).filter(isPresent),
       tier: null,
@@ -55,7 +56,8 @@ function armsOver(data, selection) {
       within_margin: false,
     };
   });
-  const sparse = (arm) => arm.coverage < MIN_RANKED_COVERAGE;
+  const least = MIN_RANKED_COVERAGE * (Math.max(...arms.map((arm) => arm.coverage)) || 1);
+  const sparse = (arm) => arm.coverage < least;
   return arms.sort((a, b) => sparse(a) - sparse(b) || (b.score ?? -1) - (a.score ?? -1));
 }
 
