@@ -44,9 +44,9 @@ def choose_arms(
         if not (obstacle := _obstacle(arm, dataset)):
             chosen.append(arm)
         elif arm.name in asked:
-            raise InputError(" ".join(obstacle))
+            raise InputError(f"{arm.name} cannot run: {' '.join(obstacle)}")
         else:
-            progress.notice(f"{obstacle[0]} It is left out.")
+            progress.notice(f"{arm.name} is left out: {obstacle[0]}")
     if not chosen:
         fitting = ", ".join(arm.name for arm in offered if arm.extracts == extracts)
         raise InputError(
@@ -64,7 +64,7 @@ def _obstacle(arm: Arm, dataset: Dataset) -> tuple[str, str] | None:
     documents = list(dict.fromkeys(document.id for document in dataset.documents))
     if arm.input_role != SOURCE and (lacking := [document for document in documents if document not in present]):
         return (
-            f"{arm.name} cannot run: the dataset has no {arm.input_role} view of {len(lacking)} of its "
+            f"the dataset has no {arm.input_role} view of {len(lacking)} of its "
             f"{len(documents)} documents, such as {lacking[0]}.",
             "Add the views, or drop the arm.",
         )

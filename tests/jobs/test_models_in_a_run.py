@@ -238,7 +238,9 @@ def test_a_dead_endpoint_is_named_before_any_work(parsefleet, dataset, dead_port
 )
 def test_an_endpoint_that_turns_bad_stops_the_run(parsefleet, dataset, model, fault, exit_code, message, most_calls):
     model.intercept = lambda call: fault
-    run = ("run", "--dataset", dataset, "--arms", "strike", *MODELS, *CAP, "--run-id", "r", "--concurrency", 2)
+    # It stops once three texts have failed, so the count would grow with the wait for a third parse.
+    parsefleet(*(free := ("run", "--dataset", dataset, "--arms", "strike")), "--run-id", "parsed")
+    run = (*free, *MODELS, *CAP, "--run-id", "r", "--concurrency", 2, "--reuse", "parsed")
     assert message in parsefleet(*run, exit_code=exit_code).stderr
     assert len(model.calls) <= most_calls
     model.intercept = lambda call: None

@@ -117,7 +117,8 @@ def by_arm(report):
 def figures(report):
     """A report's results, without what differs between any two runs."""
     timeless = [{name: value for name, value in row.items() if "seconds" not in name} for row in report["ranking"]]
-    return timeless, report["comparisons"], report.get("cases")
+    cases = [case | {"private_id": None} for case in report.get("cases", [])]  # Each store has its own salt.
+    return timeless, report["comparisons"], cases
 
 
 def read_rows(dataset):
