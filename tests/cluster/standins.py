@@ -4,7 +4,7 @@ import threading
 
 from tests.support.model_standin import ModelStandIn
 from tests.support.standin import Reply, StandIn
-from tests.support.vendors.parsers import Extend
+from tests.support.vendors.extractors import Extend
 
 VENDOR_PORT, MODEL_PORT, SWITCHBOARD_PORT = 8001, 8002, 8000
 

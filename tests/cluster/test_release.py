@@ -8,6 +8,7 @@ import yaml
 from tests.cluster.namespace import RELEASE
 from tests.support import dashboards
 from tests.support.commands import SERVICES, Parsefleet, by_arm, figures
+from tests.support.invoices import in_docubench_layout
 from tests.support.model_standin import MODELS, ModelStandIn
 from tests.support.needs import wait_for
 from tests.support.vendors.parsers import Extend
@@ -247,3 +248,12 @@ def test_a_run_works_with_tls_a_private_ca_and_a_proxy(release, laptop):
     report = laptop.json("submit", "--dataset", "store://contracts", "--arms", "strike,extend-cheap", *CAP, "--watch")
     assert (report["status"], report["dataset"]["cases"]) == ("complete", len(CONTRACTS) - 1)
     assert set(release.python("scorer", CALL_WITHOUT_TOKEN % (SERVICES, RELEASE)).values()) == {"UNAVAILABLE"}
+
+
+def test_an_extraction_runs_as_a_job_and_is_metered_and_exported(laptop, standins, tmp_path):
+    dataset, before = in_docubench_layout(tmp_path / "invoices", ["a.pdf", "b.csv"]), standins()["billed_usd"]
+    run = ("--suite", "docubench", "--dataset", dataset, "--arms", "extend-extract", "--run-id", "invoices", *CAP)
+    report = laptop.json("submit", *run, "--watch")
+    assert (report["ranking"][0]["successes"], report["ranking"][0]["failures"]) == (2, [])
+    assert 0 < report["spend"]["total_usd"] == pytest.approx(standins()["billed_usd"] - before)
+    assert len(laptop.json("export", "invoices", "--out", tmp_path / "out")["files"]) == 2
