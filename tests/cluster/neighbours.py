@@ -10,6 +10,7 @@ _STANDIN_FILES = (
     "support/standin.py",
     "support/model_standin.py",
     "support/vendors/base.py",
+    "support/vendors/extractors.py",
     "support/vendors/invented.py",
     "support/vendors/parsers.py",
 )

@@ -116,7 +116,10 @@ def by_arm(report):
 
 def figures(report):
     """A report's results, without what differs between any two runs."""
-    timeless = [{name: value for name, value in row.items() if "seconds" not in name} for row in report["ranking"]]
+    timeless = [
+        {name: value for name, value in row.items() if "seconds" not in name and name != "environment"}
+        for row in report["ranking"]
+    ]
     cases = [case | {"private_id": None} for case in report.get("cases", [])]  # Each store has its own salt.
     return timeless, report["comparisons"], cases
 
