@@ -1,6 +1,7 @@
 """Results as each benchmark keeps them in files: read for `score`, and written by `export`."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from parsefleet import userfiles
@@ -22,6 +23,7 @@ _LONGEST_ERROR = 500
 _REASONS = {
     *("api_error", "request_error", "incomplete_response", "empty_response", "refusal", "invalid_json"),
     *("schema_mismatch", "unsupported_input", "cut_off", "empty_output", "too_large", "rejected", "timeout"),
+    *("missing_pages", "odd_schema", "not_an_object", "huge_number", "too_deep", "no_data", "unreadable", "failed"),
 }
 
 
@@ -82,7 +84,10 @@ def _unusable(result: Json) -> tuple[str, str] | None:
 
 
 def _failure(kind: Json, message: Json) -> tuple[str, str]:
-    said = write_json(message if isinstance(message, str) else "")[1:-1][:_LONGEST_ERROR]
+    said = " ".join(message.split()) if isinstance(message, str) else ""
+    if kind is None and said.partition(": ")[0] in _REASONS:  # As `export` writes LongExtractBench's.
+        kind, _, said = said.partition(": ")
+    said = said.encode(errors="backslashreplace").decode()[:_LONGEST_ERROR]
     return kind if isinstance(kind, str) and kind in _REASONS else "failed", said or "Its file gives no reason."
 
 
@@ -95,13 +100,15 @@ def export(run: Run, records: RunRecords, layout: str) -> Iterator[tuple[str, st
     work, layout = Work(run), layout or run.manifest.suite
     if layout not in LAYOUTS:
         raise InputError(f"There is no layout {layout!r}. {userfiles.suggest(layout, LAYOUTS)}")
+    attempts = Counter(record.id for record in records.parse_attempts)
     for arm in run.manifest.arms:
         for name, document, record, usd in exportable(arm, work.of(arm), records):
             data = read_json(records.text(record.text_sha256)) if record.text_sha256 else {}
             if layout == "docubench":
                 yield f"results/{name}/{document}.json", write_json(_for_docubench(arm, record, data, usd), indent=2)
             else:
-                yield f"{document}/{name}.json", write_json(_for_longextract(arm, record, data), indent=2)
+                envelope = _for_longextract(arm, record, data, attempts[record.id])
+                yield f"{document}/{name}.json", write_json(envelope, indent=2)
 
 
 def _for_docubench(arm: Arm, record: ParseRecord, data: Json, usd: float | None) -> dict[str, Json]:
@@ -120,12 +127,12 @@ def _for_docubench(arm: Arm, record: ParseRecord, data: Json, usd: float | None)
     }
 
 
-def _for_longextract(arm: Arm, record: ParseRecord, data: Json) -> dict[str, Json]:
+def _for_longextract(arm: Arm, record: ParseRecord, data: Json, attempts: int) -> dict[str, Json]:
     seconds, failure = _seconds(record), record.attempt.failure
     meta = {"provider": arm.name, "latency_s": seconds and round(seconds, 2), "usage": None}
     if failure.reason:
         error = f"{failure.reason}: {failure.message}"[:_LONGEST_ERROR]
-        return {"result": None, "_meta": meta | {"status": "failed", "error": error}}
+        return {"result": None, "_meta": meta | {"status": "failed", "error": error, "attempts": attempts}}
     return {"result": data, "_meta": meta}
 
 
