@@ -8,8 +8,11 @@ import pytest
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import InputError
 from parsefleet.store import open_store
+from parsefleet.v1.run_pb2 import Manifest
+from parsefleet.v1.scorer_pb2 import PurgeRequest
 from parsefleet_cli.console import Notices
 from parsefleet_scorer.board import build_board
+from parsefleet_scorer.purge.selection import select
 from parsefleet_suites import find_suite
 from parsefleet_suites.intake import take_in
 from tests.support import invoices
@@ -57,7 +60,7 @@ def test_a_bad_result_fails_one_document_and_outputs_come_back_as_they_went(pars
     results["wrong"]["data"]["lines"][1]["price"] = 21
     results["huge"]["data"]["lines"][0]["price"] = 10**400
     results["nan"]["data"]["number"], results["nan"]["data"]["lines"][0]["item"] = float("nan"), "\ud800"
-    results["failed"] = {"status": "failed", "data": {}, "error": {"type": "refusal", "message": "Of zqxmarker"}}
+    results["failed"] = {"status": "failed", "data": {}, "error": {"type": "refusal", "message": '"A" zqxmarker'}}
     for id_, result in results.items():
         write_json(tmp_path / f"out/{id_}.json", result)
     (tmp_path / "out/torn.json").write_text('{"data": {"number": ')
@@ -95,14 +98,33 @@ def test_a_bad_result_fails_one_document_and_outputs_come_back_as_they_went(pars
 
     for layout in ("docubench", "longextract"):
         parsefleet("export", "r", "--out", layout, "--layout", layout)
-        again = by_case(parsefleet.json(*score, f"ours={layout}"), "ours")
+        report = parsefleet.json(*score, f"ours={layout}")
+        again, failures = by_case(report, "ours"), report["ranking"][0]["failures"]
+        assert ("refusal", '"A" zqxmarker') in [(one["reason"], one["message"]) for one in failures]
         assert {id_: case["score"] for id_, case in again.items()} == {id_: one["score"] for id_, one in cases.items()}
     assert json.loads((tmp_path / "docubench/results/ours/good.json").read_text())["cost"] == 0.5
+    assert json.loads((tmp_path / "longextract/failed/ours.json").read_text())["_meta"]["attempts"] == 1
 
     # Every document has the same schema file, and that must not take the others with it.
     assert parsefleet.json("purge", "--document", "failed")["runs"][0]["document_ids"] == ["failed"]
     assert len(build_board(store, "r").cases()) == 7
     assert not [one for one in parsefleet.records("r", "parses") if "zqxmarker" in str(one)]
+
+
+def test_a_file_is_purged_from_a_run_that_had_only_its_label(tmp_path):
+    def manifest(run_id):
+        intake = take_in(find_suite("docubench"), open_dataset(str(dataset)), "all", False, Notices())
+        return Manifest(run_id=run_id, dataset=intake.dataset)
+
+    dataset = invoices.in_docubench_layout(tmp_path / "D", ["a.pdf", "b.pdf"])
+    request = PurgeRequest(document_sha256=hashlib.sha256((dataset / "documents/a.pdf").read_bytes()).hexdigest())
+    runs = {"live": manifest("live")}
+    (dataset / "documents/a.pdf").unlink()
+    runs["scored"] = manifest("scored")
+    write_json(dataset / "labels/a.json", label("of another document"))
+    runs["other"] = manifest("other")
+    found = select(open_store(str(tmp_path)), runs, {}, request)
+    assert (found.documents, len(found.sha256s)) == ({"live": {"a"}, "scored": {"a"}}, 2)
 
 
 def test_a_chain_and_a_vendor_share_the_cap_the_resume_and_reuse(parsefleet, tmp_path, vendor):

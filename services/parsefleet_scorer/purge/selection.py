@@ -1,5 +1,6 @@
 """Which documents of which runs and pushed datasets a purge is about."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -96,12 +97,26 @@ def _everywhere(store: Store, holders: list[_Holder], matches: Callable[[_Holder
         if wider == names:
             break
         names = wider
+    names |= _without_their_files(files, names)
     own = {document.sha256 for holder, document in files if (holder, document.id) in names}
     sha256s |= own - _needed(store, holders, names)
     ids: dict[_Holder, set[str]] = {}
     for holder, id_ in names:
         ids.setdefault(holder, set()).add(id_)
     return _selection(ids, sha256s)
+
+
+def _without_their_files(
+    files: Sequence[tuple[_Holder, Document]], going: set[tuple[_Holder, str]]
+) -> set[tuple[_Holder, str]]:
+    """`score` needs no document. Where it had none, the same id with the same schema and label is the same one."""
+    common = defaultdict(set)
+    for holder, document in files:
+        if document.common:
+            common[holder, document.id].add(document.sha256)
+    known = {(name[1], frozenset(common[name])) for name in going}
+    bare = common.keys() - {(holder, document.id) for holder, document in files if not document.common}
+    return {name for name in bare if (name[1], frozenset(common[name])) in known}
 
 
 def _needed(store: Store, holders: list[_Holder], going: set[tuple[_Holder, str]]) -> set[str]:
