@@ -1,6 +1,6 @@
 """The arms that a spec names, as a run takes them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from parsefleet import identity
 from parsefleet.errors import InputError
@@ -30,6 +30,15 @@ def find_arm(offered: Sequence[Arm], name: str, extracts: bool = False) -> Arm:
         does = "parses, and fills no schema" if extracts else "fills a schema, and does not parse"
         raise InputError(f"{name} {does}.{chained} {suggest(name + '-extract' * extracts, fitting)}")
     return by_name[name]
+
+
+def require_own_names(supplied: Container[str], named: Sequence[str], offered: Sequence[Arm]) -> None:
+    """Outputs take the place of an arm of their name, which must not be one that was asked to run."""
+    live = {arm.name for arm in offered}
+    for name in named:
+        steps = [name] if name in live else name.split(_THEN)
+        if live.issuperset(steps) and (taken := [one for one in (name, *steps) if one in supplied]):
+            raise InputError(f"{taken[0]} is in --arms, and also names outputs. Give the outputs another name.")
 
 
 def choose_arms(

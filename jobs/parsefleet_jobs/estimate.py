@@ -128,7 +128,9 @@ class _Walk:
         if isinstance(unit, ExtractUnit) and (parse := unit.after):
             if parse.id in self._parses and not succeeded(self._parses[parse.id]):
                 return
-            at_worst = unit.given_text(self._text_bytes(parse)[1])
+            expected, at_worst = map(unit.given_text, self._text_bytes(parse))
+            if not arm.price.HasField("tokens"):  # It is billed by the pages of the text.
+                document = expected.document
         if unit.id in self._parses:
             line.stored += 1
         elif unit.id in self._open:

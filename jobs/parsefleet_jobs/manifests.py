@@ -10,6 +10,7 @@ from parsefleet.hosts import destinations_of, forbidden
 from parsefleet.identity import differing
 from parsefleet.progress import Progress
 from parsefleet.records.kinds import now
+from parsefleet.units import working_arms
 from parsefleet.v1.catalog_pb2 import Arm, Model
 from parsefleet.v1.run_pb2 import Dataset, Manifest
 from parsefleet_jobs.choosing import choose_arms
@@ -58,11 +59,13 @@ def require_same(stored: Manifest, wanted: Manifest) -> None:
 
 def reuse_notices(earlier: Manifest, new: Manifest) -> list[str]:
     """What people may expect to be reused, and will not be."""
-    arms = {arm.name: arm for arm in new.arms}
+    arms, steps = {arm.name for arm in new.arms}, {arm.name: arm for arm in working_arms(new)}
     notices = [
-        f"{old.name} is parsed afresh: in {earlier.run_id} it had {differing(old.settings, arms[old.name].settings)}."
-        for old in earlier.arms
-        if old.name in arms and old.fingerprint != arms[old.name].fingerprint
+        f"{old.name} has the outputs that are given now, and not those of {earlier.run_id}."
+        if step.supplied
+        else f"{old.name} is parsed afresh: in {earlier.run_id} it had {differing(old.settings, step.settings)}."
+        for old in working_arms(earlier)
+        if (step := steps.get(old.name)) and old.fingerprint != step.fingerprint
     ]
     if dropped := [arm.name for arm in earlier.arms if arm.name not in arms]:
         notices.append(
@@ -91,5 +94,7 @@ def _changes(stored: Manifest, wanted: Manifest) -> Iterator[str]:
     for role, old, new in pairs:
         if old.name != new.name:
             yield f"{role} was {old.name}, and is now {new.name}"
+        elif old.fingerprint != new.fingerprint and isinstance(new, Arm) and new.supplied:
+            yield f"the outputs of {old.name} have changed"
         elif old.fingerprint != new.fingerprint:
             yield f"the {role} {old.name} had {differing(old.settings, new.settings)}"

@@ -23,11 +23,11 @@ from parsefleet.records.runs import (
 )
 from parsefleet.rpc.client import Fleet
 from parsefleet.store import Store, layout
-from parsefleet.units import ParseUnit, Unit, working_arms
+from parsefleet.units import ExtractUnit, ParseUnit, Unit, working_arms
 from parsefleet.v1.catalog_pb2 import Model
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Dataset, Manifest, RunState
 from parsefleet_jobs import admission
-from parsefleet_jobs.choosing import ALL_ARMS, find_arm
+from parsefleet_jobs.choosing import ALL_ARMS, find_arm, require_own_names
 from parsefleet_jobs.documents import Fetch, measure_documents, store_documents
 from parsefleet_jobs.estimate import Estimate, estimate
 from parsefleet_jobs.manifests import new_manifest, new_run_id, require_same, reuse_notices
@@ -90,7 +90,7 @@ async def draft_run(
     outputs: Mapping[str, str] | None = None,
 ) -> Draft:
     """`outputs` are the folders of arms whose work was done elsewhere, by name."""
-    run_id = spec.run_id or new_run_id(spec.suite)
+    run_id, named = spec.run_id or new_run_id(spec.suite), spec.arms or []
     stored = await asyncio.to_thread(stored_run, store, run_id)
     model = stored
     if spec.reuse == run_id:
@@ -115,6 +115,7 @@ async def draft_run(
         raise InputError(f"The suite {suite.name} asks no questions. Drop --reader, --judge and --asks.")
     offer = await ask_fleet(fleet, store, store_id, spec, offline)
     offer = offer if suite.asks_questions else replace(offer, reader=Model(), judge=Model())
+    require_own_names(outputs or {}, named, offer.arms)
     offer = offer.with_supplied([arm for arm in model.manifest.arms if arm.supplied] if model else [], at_hand=False)
     for name in spec.arms or []:
         if name not in (ALL_ARMS, *(outputs or ())):
@@ -152,9 +153,8 @@ def make_plan(draft: Draft, store: Store) -> Plan:
     complete = state.status == RUN_STATUS_COMPLETE
     earlier = None if complete else reused_records(store, manifest)
     parses = {unit.id: unit for unit in draft.units if isinstance(unit, ParseUnit)}
-    for record in own.parse_attempts if own else []:
-        if record.id in parses and not record.attempt.reused_from:
-            parses[record.id].note_charge(record)
+    if own:
+        _note_charges(parses, own)
     left = estimate(manifest, draft.units, own, earlier, spec.concurrency)
     obstacles = [] if complete else admission.obstacles(manifest, spec, state, draft.offer, left)
     if earlier and not draft.stored:
@@ -214,6 +214,16 @@ def _load(
         location = stored.manifest.dataset.location
     part = part_of(read_pushed(store, location), suite.name, split, spec.smoke)
     return Intake(part.dataset, list(map(json.loads, part.cases))), lambda one: read_document(store, one.sha256)
+
+
+def _note_charges(units: Mapping[str, ParseUnit], own: RunRecords) -> None:
+    for record in own.parse_attempts:
+        unit = units.get(record.id)
+        if isinstance(unit, ExtractUnit) and unit.after:  # It was billed for the text, and not for the document.
+            parse = own.parses.get(unit.after.id)
+            unit = unit.given_text(parse.text_bytes) if parse else None
+        if unit and not record.attempt.reused_from:
+            unit.note_charge(record)
 
 
 def _leaves_the_fleet(manifest: Manifest) -> bool:

@@ -32,6 +32,7 @@ class Parsing:
     reused: int
     """Parses that an earlier run made."""
     usd_per_pass: float | None
+    usd_per_result: float | None
     usd_per_1k_pages: float | None
     untimed: int
     failures: list[Setback]
@@ -83,7 +84,10 @@ def summarise_parsing(
     if untimed > len(seconds):  # Those that are left would be the slow ones.
         seconds = []
     repeats = max(unit.repeat for unit in units)
-    per_pass = vendor_usd / repeats if timed and made and priced else None
+    # A chain's parses run ahead of its extractions. Those that still wait are no part of what a result costs.
+    reached = {step.id for unit, _ in tried for step in unit.steps}
+    reached_usd = math.fsum(usd for id_, usd in usd_by_id(attempts).items() if id_ in reached)
+    per_pass = reached_usd / repeats if timed and made and priced else None
     # The mean over the repeats is upstream's "pages of repeat 1", and stays right when a repeat is unfinished.
     counts = {unit.id: (page_counts or {}).get(unit.document.id) or one.page_count for unit, one in tried}
     pages = sum(counts[id_] for id_ in made) / repeats if all(counts[id_] for id_ in made) else 0
@@ -101,6 +105,7 @@ def summarise_parsing(
         assumed_usd=math.fsum(record.attempt.charge.assumed_usd for record in attempts),
         reused=len({record.id for record in attempts if record.attempt.reused_from}),
         usd_per_pass=per_pass,
+        usd_per_result=reached_usd / len(made) if per_pass else None,  # Equal documents are bought once.
         usd_per_1k_pages=1000 * per_pass / pages if per_pass is not None and pages else None,
         failures=[setback("parse", record, unit.document.id) for unit, record in tried if not succeeded(record)],
         warnings=[Setback("parse", "warning", text, unit.document.id) for unit, one in tried for text in one.warnings],

@@ -44,7 +44,8 @@ class DocumentGrader:
 
     def graded(self, unit: ExtractUnit) -> Graded:
         record = outcome(unit, self._records)
-        failure = setback("extract", record, self._id) if record and not succeeded(record) else None
+        stage = "parse" if record and record.id != unit.id else "extract"
+        failure = setback(stage, record, self._id) if record and not succeeded(record) else None
         if record is None or not is_result(record):
             return Graded(unit.repeat, "unfinished", failure=failure)
         # DocuBench scores a failure as an empty result, and leaves out only what has no file.

@@ -113,9 +113,7 @@ def _arm(arm: Arm, graded: Mapping[str, Sequence[Graded]], cases: list[CaseScore
         "max_seconds": max(seconds, default=None),
         "vendor_usd": parsing.vendor_usd,
         "vendor_assumed_usd": parsing.assumed_usd,
-        "usd_per_document": parsing.vendor_usd / counts["success"]
-        if parsing.vendor_usd and counts["success"]
-        else None,
+        "usd_per_document": parsing.usd_per_result,
         **{column.key: _breakdown(cases, completed, column.title) for column in _BREAKDOWNS},
     }
     failures = [one.failure for one in results if one.failure]
@@ -145,7 +143,8 @@ def _is_blended(arm: ArmScores) -> bool:
 
 def _blended(arm: ArmScores, graded: Mapping[str, Sequence[Graded]]) -> list[str]:
     count = sum(one.status == "failure" and one.grade is not None for each in graded.values() for one in each)
-    text = f"{arm.arm}: as DocuBench does, its score counts {count:,} failures as results. Strict scoring does not."
+    failures = "1 failure as a result" if count == 1 else f"{count:,} failures as results"
+    text = f"{arm.arm}: as DocuBench does, its score counts {failures}. Strict scoring does not."
     return [text] * bool(count)
 
 

@@ -3,7 +3,7 @@
 from parsefleet import filetypes
 from parsefleet.errors import InputError
 from parsefleet.records.runs import Run
-from parsefleet.units import SOURCE, ExtractUnit, ParseUnit, Unit, repeats_of
+from parsefleet.units import SOURCE, ExtractUnit, ParseUnit, Unit, repeats_of, working_arms
 from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet.v1.run_pb2 import Document
 from parsefleet_suites.extraction.dataset import GUIDELINES, SCHEMA, Entry
@@ -16,6 +16,8 @@ class Work:
         self.manifest = manifest = run.manifest
         self.entries = [Entry.model_validate(case) for case in run.cases]
         self.files = {(document.id, document.role): document for document in manifest.dataset.documents}
+        # One copy of each, so that what one chain learns of a price holds for all.
+        self._arms = {arm.name: arm for arm in working_arms(manifest)}
         self._parses: dict[tuple[str, str, int], ParseUnit] = {}
         # A document goes through every arm before the next starts, so a run that stops early can still be compared.
         self.extractions = {
@@ -36,19 +38,21 @@ class Work:
                 f"{lacking[0]}. Add them, or give --split available to run the others."
             )
         unpaged = sum(entry.file_type not in filetypes.PAGED for entry in self.entries)
+        go = "1 document goes" if unpaged == 1 else f"{unpaged:,} documents go"
         return [
-            f"{arm.name}: parsers take PDFs and pictures, so {unpaged:,} documents go straight to {arm.steps[1].name}."
+            f"{arm.name}: parsers take PDFs and pictures, so {go} straight to {arm.steps[1].name}."
             for arm in self.manifest.arms
             if arm.steps and unpaged
         ]
 
     def _extraction(self, arm: Arm, entry: Entry, repeat: int) -> ExtractUnit:
         document, after = self.files.get((entry.id, SOURCE), Document(id=entry.id)), None
+        steps = [self._arms[step.name] for step in arm.steps or [arm]]
         if arm.steps and entry.file_type in filetypes.PAGED:  # Chains with one parser share its parse.
-            parser = arm.steps[0]
+            parser = steps[0]
             after = self._parses.setdefault((parser.name, entry.id, repeat), ParseUnit(parser, document, repeat))
         schema, guidelines = self.files[entry.id, SCHEMA], self.files.get((entry.id, GUIDELINES), Document())
-        return ExtractUnit(arm.steps[1] if arm.steps else arm, document, repeat, schema, guidelines, after)
+        return ExtractUnit(steps[-1], document, repeat, schema, guidelines, after)
 
 
 def review(run: Run) -> list[str]:
