@@ -102,6 +102,7 @@ class Failure(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     RETRY_AFTER_SECONDS_FIELD_NUMBER: _builtins.int
+    HTTP_STATUS_FIELD_NUMBER: _builtins.int
     kind: Global___FailureKind.ValueType
     """What follows from it."""
     reason: _builtins.str
@@ -110,6 +111,8 @@ class Failure(_message.Message):
     """The cause and the mend, for people. Never holds a key or document text."""
     retry_after_seconds: _builtins.float
     """The wait that the endpoint asked for. Zero means that it named none."""
+    http_status: _builtins.int
+    """The status of the vendor's reply that caused it. Zero if none did."""
     def __init__(
         self,
         *,
@@ -117,10 +120,11 @@ class Failure(_message.Message):
         reason: _builtins.str = ...,
         message: _builtins.str = ...,
         retry_after_seconds: _builtins.float = ...,
+        http_status: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "message", b"message", "reason", b"reason", "retry_after_seconds", b"retry_after_seconds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["http_status", b"http_status", "kind", b"kind", "message", b"message", "reason", b"reason", "retry_after_seconds", b"retry_after_seconds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -342,7 +346,7 @@ class Block(_message.Message):
     """Counts from 1."""
     @_builtins.property
     def box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """Left, top, right and bottom, in points from the top left of the page as a viewer shows it."""
+        """Left, top, right and bottom, in points from the top left of the page as a viewer shows it. Empty if unknown."""
 
     def __init__(
         self,

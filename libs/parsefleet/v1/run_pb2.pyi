@@ -76,6 +76,7 @@ class Document(_message.Message):
     TEXT_BYTES_FIELD_NUMBER: _builtins.int
     FILE_TYPE_FIELD_NUMBER: _builtins.int
     COMMON_FIELD_NUMBER: _builtins.int
+    WHOLE_SHA256_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The dataset's name for the document. Its files share it."""
     role: _builtins.str
@@ -94,6 +95,8 @@ class Document(_message.Message):
     """For a source: `jpeg`, `png`, `tiff`, `xlsx`, `csv`, `xml`, `txt`, `docx`, `html` or `pdf`. Empty means `pdf`."""
     common: _builtins.bool
     """Unrelated documents may have this very file, as they may a schema. So a purge does not spread through it."""
+    whole_sha256: _builtins.str
+    """For a page that was cut from a longer PDF: the hash of that PDF, which `path` names."""
     def __init__(
         self,
         *,
@@ -106,10 +109,11 @@ class Document(_message.Message):
         text_bytes: _builtins.int = ...,
         file_type: _builtins.str = ...,
         common: _builtins.bool = ...,
+        whole_sha256: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_page_count", b"_page_count", "page_count", b"page_count"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_count", b"_page_count", "common", b"common", "file_type", b"file_type", "id", b"id", "page_count", b"page_count", "path", b"path", "role", b"role", "sha256", b"sha256", "size_bytes", b"size_bytes", "text_bytes", b"text_bytes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_page_count", b"_page_count", "common", b"common", "file_type", b"file_type", "id", b"id", "page_count", b"page_count", "path", b"path", "role", b"role", "sha256", b"sha256", "size_bytes", b"size_bytes", "text_bytes", b"text_bytes", "whole_sha256", b"whole_sha256"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__page_count: _TypeAlias = _typing.Literal["page_count"]  # noqa: Y015
     _WhichOneofArgType__page_count: _TypeAlias = _typing.Literal["_page_count", b"_page_count"]  # noqa: Y015

@@ -1,0 +1,1 @@
+"""Small executable checks on what a parser made of one page: DocFailBench and olmOCR-Bench."""

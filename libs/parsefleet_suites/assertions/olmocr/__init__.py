@@ -1,0 +1,1 @@
+"""olmOCR-Bench: its files and its types of test."""

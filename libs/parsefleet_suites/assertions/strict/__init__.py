@@ -1,0 +1,1 @@
+"""How strict scoring reads text, tables and formulas, in either suite."""
