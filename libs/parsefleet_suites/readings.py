@@ -58,7 +58,7 @@ class Readings:
     @cached_property
     def _blocks(self) -> tuple[Reading, Sequence[tuple[int, int, Place]]]:
         named = next((record.blocks_sha256 for _, record in self._parses if record and record.blocks_sha256), None)
-        blocks = self._records.blocks(named).blocks if named else []
+        blocks = [block for block in self._records.blocks(named).blocks if block.box] if named else []
         texts = ["".join(span.text for span in read_spans(block.markdown)) + " " for block in blocks]
         ends = list(accumulate(map(len, texts)))
         places = [Place(one.page, (one.box[0], one.box[1], one.box[2], one.box[3])) for one in blocks]
