@@ -162,4 +162,5 @@ async def _knows_a_refusal(work, standin):
         standin.intercept = lambda request, reply=reply: reply if standin.is_submit(request) else None
         attempt = (await work.do()).attempt
         assert (attempt.failure.kind, attempt.failure.reason, counted_usd(attempt.charge)) == (kind, reason, 0)
+        assert attempt.failure.http_status == reply.status
         assert attempt.failure.retry_after_seconds == (7 if reason == "rate_limited" else 0)

@@ -48,7 +48,7 @@ async def _poll(call: Call, id_: str) -> Job | Output | None:
     try:
         return Output(write_json((await call.ask("GET", f"/standardization/{step['result']}"))["data"]))
     except RequestFault as fault:
-        if fault.status == 404:  # It is not there yet. To take it for gone would be to buy it again.
+        if fault.failure.http_status == 404:  # It is not there yet. To take it for gone would be to buy it again.
             return None
         raise
 

@@ -118,9 +118,9 @@ class Call:
             try:
                 return await self._send(method, url, _FREE_REQUEST_SECONDS, **options)
             except faults.RequestFault as fault:
-                passing = fault.failure.kind == FAILURE_KIND_TRANSIENT
-                allowed = _NOT_FOUND_TRIES if fault.status in (403, 404) and self.job_id else _FREE_TRIES * passing
-                if tries >= allowed or fault.status == 410:
+                passing, status = fault.failure.kind == FAILURE_KIND_TRANSIENT, fault.failure.http_status
+                allowed = _NOT_FOUND_TRIES if status in (403, 404) and self.job_id else _FREE_TRIES * passing
+                if tries >= allowed or status == 410:
                     raise
                 telemetry.count_free_retry(self.arm.name, fault.failure)
                 await asyncio.sleep(retries.wait_seconds(tries, fault.failure.retry_after_seconds))

@@ -57,7 +57,7 @@ async def extract(send: Send, call: Call) -> Output:
         message = await send(call, _body(call, document, _DIALECTS[call.settings["dialect"]](call.given.schema)))
     except (DocumentError, RequestFault) as error:
         # The limits on a format's grammar are partly unpublished. A request that is refused with 400 costs nothing.
-        refused = not isinstance(error, RequestFault) or error.status == 400
+        refused = not isinstance(error, RequestFault) or error.failure.http_status == 400
         if call.bought or not (as_format and refused):
             raise
         return briefing.answer(_text(await send(call, _body(call, document, None))), _IN_PROMPT)

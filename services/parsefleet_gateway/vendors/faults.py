@@ -62,7 +62,6 @@ class Fault(Exception):
 class RequestFault(Fault):
     """One request failed. That says nothing about a job that the vendor already has."""
 
-    status = 0
     may_be_billed = True
 
 
@@ -111,7 +110,7 @@ def refused(arm: VendorArm, response: httpx.Response, own_origin: bool) -> Reque
         kind, reason, mend = FAILURE_KIND_TRANSIENT, "download_failed", ""
         said = f"The link to the result answered {status}."
     fault = RequestFault(kind, reason, f"{said} {mend}".strip(), retry_after(response.headers))
-    fault.status = status
+    fault.failure.http_status = status
     fault.may_be_billed = status >= 500 or status == 408 or status in arm.adapter.vendor.passing_statuses
     return fault
 

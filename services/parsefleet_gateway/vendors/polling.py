@@ -30,8 +30,11 @@ async def collect(call: Call, hold: Hold) -> tuple[Output | Job, float | None]:
         try:
             output = await arm.adapter.poll(call, claim.job_id)
         except faults.RequestFault as fault:
-            if fault.status == 410 or (fault.failure.reason == "not_served" and fault.status == 404):
-                raise faults.Fault(FAILURE_KIND_TRANSIENT, "job_gone", f"{arm.host} no longer has the job.") from None
+            status = fault.failure.http_status
+            if status == 410 or (fault.failure.reason == "not_served" and status == 404):
+                gone = faults.Fault(FAILURE_KIND_TRANSIENT, "job_gone", f"{arm.host} no longer has the job.")
+                gone.failure.http_status = status
+                raise gone from None
             raise
         if output is not None:
             # It ended at some point after it was last seen running. Back-off or a crash can make that gap long.
