@@ -1,0 +1,47 @@
+"""How texts are compared. Every type of test asks through here, so a mode is one `Matching`."""
+
+from typing import Protocol
+
+from fuzzysearch import find_near_matches
+from rapidfuzz import fuzz
+
+from parsefleet_suites.assertions.checks import Transcript
+from parsefleet_suites.assertions.olmocr import upstream_tables
+from parsefleet_suites.assertions.olmocr.grids import Node
+from parsefleet_suites.assertions.olmocr.text import bar, normalise, normalised_page, partial_ratio
+
+
+class Matching(Protocol):
+    """The texts that are compared have been through `fold`."""
+
+    def fold(self, text: str, case_sensitive: bool = True) -> str: ...
+
+    def page(self, transcript: Transcript, case_sensitive: bool = True) -> str: ...
+
+    def contains(self, within: str, text: str, max_diffs: int) -> bool: ...
+
+    def starts(self, within: str, text: str, max_diffs: int) -> list[int]: ...
+
+    def cells(self, transcript: Transcript, html_only: bool) -> list[Node]: ...
+
+    def is_cell(self, cell: str, text: str, max_diffs: int) -> bool: ...
+
+
+class Compatible:
+    def fold(self, text: str, case_sensitive: bool = True) -> str:
+        return normalise(text) if case_sensitive else normalise(text).lower()
+
+    def page(self, transcript: Transcript, case_sensitive: bool = True) -> str:
+        return normalised_page(transcript) if case_sensitive else normalised_page(transcript).lower()
+
+    def contains(self, within: str, text: str, max_diffs: int) -> bool:
+        return partial_ratio(text, within) >= bar(text, max_diffs)
+
+    def starts(self, within: str, text: str, max_diffs: int) -> list[int]:
+        return [match.start for match in find_near_matches(text, within, max_l_dist=max_diffs)]
+
+    def cells(self, transcript: Transcript, html_only: bool) -> list[Node]:
+        return ([] if html_only else upstream_tables.pipe_cells(transcript)) + upstream_tables.html_cells(transcript)
+
+    def is_cell(self, cell: str, text: str, max_diffs: int) -> bool:
+        return fuzz.ratio(text, cell) / 100.0 >= max(0.5, bar(text, max_diffs))

@@ -1,0 +1,60 @@
+"""Upstream's normalisation and fuzzy bar, and the way back from a normalised match to the raw output."""
+
+import functools
+import re
+import unicodedata
+
+from rapidfuzz import fuzz
+
+from parsefleet_suites.assertions.checks import Transcript
+
+_STEPS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"<br/?>", " "),
+        (r"\*\*(.*?)\*\*", r"\1"),
+        (r"__(.*?)__", r"\1"),
+        (r"</?[bi]>", ""),
+        (r"(\*\*|__)(.*?)\1", r"\2"),
+        (r"([*_])(.*?)\1", r"\2"),
+        (r"\s+", " "),
+    )
+]
+_PLAIN_FORMS = str.maketrans("‘’‚“”„＿\u2011\u2012\u2013\u2014\u2212\u00b5", "'''\"\"\"_-----\u03bc")
+_QUOTED_CHARACTERS = 60
+
+per_page = functools.lru_cache(maxsize=16)
+"""A page's checks run one after another, so only the latest pages are worth keeping."""
+
+
+def normalise(text: str) -> str:
+    for pattern, replacement in _STEPS:
+        text = pattern.sub(replacement, text)
+    return unicodedata.normalize("NFC", text).translate(_PLAIN_FORMS)
+
+
+@per_page
+def normalised_page(transcript: Transcript) -> str:
+    return normalise(transcript.markdown)
+
+
+def bar(text: str, max_diffs: int) -> float:
+    """Upstream's order of operations, since a score that lies just on the bar is decided by rounding."""
+    return 1.0 - max_diffs / max(len(text), 1)
+
+
+def partial_ratio(text: str, other: str) -> float:
+    return fuzz.partial_ratio(text, other) / 100.0
+
+
+def nearest_piece(text: str, within: str) -> str:
+    """The piece of `within` that is most like `text`, or nothing if no piece is much like it."""
+    if text in within:
+        return text
+    match = fuzz.partial_ratio_alignment(text, within, score_cutoff=60)
+    return within[match.dest_start : match.dest_end] if match else ""
+
+
+def quoted(text: str) -> str:
+    text = " ".join(text.split())
+    return f"“{text[:_QUOTED_CHARACTERS]}…”" if len(text) > _QUOTED_CHARACTERS else f"“{text}”"
