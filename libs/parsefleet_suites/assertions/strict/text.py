@@ -1,0 +1,89 @@
+"""Text as strict scoring compares it, whatever its markup or script."""
+
+import html
+import re
+import unicodedata
+
+from parsefleet_suites.assertions.strict.emphasis import without_emphasis
+
+# For a character class. Hangul is left out, since Korean puts spaces between its words.
+CJK = r"\u2e80-\u2fdf\u3001-\u312f\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+
+
+def _tags(names: str) -> str:
+    # Attributes need a value, so that `a<b and c>d` holds no tag.
+    return rf"""</?(?:{names})(?:\s+[\w:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s<>"']+))*+\s*/?>"""
+
+
+_CELL_TAG = re.compile(_tags("table|thead|tbody|tfoot|tr|td|th"), re.IGNORECASE)
+_BLOCK_TAG = re.compile(
+    _tags("br|hr|p|div|h[1-6]|ul|ol|li|img|html|body|center|caption|colgroup|col|figure|figcaption|blockquote|pre"),
+    re.IGNORECASE,
+)
+_INLINE_TAG = re.compile(_tags("a|b|i|u|s|em|strong|span|sub|sup|mark|del|ins|strike|font|code|small"), re.IGNORECASE)
+_RAISED = "²³¹¼-¾⁰⁴-⁹₀-₉⅐-⅞"
+_EDGE_OF_RAISED_NUMBER = re.compile(
+    rf"(?<=\d)(?=[{_RAISED}①-⒛]|</?su[bp]>\d)|(?<=[{_RAISED}①-⒛])(?=[\d①-⒛])", re.IGNORECASE
+)
+_COMMENT = re.compile(r"<!--[^<>]*-->")
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\[\s]*\)")
+_ENTITY = re.compile(r"&#?\w{1,8};")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+_CELL_BORDERS = re.compile(r" ?\|[ |]*")
+# NFKC makes Chinese punctuation ASCII, so it is known by the character next to it.
+_SPACE_BY_CJK = re.compile(rf" (?:(?<=[{CJK}] )|(?<=[{CJK}][,:;!?()] )|(?<=[{CJK}] [,:;!?()] )|(?=[()]? ?[{CJK}]))")
+_PLAIN_SIGNS = str.maketrans("‘’‚“”„‐‑‒–—−〜", "'''\"\"\"------~", "`\u00ad\u200b\u200c\u200d\u2060\ufeff")
+_INSIDE_NUMBER = re.compile(r"(?<=\d)(?=\.?\d|,\d{3}(?!\d))|(?<=\d\.)(?=\d)|(?<=\d,)(?=\d{3}(?!\d))")
+_WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
+_LONGEST_WORD = 20
+
+
+def fold(text: str, case_sensitive: bool = False) -> str:
+    """Without markup, in NFKC, with plain quotes and dashes, and with no space next to Chinese or Japanese.
+
+    The border between two cells is one pipe, in either kind of table.
+    """
+    text = _EDGE_OF_RAISED_NUMBER.sub(" ", text)  # Or 10² would be 102.
+    text = _CELL_TAG.sub("|", _BLOCK_TAG.sub(" ", _INLINE_TAG.sub("", _COMMENT.sub("", text))))
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _LINK.sub(r"\1", text))
+    text = unicodedata.normalize("NFKC", _ESCAPE.sub(r"\1", text)).translate(_PLAIN_SIGNS)
+    text = _CELL_BORDERS.sub(" | ", " ".join(without_emphasis(text).split()))
+    text = _SPACE_BY_CJK.sub("", text).strip()
+    return text if case_sensitive else text.casefold()
+
+
+def occurrences(needle: str, haystack: str) -> list[int]:
+    """Where one folded text starts in another. A match never cuts a number: `图1` is not in `图12` or `图1.2`."""
+    starts = []
+    start = haystack.find(needle) if needle else -1
+    while start >= 0:
+        if not _INSIDE_NUMBER.match(haystack, start) and not _INSIDE_NUMBER.match(haystack, start + len(needle)):
+            starts.append(start)
+        start = haystack.find(needle, start + 1)
+    return starts
+
+
+def looping_tail(text: str, max_repeats: int, min_words: int = 0) -> str:
+    """The end of `text`, if it is one block of any length more than `max_repeats` times over. Otherwise empty.
+
+    Whitespace is ignored, and the last block may be cut short. A tail of fewer than `min_words` is no loop, which
+    spares `1000000000` and a dotted line. A Chinese character counts as a word, as do 20 characters of any kind.
+    """
+    places = [place for place in range(len(text) - 1, -1, -1) if not text[place].isspace()]
+    length = _longest_repeating_start("".join(text[place] for place in places), max_repeats + 1)
+    tail = text[places[length - 1] : places[0] + 1] if length else ""
+    return tail if max(len(_WORD.findall(tail)), length // _LONGEST_WORD) >= min_words else ""
+
+
+def _longest_repeating_start(text: str, repeats: int) -> int:
+    """By Knuth, Morris and Pratt: a prefix's shortest period is its length less its longest border."""
+    borders = [0] * len(text)
+    longest = border = 0
+    for index in range(1, len(text)):
+        while border and text[index] != text[border]:
+            border = borders[border - 1]
+        border += text[index] == text[border]
+        borders[index] = border
+        if index + 1 >= repeats * (index + 1 - border):
+            longest = index + 1
+    return longest
