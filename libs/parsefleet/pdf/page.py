@@ -24,7 +24,7 @@ class Line:
     size: float
     bold: bool = False
     is_turned: bool = False
-    """It runs another way than most. Its place is then that of its box."""
+    """It runs another way than most. Its place is then that of its box, or of its foot if it heads a column."""
     is_watermark: bool = False
 
 

@@ -3,7 +3,8 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from parsefleet.markup import Span, merged
@@ -15,7 +16,15 @@ from parsefleet.pdf.page import Box, Line, Matrix, Page
 from parsefleet.pdf.pictures import Pictures
 from parsefleet.pdf.shapes import UPRIGHT, Direction, bounds, corners, drawn_shapes, ruling, struck_areas
 from parsefleet.pdf.strikes import Candidates, Rule, Run
-from parsefleet.pdf.text_lines import TextLine, advance, extent, note_watermarks, rows_of, text_lines
+from parsefleet.pdf.text_lines import (
+    TextLine,
+    advance,
+    extent,
+    note_slanted_headings,
+    note_watermarks,
+    rows_of,
+    text_lines,
+)
 from parsefleet.pdf.text_page import TextPage
 
 if TYPE_CHECKING:
@@ -59,6 +68,7 @@ class _PageReader:
         self._uprights: list[Box] = []
 
     def read(self) -> Page:
+        note_slanted_headings(self._found, self._frame)
         note_watermarks(self._found, self._frame)
         strikes = {direction: self._mark(direction) for direction in self._directions}.get(self._frame, set())
         struck_at = {_place(rule.level, rule.start) for rule in strikes}
@@ -115,15 +125,20 @@ class _PageReader:
             one.raw["bbox"] if self._frame == UPRIGHT else bounds(corners(one.raw["bbox"]), self._frame)
         )
         baseline = one.baseline(one.main) if along else (top + bottom) / 2
+        if one.heads_a_column:  # It leans over the next column, and belongs to the one at its foot.
+            x, baseline = one.foot(self._frame)
+            start, end = x - one.size / 2, x + one.size / 2
         if along:  # Less the spaces at its ends, roughly.
             start, end = (
                 start + (len(text) - len(text.lstrip())) * one.size / 4,
                 end - (len(text) - len(text.rstrip())) * one.size / 4,
             )
         cuts = self._cuts(start, end, baseline, one.size) if along else []
-        spaced = glyphs.MAYBE_LETTER_SPACED.search(text) and self._text.has_own_spaces
-        if cuts or spaced or "   " in text.rstrip() or any(len(run.extents) > 1 for run in one.runs.values()):
-            each = glyphs.without_letter_spacing(self._glyphs(one)) if spaced else self._glyphs(one)
+        mends = self._mends(one)
+        if cuts or mends or "   " in text.rstrip() or any(len(run.extents) > 1 for run in one.runs.values()):
+            each = self._glyphs(one)
+            for mend in mends:
+                each = mend(each)
             for piece in glyphs.split(each, cuts, one.size if along and "  " in text else math.inf):
                 yield from self._line(
                     one, glyphs.spans_of(piece), *(_reach(piece) if along else (start, end)), baseline
@@ -140,6 +155,20 @@ class _PageReader:
                 if one.shows(span)
             )
             yield from self._line(one, spans, start, max(start, end), baseline)
+
+    def _mends(self, one: TextLine) -> list[Callable[[Sequence[Glyph]], list[Glyph]]]:
+        """Those that its text may need. They take each character's place, which is slow to get."""
+        text = one.text
+        mends: list[Callable[[Sequence[Glyph]], list[Glyph]]] = []
+        if glyphs.MAYBE_LETTER_SPACED.search(text) and self._text.has_own_spaces:
+            mends.append(glyphs.without_letter_spacing)
+        if glyphs.LOOSE_ACCENT.search(text):
+            mends.append(glyphs.with_accents_placed)
+        if glyphs.MAYBE_RUN_TOGETHER.search(text):
+            mends.append(partial(glyphs.with_narrow_spaces, size=one.size))
+        if not text.isascii() and " " in text and glyphs.WIDE.search(text):
+            mends.append(partial(glyphs.without_padding, size=one.size))
+        return mends
 
     def _mixed_lines(self) -> list[Line]:
         """For a page with right-to-left text: each row is taken apart, and put together again."""

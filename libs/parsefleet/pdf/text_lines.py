@@ -4,15 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import pairwise, product
 
 from parsefleet.pdf.page import Box
-from parsefleet.pdf.shapes import UPRIGHT, Direction, bounds, corners, turned
+from parsefleet.pdf.shapes import UPRIGHT, Direction, Point, bounds, corners, turned
 from parsefleet.pdf.strikes import Run
 from parsefleet.pdf.text_page import Json
 
 _BOLD = 16
 _WATERMARK_SIZE = 2.2  # Times the page's usual size.
+_WIDEST_SLANTED_COLUMN = 10  # In font sizes.
 
 
 @dataclass(slots=True)
@@ -25,6 +26,8 @@ class TextLine:
     """The span with the most ink."""
     size: float
     is_watermark: bool = False
+    heads_a_column: bool = False
+    """It is one of a table's slanted headings."""
     runs: dict[int, Run] = field(default_factory=dict)
     """By span, for those that a rule crosses."""
 
@@ -41,6 +44,16 @@ class TextLine:
             _, top, _, bottom = bounds(corners(span["bbox"]), self.direction)
             return float((top + bottom) / 2 + 0.3 * span["size"])
         return turned(span["origin"], self.direction)[1]
+
+    def foot(self, frame: Direction) -> Point:
+        """The lower end of its baseline."""
+        x, y = turned(self.spans[0]["origin"], frame)
+        across, down = turned(self.direction, frame)
+        start, end = extent(self.raw["bbox"], self.direction)
+        return (x, y) if down < 0 else (x + across * (end - start), y + down * (end - start))
+
+    def slants(self, frame: Direction) -> bool:
+        return self.direction != frame and min(map(abs, turned(self.direction, frame))) > 0.1
 
     def is_raised_number(self, span: Json) -> bool:
         """So that clause 5 with the note 2 does not read as clause 52."""
@@ -100,12 +113,25 @@ def rows_of(lines: list[TextLine], wanted: Iterable[int]) -> list[list[int]]:
     return rows
 
 
+def note_slanted_headings(lines: list[TextLine], frame: Direction) -> None:
+    """They stand close together on one level, and differ, as the tiles of a watermark do not."""
+    slanted = sorted((one for one in lines if one.slants(frame)), key=lambda one: one.foot(frame)[1])
+    levels: list[list[TextLine]] = []
+    for one in slanted:
+        if not levels or one.foot(frame)[1] - levels[-1][0].foot(frame)[1] > one.size / 3:
+            levels.append([])
+        levels[-1].append(one)
+    for level in levels:
+        for one, other in pairwise(sorted(level, key=lambda one: one.foot(frame))):
+            gap = (other.foot(frame)[0] - one.foot(frame)[0]) / one.size
+            if one.text != other.text and 1 < gap < _WIDEST_SLANTED_COLUMN:
+                one.heads_a_column = other.heads_a_column = True
+
+
 def note_watermarks(lines: list[TextLine], frame: Direction) -> None:
     """Text that slants and is large or tiled, or large text that lies over other text."""
-    slanted = {
-        one.direction for one in lines if one.direction != frame and min(map(abs, turned(one.direction, frame))) > 0.1
-    }
-    tiles = Counter(one.text for one in lines if one.direction in slanted)
+    slanted = {one.direction for one in lines if one.slants(frame)}
+    tiles = Counter(one.text for one in lines if one.direction in slanted and not one.heads_a_column)
     usual = sorted(one.size for one in lines)[(len(lines) - 1) // 2] if lines else 0
     for one in lines:
         if tiles and tiles[one.text] > 2 and one.direction in slanted:

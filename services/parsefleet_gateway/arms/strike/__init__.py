@@ -83,7 +83,7 @@ ARMS = [
     Parser(
         "strike",
         "parsefleet's own parser: finds strikes from a PDF's geometry, or a scan's pixels.",
-        {"version": "2", "pymupdf": version("pymupdf"), **ocr.identity()},
+        {"version": "3", "pymupdf": version("pymupdf"), **ocr.identity()},
         _parse,
         usd_per_page=0,
     )

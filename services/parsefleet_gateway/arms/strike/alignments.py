@@ -1,18 +1,28 @@
 """Makes a table of rows that have no rules, from how they line up."""
 
 from bisect import bisect_right
+from collections import Counter
 from itertools import accumulate, pairwise
 
 from parsefleet_gateway.arms.strike.rows import Piece, Row, joined
+from parsefleet_gateway.arms.strike.spanning_headings import first_columns
 
-_NARROWEST_GAP = 0.5  # In font sizes.
+# In font sizes.
+_NARROWEST_GAP = 0.5
+_OVERLAPPING = 0.8
+
+_FEWEST_FULL_ROWS = 4
 
 
 def table_of(rows: list[Row]) -> list[Piece]:
     """Or, if it has only one row or column after all, its lines."""
-    edges = _column_edges(rows)
+    edges = max(_column_edges(rows), _edges_of_full_rows(rows), key=len)
     columns = [[bisect_right(edges, one.start + min(one.end - one.start, one.size) / 2) for one in row] for row in rows]
     goes_on = _by_drawing_order(rows) or _by_spacing(rows, columns)
+    if spanned := first_columns(rows[0], rows[1]) if len(rows) > 2 else {}:
+        own = zip(rows[0], columns[0], strict=True)
+        columns[0] = [columns[1][spanned[one]] if one in spanned else column for one, column in own]
+        goes_on[0] = False
     cells: list[list[list[Piece]]] = []
     for row, places, continues in zip(rows, columns, [False, *goes_on], strict=True):
         if not continues:
@@ -21,6 +31,8 @@ def table_of(rows: list[Row]) -> list[Piece]:
             cells[-1][column].append(piece)
     if not edges or len(cells) < 2:
         return list(map(joined, rows))
+    for column in range(min(columns[0]) if spanned else 0):  # The headings to their left span both rows.
+        cells[0][column], cells[1][column] = cells[1][column], []
     start, end = min(row[0].start for row in rows), max(row[-1].end for row in rows)
     return [Piece([], "", start, end, rows[0][0].baseline, rows[0][0].size, False, cells=cells)]
 
@@ -36,12 +48,12 @@ def _by_drawing_order(rows: list[Row]) -> list[bool] | None:
         len(row) == 1 and row[0].start > above[-1].start - 3 * row[0].size and row[0].start > rows[0][0].end
         for above, row in pairwise(rows)
     )
-    return [one or other for one, other in zip(woven, last_cells, strict=True)]
+    return list(map(any, zip(woven, last_cells, map(_overlap, rows, rows[1:]), strict=True)))
 
 
 def _by_spacing(rows: list[Row], columns: list[list[int]]) -> list[bool]:
     steps = [(below[0].baseline - above[0].baseline) / below[0].size for above, below in pairwise(rows)]
-    tight = 1.15 * min((step for step in steps if step > 0.8), default=0)
+    tight = 1.15 * min((step for step in steps if step > _OVERLAPPING), default=0)
     is_spaced = tight < 1.65 and sum(step > tight for step in steps) > max(len(steps) / 5, 1)
     goes_on = []
     widest = max(map(len, rows))
@@ -50,8 +62,22 @@ def _by_spacing(rows: list[Row], columns: list[list[int]]) -> list[bool]:
         is_rest = ((is_spaced or places[0] > 0) and not has_figures) or all(one.text[0].islower() for one in row)
         is_wrapped = any(one.text[0].islower() for one in row) and any(len(one.text) > 15 for one in above)
         is_whole = len(row) == widest and not is_wrapped
-        goes_on.append(step < 0.8 or (step <= min(tight, 1.65) and is_rest and not is_whole))
+        goes_on.append(step < _OVERLAPPING or (step <= min(tight, 1.65) and is_rest and not is_whole))
     return goes_on
+
+
+def _overlap(above: Row, row: Row) -> bool:
+    """Cells that are centred on their row's height stand between the lines of a taller cell."""
+    return len(above) == 1 and any(one.baseline - above[0].baseline < _OVERLAPPING * one.size for one in row)
+
+
+def _edges_of_full_rows(rows: list[Row]) -> list[float]:
+    """If most rows agree on them, however many titles of groups run across."""
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    if count < max(_FEWEST_FULL_ROWS, len(rows) / 2):
+        return []
+    edges = _column_edges([row for row in rows if len(row) == width])
+    return edges if len(edges) == width - 1 else []
 
 
 def _column_edges(rows: list[Row]) -> list[float]:

@@ -15,7 +15,7 @@ from parsefleet_gateway.arms.strike.rows import Piece, piece_of, with_drop_caps_
 
 _LONGEST_HEADING = 130
 _LONGEST_TURNED_CELL = 20
-_LARGER, _SMALLER = 1.14, 0.93  # Than the body's size.
+_MUCH_LARGER, _LARGER, _SMALLER = 1.4, 1.14, 0.93  # Than the body's size.
 _NOTES_FROM, _LOW = 0.55, 0.6  # Of the page's height.
 
 
@@ -40,7 +40,7 @@ class Layout:
 
 def lay_out(pages: Sequence[Page]) -> Layout:
     sheets = [_Sheet(page, number) for number, page in enumerate(pages, 1)]
-    margins = split_margins([sheet.pieces for sheet in sheets], [page.height for page in pages])
+    margins = split_margins([sheet.pieces for sheet in sheets], [(page.width, page.height) for page in pages])
     bodies = [_without_comments(body) for body in without_line_numbers([one.body for one in margins])]
     columns = [flows_of(body) for body, _ in bodies]
     leading = usual_leading(lines for page in columns for lines in page)
@@ -152,14 +152,14 @@ def _is_heading(lines: list[Piece], body_size: float, body_is_bold: bool) -> boo
     text = " ".join(line.text for line in lines) if len(lines) <= 3 else ""
     if (
         not 2 <= len(text) <= _LONGEST_HEADING
-        or text[-1] in ",;"
+        or text[-1] in ",;，；、"
         or text[0].islower()
         or sum(map(str.isalpha, text)) < 2
     ):
         return False
-    if lines[0].size >= _LARGER * body_size:
-        return True
     is_sentence = text[-1] in ".:" and len(text.split()) > 6
+    if lines[0].size >= _LARGER * body_size:  # Where small print fills most of a page, the body itself is larger.
+        return not is_sentence or lines[0].size >= _MUCH_LARGER * body_size
     is_marked = all(line.bold for line in lines) and not body_is_bold
     is_capitals = len(lines) == 1 and text.isupper() and lines[0].has_label
     return (is_marked or is_capitals) and not is_sentence and lines[0].size >= _SMALLER * body_size

@@ -7,15 +7,22 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from parsefleet_gateway.arms.strike.rows import Piece, Row, rows_of
+from parsefleet_gateway.arms.strike.rows import Piece, Row, joined, rows_of
 
 _NUMBER = re.compile(r"\d+")
 _BAND = 0.14  # Of the page's height, at its top and its bottom.
+_RIM = 0.08  # Of its height too. Running text seldom comes so near the edge.
 _MOST_ROWS = 4
 _SAME_LEVEL = 12  # In points. A scanner shifts the page.
 _PAGES_COMPARED = 4
+_BLANK_LINE = 2.2  # In font sizes.
+_FEWEST_PIECES = 6  # On a label or a ticket, a lone number may be the whole point.
 _PAGE_WORD = r"\b(?i:page|pg\.?|p\.|seite|página|pagina|side|sida|strona|стр\.?|страница)"
-_BARE_NUMBER = re.compile(rf"[-–— ]*(?:{_PAGE_WORD} ?)?(?:\d{{1,4}}|[ivx]{{1,5}})(?: ?(?:/|of) ?\d{{1,4}})?[-–— ]*")
+_BARE_NUMBER = re.compile(
+    rf"[-–— ]*(?:{_PAGE_WORD} ?)?(?:\d{{1,4}}|[ivx]{{1,5}})(?: ?(?:/|of) ?\d{{1,4}})?[-–— ]*"
+    r"|第 ?\d{1,4} ?[页頁](?:[ ,，/]*共 ?\d{1,4} ?[页頁])?"
+)
+_FOLIO = re.compile(r"[-–— ]*[1-9]\d{0,2}[-–— ]*")  # Four digits are more likely a year.
 # Only in these places may a number count pages. "Schedule 2" can follow "Schedule 1" too.
 _COUNTER = re.compile(
     rf"(?:{_PAGE_WORD} ?|第 ?|^[-–— ]*(?=\d+[-–— ]*$)|[|•·–—-] (?=\d+$)|^(?=\d+ [|•·–—])"
@@ -29,10 +36,10 @@ class Margins(NamedTuple):
     footer: list[Row]
 
 
-def split_margins(pages: Sequence[list[Piece]], heights: Sequence[float]) -> list[Margins]:
+def split_margins(pages: Sequence[list[Piece]], sizes: Sequence[tuple[float, float]]) -> list[Margins]:
     """A header or a footer stands apart at the edge, and comes again on a page nearby, but for its page number."""
     tops, bottoms = [], []
-    for pieces, height in zip(pages, heights, strict=True):
+    for pieces, (_, height) in zip(pages, sizes, strict=True):
         tops.append(rows_of(one for one in pieces if one.baseline < _BAND * height and not one.cells)[:_MOST_ROWS])
         bottoms.append(
             rows_of(one for one in pieces if one.baseline > (1 - _BAND) * height and not one.cells)[::-1][:_MOST_ROWS]
@@ -40,9 +47,18 @@ def split_margins(pages: Sequence[list[Piece]], heights: Sequence[float]) -> lis
     split = []
     for number, pieces in enumerate(pages):
         header, footer = _running(tops, number, pieces), _running(bottoms, number, pieces)[::-1]
+        if len(pages) == 1:
+            header = header or _lone_header(tops[0], pieces, sizes[0])
+            footer = footer or [row for row in bottoms[0][:1] if _is_lone_number(row, pieces, sizes[0])]
         top = max((one.baseline for row in header for one in row), default=float("-inf"))
         bottom = min((one.baseline for row in footer for one in row), default=float("inf"))
-        split.append(Margins(header, [one for one in pieces if one.cells or top < one.baseline < bottom], footer))
+        body = [one for one in pieces if one.cells or top < one.baseline < bottom]
+        # Text that is printed over them is in a row of its own, and goes with them.
+        header = rows_of(one for one in pieces if one.baseline <= top and not one.cells)
+        footer = rows_of(one for one in pieces if one.baseline >= bottom and not one.cells)
+        if len(pages) == 1:  # With nothing to compare it with, a number beside words is kept with them.
+            header = [[joined(row)] for row in header]
+        split.append(Margins(header, body, footer))
     return split
 
 
@@ -67,6 +83,29 @@ def _running(edges: Sequence[list[Row]], number: int, pieces: list[Piece]) -> li
     while found and not _stands_apart(found, pieces):
         found.pop()
     return found
+
+
+def _lone_header(rows: list[Row], pieces: list[Piece], size: tuple[float, float]) -> list[Row]:
+    """Of a page that was cut from a longer document: down to a row that has the page's number at one end."""
+    if rows and _is_lone_number(rows[0], pieces, size):
+        return rows[:1]
+    for count, row in enumerate(rows, 1):
+        is_numbered = 1 < len(row) <= 3 and sum(bool(_FOLIO.fullmatch(one.text)) for one in (row[0], row[-1])) == 1
+        if is_numbered and row[0].baseline < _RIM * size[1] and _stands_apart(rows[:count], pieces, _BLANK_LINE):
+            return rows[:count]
+    return []
+
+
+def _is_lone_number(row: Row, pieces: list[Piece], size: tuple[float, float]) -> bool:
+    """Centred or at the very edge, well clear of the text, and not the answer to a label."""
+    (width, height), number = size, row[0]
+    if len(row) > 1 or len(pieces) < _FEWEST_PIECES or not (_FOLIO.fullmatch(number.text) and is_page_number(number)):
+        return False
+    nearest = min((one for one in pieces if one is not number), key=lambda one: abs(one.baseline - number.baseline))
+    is_clear = abs(nearest.baseline - number.baseline) > _BLANK_LINE * number.size and not nearest.cells
+    is_centred = abs(abs(number.start + number.end) - width) < 0.06 * width
+    is_at_rim = min(number.baseline, height - number.baseline) < _RIM * height
+    return is_clear and (is_centred or is_at_rim) and not nearest.text.endswith((":", "："))
 
 
 def _numbers_the_page(row: Row, number: int) -> bool:
@@ -95,10 +134,10 @@ def _counters(row: Row) -> list[int]:
     return [int(found) for piece in row for found in _COUNTER.findall(piece.text)]
 
 
-def _stands_apart(rows: list[Row], pieces: list[Piece]) -> bool:
+def _stands_apart(rows: list[Row], pieces: list[Piece], gap: float = 1.6) -> bool:
     inner = rows[-1][0]
     if len(rows[-1]) == 1 and is_page_number(inner):
         return True
     own = [row[0].baseline for row in rows]
     others = (one for one in pieces if all(abs(one.baseline - level) > inner.size / 2 for level in own))
-    return all(abs(one.baseline - inner.baseline) > 1.6 * inner.size for one in others)
+    return all(abs(one.baseline - inner.baseline) > gap * inner.size for one in others)

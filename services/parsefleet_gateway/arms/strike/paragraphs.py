@@ -9,11 +9,16 @@ from itertools import pairwise
 
 from parsefleet.markup import Span
 from parsefleet.markup.words import is_unspaced
+from parsefleet.pdf.glyphs import WIDE
 from parsefleet_gateway.arms.strike.rows import Piece, begins_with_label
 
-_SENTENCE_END = re.compile(r"[.:;!?。：；！？؟][\"'”’)\]]*$|[;,] (?:and|or)$")
+_SENTENCE_END = re.compile(r"[.:;!?。：；！？؟][\"'”’)\]）」』]*$|[;,] (?:and|or)$")
 _CUT_FIGURE = re.compile(r"^\S*\d,\d{3},\d{0,2}$")  # By a narrow cell.
 _HYPHENS = "-‐\u00ad"
+_COMPOUND = re.compile(r"[-‐](?<=[^\W\d].)[^\W\d]")
+_ENGLISH_NUMBER = re.compile("two|three|five|twelve|(?:twen|thir|for|fif|six|seven|eigh|nine)ty")  # Seldom syllables.
+_FEWEST_BREAKS = 4
+_BEYOND_CHANCE = 5  # Times as many as compounds would explain.
 
 
 @dataclass(slots=True)
@@ -35,7 +40,9 @@ class Paragraph:
     def runs_on_into(self, line: Piece) -> bool:
         """From what the words say, since the line may be on another page."""
         last = self.lines[-1]
-        if last.cells or line.cells or line.has_label or abs(line.size - last.size) > 0.12 * last.size:
+        # On a scan, the size of a line with few tall letters is a rough guess.
+        slack = 0.35 if line.text[:1].islower() and not (last.drawn_at or line.drawn_at) else 0.12
+        if last.cells or line.cells or line.has_label or abs(line.size - last.size) > slack * last.size:
             return False
         if len(set(last.text)) < 3:  # A rule, typed.
             return False
@@ -116,7 +123,7 @@ class Joiner:
             broken = broken or bool(first.isdigit() and not above.ends_in_space and _CUT_FIGURE.search(above.text))
             if broken and last in _HYPHENS and self._was_added(above, line):
                 spans[-1] = Span(spans[-1].text[:-1], spans[-1].struck)
-            elif not broken and (above.ends_in_space or not (_is_wide(last) or _is_wide(first))):
+            elif not broken and _is_spaced(above, line):
                 spans.append(Span(" ", spans[-1].struck and line.spans[0].struck))
             spans += line.spans
         return spans
@@ -127,7 +134,15 @@ class Joiner:
             return True
         if not (head.isalpha() and line.text[0].islower()) or f"{head}-{tail}" in self._words:
             return False
-        return head + tail in self._words or self._is_hyphenated
+        if head + tail in self._words:
+            return True
+        return self._is_hyphenated and not _ENGLISH_NUMBER.fullmatch(head) and head not in self._compound_heads
+
+    @cached_property
+    def _compound_heads(self) -> set[str]:
+        """A short one, such as "re", is as likely a syllable."""
+        parts = (word.partition("-") for word in self._words)
+        return {head for head, _, tail in parts if tail and len(head) > 3}
 
     @cached_property
     def _words(self) -> set[str]:
@@ -137,7 +152,13 @@ class Joiner:
     def _is_hyphenated(self) -> bool:
         """Typesetters break words, and word processors mostly do not."""
         halves = [_halves(above, line) for above, line in pairwise(self._lines) if above.text[-1] in _HYPHENS]
-        return sum(head + tail in self._words for head, tail in halves) > max(len(halves) / 6, 1)
+        if sum(head + tail in self._words for head, tail in halves) > max(len(halves) / 6, 1):
+            return True
+        # A short text repeats few words, but its lines end in hyphens far more often than its other words hold one.
+        breaks = sum(head.isalpha() and tail.isalpha() for head, tail in halves)
+        text = " ".join(line.text for line in self._lines)
+        by_chance = len(self._lines) * len(_COMPOUND.findall(text)) / (text.count(" ") + 1)
+        return breaks >= max(_FEWEST_BREAKS, _BEYOND_CHANCE * by_chance, len(self._lines) / 20)
 
 
 def _halves(above: Piece, line: Piece) -> tuple[str, str]:
@@ -145,5 +166,9 @@ def _halves(above: Piece, line: Piece) -> tuple[str, str]:
     return head.lower().lstrip('("“'), tail.lower().rstrip('.,;:)"”')
 
 
-def _is_wide(character: str) -> bool:
-    return is_unspaced(character) or "\u3000" <= character <= "\u303f" or "\uff00" <= character <= "\uff60"
+def _is_spaced(above: Piece, line: Piece) -> bool:
+    """Some producers end every line with a space, so in Chinese it counts only beside a word of another script."""
+    ends = above.text[-1] + line.text[0]
+    if not WIDE.search(ends):
+        return True
+    return above.ends_in_space and ends.isalnum() and not all(map(WIDE.match, ends))

@@ -1,5 +1,6 @@
 """Puts a page in reading order. Where a gap runs down through several rows, they are columns, or a table."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from statistics import median
@@ -15,6 +16,7 @@ _BLANK_LINE = 2.2
 
 _MOST_GAPS = 80
 _DEEPEST = 12
+_ITEM_NUMBER = re.compile(r"(\d{1,3})[.)、](?!\d)")
 
 
 Flow = list[Piece]
@@ -33,7 +35,7 @@ def _flows(rows: list[Row], depth: int) -> list[Flow]:
     left, right = _sides(rows[first:last], x)
     if _are_columns(left, right):
         first, last = _without_strays(rows, first, last, x)
-        sides = _sides(rows[first:last], x)
+        sides = [side for band in _bands(rows[first:last], x) for side in _sides(band, x)]
         middle = [flow for side in sides for flow in _flows(rows_of(side), depth + 1)]
         return [*_flows(rows[:first], depth + 1), *middle, *_flows(rows[last:], depth + 1)]
     first, last = _tabular_part(rows, first, last, x)
@@ -118,6 +120,19 @@ def _without_strays(rows: list[Row], first: int, last: int, x: float) -> tuple[i
     # The left column may simply be the longer one, so only its last line or two can be strays.
     strays = (at for at in breaks if at > bottom and last - at <= 2)
     return first, min(strays, default=last) if last < len(rows) else last
+
+
+def _bands(rows: list[Row], x: float) -> list[list[Row]]:
+    """Panels that are numbered across the page, 1 and 2 above 3 and 4, are read in that order."""
+    pairs = {}
+    for at, row in enumerate(rows):
+        found = [_ITEM_NUMBER.match(side[0].text) for side in _sides([row], x) if side]
+        if len(numbers := [int(one[1]) for one in found if one]) == 2:
+            pairs[at] = numbers
+    order = [number for pair in pairs.values() for number in pair]
+    if len(pairs) < 2 or any(after != before + 1 for before, after in pairwise(order)):
+        return [rows]
+    return [rows[first:last] for first, last in pairwise([0, *pairs, len(rows)])]
 
 
 def _tabular_part(rows: list[Row], first: int, last: int, x: float) -> tuple[int, int]:

@@ -7,13 +7,16 @@ from itertools import pairwise
 
 from parsefleet.markup import Span
 from parsefleet.markup.words import LEFT_TO_RIGHT, RIGHT_TO_LEFT
+from parsefleet.pdf.glyphs import WIDE, WIDEST_PADDING
 from parsefleet.pdf.page import Line
 
 BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤✓❖\ue000-\uf8ff"
 _NUMBER = r"(?:\d{1,3}|[A-Za-zА-яא-ي]|[a-z]{2}(?=\))|[ivxl]{1,6}|[IVXL]{1,6})"
 _ONE_LABEL = rf"\[?(?:[{BULLETS}]|\({_NUMBER}\)|(?:\d{{1,3}}\.)+\d{{1,3}}\.?|{_NUMBER}[.)])\]?"
 _WHOLE_LABEL = re.compile(rf"(?:{_ONE_LABEL} ?){{1,2}}|[-–—*o§]")
-_LEADING_LABEL = re.compile(rf"(?:{_ONE_LABEL}){{1,2}}\s|[{BULLETS}]|[-–] |第.{{1,5}}[条章节條]")
+_CHINESE_NUMBER = r"(?:[一二三四五六七八九十]{1,3}|\d{1,2})"
+_CHINESE_LABEL = rf"第.{{1,5}}[条章节條]|[（(]{_CHINESE_NUMBER}[）)](?![ -~])|{_CHINESE_NUMBER}[、．](?!\d)"
+_LEADING_LABEL = re.compile(rf"(?:{_ONE_LABEL}){{1,2}}\s|[{BULLETS}]|[-–] |{_CHINESE_LABEL}")
 _CURRENCIES = {"$", "€", "£", "¥"}
 _LABEL_GAP = 6  # In font sizes.
 
@@ -86,7 +89,8 @@ def joined(row: Sequence[Piece]) -> Piece:
     ordered = row[::-1] if other_way[0].search(words) and not other_way[1].search(words) else row
     spans = list(ordered[0].spans)
     for before, piece in pairwise(ordered):
-        if before.ends_in_space or max(piece.start - before.end, before.start - piece.end) > 0.15 * main.size:
+        no_space = WIDEST_PADDING if WIDE.search(before.text[-1] + piece.text[0]) else 0.15
+        if before.ends_in_space or max(piece.start - before.end, before.start - piece.end) > no_space * main.size:
             spans.append(Span(" ", spans[-1].struck and piece.spans[0].struck))
         spans += piece.spans
     return replace(
