@@ -74,7 +74,7 @@ def _problems(
     vendor = adapter.vendor
     if name in declared and (name != adapter.name or (vendor.base_url and (variant.settings or variant.base_url))):
         yield f"{name} is pinned. Give the variant a name of its own, and `like: {adapter.name}`."
-    known = dict.fromkeys([*adapter.settings, "build", *(["region"] if vendor.regions else [])])
+    known = dict.fromkeys([*adapter.settings, *adapter.choices, "build", *(["region"] if vendor.regions else [])])
     for key, value in variant.settings.items():
         if key not in known and not adapter.any_settings:
             yield f"{adapter.name} has no setting `{key}`. {suggest(key, known)}"

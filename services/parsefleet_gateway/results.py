@@ -1,12 +1,13 @@
 """Stores what an arm returned, whichever kind of arm it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from parsefleet import identity
+from parsefleet.elements import storable
 from parsefleet.errors import DocumentError
 from parsefleet.records import codec
 from parsefleet.store import Store, layout
-from parsefleet.v1.records_pb2 import Blocks, ParseRecord
+from parsefleet.v1.records_pb2 import Block, Blocks, ParseRecord
 from parsefleet_gateway import parser
 
 
@@ -20,12 +21,13 @@ def keep_text(store: Store, run_id: str, markdown: str) -> ParseRecord:
     return ParseRecord(text_sha256=text_sha256, text_bytes=len(text))
 
 
-def keep_blocks(store: Store, run_id: str, blocks: Sequence[parser.Block]) -> str:
+def as_stored(block: parser.Block) -> Block:
+    box = [round(edge, 1) for edge in block.box]
+    return Block(kind=block.kind, markdown=storable(block.markdown), page=block.page, box=box)
+
+
+def keep_blocks(store: Store, run_id: str, blocks: Iterable[Block]) -> str:
     """Returns the hash that names them."""
-    stored = Blocks()
-    for one in blocks:
-        markdown, box = one.markdown.encode(errors="replace").decode(), [round(edge, 1) for edge in one.box]
-        stored.blocks.add(kind=one.kind, markdown=markdown, page=one.page, box=box)
-    content = codec.encode(stored)
+    content = codec.encode(Blocks(blocks=blocks))
     store.put(layout.blocks(run_id, identity.sha256(content)), content)
     return identity.sha256(content)

@@ -25,7 +25,7 @@ from parsefleet.v1.gateway_pb2 import (
 from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Failure, ParseRecord
 from parsefleet_gateway.catalog import all_arms
 from parsefleet_gateway.parser import Parser, Result
-from parsefleet_gateway.results import keep_blocks, keep_text
+from parsefleet_gateway.results import as_stored, keep_blocks, keep_text
 from parsefleet_gateway.task import Task
 from parsefleet_gateway.vendors.attempt import VendorAttempt
 from parsefleet_gateway.vendors.offered import VendorArm
@@ -103,7 +103,8 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
             parsed = await parser.parse((await task.read(self._store, self)).data, self)
             record.MergeFrom(await asyncio.to_thread(keep_text, self._store, request.run_id, parsed.markdown))
             if parsed.blocks:
-                record.blocks_sha256 = await asyncio.to_thread(keep_blocks, self._store, request.run_id, parsed.blocks)
+                blocks = map(as_stored, parsed.blocks)
+                record.blocks_sha256 = await asyncio.to_thread(keep_blocks, self._store, request.run_id, blocks)
             facts = ParseRecord(
                 attempt=free_attempt(parsed.seconds), page_count=parsed.page_count, warnings=parsed.warnings
             )

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import httpx
+import pymupdf
 import pytest
 
 from parsefleet.errors import InputError
@@ -68,6 +69,7 @@ vendors:
         ("arms: {a: {like: reducto, price: {tokens: {input: 1, output: 1}}}}", "reports no tokens"),
         ("arms: {a: {like: http, settings: {api_key: sk-a-pasted-key}}}", "key_variable"),
         ("arms: {a: {like: command, command: [cat, {input}]}}", "put it in quotes"),
+        ("arms: {a: {like: command, command: [cat], settings: {output_kind: xml}}}", "one of markdown, json"),
         ("arms: {extend: {price: {usd_per_page: 0.016}}}", "usd_per_credit"),
         ("vendors: {llama: {concurrency: 1}}", "Did you mean llamaparse"),
     ],
@@ -160,5 +162,32 @@ def test_an_own_server_may_take_the_bare_file_and_answer_in_json(parsefleet, ven
     assert not any(secret in parsefleet.everything_written() for secret in ("planted-code", standin.key))
 
 
-def test_pymupdf4llm_parses(parsefleet):
-    assert "Confidential" in parsefleet("parse", PDF, "--arm", "pymupdf4llm").stdout
+def test_a_program_may_write_json_with_elements(parsefleet):
+    elements = [{"type": "title", "text": "planted-token", "poly": [0, 0, 0.01, 0, 0.01, 4]}, {"text": "No box."}]
+    writes = f"import sys; open(sys.argv[1], 'w').write({json.dumps({'text': '租金', 'elements': elements})!r})"
+    as_json = {"settings": {"output_kind": "json"}, "environment": ["OUR_TOKEN"]}
+    parsefleet.configure(
+        arms={"ours": program(writes, "{output}/a.json", **as_json), "plain": program("print('Text.')", **as_json)}
+    )
+    parsefleet.environment["OUR_TOKEN"] = "planted-token"
+    parsed = parsefleet.json("parse", PDF, "--arm", "ours")
+    assert parsed["markdown"] == "租金"
+    assert parsed["blocks"] == [
+        {"kind": "title", "markdown": "[removed]", "page": 1, "box": [0, 0, 0.01, 4]},
+        {"kind": "", "markdown": "No box.", "page": 1, "box": []},
+    ]
+    assert "not a JSON object" in parsefleet.refused("parse", PDF, "--arm", "plain")
+
+
+def test_pymupdf4llm_parses_and_places_a_line_of_a_turned_page(parsefleet):
+    document = pymupdf.open(PDF)
+    page = document.new_page()
+    page.insert_text((100, 700), "This line is upright once the page is turned.", rotate=90)
+    page.set_rotation(90)
+    shown = page.search_for("This line is upright once the page is turned.")[0] * page.rotation_matrix
+    document.save(parsefleet.folder / "turned.pdf")
+    parsed = parsefleet.json("parse", parsefleet.folder / "turned.pdf", "--arm", "pymupdf4llm")
+    assert "Confidential" in parsed["markdown"]
+    last = parsed["blocks"][-1]
+    assert "upright once" in last["markdown"]
+    assert (last["page"], last["box"]) == (document.page_count, pytest.approx(list(shown), abs=5))

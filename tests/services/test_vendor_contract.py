@@ -12,11 +12,11 @@ from parsefleet.v1 import records_pb2 as kinds
 from parsefleet_gateway.catalog import all_arms
 from parsefleet_gateway.parser import Parser
 from parsefleet_suites.redline.strikes import words_of
-from tests.support.gateway import NAME, gateway, new_allowance
+from tests.support.gateway import NAME, PDF, gateway, new_allowance
 from tests.support.samples import SAMPLE_DATASET
 from tests.support.standin import DROP, Reply
 from tests.support.vendors import CONFIG, EXTRACTORS, STAND_INS, sdks
-from tests.support.vendors.base import COOKIE, SIGNATURE, After
+from tests.support.vendors.base import COOKIE, SIGNATURE, After, first_lines
 from tests.support.vendors.invented import GUIDELINES, SCHEMA, invented
 
 ORACLE = words_of((SAMPLE_DATASET / f"views/{NAME}.oracle.md").read_text("utf-8"))
@@ -31,6 +31,7 @@ VARIANTS = (
     "reducto-deep-long",
 )
 WITHOUT_SDK = ("docupipe", "gemini", "http", "unstructured")
+WITH_BOXES = ("datalab", "docling", "extend", "llamaparse", "llamaparse-plus", "mistral-ocr", "pulse", "reducto")
 
 
 class Work:
@@ -38,6 +39,7 @@ class Work:
 
     def __init__(self, caller, arm, standin):
         self.arm, self._caller, self._extracts = arm, caller, arm in EXTRACTORS
+        self._standin = standin
         self.manners = (self._extracts and standin.extraction_manners) or standin.manners
         extract = functools.partial(caller.extract, schema=SCHEMA, guidelines=GUIDELINES)
         self.do = functools.partial(extract if self._extracts else caller.parse, arm)
@@ -48,6 +50,10 @@ class Work:
             assert json.loads(text) == invented(SCHEMA)
         else:
             assert words_of(text) == ORACLE  # The stand-in marks strikes only if it is asked to.
+        lines = first_lines(PDF) if self.arm in WITH_BOXES or self._standin.manner == "as_json" else ()
+        assert [(block.markdown, block.page, list(block.box)) for block in self._caller.blocks(record)] == [
+            (line.text, line.page, pytest.approx(list(line.box), abs=0.5)) for line in lines
+        ]
 
 
 def test_every_arm_that_calls_out_has_a_stand_in():

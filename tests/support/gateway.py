@@ -5,7 +5,7 @@ import uuid
 from contextlib import asynccontextmanager
 
 from parsefleet import identity
-from parsefleet.records.runs import read_text
+from parsefleet.records.runs import read_blocks, read_text
 from parsefleet.store import layout
 from parsefleet.v1.gateway_pb2 import ExtractRequest, ParseRequest
 from parsefleet.v1.gateway_pb2_grpc import GatewayServiceStub
@@ -61,6 +61,9 @@ class Caller:
     def text(self, record):
         assert not record.attempt.HasField("failure"), record.attempt.failure
         return read_text(self._store, RUN, record.text_sha256)
+
+    def blocks(self, record):
+        return read_blocks(self._store, RUN, record.blocks_sha256).blocks if record.blocks_sha256 else []
 
 
 @asynccontextmanager

@@ -1,11 +1,19 @@
 """PyMuPDF4LLM's Markdown."""
 
 import time
+from typing import Any, NamedTuple
 
 from parsefleet.pdf.document import opened
+from parsefleet.pdf.page import Box
 
 
-def llm_markdown(data: bytes) -> tuple[list[str], float]:
+class LlmPage(NamedTuple):
+    markdown: str
+    blocks: list[tuple[str, str, Box]]
+    """Each kind, its Markdown, and its box on the page as a viewer shows it."""
+
+
+def llm_markdown(data: bytes) -> tuple[list[LlmPage], float]:
     """Each page, and the seconds taken. The import loads a layout model, and is no part of a parse's time."""
     import pymupdf4llm
 
@@ -13,4 +21,9 @@ def llm_markdown(data: bytes) -> tuple[list[str], float]:
     with opened(data) as document:
         # With OCR on, the output would depend on whether this machine has Tesseract.
         pages = pymupdf4llm.to_markdown(document, page_chunks=True, use_ocr=False)
-    return [page["text"] for page in pages], time.perf_counter() - started
+    return [_page(chunk) for chunk in pages], time.perf_counter() - started
+
+
+def _page(chunk: Any) -> LlmPage:
+    text, boxes = chunk["text"], chunk.get("page_boxes") or []  # None without its layout model.
+    return LlmPage(text, [(box["class"], text[slice(*box["pos"])].strip(), box["bbox"]) for box in boxes])

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import os
 import re
 import signal
@@ -10,11 +11,13 @@ import time
 from pathlib import Path
 
 from parsefleet import limits, userfiles
+from parsefleet.elements import read_elements
 from parsefleet.errors import InputError
 from parsefleet.extracted import write_json
 from parsefleet.v1.records_pb2 import FAILURE_KIND_REFUSED, FAILURE_KIND_TRANSIENT
 from parsefleet_gateway.vendors.adapter import Adapter, Output, Vendor
 from parsefleet_gateway.vendors.audit import is_secret_name
+from parsefleet_gateway.vendors.boxes import at
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.faults import JOB_FAILED, SEE_EXCHANGE, Fault, unusable
 from parsefleet_gateway.vendors.offered import COMMAND
@@ -36,8 +39,10 @@ async def _submit(call: Call) -> Output:
         if status:
             raise unusable("exit_status", f"The program ended with status {status}. {SEE_EXCHANGE}")
         in_files = any("{output}" in argument for argument in call.arm.variant.command)
-        files = ("*.json" if call.arm.adapter.extracts else "*.md") if in_files else None
-        return Output(await asyncio.to_thread(_output, folder, files))
+        with_elements = call.settings.get("output_kind") == "json"
+        files = ("*.json" if call.arm.adapter.extracts or with_elements else "*.md") if in_files else None
+        texts = await asyncio.to_thread(_written, folder, files)
+        return await asyncio.to_thread(_from_json, texts) if with_elements else Output("\n\n".join(texts))
 
 
 def _prepare(folder: Path, call: Call) -> None:
@@ -92,14 +97,29 @@ async def _run(call: Call, folder: Path) -> int:
     return status
 
 
-def _output(folder: Path, files: str | None) -> str:
-    """Several files, such as one for each page, are joined in the order of the numbers in their names."""
+def _written(folder: Path, files: str | None) -> list[str]:
+    """Several files, such as one for each page, come in the order of the numbers in their names."""
     paths = sorted((folder / "output").rglob(files), key=_in_number_order) if files else [folder / "stdout"]
     limits.check_size("The program's output", sum(path.stat().st_size for path in paths))
     try:
-        return "\n\n".join(userfiles.decode(path.read_bytes(), "The program's output") for path in paths)
+        return [userfiles.decode(path.read_bytes(), "The program's output") for path in paths]
     except InputError as error:
         raise unusable("not_utf8", "The program's output is not UTF-8. Have it write UTF-8.") from error
+
+
+def _from_json(texts: list[str]) -> Output:
+    markdowns, blocks = [], []
+    for text in texts:
+        written = None
+        with contextlib.suppress(ValueError, RecursionError):
+            written = json.loads(text)
+        given = [one for one in (at(written, "markdown"), at(written, "text")) if isinstance(one, str)]
+        if not given:
+            mend = "Have it write one, or change `output_kind`."
+            raise unusable("not_json", f"The program's output is not a JSON object with `markdown` or `text`. {mend}")
+        markdowns.append(given[0] or given[-1])
+        blocks += read_elements(at(written, "elements"))
+    return Output("\n\n".join(markdowns), blocks=blocks)
 
 
 def _in_number_order(path: Path) -> str:
@@ -116,6 +136,8 @@ def _tail(path: Path) -> str:
 _PROGRAM = Vendor(COMMAND, concurrency=1, self_hosted=True)
 
 ARMS = [
-    Adapter(COMMAND, "Your own parser as a program.", _PROGRAM, {}, _submit),
+    Adapter(
+        COMMAND, "Your own parser as a program.", _PROGRAM, {}, _submit, choices={"output_kind": ("markdown", "json")}
+    ),
     Adapter("command-extract", "Your own extractor as a program.", _PROGRAM, {}, _submit, extracts=True),
 ]

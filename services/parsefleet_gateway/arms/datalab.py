@@ -1,5 +1,8 @@
 """Datalab. Tracked changes and extraction each have an endpoint of their own."""
 
+import html
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from parsefleet.extracted import as_object, read_json, write_json
@@ -7,6 +10,7 @@ from parsefleet_gateway.task import Given
 from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
 from parsefleet_gateway.vendors.aliases import Aliases, property_names
+from parsefleet_gateway.vendors.boxes import Region, at, listed
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.faults import SEE_EXCHANGE, unusable
 from parsefleet_gateway.vendors.pages import reported_pages
@@ -21,10 +25,12 @@ DATALAB = Vendor(
 )
 
 _ADDED_ENDINGS = ("_citations", "_meta")  # It puts two such keys beside each field.
+_PARTING_TAG = re.compile(r"</(p|td|th|li|h\d)>|<br\s*/?>")
+_TAG = re.compile(r"</?[a-z][^<>]*>")
 
 
 async def _buy(call: Call, endpoint: str, file: Given, **fields: str) -> Job:
-    fields |= {"output_format": "markdown", "skip_cache": "true"}
+    fields |= {"output_format": "markdown,json" if endpoint == "convert" else "markdown", "skip_cache": "true"}
     if "mode" in call.settings:
         fields["mode"] = call.settings["mode"]
     reply = (await call.buy("POST", f"/api/v1/{endpoint}", files=call.upload(instead=file), data=fields)).json()
@@ -50,8 +56,21 @@ async def _submit(call: Call) -> Job:
 
 
 async def _poll(call: Call, path: str) -> Output | None:
-    result = await _finished(call, path)
-    return None if result is None else Output(result["markdown"] or "", reported_pages(result.get("page_count")))
+    if (result := await _finished(call, path)) is None:
+        return None
+    pages = enumerate(listed(result, "json", "children"), 1)
+    regions = (region for number, page in pages for region in _regions(page, number, listed(page, "bbox")[2:]))
+    return Output(result["markdown"] or "", reported_pages(result.get("page_count")), regions=regions)
+
+
+def _regions(holder: object, page: int, page_size: list[object]) -> Iterator[Region]:
+    for block in listed(holder, "children"):
+        markup = str(at(block, "html") or "")
+        if "<content-ref" in markup:  # A group, whose text is in its children.
+            yield from _regions(block, page, page_size)
+        else:
+            text = html.unescape(_TAG.sub("", _PARTING_TAG.sub(" ", markup))).strip()
+            yield Region(at(block, "block_type"), text, page, at(block, "bbox"), page_size)
 
 
 def _dialect(given: Given) -> tuple[dialects.Schema, Aliases]:

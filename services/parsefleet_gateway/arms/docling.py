@@ -1,8 +1,11 @@
 """A docling-serve server. A variant's settings are passed on as its conversion options."""
 
 import json
+from collections.abc import Iterator
 
+from parsefleet.elements import finite_numbers, storable
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
+from parsefleet_gateway.vendors.boxes import Region, at, fields, listed
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.faults import SEE_EXCHANGE, unusable
 
@@ -12,7 +15,8 @@ DOCLING = Vendor(
 
 
 async def _submit(call: Call) -> Job:
-    options = {name: _option(value) for name, value in call.settings.items() if name != "build"} | {"to_formats": "md"}
+    options = {name: _option(value) for name, value in call.settings.items() if name != "build"}
+    options["to_formats"] = ["md", "json"]
     reply = await call.buy("POST", "/v1/convert/file/async", files=call.upload("files"), data=options)
     return Job(reply.json()["task_id"])
 
@@ -33,7 +37,23 @@ async def _poll(call: Call, task: str) -> Output | None:
         raise unusable("missing_pages", f"The server converted only part of the document. {SEE_EXCHANGE}")
     if result["status"] != "success":
         raise call.failed(*(error.get("error_message") for error in result.get("errors") or []))
-    return Output(result["document"]["md_content"] or "")
+    return Output(result["document"]["md_content"] or "", regions=_regions(at(result, "document", "json_content")))
+
+
+def _regions(document: object) -> Iterator[Region]:
+    for item in (item for kind in ("texts", "tables", "pictures") for item in listed(document, kind)):
+        cells = (storable(at(cell, "text")) for cell in listed(item, "data", "table_cells"))
+        text, parts = storable(at(item, "text")) or " ".join(cells), listed(item, "prov")
+        for part in parts:  # A paragraph that runs on has one for each column or page.
+            span, box, page = finite_numbers(at(part, "charspan")), at(part, "bbox"), at(part, "page_no")
+            yield Region(
+                at(item, "label"),
+                text[int(span[0]) : int(span[-1])] if span and len(parts) > 1 else text,
+                page,
+                fields(box, "l", "t", "r", "b"),
+                fields(at(document, "pages", str(page), "size"), "width", "height"),
+                from_bottom=at(box, "coord_origin") == "BOTTOMLEFT",
+            )
 
 
 ARMS = [

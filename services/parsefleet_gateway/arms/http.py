@@ -4,8 +4,10 @@ import contextlib
 import json
 from typing import Any
 
+from parsefleet.elements import read_elements
 from parsefleet.v1.records_pb2 import FAILURE_KIND_BAD_REPLY
 from parsefleet_gateway.vendors.adapter import Adapter, Output, Vendor
+from parsefleet_gateway.vendors.boxes import at
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.faults import SEE_EXCHANGE, Fault, unreadable
 
@@ -24,20 +26,21 @@ async def _submit(call: Call) -> Output:
     is_web_page = text.lstrip()[:14].lower().startswith(("<!doctype html", "<html"))  # A login page, or a proxy's.
     if reply.status_code not in (200, 201) or is_web_page:
         raise unreadable(call.arm)
-    return Output(_markdown_in(text, "json" in reply.headers.get("content-type", ""), pinned["markdown_at"]))
+    return _output_in(text, "json" in reply.headers.get("content-type", ""), pinned["markdown_at"])
 
 
-def _markdown_in(text: str, is_json: bool, path: str) -> str:
+def _output_in(text: str, is_json: bool, path: str) -> Output:
     found: Any = None
+    holder: object = None
     with contextlib.suppress(ValueError):
         found = json.loads(text)
     if not is_json and not isinstance(found, dict):
-        return text
+        return Output(text)
     with contextlib.suppress(LookupError, TypeError, ValueError):
         for step in filter(None, path.split(".")):
-            found = found[int(step) if isinstance(found, list) else step]
+            holder, found = found, found[int(step) if isinstance(found, list) else step]
         if isinstance(found, str):
-            return found
+            return Output(found, blocks=read_elements(at(holder, "elements")))
     message = f"The reply is JSON with no text at `{path}`. Check the setting `markdown_at`. {SEE_EXCHANGE}"
     raise Fault(FAILURE_KIND_BAD_REPLY, "unreadable_reply", message)
 

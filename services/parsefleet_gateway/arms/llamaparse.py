@@ -1,11 +1,14 @@
 """LlamaParse, which marks strikes unasked, and LlamaExtract."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from parsefleet.extracted import write_json
 from parsefleet_gateway.task import Given
 from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
+from parsefleet_gateway.vendors.boxes import Region, at, corners_of, fields, listed
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.pages import join_pages, reported_pages
 
@@ -39,13 +42,24 @@ async def _poll(call: Call, job: str) -> Output | None:
     path = f"/api/v2/parse/{job}"
     if not _is_complete(call, (await call.ask("GET", path))["job"]):
         return None
-    result = await call.ask("GET", path, params={"expand": ["markdown", "usage"]})
+    result = await call.ask("GET", path, params={"expand": ["markdown", "items", "usage"]})
     call.bill.credits = (result["job"].get("usage") or {}).get("credits")
     # A job counts as completed with up to 5% of its pages failed.
     pages = [
         (page["page_number"], page["markdown"] if page["success"] else None) for page in result["markdown"]["pages"]
     ]
-    return join_pages(pages, call.page_count)
+    regions = (region for page in listed(result, "items", "pages") for region in _regions(page, page))
+    return replace(join_pages(pages, call.page_count), regions=regions)
+
+
+def _regions(holder: object, page: object) -> Iterator[Region]:
+    size = fields(page, "page_width", "page_height")
+    for item in listed(holder, "items"):
+        if (inner := listed(item, "items")) and all(listed(one, "bbox") for one in inner):
+            yield from _regions(item, page)
+        else:
+            corners = [edge for box in listed(item, "bbox") for edge in corners_of(fields(box, "x", "y", "w", "h"))]
+            yield Region(at(item, "type"), at(item, "md"), at(page, "page_number"), corners, size)
 
 
 async def _submit_extraction(call: Call) -> Job:

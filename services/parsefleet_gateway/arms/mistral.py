@@ -1,6 +1,11 @@
 """Mistral OCR. It has no switch for tracked changes, and no jobs."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
 from parsefleet_gateway.vendors.adapter import Adapter, Output, Vendor
+from parsefleet_gateway.vendors.boxes import Region, at, fields, listed
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.instruction import encoded
 from parsefleet_gateway.vendors.pages import join_pages
@@ -15,9 +20,23 @@ MISTRAL = Vendor(
 
 async def _submit(call: Call) -> Output:
     document = {"type": "document_url", "document_url": f"data:application/pdf;base64,{encoded(call.given.data)}"}
-    body = {"model": call.settings["model"], "document": document, "include_image_base64": False}
+    body = {
+        "model": call.settings["model"],
+        "document": document,
+        "include_image_base64": False,
+        "include_blocks": True,
+    }
     reply = (await call.buy("POST", "/v1/ocr", json=body)).json()
-    return join_pages([(page["index"] + 1, page["markdown"]) for page in reply["pages"]], call.page_count)
+    output = join_pages([(page["index"] + 1, page["markdown"]) for page in reply["pages"]], call.page_count)
+    return replace(output, regions=_regions(reply["pages"]))
+
+
+def _regions(pages: list[Any]) -> Iterator[Region]:
+    for page in pages:
+        size = fields(at(page, "dimensions"), "width", "height")
+        for block in listed(page, "blocks"):
+            corners = fields(block, "top_left_x", "top_left_y", "bottom_right_x", "bottom_right_y")
+            yield Region(at(block, "type"), at(block, "content"), page["index"] + 1, corners, size)
 
 
 # The published board has no time for its scans.

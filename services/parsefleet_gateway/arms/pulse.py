@@ -1,12 +1,15 @@
 """Pulse. An extraction is two purchases: a parse that Pulse stores, and then the schema over it."""
 
 import json
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from parsefleet.extracted import write_json
 from parsefleet_gateway.task import Given
 from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
+from parsefleet_gateway.vendors.boxes import Region, at, listed
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.pages import reported_pages, vendor_warnings
 from parsefleet_gateway.vendors.steps import buy_next_step, read_step, step_id
@@ -17,6 +20,7 @@ PULSE = Vendor(
 
 # `formatting` is the switch for strikes.
 _REFINE = json.dumps({"text": True, "tables": True, "formatting": True})
+_CELL_PREFIX = re.compile(r"^0t-")
 _PROMPT = "Fill in the schema from this document alone. Give null for whatever it does not state."
 
 
@@ -48,7 +52,19 @@ async def _poll(call: Call, job: str) -> Output | None:
         return None
     call.bill.credits = result.get("credits_used")
     pages = reported_pages(result.get("page_count"))
-    return Output(result["markdown"] or "", pages, vendor_warnings(result.get("warnings")))
+    return Output(result["markdown"] or "", pages, vendor_warnings(result.get("warnings")), _regions(result))
+
+
+def _regions(result: object) -> Iterator[Region]:
+    by_kind = at(result, "bounding_boxes")
+    for kind in by_kind if isinstance(by_kind, dict) else ():
+        for item in listed(by_kind, kind):
+            if location := at(item, "table_info", "location"):
+                cells = (_CELL_PREFIX.sub("", str(at(cell, "text") or "")) for cell in listed(item, "cell_data"))
+                yield Region(kind, " ".join(cells), at(location, "page"), at(location, "coordinates"))
+            else:
+                text = at(item, "original_content") or at(item, "content")  # The second can have a prefix.
+                yield Region(kind, text, at(item, "page_number"), at(item, "bounding_box"))
 
 
 def _schema_config(call: Call) -> dict[str, object]:

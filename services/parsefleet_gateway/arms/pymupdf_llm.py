@@ -3,12 +3,13 @@
 from importlib.metadata import PackageNotFoundError, version
 
 from parsefleet.pdf.llm_markdown import llm_markdown
-from parsefleet_gateway.parser import Parsed, Parser, Tools
+from parsefleet_gateway.parser import Block, Parsed, Parser, Tools
 
 
 async def _parse(pdf: bytes, tools: Tools) -> Parsed:
     pages, seconds = (await tools.in_worker(llm_markdown, pdf)).result
-    return Parsed("\n\n".join(pages), seconds, len(pages))
+    blocks = [Block(kind, text, number, box) for number, page in enumerate(pages, 1) for kind, text, box in page.blocks]
+    return Parsed("\n\n".join(page.markdown for page in pages), seconds, len(pages), blocks=blocks)
 
 
 def _arms() -> list[Parser]:

@@ -1,6 +1,7 @@
 """Reducto."""
 
 import secrets
+from collections.abc import Iterator
 from typing import Any
 
 from parsefleet.extracted import write_json
@@ -8,6 +9,7 @@ from parsefleet.limits import MB
 from parsefleet_gateway.task import Given
 from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
+from parsefleet_gateway.vendors.boxes import Region, at, corners_of, fields, listed
 from parsefleet_gateway.vendors.call import Call
 
 REDUCTO = Vendor(
@@ -62,7 +64,14 @@ async def _poll(call: Call, job: str) -> Output | None:
     if result["type"] == "url":
         result = await call.download(result["url"])
     chunks = result if isinstance(result, list) else result["chunks"]
-    return Output("\n\n".join(chunk["content"] for chunk in chunks), int(reply["usage"]["num_pages"]))
+    text = "\n\n".join(chunk["content"] for chunk in chunks)
+    return Output(text, int(reply["usage"]["num_pages"]), regions=_regions(chunks))
+
+
+def _regions(chunks: list[object]) -> Iterator[Region]:
+    for block in (block for chunk in chunks for block in listed(chunk, "blocks")):
+        corners = corners_of(fields(at(block, "bbox"), "left", "top", "width", "height"))
+        yield Region(at(block, "type"), at(block, "content"), at(block, "bbox", "page"), corners)
 
 
 async def _submit_extraction(call: Call) -> Job:

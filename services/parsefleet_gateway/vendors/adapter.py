@@ -1,12 +1,14 @@
 """What a vendor's file declares: only what is particular to that vendor."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import httpx
 
 from parsefleet import limits
+from parsefleet.v1.records_pb2 import Block
+from parsefleet_gateway.vendors.boxes import Region
 
 if TYPE_CHECKING:
     from parsefleet_gateway.vendors.call import Call
@@ -67,6 +69,10 @@ class Output:
     page_count: int | None = None
     """As the vendor counts them. Fewer than the document has is a failure."""
     warnings: tuple[str, ...] = ()
+    regions: Iterable[Region] = ()
+    """Its boxes, in the vendor's own units. Give a generator, whose faults then cannot fail the parse."""
+    blocks: Sequence[Block] = ()
+    """Or else in ours."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +90,7 @@ class Adapter:
     max_bytes: int = limits.MAX_FILE_BYTES
     call_per_page: bool = False
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """For the settings that take one of a few values."""
+    """For the settings that take one of a few values. A variant may add one that `settings` lacks."""
     any_settings: bool = False
     """Whether a variant may add settings, which are passed on."""
     timeout_seconds: float | None = None

@@ -49,10 +49,34 @@ class Request:
     def file_type(self, name="file"):
         return self._parts[name].get_filename().removeprefix("document.")
 
-    @functools.cached_property
+    def repeated(self, name):
+        return [part.get_payload() for own, part in self._named_parts if own == name]
+
+    @property
     def _parts(self):
+        return dict(self._named_parts)
+
+    @functools.cached_property
+    def _named_parts(self):
         message = email.message_from_bytes(f"Content-Type: {self.headers['content-type']}\r\n\r\n".encode() + self.body)
-        return {part.get_param("name", header="content-disposition"): part for part in message.get_payload()}
+        return [(part.get_param("name", header="content-disposition"), part) for part in message.get_payload()]
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    page: int
+    box: tuple
+    page_size: tuple
+    """Both in points, from the top left."""
+
+    def at_dpi(self, dpi):
+        """The box and the page's size."""
+        return [edge * dpi / 72 for edge in self.box], [side * dpi / 72 for side in self.page_size]
+
+    @property
+    def shares(self):
+        return [edge / side for edge, side in zip(self.box, self.page_size * 2, strict=True)]
 
 
 @dataclass
@@ -71,10 +95,15 @@ class Job:
     schema: object = None
     guidelines: str = ""
     file_type: str = "pdf"
+    lines: tuple = ()
+    """For a parse: the first line of each page that has one."""
 
     @property
     def markdown(self):
         return "\n\n".join(self.pages.values())
+
+    def lines_on(self, page):
+        return [line for line in self.lines if line.page == page]
 
 
 @dataclass
@@ -204,7 +233,7 @@ class VendorStandIn(StandIn):
         pages = {n: "" if self.manner == "empty" else text for n, text in enumerate(pages, 1)}
         if self.manner == "partial":
             del pages[2]
-        return self._open_job(sha256, count, pages, cache_key, usd)
+        return self._open_job(sha256, count, pages, cache_key, usd, lines=first_lines(pdf))
 
     def take_extraction(self, data, schema, *, file_type="pdf", guidelines="", cache_key=None, usd=None):
         """The job's `value` is its result. `usd` is a function of the pages. A partial job lacks its last page."""
@@ -254,6 +283,16 @@ def page_count(data, file_type="pdf"):
         return 1
     with PDF_LOCK, pymupdf.open(stream=data) as document:
         return document.page_count
+
+
+@functools.cache
+def first_lines(pdf):
+    with PDF_LOCK, pymupdf.open(stream=pdf) as document:
+        return tuple(
+            Line(" ".join(block[4].split()), page.number + 1, block[:4], (page.rect.width, page.rect.height))
+            for page in document
+            for block in page.get_text("blocks")[:1]
+        )
 
 
 @functools.cache

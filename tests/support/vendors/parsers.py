@@ -4,6 +4,7 @@ import base64
 import json
 
 from tests.support.standin import Reply
+from tests.support.vendors import boxes
 from tests.support.vendors.base import VendorStandIn
 
 _TIME = "2026-12-01T00:00:00Z"
@@ -45,10 +46,11 @@ class Extend(VendorStandIn):
         if self.manner == "failed":
             return self._run(job, "FAILED", failureReason="CORRUPT_FILE", failureMessage="It is corrupt.", usage=usage)
         chunks = [
-            {"type": "page", "content": text, "metadata": {"pageRange": {"start": n, "end": n}}, "blocks": []}
+            {"type": "page", "content": text, "metadata": {"pageRange": {"start": n, "end": n}}}
+            | {"blocks": [boxes.extend_block(line) for line in job.lines_on(n)]}
             for n, text in job.pages.items()
         ]
-        output = {"chunks": chunks}
+        output = {"chunks": chunks, "metadata": {"pages": [boxes.extend_page(line) for line in job.lines[1:]]}}
         where = {"outputUrl": self.storage.link(id_, output)} if self.manner == "by_url" else {"output": output}
         metrics = {"pageCount": float(job.page_count), "processingTimeMs": 1.0}
         return self._run(job, "PROCESSED", metrics=metrics, usage=usage, **where)
@@ -92,6 +94,8 @@ class LlamaParse(VendorStandIn):
             if self.manner == "partial":
                 pages.append({"page_number": 2, "success": False, "error": "It timed out."})
             reply["markdown"] = {"pages": pages}
+        if "items" in request.query.get("expand", []):
+            reply["items"] = {"pages": [boxes.llama_page(line) for line in job.lines]}
         return self.shaped("llama_cloud.types:ParsingGetResponse", reply)
 
 
@@ -128,7 +132,10 @@ class Reducto(VendorStandIn):
         return self.shaped("reducto.types.job_get_response:AsyncJobResponse", reply)
 
     def result(self, job):
-        chunks = [{"content": text, "embed": text, "blocks": []} for text in job.pages.values()]
+        chunks = [
+            {"content": text, "embed": text, "blocks": [boxes.reducto_block(line) for line in job.lines_on(n)]}
+            for n, text in job.pages.items()
+        ]
         result = {"type": "full", "chunks": chunks}
         if self.manner == "by_url":
             result = {"type": "url", "url": self.storage.link(job.id, chunks), "result_id": job.id}
@@ -143,9 +150,13 @@ class Datalab(VendorStandIn):
 
     def submit(self, request, endpoint):
         form = request.form
-        assert (form["output_format"], form.get("mode")) == ("markdown", "accurate" if endpoint == "convert" else None)
+        assert (form["output_format"], form.get("mode")) == (
+            ("markdown,json", "accurate") if endpoint == "convert" else ("markdown", None)
+        )
         marks = ("~~", "~~") if endpoint == "convert" else ("<del>", "</del>")
         job = self.take_job(form["file"], marks=marks, cache_key=None if form.get("skip_cache") == "true" else endpoint)
+        if "json" not in form["output_format"]:
+            job.lines = ()
         return self.accepted(endpoint, job)
 
     def accepted(self, endpoint, job):
@@ -163,7 +174,8 @@ class Datalab(VendorStandIn):
         return self.shaped("datalab_sdk.models:ConversionResult", reply)
 
     def result(self, job):
-        return {"success": True, "markdown": job.markdown, "page_count": len(job.pages)}
+        tree = {"children": [boxes.datalab_page(line) for line in job.lines]} if job.lines else None
+        return {"success": True, "markdown": job.markdown, "json": tree, "page_count": len(job.pages)}
 
 
 class Pulse(VendorStandIn):
@@ -198,6 +210,7 @@ class Pulse(VendorStandIn):
 
     def result(self, job, **more):
         result = {"markdown": job.markdown, "page_count": len(job.pages), "credits_used": job.usd / 0.015}
+        result["bounding_boxes"] = boxes.pulse_boxes(job.lines)
         return self.shaped("pulse.types:ExtractResponse", result | more)
 
 
@@ -210,8 +223,9 @@ class Mistral(VendorStandIn):
         assert body["model"] == "mistral-ocr-4-1"
         pdf = base64.b64decode(body["document"]["document_url"].removeprefix("data:application/pdf;base64,"))
         job = self.finished(self.take_job(pdf))
-        pages = [{"index": n - 1, "markdown": text, "images": [], "dimensions": None} for n, text in job.pages.items()][
-            ::-1
+        pages = [
+            {"index": n - 1, "markdown": text, "images": [], **boxes.mistral_page(job.lines_on(n))}
+            for n, text in reversed(job.pages.items())
         ]
         reply = {"model": body["model"], "usage_info": {"pages_processed": len(pages)}, "pages": pages}
         return self.shaped("mistralai.client.models:OCRResponse", reply)
@@ -259,10 +273,9 @@ class Docling(VendorStandIn):
 
     def submit(self, request):
         options = {name: value for name, value in request.form.items() if name != "files"}
-        self.shaped(
-            "docling.datamodel.service.options:ConvertDocumentsOptions",
-            options | {"to_formats": [options["to_formats"]]},
-        )
+        formats = request.repeated("to_formats")
+        assert formats == ["md", "json"]
+        self.shaped("docling.datamodel.service.options:ConvertDocumentsOptions", options | {"to_formats": formats})
         return self._task(self.take_job(request.form["files"]), "pending")
 
     def poll(self, request, id_):
@@ -273,7 +286,8 @@ class Docling(VendorStandIn):
 
     def result(self, request, id_):
         status = "partial_success" if self.manner == "partial" else "success"
-        document = {"filename": "a.pdf", "md_content": self.polled(id_).markdown}
+        job = self.polled(id_)
+        document = {"filename": "a.pdf", "md_content": job.markdown, "json_content": boxes.docling_document(job.lines)}
         reply = {"document": document, "status": status, "errors": [], "processing_time": 1.0}
         return self.shaped("docling.datamodel.service.responses:ConvertDocumentResponse", reply)
 
@@ -304,5 +318,6 @@ class OwnServer(VendorStandIn):
         raw = request.headers["content-type"] == "application/pdf"
         job = self.finished(self.take_job(request.body if raw else request.form["file"]))
         if self.manner == "as_json":
-            return {"markdown": job.markdown, "results": [{"text": job.markdown}]}
+            elements = [boxes.element(line) for line in job.lines]
+            return {"markdown": job.markdown, "elements": elements, "results": [{"text": job.markdown}]}
         return Reply(job.markdown.encode(), headers={"Content-Type": "text/markdown"})

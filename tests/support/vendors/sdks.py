@@ -48,6 +48,7 @@ def _require_known(sent, taken, path):
     if isinstance(taken, pydantic.BaseModel):
         taken = {field.alias or name: getattr(taken, name) for name, field in type(taken).model_fields.items()}
     if isinstance(sent, dict):
+        taken = {str(name): value for name, value in taken.items()}  # JSON has no numbers for keys.
         for name, value in sent.items():
             assert name in taken, f"{path} has no {name}"
             _require_known(value, taken[name], f"{path}.{name}")

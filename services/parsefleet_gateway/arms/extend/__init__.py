@@ -6,6 +6,7 @@ from parsefleet import settings
 from parsefleet.extracted import write_json
 from parsefleet.pdf.document import pages_with_text
 from parsefleet_gateway.arms.extend.dialect import extend_schema
+from parsefleet_gateway.arms.extend.regions import extend_regions
 from parsefleet_gateway.vendors import conversions
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
 from parsefleet_gateway.vendors.aliases import Aliases
@@ -63,7 +64,8 @@ async def _submit(call: Call) -> Job:
 async def _poll(call: Call, job: str) -> Output | None:
     if (run := await _finished(call, f"/parse_runs/{job}")) is None:
         return None
-    chunks = (run.get("output") or await call.download(run["outputUrl"]))["chunks"]
+    output = run.get("output") or await call.download(run["outputUrl"])
+    chunks = output["chunks"]
     ranges = [chunk["metadata"]["pageRange"] for chunk in chunks]
     bare = [
         page for page in range(1, call.page_count + 1) if not any(one["start"] <= page <= one["end"] for one in ranges)
@@ -72,7 +74,9 @@ async def _poll(call: Call, job: str) -> Output | None:
     if bare and (lost := sorted(set(bare) & (await call.tools.in_worker(pages_with_text, call.given.data)).result)):
         raise missing(lost, call.page_count)
     pages = int(run["metrics"]["pageCount"]) if run.get("metrics") else None
-    return Output("\n\n".join(chunk["content"] for chunk in chunks), pages, blank_warnings(bare))
+    return Output(
+        "\n\n".join(chunk["content"] for chunk in chunks), pages, blank_warnings(bare), extend_regions(output)
+    )
 
 
 def _dialect(call: Call) -> tuple[Schema, Aliases]:
