@@ -1,26 +1,13 @@
 """Opens reports in headless Chromium."""
 
 import contextlib
-import os
 
-from playwright.sync_api import sync_playwright
+import pytest
 
-from tests.support.needs import need_program
+from parsefleet.chromium import find_chromium, offline_page
 
 # Short, since painting is much of the cost and only the width changes the layout.
 LAPTOP, PHONE = {"width": 1280, "height": 300}, {"width": 390, "height": 300}
-_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-smooth-scrolling",
-    # The address bar's popups cost more than a page does. This flag replaces Playwright's, so it repeats what matters.
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,LensOverlay,MediaRouter,OptimizationHints,"
-    "NetworkTimeServiceQuerying,PreconnectToSearch,PaintHolding,DestroyProfileOnBrowserClose",
-]
 _CELLS = """(rows, classes) => rows.map((row) =>
     classes.map((name) => row.querySelector(name)?.innerText.replace(/\\s+/g, " ").trim() ?? null))"""
 _CLASHING_LABELS = """(charts) => charts.flatMap((chart) => {
@@ -34,11 +21,10 @@ _CLASHING_LABELS = """(charts) => charts.flatMap((chart) => {
 @contextlib.contextmanager
 def chromium_tab(folder):
     """Playwright holds the thread's event loop meanwhile, so close this before any test that runs one."""
-    program = need_program("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_FLAGS, chromium_sandbox=os.geteuid() != 0)
-        with contextlib.closing(browser):
-            yield Tab(browser.new_page(offline=True, viewport=LAPTOP), folder)
+    if not find_chromium():
+        pytest.skip("chromium is not installed")
+    with offline_page(**LAPTOP) as page:
+        yield Tab(page, folder)
 
 
 class Tab:

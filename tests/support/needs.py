@@ -17,6 +17,13 @@ def need_data(name):
     return folder if folder.is_dir() else pytest.skip(f"the public documents are not in ../shared/data/{name}")
 
 
+def need_katex():
+    from parsefleet_suites.assertions.olmocr import katex
+
+    if missing := katex.missing():
+        pytest.skip(missing)
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

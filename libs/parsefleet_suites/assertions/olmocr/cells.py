@@ -1,8 +1,9 @@
 """The test `table`."""
 
+from collections.abc import Sequence
+
 from parsefleet_suites.assertions.checks import Transcript, Verdict
-from parsefleet_suites.assertions.olmocr.grids import Node
-from parsefleet_suites.assertions.olmocr.matching import Matching
+from parsefleet_suites.assertions.olmocr.matching import Matching, TableCell
 from parsefleet_suites.assertions.olmocr.params import Table
 from parsefleet_suites.assertions.olmocr.text import nearest_piece, quoted
 
@@ -18,12 +19,12 @@ _SHOWN_CELLS = 3
 
 
 def table(test: Table, transcript: Transcript, matching: Matching) -> Verdict:
-    def among(nodes: list[Node], text: str) -> list[Node]:
+    def among(nodes: Sequence[TableCell], text: str) -> list[TableCell]:
         folded = matching.fold(text)
         return [node for node in nodes if matching.is_cell(node.text, folded, test.max_diffs)]
 
     cells, relations = matching.cells(transcript, test.ignore_markdown_tables), test.relations()
-    broken: dict[Node, list[str]] = {}
+    broken: dict[TableCell, list[str]] = {}
     for cell in among(cells, test.cell):
         broken[cell] = [name for name, text in relations.items() if not among(cell.related(name), text)]
         if not broken[cell]:
@@ -33,6 +34,11 @@ def table(test: Table, transcript: Transcript, matching: Matching) -> Verdict:
         return Verdict(False, message, found=nearest_piece(test.cell, transcript.markdown))
     cell = min(broken, key=lambda cell: len(broken[cell]))
     name = broken[cell][0]
-    instead = ", ".join(quoted(node.text) for node in cell.related(name)[:_SHOWN_CELLS]) or "nothing"
+    instead = ", ".join(quoted(node.text) for node in _telling(cell, name)) or "nothing"
     message = f"The cell {quoted(test.cell)} should have {quoted(relations[name])} {_PLACES[name]}, but has {instead}."
     return Verdict(False, message, {"broken_relations": broken[cell]}, cell.row_source)
+
+
+def _telling(cell: TableCell, relation: str) -> Sequence[TableCell]:
+    """Related cells come nearest first, and headings are at the far end."""
+    return cell.related(relation)[-_SHOWN_CELLS:]

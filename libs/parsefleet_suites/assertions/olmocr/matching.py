@@ -1,5 +1,6 @@
 """How texts are compared. Every type of test asks through here, so a mode is one `Matching`."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from fuzzysearch import find_near_matches
@@ -9,6 +10,16 @@ from parsefleet_suites.assertions.checks import Transcript
 from parsefleet_suites.assertions.olmocr import upstream_tables
 from parsefleet_suites.assertions.olmocr.grids import Node
 from parsefleet_suites.assertions.olmocr.text import bar, normalise, normalised_page, partial_ratio
+
+
+class TableCell(Protocol):
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def row_source(self) -> str: ...
+
+    def related(self, relation: str) -> Sequence["TableCell"]: ...
 
 
 class Matching(Protocol):
@@ -22,7 +33,7 @@ class Matching(Protocol):
 
     def starts(self, within: str, text: str, max_diffs: int) -> list[int]: ...
 
-    def cells(self, transcript: Transcript, html_only: bool) -> list[Node]: ...
+    def cells(self, transcript: Transcript, html_only: bool) -> Sequence[TableCell]: ...
 
     def is_cell(self, cell: str, text: str, max_diffs: int) -> bool: ...
 

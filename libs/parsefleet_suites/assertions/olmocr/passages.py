@@ -33,6 +33,8 @@ def _look(test: Presence, transcript: Transcript, matching: Matching) -> tuple[b
     # A page number stands all over a page, so it is located together with the rest of its end.
     piece = next((end for end in ends.values() if text in end), nearest_piece(text, within))
     message = f"{quoted(test.text)} is {'' if is_there else 'not '}in {place}."
+    if not is_there and text in within:
+        message = f"{quoted(test.text)} is in {place} only as part of a longer number."
     return is_there, message, nearest_piece(piece, transcript.markdown)
 
 
@@ -78,7 +80,8 @@ def footnote(test: Footnote, transcript: Transcript, matching: Matching) -> Verd
             window = letters(markdown[max(start - _FOOTNOTE_REACH, 0) : start])[-2 * len(text) :]
         else:
             window = letters(markdown[end : end + _FOOTNOTE_REACH])[: 2 * len(text)]
-        return matching.contains(window, text, test.max_diffs)
+        # With the spaces gone numbers run together, so an exact match must not wait for a number's end.
+        return text in window or matching.contains(window, text, test.max_diffs)
 
     def around(start: int, end: int) -> str:
         return markdown[max(start - _CONTEXT, 0) : end + _CONTEXT]

@@ -1,38 +1,64 @@
-"""olmOCR-Bench's types of test."""
+"""olmOCR-Bench's types of test, in both modes."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 
 from parsefleet_suites.assertions.checks import Check, Checker, Rules, Transcript, Verdict
-from parsefleet_suites.assertions.olmocr import baseline, cells, params, passages
-from parsefleet_suites.assertions.olmocr.matching import Compatible
+from parsefleet_suites.assertions.olmocr import baseline, cells, formulas, katex, params, passages
+from parsefleet_suites.assertions.olmocr.matching import Compatible, Matching
+from parsefleet_suites.assertions.olmocr.strict_matching import Strict
 
 
-def _sought(check: Check) -> list[str]:
-    return params.read(params.SHAPES[check.type], check.params).sought()
+def _read(check: Check) -> params.Common:
+    return params.read(params.SHAPES[check.type], check.params)
+
+
+def _in_either_mode(kind: str, test: params.Common, transcript: Transcript, matching: Matching) -> Verdict:
+    match test:
+        case params.Presence():
+            return (passages.present if kind == "present" else passages.absent)(test, transcript, matching)
+        case params.Order():
+            return passages.order(test, transcript, matching)
+        case params.Table():
+            return cells.table(test, transcript, matching)
+        case params.Format():
+            return passages.formatted(test, transcript, matching)
+        case params.Footnote():
+            return passages.footnote(test, transcript, matching)
+    raise ValueError(kind)
+
+
+def _strict(check: Check, transcript: Transcript) -> Verdict:
+    test, matching = _read(check), Strict()
+    if isinstance(test, params.Baseline):
+        return baseline.strict(test, transcript, matching.page(transcript))
+    if isinstance(test, params.Presence | params.Order | params.Format) and not all(map(matching.fold, test.sought())):
+        return Verdict(None, "Not run: this test's text is only markup. Give the text to look for.")
+    if not any(map(str.isalnum, matching.page(transcript))):
+        return Verdict(False, "The output has no text.")
+    if isinstance(test, params.Math):
+        return formulas.by_structure(test, transcript)
+    return _in_either_mode(check.type, test, transcript, matching)
 
 
 @contextlib.contextmanager
 def _checker(strict: bool) -> Iterator[Checker]:
-    matching = Compatible()
+    with contextlib.ExitStack() as stack:
+        renderer, missing = katex.Renderer(stack), functools.cache(katex.missing)
 
-    def carry_out(check: Check, transcript: Transcript) -> Verdict:
-        match test := params.read(params.SHAPES[check.type], check.params):
-            case params.Presence():
-                return (passages.present if check.type == "present" else passages.absent)(test, transcript, matching)
-            case params.Order():
-                return passages.order(test, transcript, matching)
-            case params.Table():
-                return cells.table(test, transcript, matching)
-            case params.Baseline():
-                return baseline.baseline(test, transcript)
-            case params.Format():
-                return passages.formatted(test, transcript, matching)
-            case params.Footnote():
-                return passages.footnote(test, transcript, matching)
-        return Verdict(None, "Not run: math is not available.")
+        def compatible(check: Check, transcript: Transcript) -> Verdict:
+            test = _read(check)
+            if isinstance(test, params.Baseline):
+                return baseline.compatible(test, transcript)
+            if isinstance(test, params.Math):
+                # Not even an exact match is passed, or the tests that are run would be the easy ones.
+                if missing():
+                    return Verdict(None, f"Not run: {missing()}")
+                return formulas.rendered(test, transcript, renderer)
+            return _in_either_mode(check.type, test, transcript, Compatible())
 
-    yield carry_out
+        yield _strict if strict else compatible
 
 
-RULES = Rules(tuple(params.SHAPES), params.problems, _sought, _checker)
+RULES = Rules(tuple(params.SHAPES), params.problems, lambda check: _read(check).sought(), _checker)
