@@ -1,0 +1,21 @@
+"""Upstream's three ways of normalising text."""
+
+import re
+import unicodedata
+
+BETWEEN_IDEOGRAPHS = r"(?<=[\u4e00-\u9fff]){}(?=[\u4e00-\u9fff])"
+
+_DELETED = str.maketrans("", "", "\u200b*_~`")
+_SPACE_BETWEEN_IDEOGRAPHS = re.compile(BETWEEN_IDEOGRAPHS.format(" "))
+
+
+def normalise(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_DELETED).split())
+
+
+def fold(text: str) -> str:
+    return normalise(text).casefold()
+
+
+def compact(text: str) -> str:
+    return _SPACE_BETWEEN_IDEOGRAPHS.sub("", normalise(text)).casefold()

@@ -1,0 +1,1 @@
+"""The same checks with their faults mended."""
