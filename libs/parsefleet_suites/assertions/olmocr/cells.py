@@ -21,7 +21,9 @@ _SHOWN_CELLS = 3
 def table(test: Table, transcript: Transcript, matching: Matching) -> Verdict:
     def among(nodes: Sequence[TableCell], text: str) -> list[TableCell]:
         folded = matching.fold(text)
-        return [node for node in nodes if matching.is_cell(node.text, folded, test.max_diffs)]
+        # Each text once, as an output that loops has thousands of equal cells.
+        alike = {each for each in {node.text for node in nodes} if matching.is_cell(each, folded, test.max_diffs)}
+        return [node for node in nodes if node.text in alike] if alike else []
 
     cells, relations = matching.cells(transcript, test.ignore_markdown_tables), test.relations()
     broken: dict[TableCell, list[str]] = {}

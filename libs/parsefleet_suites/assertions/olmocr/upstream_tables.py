@@ -103,8 +103,8 @@ class _HtmlTables(HTMLParser):
         elif tag == "tr":
             table.rows.append(_Row(self._offset(), self._offset()))
         elif tag in ("td", "th") and table.rows:
-            spans = (_span(dict(attrs).get(name)) for name in ("rowspan", "colspan"))
-            table.open_cell = _Cell(tag == "th" or table.in_head, *spans)
+            rowspan, colspan = (_span(dict(attrs).get(name)) for name in ("rowspan", "colspan"))
+            table.open_cell = _Cell(tag == "th" or table.in_head, rowspan, colspan)
             table.rows[-1].cells.append(table.open_cell)
         elif tag == "br":
             self.handle_data(" ")
