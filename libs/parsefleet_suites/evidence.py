@@ -1,11 +1,12 @@
 """What a suite shows of one case in the explorer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from parsefleet.markup import Span
 from parsefleet.markup.passages import Passage
 from parsefleet.pdf.crops import Place
+from parsefleet.pdf.page import Box
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,54 @@ class Spot:
     """It is dropped if it is not found."""
 
 
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A source of one page, to show whole. Cases that name the same object share its picture and its boxes."""
+
+    sha256: str | None
+    """None if the run lacks the file."""
+    file_type: str = "pdf"
+    """Or that of a picture."""
+    boxes: Mapping[str, Sequence[Box]] = field(default_factory=dict)
+    """By the arm that gave them. In points from the top left of the page."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Where on a sheet a case looks."""
+
+    label: str
+    text: str = ""
+    """Looked for in the text layer, unless there is a box."""
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """What one case draws over a sheet."""
+
+    sheet: Sheet
+    marks: Sequence[Mark] = ()
+    telling: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """By arm, the indexes of its boxes that hold what is sought. They stand out, as do those that meet a mark."""
+
+
 @dataclass(frozen=True)
 class Excerpt:
     """What an arm made of a spot."""
 
     label: str
     spans: Sequence[Span]
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class RawExcerpt:
+    """What an arm wrote at a spot, with its markup and line breaks."""
+
+    label: str
+    pieces: tuple[tuple[str, bool], ...]
+    """Each a text, and whether it is marked."""
     note: str | None = None
 
 
@@ -60,7 +103,7 @@ class Fault:
 @dataclass(frozen=True)
 class ArmEvidence:
     arm: str
-    excerpts: list[Excerpt]
+    excerpts: Sequence[Excerpt | RawExcerpt]
     outcomes: list[Outcome]
     faults: list[Fault] = field(default_factory=list)
 
@@ -72,3 +115,5 @@ class Evidence:
     facts: list[tuple[str, str]] = field(default_factory=list)
     """Each a label and its text, such as the expected answer."""
     spots: list[Spot] = field(default_factory=list)
+    overlay: Overlay | None = None
+    """In place of spots. Either all of a suite's cases have one, or none has."""

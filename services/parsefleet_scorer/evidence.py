@@ -1,13 +1,11 @@
 """Gathers the evidence for the explorer's cases, and keeps it within a size."""
 
-import base64
 import contextlib
-import gzip
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from parsefleet.errors import ParsefleetError
@@ -16,11 +14,13 @@ from parsefleet.pdf.crops import MEDIA_TYPE, Crop, carried_over, cut_pictures, f
 from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.records.runs import RunRecords
 from parsefleet_scorer.board import Board, Source
+from parsefleet_scorer.packing import WRAPPING_BYTES, data_url, packed
+from parsefleet_scorer.sheets import packed_sheets
 from parsefleet_scorer.wording import count
 from parsefleet_suites import find_suite
-from parsefleet_suites.evidence import ArmEvidence, Evidence, Outcome, Spot
+from parsefleet_suites.evidence import ArmEvidence, Evidence, Outcome, Overlay, Sheet, Spot
+from parsefleet_suites.suite import ArmScores
 
-_WRAPPING_BYTES = 80  # Of the element that holds a case's evidence.
 _LEAST_CASE_BYTES = 8_000  # With a picture. No more cases are looked up than could fit at this size.
 _NOT_FOUND = "This passage could not be placed on a page: no text layer of these pages has it, and no arm gave its box."
 _LEFT_OUT = "The picture was left out, to keep this file small."
@@ -32,8 +32,19 @@ _Picture = Crop | str
 @dataclass(frozen=True)
 class Packed:
     by_case: dict[str, str]
-    """JSON, in gzip, in base64."""
     notice: str | None
+    sheets: dict[int, str] = field(default_factory=dict)
+    """By the number that a case's evidence gives."""
+
+
+@dataclass
+class _Room:
+    bytes_left: int
+
+    def take(self, size: int) -> bool:
+        fits = size <= self.bytes_left
+        self.bytes_left -= size * fits
+        return fits
 
 
 def pack_evidence(board: Board, room_bytes: int) -> Packed:
@@ -43,35 +54,84 @@ def pack_evidence(board: Board, room_bytes: int) -> Packed:
     ids = _most_telling_first(board)
     wanted = ids[: max(room_bytes, 0) // _LEAST_CASE_BYTES]
     found = {one.case_id: one for one in _explained(board, board.source, set(wanted))} if wanted else {}
-    packed: dict[str, str] = {}
-    for id_ in (id_ for id_ in wanted if id_ in found):
-        text = _packed(found[id_], [_LEFT_OUT] * len(found[id_].spots))
-        if len(text) + _WRAPPING_BYTES <= room_bytes:
-            packed[id_] = text
-            room_bytes -= len(text) + _WRAPPING_BYTES
-    pictures = iter(_pictures([spot for id_ in packed for spot in found[id_].spots], board.source.records))
+    shares_sheets = any(one.overlay for one in found.values())
+    if shares_sheets and (rest := set(ids[len(wanted) :])):  # With no picture of its own, a case is much smaller.
+        found |= {one.case_id: one for one in _explained(board, board.source, rest)}
+    cases, room, records = [found[id_] for id_ in ids if id_ in found], _Room(room_bytes), board.source.records
+    sheets: dict[int, str] = {}
+    if shares_sheets:
+        by_case, sheets, unpictured = _with_sheets(cases, _failed(board), room, records)
+    else:
+        by_case, unpictured = _with_crops(cases, room, records)
+    return Packed(by_case, _notice(len(ids) - len(by_case), unpictured, board.scores.case_noun), sheets)
+
+
+def _with_crops(cases: Sequence[Evidence], room: _Room, records: RunRecords) -> tuple[dict[str, str], int]:
+    """The packed cases, and how many of them lack their pictures."""
+    by_case = _that_fit({one.case_id: _packed(one, [_LEFT_OUT] * len(one.spots)) for one in cases}, room)
+    kept = [one for one in cases if one.case_id in by_case]
+    pictures = iter(_pictures([spot for one in kept for spot in one.spots], records))
     unpictured = 0
-    for id_, text in packed.items():
-        whole = _packed(found[id_], [next(pictures) for _ in found[id_].spots])
-        if len(whole) - len(text) <= room_bytes:
-            packed[id_] = whole
-            room_bytes -= len(whole) - len(text)
+    for one in kept:
+        whole = _packed(one, [next(pictures) for _ in one.spots])
+        if room.take(len(whole) - len(by_case[one.case_id])):
+            by_case[one.case_id] = whole
         else:
             unpictured += 1
-    return Packed(packed, _notice(len(ids) - len(packed), unpictured, board.scores.case_noun))
+    return by_case, unpictured
+
+
+def _with_sheets(
+    cases: Sequence[Evidence], failed: set[str], room: _Room, records: RunRecords
+) -> tuple[dict[str, str], dict[int, str], int]:
+    """The packed cases and sheets, and how many of those cases lack their sheet. What failed goes in first, whole."""
+    overlays = {one.case_id: one.overlay for one in cases if one.overlay}
+    sharing: dict[Sheet, dict[str, Overlay]] = defaultdict(dict)
+    for id_, overlay in overlays.items():
+        sharing[overlay.sheet][id_] = overlay
+    on_sheet = list(sharing.values())
+    numbers = {id_: number for number, shared in enumerate(on_sheet) for id_ in shared}
+    by_case: dict[str, str] = {}
+    sheets: dict[int, str] = {}
+    for failing in (True, False):
+        group = (one for one in cases if (one.case_id in failed) == failing)
+        added = _that_fit({one.case_id: _packed(one, [], numbers[one.case_id]) for one in group}, room)
+        by_case |= added
+        due = list(dict.fromkeys(numbers[id_] for id_ in added if numbers[id_] not in sheets))
+        with contextlib.closing(packed_sheets([on_sheet[number] for number in due], records)) as drawn:
+            for number, text in zip(due, drawn, strict=True):
+                if not room.take(len(text) + WRAPPING_BYTES):
+                    break
+                sheets[number] = text
+    return by_case, sheets, sum(numbers[id_] not in sheets for id_ in by_case)
+
+
+def _that_fit(texts: dict[str, str], room: _Room) -> dict[str, str]:
+    return {id_: text for id_, text in texts.items() if room.take(len(text) + WRAPPING_BYTES)}
+
+
+def _parsers(board: Board) -> list[ArmScores]:
+    return [arm for arm in board.scores.arms if not board.rows[arm.arm]["reference"]] or board.scores.arms
+
+
+def _failed(board: Board) -> set[str]:
+    return {case.id for arm in _parsers(board) for case in arm.cases if case.score not in (None, 1)}
 
 
 def _most_telling_first(board: Board) -> list[str]:
+    """A case that no parser has a score for tells nothing."""
     scores = defaultdict(list)
-    parsers = [arm for arm in board.scores.arms if not board.rows[arm.arm]["reference"]] or board.scores.arms
+    parsers = _parsers(board)
     best = next((arm.arm for arm in parsers if board.rows[arm.arm]["best"]), None)
-    urgent = set()
+    urgent, scored = set(), set()
     for arm in parsers:
         for case in arm.cases:
             scores[case.id].append(case.score or 0)
+            if case.score is not None:
+                scored.add(case.id)
             if case.score != 1 and (case.about.critical or arm.arm == best):
                 urgent.add(case.id)
-    return sorted(scores, key=lambda id_: (id_ not in urgent, sum(scores[id_])))
+    return sorted(scores, key=lambda id_: (id_ not in scored, id_ not in urgent, sum(scores[id_])))
 
 
 def _explained(board: Board, source: Source, case_ids: set[str]) -> Iterable[Evidence]:
@@ -117,25 +177,21 @@ def _cut(workers: PdfWorkers, records: RunRecords, spots: Sequence[Spot]) -> lis
         return [f"The page could not be drawn. {error}"] * len(spots)
 
 
-def _packed(evidence: Evidence, pictures: Sequence[_Picture]) -> str:
+def _packed(evidence: Evidence, pictures: Sequence[_Picture], sheet: int | None = None) -> str:
     spots = [
         _shown(spot, crop)
         for spot, crop in zip(evidence.spots, pictures, strict=True)
         if not (spot.optional and isinstance(crop, str))
     ]
     value = {"facts": evidence.facts, "spots": spots, "arms": evidence.arms}
-    return _base64(gzip.compress(json.dumps(value, default=vars, separators=(",", ":")).encode(), 6, mtime=0))
+    return packed(value if sheet is None else value | {"sheet": sheet})
 
 
 def _shown(spot: Spot, crop: _Picture) -> dict[str, str | None]:
     if isinstance(crop, str):
         return {"label": spot.label, "picture": None, "note": crop}
-    picture = f"data:{MEDIA_TYPE};base64,{_base64(crop.picture)}"
+    picture = data_url(MEDIA_TYPE, crop.picture)
     return {"label": f"{spot.label}, page {crop.page}", "picture": picture, "note": spot.note}
-
-
-def _base64(data: bytes) -> str:
-    return base64.b64encode(data).decode()
 
 
 def _notice(without_any: int, without_pictures: int, noun: str) -> str | None:

@@ -6,15 +6,21 @@ import re
 from dataclasses import replace
 from functools import partial
 
+import pymupdf
+import pytest
+
 from parsefleet import limits
 from parsefleet.markup import read_spans
+from parsefleet.markup.letters import Letters
+from parsefleet.markup.likeness import find_alike
 from parsefleet.pdf.crops import Crop, Place, carried_over
+from parsefleet.pdf.sheets import draw_sheet
 from parsefleet_scorer import evidence
 from parsefleet_scorer.board import Source
 from parsefleet_scorer.outputs.explorer import explorer_view
 from parsefleet_scorer.render import render
 from parsefleet_scorer.render.page import Output, Page
-from parsefleet_suites.evidence import Evidence, Spot
+from parsefleet_suites.evidence import Evidence, Overlay, Sheet, Spot
 from parsefleet_suites.redline.dataset import Row
 from parsefleet_suites.redline.quoted import read_question
 from parsefleet_suites.redline.spots import Guide
@@ -64,3 +70,53 @@ def test_an_explorer_stays_within_its_size_and_says_what_it_left_out(monkeypatch
     assert len(tight.encode()) <= most
     assert "the evidence of 4 questions and the page pictures of 2 questions." in notice
     assert [one["spots"][0]["label"] for one in evidence_of(tight)] == ["0-0", "1-1, page 1", "1-2, page 1", "1-3"]
+
+
+def test_failed_cases_get_their_shared_pages_first(monkeypatch):
+    made = replace(board(arm("a", cases([4, 4, 4], [4, 1, 2]))), source=Source(None, None, None))
+    sheets, drawn = {name: Sheet(name) for name in "012"}, []
+
+    def draw(wanted, records):
+        for shared in wanted:
+            drawn.append(sorted(shared))
+            yield "x" * 15_000
+
+    monkeypatch.setattr(evidence, "packed_sheets", draw)
+    monkeypatch.setattr(
+        evidence,
+        "_explained",
+        lambda board, source, ids: [Evidence(one, [], overlay=Overlay(sheets[one[0]])) for one in ids],
+    )
+    assert evidence.pack_evidence(made, 50_000).notice is None
+    assert [ids[0] for ids in drawn] == ["1-0", "2-0", "0-0"]
+    assert drawn[0] == ["1-0", "1-1", "1-2", "1-3"]
+    tight = evidence.pack_evidence(made, 20_000)
+    assert (len(tight.by_case), len(tight.sheets)) == (12, 1)
+    assert "leaves out the page pictures of 8 questions." in tight.notice
+    assert evidence.pack_evidence(replace(made, source=None), 50_000).sheets == {}
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted", "found"),
+    [
+        ("3.125, 412 and 12", "12", ["12"]),
+        ("营 业\n收 入", "营业收入", ["营 业\n收 入"]),
+        ("on January 15th, 1864, he", "January 10th 1864", ["January 15th, 1864"]),
+        ("so α + sin β = 1", r"\alpha + \sin\beta = 1", ["α + sin β = 1"]),
+        ("the", "the quick brown fox", []),
+        ("a — b", "—", ["—"]),
+        ("", "anything at all", []),
+    ],
+)
+def test_a_text_or_the_nearest_is_found(source, wanted, found):
+    assert [source[start:end] for start, end in find_alike(Letters(source), wanted)] == found
+
+
+def test_a_text_is_boxed_on_a_turned_page_as_a_viewer_shows_it():
+    with pymupdf.open() as document:
+        page = document.new_page(width=400, height=600)
+        page.insert_text((50, 100), "Deposit")
+        page.set_rotation(90)
+        drawing = draw_sheet(["deposit", "rent"], document.tobytes())
+    assert drawing.size == (600, 400)
+    assert drawing.found == {"deposit": [[pytest.approx((497, 50, 512, 87), abs=1)]], "rent": []}

@@ -74,7 +74,7 @@ def explorer_view(board: Board, page: Page, monthly_pages: int, room_bytes: int)
     evidence = {index: packed.by_case[case.id] for index, case in enumerate(cases) if case.id in packed.by_case}
     for index in evidence:
         data["cases"][index]["evidence"] = True
-    return View(data | {"evidence_notice": packed.notice}, evidence)
+    return View(data | {"evidence_notice": packed.notice}, evidence, packed.sheets)
 
 
 def _arm(board: Board, row: Row, cases: Sequence[CaseScore], documents: dict[str, int], columns: list[Column]) -> Row:

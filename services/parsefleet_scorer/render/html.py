@@ -25,8 +25,9 @@ def as_html(output: Output) -> str:
         body += [
             f'<script type="application/json" id="data">{as_script_json(view.data)}</script>',
             *(
-                f'<script type="application/octet-stream" id="evidence-{index}">{packed}</script>'
-                for index, packed in view.evidence.items()
+                f'<script type="application/octet-stream" id="{kind}-{index}">{packed}</script>'
+                for kind, stored in (("evidence", view.evidence), ("sheet", view.sheets))
+                for index, packed in stored.items()
             ),
             f'<script type="module">{script}</script>',
         ]

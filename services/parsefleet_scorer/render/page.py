@@ -40,6 +40,8 @@ class View:
     data: dict[str, Any]
     evidence: Mapping[int, str] = field(default_factory=dict)
     """By the case's index."""
+    sheets: Mapping[int, str] = field(default_factory=dict)
+    """Whole pages that cases share, by the number that their evidence gives."""
 
 
 @dataclass(frozen=True)

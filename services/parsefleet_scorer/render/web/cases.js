@@ -97,7 +97,8 @@ class CaseList {
 
   /** How many parsers fail it. With no score, a parser fails only if it did not parse the case's documents. */
   #failing(index) {
-    const unparsed = (arm) => this.#data.cases[index].documents.some((document) => arm.completed[document] === 0);
+    const { documents, optional } = this.#data.cases[index];
+    const unparsed = (arm) => !optional && documents.some((document) => arm.completed[document] === 0);
     const fails = (arm) => (arm.scores[index] === null ? unparsed(arm) : arm.scores[index] < 1);
     return this.#arms.filter((arm) => !arm.reference && fails(arm)).length;
   }

@@ -1,8 +1,10 @@
 // One case in a dialog: the source page, each arm's text there, and its answers.
 
 /** Evidence is most of the file, so it stays packed until its case is opened. */
-async function unpackEvidence(index) {
-  const packed = atob(document.getElementById(`evidence-${index}`).textContent);
+async function unpacked(id) {
+  const stored = document.getElementById(id);
+  if (!stored) return null;
+  const packed = atob(stored.textContent);
   const bytes = Uint8Array.from(packed, (letter) => letter.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
@@ -55,7 +57,9 @@ class EvidenceDialog {
     fill(this.#body, caseHeading(data, one));
     if (!this.node.open) this.node.showModal();
     const details = await caseDetails(data, index);
-    if (this.#index === index) fill(this.#body, caseHeading(data, one), details);
+    if (this.#index !== index) return;
+    fill(this.#body, caseHeading(data, one), details);
+    this.node.classList.toggle("wide", Boolean(this.#body.querySelector(".beside")));
   }
 
   #step(by) {
@@ -64,10 +68,11 @@ class EvidenceDialog {
     if (place >= 0 && listed[place + by] !== undefined) this.open(listed[place + by]);
   }
 
-  /** In a picture, the arrows scroll it. */
+  /** In a picture, the arrows scroll it, and in a menu they choose. */
   #pressed(event) {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (by && !(event.altKey || event.metaKey || event.shiftKey || event.target.matches(".scroll"))) this.#step(by);
+    const taken = event.altKey || event.metaKey || event.shiftKey || event.target.matches(".scroll, select");
+    if (by && !taken) this.#step(by);
   }
 
   #closed() {
@@ -88,17 +93,23 @@ function caseHeading(data, one) {
 }
 
 async function caseDetails(data, index) {
-  const scoresAlone = (why) => [html("p.notice", {}, withCode(why)), armEvidence(data, index, [])];
+  const scoresAlone = (why) => [html("p.notice", {}, withCode(why)), armEvidence(data.arms, index, [])];
   if (!data.cases[index].evidence) return scoresAlone(data.evidence_notice ?? "This report has no evidence for it.");
-  let evidence;
+  let evidence, sheet;
   try {
-    evidence = await unpackEvidence(index);
+    evidence = await unpacked(`evidence-${index}`);
+    sheet = "sheet" in evidence && (await unpacked(`sheet-${evidence.sheet}`));
   } catch {
     return scoresAlone("The evidence could not be unpacked. The file may be damaged, or the browser too old.");
   }
   const facts = evidence.facts.map(([label, text]) => [html("dt", {}, label), html("dd", { dir: "auto" }, text)]);
   const source = [evidence.spots.length > 0 && html("h3", {}, "In the source"), evidence.spots.map(sourceSpot)];
-  const arms = armEvidence(data, index, evidence.arms);
+  if ("sheet" in evidence) {
+    const failingFirst = data.arms.toSorted((a, b) => losesPoints(b, index) - losesPoints(a, index));
+    const readings = html("div.readings", {}, armEvidence(failingFirst, index, evidence.arms));
+    return html("div.beside", {}, html("dl.facts", {}, facts), sheetFigure(data, index, sheet), readings);
+  }
+  const arms = armEvidence(data.arms, index, evidence.arms);
   // Faults are all over the document, so its pictures only support them.
   const faultsFirst = evidence.arms.some((one) => one.faults?.length);
   return [html("dl.facts", {}, facts), faultsFirst ? [arms, source] : [source, arms]];
@@ -115,7 +126,11 @@ function sourceSpot({ label, picture, note }) {
   );
 }
 
-function armEvidence(data, index, found) {
+function losesPoints(arm, index) {
+  return arm.scores[index] !== null && arm.scores[index] < 1;
+}
+
+function armEvidence(arms, index, found) {
   const byName = new Map(found.map((one) => [one.arm, one]));
   const entry = (arm) => {
     const { excerpts = [], outcomes = [], faults = [] } = byName.get(arm.arm) ?? {};
@@ -127,14 +142,16 @@ function armEvidence(data, index, found) {
       html("div", {}, outcomes.map(armOutcome)),
     );
   };
-  return [html("h3", {}, found.length ? "What each arm made of it" : "Scores"), data.arms.map(entry)];
+  return [html("h3", {}, found.length ? "What each arm made of it" : "Scores"), arms.map(entry)];
 }
 
-function armExcerpt({ label, spans, note }, labelled) {
+function armExcerpt({ label, spans = [], pieces = [], note }, labelled) {
   const words = spans.map(([text, struck]) => (struck ? html("del", {}, text) : text));
+  const raw = pieces.map(([text, marked]) => (marked ? html("mark", {}, text) : text));
   return [
     labelled && hint(isolated(label)),
     words.length > 0 && html("blockquote", { dir: "auto" }, words),
+    raw.length > 0 && html("blockquote.raw", {}, raw),
     note && html("p.hint", { dir: "auto" }, note),
   ];
 }

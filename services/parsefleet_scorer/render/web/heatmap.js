@@ -41,7 +41,10 @@ function heatMap(data, showCases) {
     html(
       "div.toolbar",
       {},
-      hint(`${data.headline} by tag. A row with few ${data.case_noun}s proves little. Choose a cell to list them.`),
+      hint(
+        `${data.headline} by tag${isWeighted(data) ? `, with each ${data.case_noun} weighted as on the board` : ""}. `,
+        `A row with few ${data.case_noun}s proves little. Choose a cell to list them.`,
+      ),
       data.tags.length > 1 && choice("Rows", [...data.tags.entries()], chooseTag),
     ),
     table.node,
@@ -52,6 +55,10 @@ function heatMap(data, showCases) {
     draw();
   };
   return { node, show };
+}
+
+function isWeighted(data) {
+  return data.arms.some((arm) => new Set(arm.weights.filter((_, index) => arm.scores[index] !== null)).size > 1);
 }
 
 function heatRow(data, arms, value, cases) {

@@ -1,0 +1,157 @@
+// A whole page, with boxes over it: where a case looks, and what one arm at a time found there.
+
+/** @typedef {[number, number, number, number]} Box Left, top, right and bottom, in steps of the sheet's grid. */
+
+const ZOOM_STEP = 1.4;
+const SHEET_PIXELS = { least: 200, readable: 720, sharp: 1080, most: 3200 };
+const SHARED_AREA = 0.3; // Of the smaller box. Neighbouring lines touch without being the same spot.
+
+/** Kept from case to case, since people follow one parser through its failures. */
+let followedArm = null;
+
+function sheetFigure(data, index, sheet) {
+  if (sheet?.picture) return new SheetView(data, index, sheet).node;
+  const why = sheet?.note ?? "The page was left out, to keep this file small.";
+  return html("figure.sheet.absent", {}, html("p.notice", { dir: "auto" }, why));
+}
+
+class SheetView {
+  #sheet;
+  #marks;
+  #telling;
+  #boxes;
+  #standingOut = [];
+  #armLayer = html("div");
+  #armKey = html("span", { role: "status" });
+  #paper;
+  #window;
+
+  constructor(data, index, sheet) {
+    const { marks, telling } = sheet.cases.find((one) => one.id === data.cases[index].id);
+    [this.#sheet, this.#marks, this.#telling, this.#boxes] = [sheet, marks, new Map(telling), new Map(sheet.boxes)];
+    const image = html("img", { src: sheet.picture, alt: "The source page" });
+    // A label hides some of the page, so a mark has only one, and a lone mark none.
+    const sought = marks.map(({ label, places }) =>
+      places.flat().map((box, at) => this.#drawn("sought", box, marks.length > 1 && !at && label)),
+    );
+    this.#paper = html("div.paper", {}, image, html("div", { "aria-hidden": "true" }, this.#armLayer, sought));
+    this.#paper.style.aspectRatio = sheet.aspect;
+    const name = "The source page. The arrows scroll it, and plus and minus zoom.";
+    const keydown = (event) => this.#pressed(event);
+    this.#window = html("div.scroll", { tabindex: 0, role: "group", "aria-label": name, keydown }, this.#paper);
+    const zooms = [
+      button("−", () => this.#zoom(1 / ZOOM_STEP), { "aria-label": "Zoom out" }),
+      button("+", () => this.#zoom(ZOOM_STEP), { "aria-label": "Zoom in" }),
+      button("Whole page", () => this.#showWhole()),
+      button("The spot", () => this.#showSpot()),
+    ];
+    const tools = html("div.toolbar", {}, this.#armChoice(data.arms, index), html("div.zooms", {}, zooms));
+    const caption = html("figcaption.hint", {}, marksKey(marks, sheet.has_text), this.#armKey);
+    this.node = html("figure.sheet", {}, tools, this.#window, caption);
+    // It has no size until it is on the page.
+    const sized = new ResizeObserver(() => {
+      sized.disconnect();
+      this.#showSpot();
+    });
+    sized.observe(this.#window);
+  }
+
+  #armChoice(arms, index) {
+    const boxed = arms.filter((arm) => this.#boxes.get(arm.arm)?.length);
+    if (!boxed.length) {
+      fill(this.#armKey, "No arm gave boxes.");
+      return null;
+    }
+    const failing = boxed.find((arm) => losesPoints(arm, index));
+    const first = boxed.find((arm) => arm.arm === followedArm) ?? failing ?? boxed[0];
+    const options = [...boxed.map((arm) => [arm.arm, arm.arm]), ["", "No arm"]];
+    const control = choice("Boxes of", options, (arm) => this.#showArm((followedArm = arm)));
+    control.querySelector("select").value = first.arm;
+    this.#showArm(first.arm);
+    return control;
+  }
+
+  #showArm(arm) {
+    const [boxes, telling] = [this.#boxes.get(arm) ?? [], this.#telling.get(arm) ?? []];
+    const marked = this.#marks.flatMap(({ places }) => places.flat());
+    const atSpot = (box, at) => box && (telling.includes(at) || marked.some((other) => shareArea(box, other)));
+    this.#standingOut = boxes.filter(atSpot);
+    fill(this.#armLayer, boxes.map((box, at) => box && this.#drawn(atSpot(box, at) ? "at-spot" : "elsewhere", box)));
+    const [here, lost] = [this.#standingOut.length, boxes.filter((box) => !box).length];
+    const [others, hasSpot] = [boxes.length - here - lost, here > 0 || marked.length > 0];
+    const owned = (count) => [isolated(arm), `: ${count} ${count === 1 ? "box" : "boxes"}`];
+    const key = [
+      hasSpot && keyEntry("at-spot", owned(here), " at this spot"),
+      keyEntry("elsewhere", hasSpot ? `${others} elsewhere` : owned(others)),
+      lost > 0 && html("span", {}, `${lost} empty or off the page`),
+    ];
+    fill(this.#armKey, boxes.length > 0 && key);
+  }
+
+  /** @param {Box} box */
+  #drawn(kind, [left, top, right, bottom], label = null) {
+    const node = html("div.box", { class: kind }, label && html("span", {}, label));
+    const share = (steps) => `${(100 * steps) / this.#sheet.grid}%`;
+    node.style.inset = [top, this.#sheet.grid - right, this.#sheet.grid - bottom, left].map(share).join(" ");
+    return node;
+  }
+
+  #pressed(event) {
+    const by = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP }[event.key];
+    if (by && !(event.ctrlKey || event.metaKey)) this.#zoom(by);
+  }
+
+  #zoom(by) {
+    const [view, paper] = [this.#window, this.#paper];
+    const across = (view.scrollLeft + view.clientWidth / 2) / Math.max(paper.offsetWidth, view.clientWidth);
+    const down = (view.scrollTop + view.clientHeight / 2) / Math.max(paper.offsetHeight, view.clientHeight);
+    this.#show(paper.offsetWidth * by, across, down);
+  }
+
+  #showWhole() {
+    this.#show(Math.min(this.#window.clientWidth, this.#window.clientHeight * this.#sheet.aspect) - 1, 0.5, 0.5);
+  }
+
+  /** As large as lets the spot be seen whole, but never too small to read. */
+  #showSpot() {
+    const lines = this.#marks.find(({ places }) => places.length)?.places[0] ?? this.#standingOut.slice(0, 1);
+    const room = this.#window.clientWidth;
+    if (!lines.length) return this.#show(room, 0.5, 0);
+    const edge = (pick, side) => pick(...lines.map((box) => box[side])) / this.#sheet.grid;
+    const [left, top, right, bottom] = [edge(Math.min, 0), edge(Math.min, 1), edge(Math.max, 2), edge(Math.max, 3)];
+    const fitting = Math.min((0.9 * room) / (right - left), SHEET_PIXELS.sharp);
+    const width = Math.max(room >= SHEET_PIXELS.readable ? room : fitting, SHEET_PIXELS.readable);
+    // A spot that is wider than the window is shown from its start.
+    this.#show(width, Math.min((left + right) / 2, left + (0.45 * room) / width), (top + bottom) / 2);
+  }
+
+  /** With that point of the page, in shares of its sides, in the middle. */
+  #show(width, across, down) {
+    const [view, paper] = [this.#window, this.#paper];
+    paper.style.width = `${Math.min(Math.max(width, SHEET_PIXELS.least), SHEET_PIXELS.most)}px`;
+    view.scrollTo(across * paper.offsetWidth - view.clientWidth / 2, down * paper.offsetHeight - view.clientHeight / 2);
+  }
+}
+
+function marksKey(marks, hasText) {
+  const missing = marks.filter(({ places }) => !places.length);
+  const names = (given) => joined(missing.filter((one) => one.given === given).map((one) => isolated(one.label)));
+  const [boxes, texts] = [names(true), names(false)];
+  return [
+    missing.length < marks.length && keyEntry("sought", "Where it looks"),
+    boxes.length > 0 && html("span", {}, "Off the page: ", boxes, "."),
+    texts.length > 0 &&
+      html("span", {}, hasText ? ["Not found in the text layer: ", texts, "."] : "The page has no text layer."),
+  ];
+}
+
+function keyEntry(kind, ...words) {
+  return html("span", {}, html("span.box", { class: kind }), words);
+}
+
+/** @type {(a: Box, b: Box) => boolean} */
+function shareArea(a, b) {
+  const area = ([left, top, right, bottom]) => Math.max(right - left, 0) * Math.max(bottom - top, 0);
+  const shared = [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])];
+  return area(shared) >= SHARED_AREA * Math.min(area(a), area(b));
+}
