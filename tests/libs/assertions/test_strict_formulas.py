@@ -101,4 +101,6 @@ def test_real_formulas_are_found_in_real_outputs():
     assert len(tests) == 12
     for test in tests:
         output = sample / "olmocr_pipeline" / f"{test['pdf'].removesuffix('.pdf')}_pg1_repeat1.md"
-        assert contains_formula(output.read_text(), test["math"]), test["id"]
+        # One output lost the equation, and the other has a plain I for a calligraphic one.
+        is_there = test["id"] not in ("mathfuncs_06", "math_2503_04086_00")
+        assert contains_formula(output.read_text(), test["math"]) == is_there, test["id"]

@@ -58,11 +58,12 @@ _LOOK_ALIKE = str.maketrans(
 _FONTS = {"DOUBLE-STRUCK": "\\mathbb", "SCRIPT CAPITAL": "\\mathcal", "FRAKTUR": "\\mathfrak", "BOLD": "\\mathbf"}
 
 FONTS = frozenset(_FONTS.values())
-ARGUMENT_COUNTS = dict.fromkeys(["\\frac", "\\binom", "\\overset", "\\underset"], 2) | {
-    f"\\{name}": 1
-    for name in ("sqrt", "hat", "tilde", "bar", "vec", "dot", "ddot", "dddot", "check", "breve", "acute", "grave")
-    + ("mathring", "underline", "overbrace", "underbrace", "overleftarrow", "xrightarrow", "xleftarrow", "substack")
-}
+_TAKING_ONE = (
+    r"\sqrt \hat \tilde \bar \vec \dot \ddot \dddot \check \breve \acute \grave \mathring \underline \overbrace"
+    r" \underbrace \overleftarrow \xrightarrow \xleftarrow \substack"
+)
+_TAKING_TWO = r"\frac \binom \overset \underset"
+ARGUMENT_COUNTS = dict.fromkeys(_TAKING_ONE.split(), 1) | dict.fromkeys(_TAKING_TWO.split(), 2)
 
 
 def tokens(text: str, is_math: bool) -> Iterator[str]:
