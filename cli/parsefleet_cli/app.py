@@ -167,12 +167,21 @@ def validate(
     dataset: Annotated[str, DATASET],
     suite: Annotated[str, Option(help="The benchmark.")] = "redline",
     split: Annotated[str | None, Option(help="Check only this split.")] = None,
+    submission: Annotated[
+        Path | None, Option(metavar="FILE", help="Check this file of predictions instead, and score it as upstream.")
+    ] = None,
+    results: Annotated[Path | None, Option(metavar="FILE", help="The results that the submission claims.")] = None,
     as_json: Json = False,
 ) -> None:
     """Check a dataset's cases and open each of its documents."""
-    from parsefleet_cli.commands.validate import validate_dataset
+    from parsefleet_cli.commands.validate import validate_dataset, validate_submission
 
-    validate_dataset(suite, dataset, split, as_json)
+    if submission:
+        validate_submission(suite, dataset, split, submission, results, as_json)
+    elif results:
+        raise typer.BadParameter("--results is for --submission.")
+    else:
+        validate_dataset(suite, dataset, split, as_json)
 
 
 @app.command()
@@ -199,7 +208,7 @@ def score(
     context: typer.Context,
     spec: "Spec",
     outputs: Annotated[
-        list[str], Option(metavar="NAME=PATH...", help="Each arm's name, and the folder of its outputs.")
+        list[str], Option(metavar="NAME=PATH...", help="Each arm's name, and the folder or file of its outputs.")
     ],
     store: Store = DEFAULT_STORE,
     as_json: Json = False,
@@ -219,7 +228,12 @@ def export(
     out: Annotated[Path, Option(metavar="DIR", help="Where the files go. None that is there is replaced.")],
     where: Where,
     layout: Annotated[
-        str, Option(metavar="docubench|longextract", help="[default: the suite's own]", show_default=False)
+        str,
+        Option(
+            metavar="NAME",
+            help="docubench, longextract, docfail or hosted-safe. [default: the run's own]",
+            show_default=False,
+        ),
     ] = "",
     as_json: Json = False,
 ) -> None:

@@ -1,7 +1,7 @@
 """A run's documents: measured for their cost, and copied to the store."""
 
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -13,8 +13,7 @@ from parsefleet.progress import Progress
 from parsefleet.store import Store, layout
 from parsefleet.units import SOURCE
 from parsefleet.v1.run_pb2 import Dataset, Document
-
-Fetch = Callable[[Document], bytes]
+from parsefleet_suites.intake import Fetch
 
 
 def measure_documents(dataset: Dataset, known: Iterable[Document], fetch: Fetch, progress: Progress) -> None:
@@ -43,7 +42,7 @@ def store_documents(store: Store, dataset: Dataset, fetch: Fetch, progress: Prog
         if store.size(key) != document.size_bytes:
             data = fetch(document)
             if identity.sha256(data) != document.sha256:
-                raise InputError(f"{dataset.location}/{document.path} changed while it was being read. Run this again.")
+                raise InputError(f"{document.path} of {dataset.location} changed while it was read. Run this again.")
             store.put(key, data)
 
     with ThreadPoolExecutor(4) as pool:

@@ -112,6 +112,7 @@ class Driver:
                 destinations=self._destinations,
                 arm_is_working=stage.is_working,
                 file_type=unit.document.file_type,
+                max_attempts=unit.max_attempts,
             )
             if isinstance(unit, ExtractUnit):
                 extraction = ExtractRequest(

@@ -28,14 +28,14 @@ from parsefleet.v1.catalog_pb2 import Model
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Dataset, Manifest, RunState
 from parsefleet_jobs import admission
 from parsefleet_jobs.choosing import ALL_ARMS, find_arm, require_own_names
-from parsefleet_jobs.documents import Fetch, measure_documents, store_documents
+from parsefleet_jobs.documents import measure_documents, store_documents
 from parsefleet_jobs.estimate import Estimate, estimate
 from parsefleet_jobs.manifests import new_manifest, new_run_id, require_same, reuse_notices
 from parsefleet_jobs.offer import Offer, ask_fleet
 from parsefleet_jobs.spec import Spec, resuming
 from parsefleet_jobs.supplied import Supplied, read_supplied, store_supplied
 from parsefleet_suites import Suite, find_suite
-from parsefleet_suites.intake import Intake, take_in
+from parsefleet_suites.intake import Fetch, Intake, take_in
 
 
 @dataclass(frozen=True)
@@ -123,8 +123,8 @@ async def draft_run(
 
     fetch: Fetch
     if spec.dataset is not None:
-        intake, fetch = await asyncio.to_thread(_load, spec, suite, split, store, stored, progress)
-        dataset, cases = intake.dataset, intake.cases
+        intake = await asyncio.to_thread(_load, spec, suite, split, store, stored, progress)
+        dataset, cases, fetch = intake.dataset, intake.cases, intake.fetch
     elif model:
         dataset, cases, fetch = model.manifest.dataset, model.cases, lambda one: read_document(store, one.sha256)
     else:
@@ -203,17 +203,14 @@ def reused_records(store: Store, manifest: Manifest) -> RunRecords | None:
     return RunRecords(store, manifest.reused_run_id) if manifest.reused_run_id else None
 
 
-def _load(
-    spec: Spec, suite: Suite, split: str, store: Store, stored: Run | None, progress: Progress
-) -> tuple[Intake, Fetch]:
+def _load(spec: Spec, suite: Suite, split: str, store: Store, stored: Run | None, progress: Progress) -> Intake:
     location = spec.dataset or ""
     if not is_pushed(location):
-        files = open_dataset(location)
-        return take_in(suite, files, split, spec.smoke, progress), lambda document: files.read(document.path)
+        return take_in(suite, open_dataset(location), split, spec.smoke, progress)
     if stored and stored.manifest.dataset.location.startswith(f"{location}@"):  # A later push must not end a resume.
         location = stored.manifest.dataset.location
     part = part_of(read_pushed(store, location), suite.name, split, spec.smoke)
-    return Intake(part.dataset, list(map(json.loads, part.cases))), lambda one: read_document(store, one.sha256)
+    return Intake(part.dataset, list(map(json.loads, part.cases)), lambda one: read_document(store, one.sha256))
 
 
 def _note_charges(units: Mapping[str, ParseUnit], own: RunRecords) -> None:

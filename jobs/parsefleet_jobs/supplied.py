@@ -3,19 +3,20 @@
 import asyncio
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from parsefleet import identity
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import InputError
 from parsefleet.money.spend import SUPPLIED
 from parsefleet.progress import Progress
+from parsefleet.records import codec
 from parsefleet.records.chunks import ChunkWriter, read_log
 from parsefleet.records.kinds import PARSES, now
 from parsefleet.store import Store, layout
 from parsefleet.units import SOURCE, ParseUnit, Unit
 from parsefleet.v1.catalog_pb2 import Arm, ArmPrice
-from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Attempt, Charge, Failure, ParseRecord
+from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Attempt, Blocks, Charge, Failure, ParseRecord
 from parsefleet.v1.run_pb2 import Dataset
 from parsefleet_suites import Suite
 from parsefleet_suites.outputs import NO_OUTPUT
@@ -27,8 +28,8 @@ _ABSENT = Output(failure=(NO_OUTPUT, "No file was given for it."), usd=0)
 @dataclass(frozen=True)
 class Supplied:
     arm: Arm
-    outputs: Mapping[str, Output]
-    """By document."""
+    outputs: Mapping[str, Sequence[Output]]
+    """By document, and then by repeat."""
 
 
 def named_folders(given: Sequence[str]) -> dict[str, str]:
@@ -54,7 +55,7 @@ def read_supplied(suite: Suite, folders: Mapping[str, str], dataset: Dataset, pr
         outputs = suite.read_outputs(open_dataset(location, "The folder of outputs"), name, document_ids)
         if len(outputs) < len(document_ids):
             progress.notice(f"{name} has outputs for {len(outputs):,} of the {len(document_ids):,} documents.")
-        settings = {"outputs": identity.digest({id_: astuple(output) for id_, output in outputs.items()})}
+        settings = {"outputs": identity.digest({id_: list(map(_essence, each)) for id_, each in outputs.items()})}
         arm = Arm(
             name=name,
             summary="Outputs that were made elsewhere.",
@@ -64,6 +65,7 @@ def read_supplied(suite: Suite, folders: Mapping[str, str], dataset: Dataset, pr
             price=ArmPrice(),
             extracts=suite.extracts,
             supplied=True,
+            supplied_repeats=max(map(len, outputs.values()), default=1),
         )
         found.append(Supplied(arm, outputs))
     return found
@@ -76,12 +78,23 @@ async def store_supplied(store: Store, run_id: str, supplied: Sequence[Supplied]
     writer = ChunkWriter(store, run_id, PARSES)
     for unit in units:
         if isinstance(unit, ParseUnit) and unit.arm.name in outputs and unit.id not in stored:
-            output = outputs[unit.arm.name].get(unit.document.id, _ABSENT)
+            repeats = outputs[unit.arm.name].get(unit.document.id, ())
+            output = repeats[unit.repeat - 1] if unit.repeat <= len(repeats) else _ABSENT
             record = _record(unit, output)
             if output.text:
                 await asyncio.to_thread(store.put, layout.text(run_id, record.text_sha256), output.text.encode())
+            if output.blocks:
+                await asyncio.to_thread(store.put, layout.blocks(run_id, record.blocks_sha256), _blocks(output))
             writer.add(record)
     await writer.close()
+
+
+def _essence(output: Output) -> list[object]:
+    return [output.text, output.failure, output.seconds, output.usd, output.pages, _blocks(output).decode()]
+
+
+def _blocks(output: Output) -> bytes:
+    return codec.encode(Blocks(blocks=output.blocks)) if output.blocks else b""
 
 
 def _record(unit: ParseUnit, output: Output) -> ParseRecord:
@@ -99,6 +112,7 @@ def _record(unit: ParseUnit, output: Output) -> ParseRecord:
         repeat=unit.repeat,
         text_sha256=identity.sha256(text) if text else "",
         text_bytes=len(text),
+        blocks_sha256=identity.sha256(_blocks(output)) if output.blocks else "",
         page_count=output.pages,
         untimed=output.seconds is None,
     )

@@ -3,11 +3,13 @@
 import asyncio
 import json
 import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from parsefleet import identity, limits
 from parsefleet.datasets import DatasetFiles
-from parsefleet.datasets.pushed import documents_of, location_of
+from parsefleet.datasets.pushed import location_of
 from parsefleet.errors import UnavailableError
 from parsefleet.progress import Progress
 from parsefleet.records import codec
@@ -17,7 +19,7 @@ from parsefleet.v1.run_pb2 import PushedDataset, PushedPart
 from parsefleet.v1.scorer_pb2 import PushDatasetRequest, PushFileRequest
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_suites import Suite
-from parsefleet_suites.intake import take_in
+from parsefleet_suites.intake import Fetch, take_in
 from parsefleet_suites.suite import MissingSplitError
 
 _VERSION_DIGITS = 12
@@ -26,7 +28,8 @@ _VERSION_DIGITS = 12
 @dataclass(frozen=True)
 class Upload:
     index: PushedDataset
-    files: DatasetFiles
+    readers: Mapping[str, Callable[[], bytes]]
+    """By the hash of each file."""
 
     @property
     def location(self) -> str:
@@ -44,21 +47,20 @@ def whole_dataset(suite: Suite, files: DatasetFiles, name: str | None, split: st
             missing.append(error)
     if not parts:
         raise missing[0]
-    return _upload(PushedDataset(name=name or "", suite=suite.name, parts=parts), files)
+    return _upload(PushedDataset(name=name or "", suite=suite.name), parts, files)
 
 
 def for_one_run(suite: Suite, files: DatasetFiles, split: str, smoke: bool, run_id: str, progress: Progress) -> Upload:
     """Only what that run uses leaves this machine, and a purge of the run removes it."""
     parts = [_part(suite, files, split, smoke, progress)]
-    return _upload(PushedDataset(suite=suite.name, run_id=run_id, parts=parts), files)
+    return _upload(PushedDataset(suite=suite.name, run_id=run_id), parts, files)
 
 
 async def push(upload: Upload, scorer: Peer, progress: Progress) -> int:
     """Sends only the files that the store lacks, and returns their number."""
-    paths = {document.sha256: document.path for document in documents_of(upload.index)}
     missing = await _push_index(upload, scorer)
     for done, sha256 in enumerate(missing, 1):
-        content = await asyncio.to_thread(upload.files.read, paths[sha256])
+        content = await asyncio.to_thread(upload.readers[sha256])
         async with scorer.call() as channel:
             await ScorerServiceStub(channel).PushFile(
                 PushFileRequest(content=piece, sha256=sha256) for piece in limits.pieces(content)
@@ -71,7 +73,7 @@ async def push(upload: Upload, scorer: Peer, progress: Progress) -> int:
 
 async def _push_index(upload: Upload, scorer: Peer) -> list[str]:
     index = codec.encode(upload.index)
-    limits.check_size(f"The index of {upload.files.location}", len(index))
+    limits.check_size(f"The index of {upload.index.origin}", len(index))
     async with scorer.call() as channel:
         reply = await ScorerServiceStub(channel).PushDataset(
             PushDatasetRequest(content=one) for one in limits.pieces(index)
@@ -79,13 +81,16 @@ async def _push_index(upload: Upload, scorer: Peer) -> list[str]:
     return list(reply.missing_sha256s)
 
 
-def _part(suite: Suite, files: DatasetFiles, split: str, smoke: bool, progress: Progress) -> PushedPart:
+def _part(suite: Suite, files: DatasetFiles, split: str, smoke: bool, progress: Progress) -> tuple[PushedPart, Fetch]:
     intake = take_in(suite, files, split, smoke, progress)
-    return PushedPart(split=split, smoke=smoke, dataset=intake.dataset, cases=map(json.dumps, intake.cases))
+    return PushedPart(
+        split=split, smoke=smoke, dataset=intake.dataset, cases=map(json.dumps, intake.cases)
+    ), intake.fetch
 
 
-def _upload(index: PushedDataset, files: DatasetFiles) -> Upload:
+def _upload(index: PushedDataset, parts: Sequence[tuple[PushedPart, Fetch]], files: DatasetFiles) -> Upload:
     """The version depends on the content alone, so that any machine can work it out."""
+    index.parts.extend(part for part, _ in parts)
     index.name = index.name or _usual_name(files)
     for part in index.parts:
         part.dataset.ClearField("location")
@@ -93,7 +98,7 @@ def _upload(index: PushedDataset, files: DatasetFiles) -> Upload:
     index.origin = files.location
     for part in index.parts:
         part.dataset.location, part.dataset.origin = location_of(index), files.location
-    return Upload(index, files)
+    return Upload(index, {one.sha256: partial(fetch, one) for part, fetch in parts for one in part.dataset.documents})
 
 
 def _usual_name(files: DatasetFiles) -> str:

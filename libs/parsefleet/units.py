@@ -6,7 +6,7 @@ Each kind names one RPC, the units that it waits for, and its worst-case cost.
 import copy
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from parsefleet import identity
@@ -34,6 +34,8 @@ class ParseUnit:
     arm: Arm
     document: Document
     repeat: int
+    max_attempts: int = field(default=0, kw_only=True)
+    """Under a benchmark's own retry rule. See `parsefleet.retry_rule`."""
 
     @cached_property
     def id(self) -> str:
@@ -149,8 +151,8 @@ Unit = ParseUnit | ReadUnit | JudgeUnit
 
 
 def repeats_of(arm: Arm, manifest: Manifest) -> range:
-    """A reference, or a supplied output, is the same file every time, so it goes once."""
-    return range(1, 1 + (1 if arm.reference or arm.supplied else manifest.repeats))
+    """A reference is the same file every time, so it goes once. Supplied outputs have their own number."""
+    return range(1, 1 + (arm.supplied_repeats or 1 if arm.reference or arm.supplied else manifest.repeats))
 
 
 def working_arms(manifest: Manifest) -> list[Arm]:

@@ -4,7 +4,7 @@ import codecs
 import difflib
 import json
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -40,7 +40,7 @@ def read_file(path: Path, limit: int = limits.MAX_FILE_BYTES) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from error
 
 
-def decode(data: bytes, name: str) -> str:
+def decode(data: bytes, name: str, *, may_hold_nul: bool = False) -> str:
     """UTF-8, or UTF-16 with its byte order mark. Every line end becomes a line feed."""
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
@@ -48,7 +48,7 @@ def decode(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name}, line {line}: this is not UTF-8. Save the file as UTF-8.") from error
-    if "\0" in text:
+    if text.count("\0") > len(text) // 4 * may_hold_nul:  # UTF-16 without its mark is half NULs.
         raise InputError(f"{name} is not UTF-8 text. Save the file as UTF-8.")
     return re.sub(r"\r+\n?", "\n", text)
 
@@ -96,18 +96,38 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse_yaml(data: bytes, path: str) -> dict[str, Any]:
+    value = _yaml_value(data, path)
+    if not isinstance(value, dict):
+        raise InputError(f"{path} holds no settings. Write one `name: value` on each line.")
+    return value
+
+
+def yaml_as_json(data: bytes, path: str, texts: Container[str] = ()) -> Any:
+    """For a file of cases. Dates become text, and anchors are written out."""
+    pieces, size = [], 0
+    try:
+        for piece in json.JSONEncoder(default=str).iterencode(_yaml_value(data, path, texts)):
+            pieces.append(piece)
+            size += len(piece)
+            limits.check_size(f"{path}, with its anchors written out,", size, limits.MAX_CASES_BYTES)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} has an anchor within itself, or a key that is not text. Mend it.") from error
+    return json.loads("".join(pieces))
+
+
+def _yaml_value(data: bytes, path: str, texts: Container[str] = ()) -> Any:
+    """Under the keys in `texts`, a value stays as written, where YAML would read 1.50 as 1.5 and `no` as false."""
     text = decode(data, path)
     try:
         # Settings pasted from a web page bring no-break spaces, which YAML takes for letters.
-        value = yaml.load("\n".join(line.rstrip() for line in text.replace("\u00a0", " ").split("\n")), _Loader)
+        loader = _Loader("\n".join(line.rstrip() for line in text.replace("\u00a0", " ").split("\n")))
+        loader.texts = texts
+        return loader.get_single_data()
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: {error.problem}. Mend the YAML there.") from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is not YAML that can be read. Write one `name: value` on each line.") from error
-    if not isinstance(value, dict):
-        raise InputError(f"{path} holds no settings. Write one `name: value` on each line.")
-    return value
 
 
 def validate(value: object, shape: type[Shape], name: str) -> Shape:
@@ -154,11 +174,17 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, where YAML would silently keep the last."""
 
+    texts: Container[str] = ()
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     raise yaml.MarkedYAMLError(problem=f"`{key.value}` is given twice", problem_mark=key.start_mark)
                 seen.add(key.value)
+                if key.value in self.texts:
+                    for one in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                        if isinstance(one, yaml.ScalarNode) and not one.tag.endswith(":null"):
+                            one.tag = self.DEFAULT_SCALAR_TAG
         return super().construct_mapping(node, deep)

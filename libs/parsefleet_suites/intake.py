@@ -3,19 +3,24 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from parsefleet import identity, userfiles
 from parsefleet.datasets import DatasetFiles
 from parsefleet.datasets.destinations import read_destinations
+from parsefleet.datasets.files import FolderFiles, not_a_folder
 from parsefleet.errors import DocumentError, InputError, NotFoundError, many_problems
 from parsefleet.filetypes import PDF
+from parsefleet.pdf.document import single_page
+from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.progress import Progress
 from parsefleet.records.runs import Case
 from parsefleet.v1.run_pb2 import Dataset, Document
 from parsefleet_suites.suite import Suite, WantedFile
 
 Listed = TypeVar("Listed")
+Fetch = Callable[[Document], bytes]
 
 _SMOKE_CASES = 12
 
@@ -24,6 +29,7 @@ _SMOKE_CASES = 12
 class Intake:
     dataset: Dataset
     cases: list[Case]
+    fetch: Fetch
     flaws: Sequence[str] = ()
 
 
@@ -36,22 +42,26 @@ def take_in(
     check: Callable[[str, bytes], object] | None = None,
 ) -> Intake:
     """Raises one InputError for all missing or unfit files. `check` is given each document's type and bytes."""
-    if split not in suite.splits:
-        raise InputError(f"The suite {suite.name} has no split {split!r}. {userfiles.suggest(split, suite.splits)}")
+    require_split(suite, split)
+    if files.entry and not suite.takes_files:
+        raise not_a_folder(files.location)
     listing = suite.load(files, split, smoke)
-    documents, problems = [], []
-    pool = ThreadPoolExecutor(4)
+    pinned, problems = [], []
+    pool, workers = ThreadPoolExecutor(4), PdfWorkers()
     try:
-        for done, found in enumerate(pool.map(lambda wanted: _pin(files, wanted, check), listing.files), 1):
+        for done, found in enumerate(pool.map(partial(_pin, files, workers, check), listing.files), 1):
             progress.update("load", done, len(listing.files))
             if isinstance(found, str):
                 problems.append(found)
             elif found is not None:
-                documents.append(found)
+                pinned.append(found)
     finally:
         pool.shutdown(cancel_futures=True)
+        workers.close()
     if problems:
-        raise many_problems(f"The dataset {files.location}", problems)
+        raise many_problems(f"The dataset {files.location}", list(dict.fromkeys(problems)))
+    documents, readers = [document for document, _ in pinned], {document.sha256: read for document, read in pinned}
+    folders = {one.source.location: one.source for one in listing.files if isinstance(one.source, FolderFiles)}
     dataset = Dataset(
         location=files.location,
         digest=digest_of(listing.cases, documents),
@@ -59,9 +69,14 @@ def take_in(
         documents=documents,
         notices=listing.notices,
         caveats=listing.caveats,
-        destinations=read_destinations(files),
+        destinations=read_destinations(files, *folders.values()),
     )
-    return Intake(dataset, listing.cases, listing.flaws)
+    return Intake(dataset, listing.cases, lambda document: readers[document.sha256](), listing.flaws)
+
+
+def require_split(suite: Suite, split: str) -> None:
+    if split not in suite.splits:
+        raise InputError(f"The suite {suite.name} has no split {split!r}. {userfiles.suggest(split, suite.splits)}")
 
 
 def smoke_subset(cases: Iterable[Listed], id_of: Callable[[Listed], str]) -> list[Listed]:
@@ -73,11 +88,12 @@ def digest_of(cases: list[Case], documents: Iterable[Document]) -> str:
 
 
 def _pin(
-    files: DatasetFiles, wanted: WantedFile, check: Callable[[str, bytes], object] | None
-) -> Document | str | None:
-    """The document, or the problem with it, or None if it is optional and absent."""
+    files: DatasetFiles, workers: PdfWorkers, check: Callable[[str, bytes], object] | None, wanted: WantedFile
+) -> tuple[Document, Callable[[], bytes]] | str | None:
+    """The document and a way to its bytes, or the problem with it, or None if it is optional and absent."""
+    files = wanted.source or files
     try:
-        data = files.read(wanted.path)
+        data = files.read(wanted.path) if wanted.content is None else wanted.content
         if wanted.kind == "text" and not userfiles.decode(data, files.name(wanted.path)).strip():
             return f"{files.name(wanted.path)} is empty. Fill it in or remove it."
         if wanted.kind in ("json", "remarks"):
@@ -87,16 +103,20 @@ def _pin(
     except InputError as error:
         return str(error)
     try:
+        cut = workers.run(partial(single_page, wanted.page), data).result if wanted.page else None
         if wanted.kind == "document" and check:
-            check(wanted.file_type or PDF, data)
+            check(wanted.file_type or PDF, cut or data)
     except DocumentError as error:
         return f"{files.name(wanted.path)}: {error}"
-    return Document(
+    document = Document(
         id=wanted.document_id,
         role=wanted.role,
         path=wanted.path,
-        sha256=identity.sha256(data),
-        size_bytes=len(data),
+        sha256=identity.sha256(cut or data),
+        size_bytes=len(cut or data),
         file_type=wanted.file_type,
         common=wanted.kind in ("json", "remarks"),
+        whole_sha256=identity.sha256(data) if cut else "",
     )
+    made = cut or wanted.content
+    return document, partial(files.read, wanted.path) if made is None else lambda: made

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from parsefleet import userfiles
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import InputError
 from parsefleet.records.kinds import is_result
@@ -10,19 +11,48 @@ from parsefleet.units import ParseUnit
 from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet.v1.records_pb2 import ParseRecord
 from parsefleet_suites.parsing import known_usd, outcome
+from parsefleet_suites.suite import Output
 
 NO_OUTPUT = "no_output"
 
 
 def find_outputs(files: DatasetFiles, forms: Sequence[str], document_ids: Sequence[str]) -> dict[str, str]:
     """Each document's path, in the first of these forms that any of them has."""
-    present = set(paths := files.paths())
+    require_folder(files)
+    present = set(files.paths())
     for form in forms:
         if found := {id_: path for id_ in document_ids if (path := form.replace("{id}", id_)) in present}:
             return found
-    wanted = " or ".join(form.replace("{id}", document_ids[0]) for form in forms[:2])
-    has = f"It has files such as {paths[0]}." if paths else "It is empty."
-    raise InputError(f"{files.location} has no output for any of the documents, such as {wanted}. {has}")
+    raise no_outputs(files, " or ".join(form.replace("{id}", document_ids[0]) for form in forms[:2]))
+
+
+def require_folder(files: DatasetFiles) -> None:
+    if files.entry:
+        raise InputError(f"The folder of outputs {files.location} is not a folder. Check the path.")
+
+
+def no_outputs(files: DatasetFiles, wanted: str) -> InputError:
+    has = f"It has files such as {paths[0]}." if (paths := files.paths()) else "It is empty."
+    return InputError(f"{files.location} has no output for any of the documents, such as {wanted}. {has}")
+
+
+def read_markdown(files: DatasetFiles, path: str) -> Output:
+    try:
+        text = userfiles.decode(files.read(path), "The file", may_hold_nul=True)
+    except InputError as error:
+        return Output(failure=("unreadable", str(error)))
+    return Output(text) if text.strip() else Output(failure=("empty_output", "The file is empty."))
+
+
+def amount(value: object) -> float | None:
+    """A time or a cost, as a file states it."""
+    return (
+        float(value) if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e12 else None
+    )
+
+
+def repeat_name(arm: Arm, repeat: int) -> str:
+    return arm.name + f".r{repeat}" * (repeat > 1)
 
 
 def exportable(
@@ -33,4 +63,4 @@ def exportable(
     for unit in units:
         record = outcome(unit, records)
         if record and is_result(record) and record.attempt.failure.reason != NO_OUTPUT:
-            yield arm.name + f".r{unit.repeat}" * (unit.repeat > 1), unit.document.id, record, usd[unit.id]
+            yield repeat_name(arm, unit.repeat), unit.document.id, record, usd[unit.id]

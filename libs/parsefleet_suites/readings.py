@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import accumulate
 
 from parsefleet.markup import Span, read_spans
@@ -17,6 +16,9 @@ from parsefleet_suites.evidence import Excerpt
 _CONTEXT = 90
 _LONGEST = 600
 
+_Placed = tuple[Reading, Sequence[tuple[int, int, Place]]]
+"""The text of some blocks, and where each begins, ends and stands."""
+
 
 class Readings:
     """`units` are all the parses of that document."""
@@ -24,6 +26,7 @@ class Readings:
     def __init__(self, units: Iterable[ParseUnit], records: RunRecords) -> None:
         self._records = records
         self._parses = [(unit, records.parses.get(unit.id)) for unit in units]
+        self._placed: dict[str, _Placed] = {}
         texts = {record.text_sha256 for _, record in self._parses if record and succeeded(record)}
         self.by_text = {text: Reading(read_spans(records.text(text))) for text in sorted(texts)}
 
@@ -47,18 +50,17 @@ class Readings:
         ]
 
     def places(self, passage: Passage | None) -> list[Place]:
-        """By the boxes of the first arm that gives any."""
-        reading, blocks = self._blocks
-        found = reading.find(passage) if passage else None
-        if found is None:
-            return []
-        first, last = (reading.letters.offset(at) for at in (found[0], max(found[1] - 1, found[0])))
-        return [place for start, end, place in blocks if start <= last and first < end]
+        """By the boxes of the first arm that has the passage."""
+        for named in dict.fromkeys(record.blocks_sha256 for _, record in self._parses if record):
+            if named and passage:
+                reading, blocks = self._placed[named] = self._placed.get(named) or self._read_blocks(named)
+                if found := reading.find(passage):
+                    first, last = (reading.letters.offset(at) for at in (found[0], max(found[1] - 1, found[0])))
+                    return [place for start, end, place in blocks if start <= last and first < end]
+        return []
 
-    @cached_property
-    def _blocks(self) -> tuple[Reading, Sequence[tuple[int, int, Place]]]:
-        named = next((record.blocks_sha256 for _, record in self._parses if record and record.blocks_sha256), None)
-        blocks = [block for block in self._records.blocks(named).blocks if block.box] if named else []
+    def _read_blocks(self, named: str) -> _Placed:
+        blocks = [block for block in self._records.blocks(named).blocks if block.box]
         texts = ["".join(span.text for span in read_spans(block.markdown)) + " " for block in blocks]
         ends = list(accumulate(map(len, texts)))
         places = [Place(one.page, (one.box[0], one.box[1], one.box[2], one.box[3])) for one in blocks]

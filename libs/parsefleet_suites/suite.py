@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import InputError
 from parsefleet.records.runs import Case, Run, RunRecords
 from parsefleet.units import Unit
+from parsefleet.v1.records_pb2 import Block
 from parsefleet.v1.run_pb2 import Caveat
 from parsefleet_suites.evidence import Evidence
 
@@ -29,6 +31,12 @@ class WantedFile:
     """The file and line that require it. None for a file that a dataset may lack."""
     file_type: str = ""
     """Of a document. Empty means a PDF."""
+    page: int = 0
+    """Of a PDF: the one page to cut from it."""
+    source: DatasetFiles | None = None
+    """Where the path leads, if not to the dataset's own files."""
+    content: bytes | None = None
+    """Of a file that the suite has made itself. The path then only names it."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,7 @@ class Output:
     seconds: float | None = None
     usd: float | None = None
     pages: int | None = None
+    blocks: Sequence[Block] = ()
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,8 @@ class Column:
     key: str
     title: str
     kind: Literal["rate", "count", "seconds", "usd"]
+    figure: str = "score"
+    """For a breakdown: which of each group's figures it shows."""
 
 
 @dataclass(frozen=True)
@@ -146,6 +157,16 @@ class Scores:
 
 
 @dataclass(frozen=True)
+class Checked:
+    """What was found of a submission that is well formed."""
+
+    data: dict[str, Any]
+    sentences: list[str]
+    differences: list[str]
+    """From the results that it claims."""
+
+
+@dataclass(frozen=True)
 class Suite:
     name: str
     summary: str
@@ -163,11 +184,15 @@ class Suite:
     """The ids of the documents that a case draws on. When one of them is purged, so is the case."""
     explain: Callable[[Run, RunRecords, Scores, set[str]], Iterable[Evidence]] | None = None
     """The evidence for the cases with these ids. Without it, the explorer shows each case's `fields`."""
-    read_outputs: Callable[[DatasetFiles, str, Sequence[str]], Mapping[str, Output]] | None = None
-    """For `score`: from a folder, the arm's name and the documents' ids, the outputs that are there."""
+    read_outputs: Callable[[DatasetFiles, str, Sequence[str]], Mapping[str, Sequence[Output]]] | None = None
+    """For `score`: from a folder, the arm's name and the documents' ids, each repeat's output that is there."""
     export: Callable[[Run, RunRecords, str], Iterable[tuple[str, str]]] | None = None
     """Each file's path and text, in the named layout or, with no name, the suite's own."""
     extracts: bool = False
     """Whether its arms fill a schema. Otherwise they parse."""
     asks_questions: bool = True
     """Whether it has a reader and a judge."""
+    takes_files: bool = False
+    """Whether one file, and not only a folder, can be its dataset. See `DatasetFiles.entry`."""
+    check_submission: Callable[[DatasetFiles, str, Path, Path | None], Checked] | None = None
+    """For `validate`: from the dataset, the split, a file of outputs, and one of the results that it claims."""

@@ -2,16 +2,17 @@ import contextlib
 from collections import Counter
 from dataclasses import asdict, dataclass
 from functools import partial
+from pathlib import Path
 
 from parsefleet.datasets import DatasetFiles, open_dataset
-from parsefleet.errors import InputError, many_problems
+from parsefleet.errors import CheckFailedError, InputError, many_problems
 from parsefleet.filetypes import measure
 from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.progress import Progress
 from parsefleet.units import SOURCE
 from parsefleet_cli import console
 from parsefleet_suites import Suite, find_suite
-from parsefleet_suites.intake import take_in
+from parsefleet_suites.intake import require_split, take_in
 from parsefleet_suites.suite import MissingSplitError
 
 
@@ -47,6 +48,23 @@ def validate_dataset(suite_name: str, location: str, only_split: str | None, as_
     console.print_columns(["Split", "Cases", "Documents", "Pages", "Other files"], rows)
 
 
+def validate_submission(
+    suite_name: str, location: str, split: str | None, submission: Path, results: Path | None, as_json: bool
+) -> None:
+    suite = find_suite(suite_name)
+    if suite.check_submission is None:
+        raise InputError(f"The suite {suite.name} has no submissions. `parsefleet score` grades its outputs.")
+    if split:
+        require_split(suite, split)
+    checked = suite.check_submission(open_dataset(location), split or "", submission, results)
+    if as_json:
+        console.print_json(checked.data)
+    else:
+        print("\n".join(checked.sentences))
+    if checked.differences:
+        raise CheckFailedError(str(many_problems(str(results), checked.differences)))
+
+
 def _check_split(suite: Suite, files: DatasetFiles, split: str, workers: PdfWorkers, progress: Progress) -> _Contents:
     pages: list[int] = []
 
@@ -58,7 +76,7 @@ def _check_split(suite: Suite, files: DatasetFiles, split: str, workers: PdfWork
         raise many_problems(f"The dataset {files.location}", list(intake.flaws))
     dataset = intake.dataset
     roles = dict(Counter(document.role for document in dataset.documents))
-    return _Contents(len(dataset.case_ids), roles.pop(SOURCE), sum(pages), roles)
+    return _Contents(len(dataset.case_ids), roles.pop(SOURCE, 0), sum(pages), roles)
 
 
 def _listed(views: dict[str, int]) -> str:

@@ -27,9 +27,15 @@ class _File(pydantic.BaseModel, extra="forbid"):
         return hosts
 
 
-def read_destinations(files: DatasetFiles) -> Destinations | None:
+def read_destinations(*folders: DatasetFiles) -> Destinations | None:
+    """Of a dataset that draws on several folders: the entries that all their lists have."""
+    lists = [found for files in folders if (found := _allowed(files)) is not None]
+    return Destinations(hosts=[host for host in lists[0] if all(host in one for one in lists)]) if lists else None
+
+
+def _allowed(files: DatasetFiles) -> list[str] | None:
     for name in _NAMES:
         if (data := files.read_optional(name)) is not None:
             where = files.name(name)
-            return Destinations(hosts=userfiles.validate(userfiles.parse_yaml(data, where), _File, where).allowed)
+            return userfiles.validate(userfiles.parse_yaml(data, where), _File, where).allowed
     return None

@@ -1,9 +1,11 @@
 """Files by their path from a dataset's root. No path can leave that root."""
 
+import contextlib
 import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from parsefleet import limits, settings, userfiles
@@ -20,12 +22,21 @@ def inner_path(path: str) -> str:
     return "/".join(parts)
 
 
+def not_a_folder(location: str) -> InputError:
+    return InputError(
+        f"The dataset {location} is not a folder. Give the dataset's root folder, s3://BUCKET/PREFIX or "
+        "hf://REPO@REVISION. `parsefleet forge` makes a dataset from Word files."
+    )
+
+
 def _is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
 class DatasetFiles(ABC):
     location: str
+    entry: str = ""
+    """If the location is a file: its name. The root is then its folder."""
 
     def read(self, path: str) -> bytes:
         """Raises NotFoundError."""
@@ -49,6 +60,17 @@ class DatasetFiles(ABC):
         """Of every file, in order, but for hidden ones and those that an editor or an archiver leaves behind."""
         return sorted(path for path in self._paths() if not any(map(_is_litter, path.split("/"))))
 
+    def holding(self, path: str) -> "tuple[DatasetFiles, str] | None":
+        """For a path that a case names: the files that have it, and its path among them."""
+        try:
+            return (self, inner) if (inner := inner_path(path)) in self._listed else None
+        except ValueError:
+            return None
+
+    @cached_property
+    def _listed(self) -> frozenset[str]:
+        return frozenset(self._paths())
+
     @abstractmethod
     def _paths(self) -> Iterable[str]: ...
 
@@ -58,15 +80,26 @@ class DatasetFiles(ABC):
 
 class FolderFiles(DatasetFiles):
     def __init__(self, location: str, noun: str = "") -> None:
-        self._root = Path(os.path.realpath(settings.user_path(location)))
-        self.location = str(self._root)
+        named = Path(os.path.realpath(settings.user_path(location)))
+        self.location = str(named)
+        self._root, self.entry = (named.parent, named.name) if named.is_file() else (named, "")
         if noun and not self._root.is_dir():
             raise InputError(f"{noun} {location} is not a folder. Check the path.")
         if not self._root.is_dir():
-            raise InputError(
-                f"The dataset {location} is not a folder. Give the dataset's root folder, s3://BUCKET/PREFIX or "
-                "hf://REPO@REVISION. `parsefleet forge` makes a dataset from Word files."
-            )
+            raise not_a_folder(location)
+
+    def name(self, path: str) -> str:
+        return f"{self._root}/{path}"
+
+    def holding(self, path: str) -> tuple[DatasetFiles, str] | None:
+        """Benchmarks give paths from the top of their repository, or from the working directory."""
+        given = Path(path.strip().replace("\\", "/"))
+        tops = [one.parent for one in (self._root, self._root.parent) if given.parts[:1] == (one.name,)]
+        for root in (self._root, *tops, Path.cwd()):
+            with contextlib.suppress(OSError, ValueError):
+                if (file := Path(os.path.realpath(root / given))).is_relative_to(root) and file.is_file():
+                    return self if root == self._root else FolderFiles(str(root)), file.relative_to(root).as_posix()
+        return None
 
     def _paths(self) -> Iterator[str]:
         for folder, folders, names in os.walk(self._root):

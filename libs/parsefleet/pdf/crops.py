@@ -116,7 +116,8 @@ def _strip(page: "pymupdf.DisplayList", box: Box) -> "Image.Image | None":
     pixels = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), clip=clip, alpha=False)
     picture = Image.frombytes("RGB", (pixels.width, pixels.height), pixels.samples)
     left, _, right, _ = picture.convert("L").point([255] * 150 + [0] * 106).getbbox() or (0, 0, picture.width, 0)
-    left, right = min(left, int(box[0] * scale) or left), max(right, int(box[2] * scale))
+    start, end = (int(min(max(edge * scale, 0), picture.width)) for edge in (box[0], box[2]))
+    left, right = min(left, start or left), max(right, end)
     strip = Image.new("RGB", (right - left + 3 * _MARGIN_PIXELS, picture.height), "white")
     strip.paste(picture, (2 * _MARGIN_PIXELS - left, 0))
     if box != TOP_OF_FIRST_PAGE.box:

@@ -65,6 +65,17 @@ def page_picture(number: int, dpi: int, data: bytes) -> bytes:
         return bytes(page.get_pixmap(dpi=max(int(dpi * scale), 1)).tobytes("png"))
 
 
+def single_page(number: int, data: bytes) -> bytes | None:
+    """A PDF of that page alone, the same bytes each time. None if the file is that already."""
+    with opened(data) as document:
+        if number > document.page_count:
+            raise DocumentError("no_such_page", f"It has no page {number:,}: its last is {document.page_count:,}.")
+        if document.page_count == 1:
+            return None
+        document.select([number - 1])
+        return bytes(document.tobytes(garbage=3, deflate=True, no_new_id=True))
+
+
 def from_pictures(pngs: list[bytes]) -> bytes:
     """Each fills a page as wide as a letter's."""
     import pymupdf

@@ -339,7 +339,7 @@ class Block(_message.Message):
     PAGE_FIELD_NUMBER: _builtins.int
     BOX_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """`heading`, `paragraph`, `table`, `note`, `header`, `footer`, `watermark` or `aside`."""
+    """The arm's own word. `strike` has `heading`, `paragraph`, `table`, `note`, `header`, `footer`, `watermark` and `aside`."""
     markdown: _builtins.str
     """Its text."""
     page: _builtins.int
@@ -411,6 +411,7 @@ class Claim(_message.Message):
     RECORD_FIELD_NUMBER: _builtins.int
     BUYING_AFTER_FIELD_NUMBER: _builtins.int
     EARLIER_CREDITS_FIELD_NUMBER: _builtins.int
+    FAILED_ATTEMPTS_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     holder: _builtins.str
@@ -427,6 +428,8 @@ class Claim(_message.Message):
     """For work that is bought in steps: the job whose next step has been, or is about to be, sent."""
     earlier_credits: _builtins.float
     """What the vendor reported for the steps before this job. Negative if one of them reported nothing."""
+    failed_attempts: _builtins.int
+    """Under a benchmark's own retry rule: the attempts at this parse that have failed."""
     @_builtins.property
     def update_time(self) -> _timestamp_pb2.Timestamp:
         """Renewed while it is held."""
@@ -463,10 +466,11 @@ class Claim(_message.Message):
         record: Global___ParseRecord | None = ...,
         buying_after: _builtins.str = ...,
         earlier_credits: _builtins.float = ...,
+        failed_attempts: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["allowance", b"allowance", "record", b"record", "submit_time", b"submit_time", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowance", b"allowance", "buying", b"buying", "buying_after", b"buying_after", "earlier_credits", b"earlier_credits", "format_version", b"format_version", "holder", b"holder", "job_id", b"job_id", "lease_seconds", b"lease_seconds", "record", b"record", "submit_seconds", b"submit_seconds", "submit_time", b"submit_time", "update_time", b"update_time", "wasted", b"wasted"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowance", b"allowance", "buying", b"buying", "buying_after", b"buying_after", "earlier_credits", b"earlier_credits", "failed_attempts", b"failed_attempts", "format_version", b"format_version", "holder", b"holder", "job_id", b"job_id", "lease_seconds", b"lease_seconds", "record", b"record", "submit_seconds", b"submit_seconds", "submit_time", b"submit_time", "update_time", b"update_time", "wasted", b"wasted"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -875,7 +875,7 @@ class ExportRequest(_message.Message):
     run_id: _builtins.str
     """The run's id."""
     layout: _builtins.str
-    """For an extraction: `docubench` or `longextract`. Empty means the suite's own."""
+    """`docubench` or `longextract` for an extraction, and `docfail` or `hosted-safe` for that suite. Empty means its own."""
     def __init__(
         self,
         *,

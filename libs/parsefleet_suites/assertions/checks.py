@@ -1,4 +1,4 @@
-"""What both suites are made of: pages, the checks on them, and the verdicts."""
+"""What both suites are made of: checks on pages, what an arm made of a page, and the verdicts."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -13,23 +13,18 @@ Params = Mapping[str, Any]
 
 
 class Check(pydantic.BaseModel):
+    """A stored case."""
+
     id: str
     """Unique in its dataset."""
     upstream_id: str
     type: str
     params: dict[str, Any]
+    page: str = ""
+    """The id of its document, which is one page."""
     description: str = ""
     tags: dict[str, list[str]] = {}
     """By a title, such as `Severity`."""
-
-
-class Page(pydantic.BaseModel):
-    """A stored case. Its id is also that of its document, which is this page alone."""
-
-    id: str
-    title: str = ""
-    cluster: str
-    checks: list[Check]
 
 
 class Element(NamedTuple):

@@ -1,1 +1,47 @@
-SUITES = []
+from functools import partial
+
+from parsefleet_suites.assertions import work
+from parsefleet_suites.assertions.docfail import dataset as docfail_dataset
+from parsefleet_suites.assertions.docfail import exporting, predictions, submission
+from parsefleet_suites.assertions.docfail import scoring as docfail_scoring
+from parsefleet_suites.assertions.docfail.rules import RULES as DOCFAIL_RULES
+from parsefleet_suites.assertions.explaining import explain
+from parsefleet_suites.assertions.olmocr import dataset as olmocr_dataset
+from parsefleet_suites.assertions.olmocr import outputs
+from parsefleet_suites.assertions.olmocr import scoring as olmocr_scoring
+from parsefleet_suites.assertions.olmocr.rules import RULES as OLMOCR_RULES
+from parsefleet_suites.suite import Suite
+
+SUITES = [
+    Suite(
+        name="docfail",
+        summary="Which fact broke: DocFailBench's assertions on text, tables, formulas and boxes.",
+        splits=("all", work.HOSTED_SAFE),
+        load=docfail_dataset.load,
+        review=work.review,
+        units=work.units,
+        score=docfail_scoring.score,
+        documents_of=lambda case: [case["page"]],
+        explain=partial(explain, DOCFAIL_RULES),
+        read_outputs=predictions.read_outputs,
+        export=exporting.export,
+        asks_questions=False,
+        takes_files=True,
+        check_submission=submission.check_submission,
+    ),
+    Suite(
+        name="olmocr",
+        summary="olmOCR-Bench's tests of text, order, tables and maths, one page at a time.",
+        splits=("all",),
+        load=olmocr_dataset.load,
+        review=work.review,
+        units=work.units,
+        score=olmocr_scoring.score,
+        documents_of=lambda case: [case["page"]],
+        explain=partial(explain, OLMOCR_RULES),
+        read_outputs=outputs.read_outputs,
+        export=outputs.export,
+        asks_questions=False,
+        takes_files=True,
+    ),
+]

@@ -1,6 +1,5 @@
 """Results as each benchmark keeps them in files: read for `score`, and written by `export`."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +12,7 @@ from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet.v1.records_pb2 import ParseRecord
 from parsefleet_suites.extraction.graders.longextract import load_prediction
 from parsefleet_suites.extraction.work import Work
-from parsefleet_suites.outputs import exportable, find_outputs
+from parsefleet_suites.outputs import amount, exportable, find_outputs
 from parsefleet_suites.suite import Output
 
 LAYOUTS = ("docubench", "longextract")
@@ -27,9 +26,9 @@ _REASONS = {
 }
 
 
-def read_outputs(files: DatasetFiles, name: str, document_ids: Sequence[str]) -> dict[str, Output]:
+def read_outputs(files: DatasetFiles, name: str, document_ids: Sequence[str]) -> dict[str, list[Output]]:
     forms = ("{id}.json", f"{{id}}/{name}.json", f"{name}/{{id}}.json", f"results/{name}/{{id}}.json")
-    return {id_: _opened(files, path, name) for id_, path in find_outputs(files, forms, document_ids).items()}
+    return {id_: [_opened(files, path, name)] for id_, path in find_outputs(files, forms, document_ids).items()}
 
 
 def _opened(files: DatasetFiles, path: str, name: str) -> Output:
@@ -54,12 +53,12 @@ def _from_docubench(envelope: dict[str, Json]) -> Output:
         failure = _failure(*((error.get("type"), error.get("message")) if isinstance(error, dict) else (None, error)))
     elif "data" not in envelope:
         failure = "no_data", 'The result file has neither `data` nor `result`. Write it as {"data": {...}}.'
-    pages = _amount(envelope.get("num_pages"))
+    pages = amount(envelope.get("num_pages"))
     return Output(
         text=write_json(data) if data else "",
         failure=failure or _unusable(data),
-        seconds=_amount(envelope.get("time_sec")) or None,
-        usd=_amount(envelope.get("cost")),
+        seconds=amount(envelope.get("time_sec")) or None,
+        usd=amount(envelope.get("cost")),
         pages=int(pages) if pages and pages < 2**31 else None,
     )
 
@@ -72,7 +71,7 @@ def _from_longextract(envelope: dict[str, Json], name: str) -> Output:
     if not (failure := _unusable(result) if not result else None):
         result = load_prediction(result, provider if isinstance(provider := meta.get("provider"), str) else name)
         failure = None if isinstance(result, dict) else _unusable(result) or ("not_an_object", "The result is a list.")
-    return Output("" if failure else write_json(result), failure, _amount(meta.get("latency_s")) or None)
+    return Output("" if failure else write_json(result), failure, amount(meta.get("latency_s")) or None)
 
 
 def _unusable(result: Json) -> tuple[str, str] | None:
@@ -89,11 +88,6 @@ def _failure(kind: Json, message: Json) -> tuple[str, str]:
         kind, _, said = said.partition(": ")
     said = said.encode(errors="backslashreplace").decode()[:_LONGEST_ERROR]
     return kind if isinstance(kind, str) and kind in _REASONS else "failed", said or "Its file gives no reason."
-
-
-def _amount(value: Json) -> float | None:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if is_number and 0 <= value < 1e12 and math.isfinite(value) else None
 
 
 def export(run: Run, records: RunRecords, layout: str) -> Iterator[tuple[str, str]]:

@@ -2,26 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from parsefleet import userfiles
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import InputError
 from parsefleet.records.runs import Run, RunRecords
-from parsefleet_suites.outputs import exportable, find_outputs
+from parsefleet_suites.outputs import exportable, find_outputs, read_markdown
 from parsefleet_suites.redline.work import Work
 from parsefleet_suites.suite import Output
 
 
-def read_outputs(files: DatasetFiles, name: str, document_ids: Sequence[str]) -> dict[str, Output]:
+def read_outputs(files: DatasetFiles, name: str, document_ids: Sequence[str]) -> dict[str, list[Output]]:
     paths = find_outputs(files, ("{id}.md", f"{name}/{{id}}.md", f"{{id}}.{name}.md"), document_ids)
-    return {id_: _read(files, path) for id_, path in paths.items()}
-
-
-def _read(files: DatasetFiles, path: str) -> Output:
-    try:
-        text = userfiles.decode(files.read(path), "The file")
-    except InputError as error:
-        return Output(failure=("unreadable", str(error)))
-    return Output(text) if text.strip() else Output(failure=("empty_output", "The file is empty."))
+    return {id_: [read_markdown(files, path)] for id_, path in paths.items()}
 
 
 def export(run: Run, records: RunRecords, layout: str) -> Iterator[tuple[str, str]]:

@@ -4,17 +4,19 @@ Any gateway can carry on from any step. Whoever ends the claim makes the attempt
 """
 
 import asyncio
+import time
 from collections.abc import Callable
 
 import httpx
 
-from parsefleet import telemetry
+from parsefleet import retry_rule, telemetry
 from parsefleet.errors import DocumentError, ParsefleetError
 from parsefleet.extracted import as_object, read_json, write_json
 from parsefleet.filetypes import PAGED
 from parsefleet.money.cost import worst_parse_usd
+from parsefleet.pdf.crops import page_sizes
 from parsefleet.records.chunks import FLUSH_SECONDS, read_log
-from parsefleet.records.kinds import PARSES, free_attempt, is_result, now
+from parsefleet.records.kinds import PARSES, free_attempt, is_result, now, succeeded
 from parsefleet.records.recorder import Batch
 from parsefleet.store import Store, layout
 from parsefleet.v1.records_pb2 import (
@@ -27,11 +29,12 @@ from parsefleet.v1.records_pb2 import (
     ParseRecord,
 )
 from parsefleet_gateway.parser import Tools
-from parsefleet_gateway.results import keep_text
+from parsefleet_gateway.results import keep_blocks, keep_text
 from parsefleet_gateway.task import Task
 from parsefleet_gateway.vendors import faults
 from parsefleet_gateway.vendors.adapter import Job, Output
 from parsefleet_gateway.vendors.audit import Audit, without_signatures
+from parsefleet_gateway.vendors.boxes import place
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.claims import Hold
 from parsefleet_gateway.vendors.dialects import require_sendable
@@ -69,6 +72,8 @@ class VendorAttempt:
         self._hold = Hold(store, layout.claim(request.run_id, self._record.id))
         self._call: Call | None = None
         self._delivered_pages: int | None = None
+        self._page_sizes: list[tuple[float, float]] = []
+        self._started = time.monotonic()
 
     async def carry_out(self, require_fit: Callable[[], None]) -> None:
         """`require_fit` raises if this gateway must not serve the request."""
@@ -83,7 +88,8 @@ class VendorAttempt:
             batch.unsettled = left_open is not None
             require_fit()
             batch.unsettled = True
-            fresh = Claim(allowance=self._request.allowance, wasted=found.wasted if found else [])
+            past = found or Claim()
+            fresh = Claim(allowance=self._request.allowance, wasted=past.wasted, failed_attempts=past.failed_attempts)
             if await hold.take(left_open or fresh):
                 break
         async with hold.renewing():
@@ -147,6 +153,8 @@ class VendorAttempt:
                 f"{arm.name} could cost ${worst:.4f} on this document, and its allowance is "
                 f"${claim.allowance.usd:.4f}. Give every gateway the same prices, and resume.",
             )
+        if not self._task.extraction:  # Now, since a worker that was lost after the purchase would waste it.
+            self._page_sizes = (await self._tools.in_worker(page_sizes, given.data)).result
         audit = Audit()
         return Call(
             arm=arm,
@@ -161,6 +169,7 @@ class VendorAttempt:
             not_bought=self._not_bought,
             bought=bool(claim.job_id),
             job_id=claim.job_id,
+            repeats_uploads=not request.max_attempts,
         )
 
     async def _before_buying(self) -> None:
@@ -220,10 +229,20 @@ class VendorAttempt:
             ParseRecord(page_count=call.page_count, warnings=output.warnings, untimed=seconds is None)
         )
         self._record.attempt.duration_seconds = seconds or 0.0
+        await self._accept_boxes(call, output)
+
+    async def _accept_boxes(self, call: Call, output: Output) -> None:
+        placed, warnings = await asyncio.to_thread(place, output.regions, self._page_sizes)
+        self._record.warnings.extend(warnings)
+        if blocks := [*output.blocks, *placed]:
+            for block in blocks:
+                block.kind = call.audit.without_secrets(block.kind)
+                block.markdown = without_signatures(call.audit.without_secrets(block.markdown))
+            self._record.blocks_sha256 = await patiently(lambda: keep_blocks(self._store, self._request.run_id, blocks))
 
     async def _end(self, failure: Failure | None) -> None:
         record, claim = self._record, self._hold.claim
-        record.attempt.MergeFrom(free_attempt(failure=failure))
+        record.attempt.MergeFrom(free_attempt(time.monotonic() - self._started if failure else 0, failure))
         await self._store_audit()
         if record.job_open:
             self._leave_open()
@@ -233,10 +252,21 @@ class VendorAttempt:
             wasted = [record.attempt.failure.reason] if self._was_wasted() else []
             if wasted and self._request.arm_is_working and _is_hopeless([*claim.wasted, *wasted]):
                 record.attempt.failure.kind = FAILURE_KIND_PERMANENT
-            await self._hold.add(Claim(record=record, wasted=wasted))
+            await self._hold.add(Claim(record=record, wasted=wasted, failed_attempts=self._apply_retry_rule()))
             self._batch.unsettled = False
         telemetry.count_parse(record)
         self._batch.add_as_charged(record)
+
+    def _apply_retry_rule(self) -> int:
+        """Returns how many attempts have failed under it."""
+        record, failed = self._record, self._hold.claim.failed_attempts
+        if not self._request.max_attempts or succeeded(record) or not retry_rule.is_attempt(record):
+            return failed
+        failure = record.attempt.failure
+        retryable = retry_rule.is_retryable(retry_rule.error_class(record), failure.http_status)
+        again = retryable and failed + 1 < self._request.max_attempts
+        failure.kind = FAILURE_KIND_TRANSIENT if again else FAILURE_KIND_PERMANENT
+        return failed + 1
 
     def _was_wasted(self) -> bool:
         """Through what may be the document's fault. An attempt that got some of its pages was not."""

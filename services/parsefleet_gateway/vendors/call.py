@@ -58,6 +58,8 @@ class Call:
     busy_seconds: float = 0.0
     """The time of the requests that succeeded, and so without waits and retries."""
     job_id: str = ""
+    repeats_uploads: bool = True
+    """Otherwise a request that fails before anything is bought ends the attempt."""
     _last_request: float = float("-inf")
 
     @property
@@ -119,6 +121,7 @@ class Call:
                 return await self._send(method, url, _FREE_REQUEST_SECONDS, **options)
             except faults.RequestFault as fault:
                 passing, status = fault.failure.kind == FAILURE_KIND_TRANSIENT, fault.failure.http_status
+                passing = passing and (self.bought or self.repeats_uploads)
                 allowed = _NOT_FOUND_TRIES if status in (403, 404) and self.job_id else _FREE_TRIES * passing
                 if tries >= allowed or status == 410:
                     raise

@@ -78,11 +78,12 @@ def _breakdown(board: Board, column: Column) -> Grid:
     ranking = board.report["ranking"]
     groups = {name: group["cases"] for row in ranking for name, group in row[column.key].items()}
     rows = [
-        [name, str(cases), *(_figure(row[column.key].get(name, {}).get("score"), column) for row in ranking)]
+        [name, str(cases), *(_figure(row[column.key].get(name, {}).get(column.figure), column) for row in ranking)]
         for name, cases in groups.items()
     ]
     header = [column.title, f"{board.scores.case_noun.capitalize()}s", *board.rows]
-    return Grid(f"{board.scores.headline.title} by {column.title.lower()}", header, rows)
+    figure = board.scores.headline.title if column.figure == "score" else column.figure.capitalize()
+    return Grid(f"{figure} by {column.title.lower()}", header, rows)
 
 
 def _cases(board: Board, cases: list[Row]) -> Grid:

@@ -58,7 +58,7 @@ def select(
         found = _everywhere(store, holders, lambda _, document: document.id == request.document_id)
         mend = f"{nothing} has a document {request.document_id!r}. Give its PDF, or its id in the dataset."
     elif what == "document_sha256":
-        found = _everywhere(store, holders, lambda _, document: document.sha256 == request.document_sha256)
+        found = _everywhere(store, holders, lambda _, one: request.document_sha256 in (one.sha256, one.whole_sha256))
         if store.size(layout.document(request.document_sha256)) is not None:  # Its run may never have started.
             found.sha256s.add(request.document_sha256)
         mend = f"{nothing} has this very file. If it has changed since, or is a Word file, give its id in the dataset."

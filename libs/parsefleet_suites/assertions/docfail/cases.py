@@ -1,0 +1,161 @@
+"""Reads DocFailBench's case files."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import pydantic
+
+from parsefleet import userfiles
+from parsefleet.datasets import DatasetFiles
+from parsefleet.errors import InputError, many_problems
+from parsefleet.extracted import Json
+from parsefleet_suites.assertions.checks import Check
+from parsefleet_suites.assertions.docfail.rules import RULES
+
+SEVERITY = "Severity"
+SEVERITIES = ("blocker", "major", "minor")
+PROFILES = {
+    "release_profile": "Profile",
+    "language": "Language",
+    "document_type": "Document type",
+    "layout": "Layout",
+    "risk_tags": "Risk",
+}
+TAG = "Tag"
+
+_RELEASE = "data/releases/docfailbench_v0_1_{}_cases.json"
+_YAML = (".yaml", ".yml")
+_TEXTS = ("case_id", "id", "title", "text", "expected", "before", "after", "anchor", "caption", "latex", "pattern")
+_OTHER_FILES = ("predictions", "case_results", "parsers", "case_to_sha256", "allowed")
+
+
+class _Written(pydantic.BaseModel, extra="ignore", coerce_numbers_to_str=True):
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, value: Any) -> Any:
+        return {name: one for name, one in value.items() if one is not None} if isinstance(value, dict) else value
+
+
+class Assertion(_Written):
+    id: Annotated[str, pydantic.Field(min_length=1)]
+    type: str
+    severity: str = "major"
+    description: str = ""
+    tags: Annotated[list[str], pydantic.BeforeValidator(userfiles.as_list)] = []
+    params: dict[str, Any] = {}
+
+
+class Source(_Written):
+    path: str = ""
+    page: Annotated[int, pydantic.Field(ge=1), userfiles.NUMBER] | None = None
+
+
+class Case(_Written):
+    case_id: Annotated[str, pydantic.Field(min_length=1)]
+    title: str = ""
+    document: Source = Source()
+    profile: dict[str, Any] = {}
+    assertions: list[Assertion] = []
+
+    def checks(self) -> list[Check]:
+        profile = {title: _words(self.profile[key]) for key, title in PROFILES.items() if self.profile.get(key)}
+        return [
+            Check(
+                id=one.id,
+                upstream_id=one.id,
+                type=one.type,
+                params=one.params,
+                page=self.case_id,
+                description=one.description,
+                tags={SEVERITY: [one.severity], **profile, TAG: list(dict.fromkeys(one.tags))},
+            )
+            for one in self.assertions
+        ]
+
+
+@dataclass(frozen=True)
+class Found:
+    case: Case
+    written: dict[str, Json]
+    where: str
+
+
+@dataclass(frozen=True)
+class CaseFiles:
+    cases: list[Found]
+    contents: dict[str, Json]
+    """By path."""
+
+
+def read_cases(files: DatasetFiles, hosted_safe: bool) -> CaseFiles:
+    """Raises one InputError for every check that could not be carried out."""
+    contents = {path: _value(files, path) for path in _paths(files, hosted_safe)}
+    if not files.entry:  # A folder may also hold what was made of its cases.
+        contents = {path: value for path, value in contents.items() if not _is_other_file(value)}
+    problems: list[str] = []
+    cases = [found for path, value in contents.items() for found in _cases(value, files.name(path), problems)]
+    seen: dict[str, Found] = {}
+    for found in cases:
+        if seen.setdefault(found.case.case_id, found) is not found:
+            problems.append(f"{found.where}: an earlier case has this id too. Give each case its own.")
+    if problems:
+        raise many_problems(f"The dataset {files.location}", problems)
+    if not any(found.case.assertions for found in cases):
+        raise InputError(f"{files.location} holds no assertion. Name a file of cases, or a folder of them.")
+    return CaseFiles(cases, contents)
+
+
+def read_value(data: bytes, name: str) -> Json:
+    """YAML if the name says so. Its dates become text."""
+    if not name.lower().endswith(_YAML):
+        return userfiles.parse_json(data, name)
+    return userfiles.yaml_as_json(data, name, _TEXTS)
+
+
+def _paths(files: DatasetFiles, hosted_safe: bool) -> list[str]:
+    if files.entry:
+        return [files.entry]
+    paths = files.paths()
+    release = _RELEASE.format("hosted_safe_rc" if hosted_safe else "combined_public_rc")
+    if found := [path for path in (release, release.rpartition("/")[2]) if path in paths]:
+        return found[:1]
+    return [path for path in paths if "/" not in path and path.lower().endswith((".json", *_YAML))]
+
+
+def _value(files: DatasetFiles, path: str) -> Json:
+    value = read_value(files.read(path), files.name(path))
+    try:
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError as error:
+        raise InputError(f"{files.name(path)} holds NaN, or half of a character as an escape. Mend it.") from error
+    return value
+
+
+def _is_other_file(value: Json) -> bool:
+    return isinstance(value, dict) and "cases" not in value and any(key in value for key in _OTHER_FILES)
+
+
+def _cases(value: Json, name: str, problems: list[str]) -> Iterator[Found]:
+    listed = value.get("cases") if isinstance(value, dict) else value
+    if not isinstance(listed, list):
+        problems.append(f"{name} holds no cases. Write a list of them, or an object with `cases`.")
+        return
+    for number, written in enumerate(listed, 1):
+        id_ = written.get("case_id") if isinstance(written, dict) else None
+        where = f"{name}, case {id_ or number}"
+        try:
+            case = Case.model_validate(written)
+        except pydantic.ValidationError as error:
+            problems.extend(f"{where}: {fault}" for fault in userfiles.explain(error, Case))
+            continue
+        ids = [one.id for one in case.assertions]
+        for index, one in enumerate(case.assertions):
+            repeated = ["an earlier assertion has this id too. Give each its own."] * (one.id in ids[:index])
+            problems.extend(f"{where}, {one.id}: {text}" for text in repeated + RULES.problems(one.type, one.params))
+        yield Found(case, written, where)
+
+
+def _words(value: Json) -> list[str]:
+    return list(dict.fromkeys(map(str, value if isinstance(value, list) else [value])))

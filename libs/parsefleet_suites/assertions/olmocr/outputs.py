@@ -1,0 +1,40 @@
+"""Parses as olmOCR-Bench keeps them: a file for each page and repeat. Read for `score`, and written by `export`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from parsefleet.datasets import DatasetFiles
+from parsefleet.errors import InputError
+from parsefleet.records.runs import Run, RunRecords
+from parsefleet_suites.assertions.work import Work
+from parsefleet_suites.outputs import no_outputs, read_markdown, require_folder
+from parsefleet_suites.suite import Output
+
+_MOST_REPEATS = 100
+
+
+def read_outputs(files: DatasetFiles, name: str, pages: Sequence[str]) -> dict[str, list[Output]]:
+    require_folder(files)
+    repeats = defaultdict(list)
+    for path in files.paths():
+        if named := re.fullmatch(r"(.+)_repeat(\d+)\.md", path):
+            repeats[named[1]].append((int(named[2]), path))
+    for folder in ("", f"{name}/"):
+        if found := {page: sorted(repeats[folder + page]) for page in pages if repeats[folder + page]}:
+            if crowded := [page for page, each in found.items() if len(each) > _MOST_REPEATS]:
+                raise InputError(f"{files.location} has over {_MOST_REPEATS} repeats of {crowded[0]}. Keep fewer.")
+            return {page: [read_markdown(files, path) for _, path in each] for page, each in found.items()}
+    raise no_outputs(files, f"{pages[0]}_repeat1.md")
+
+
+def export(run: Run, records: RunRecords, layout: str) -> Iterator[tuple[str, str]]:
+    """A parse that failed is an empty file, since a missing one would void the score."""
+    if layout not in ("", "olmocr"):
+        raise InputError("An olmocr run has one layout: a folder of Markdown for each arm. Drop --layout.")
+    work = Work(run)
+    for arm in run.manifest.arms:
+        for page in work.pages:
+            for result in work.results(arm, page, records):
+                if result.status not in ("absent", "unfinished"):
+                    yield f"{arm.name}/{page}_repeat{result.unit.repeat}.md", result.markdown(records)

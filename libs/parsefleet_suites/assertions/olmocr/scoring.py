@@ -1,0 +1,85 @@
+"""Scores an olmocr run. Upstream's score is the mean of its groups' pass rates; the strict one weighs tests alike."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from parsefleet.records.runs import Run, RunRecords
+from parsefleet_suites.assertions import tally
+from parsefleet_suites.assertions.checks import Check, Verdict
+from parsefleet_suites.assertions.marking import Marked, mark
+from parsefleet_suites.assertions.olmocr import katex
+from parsefleet_suites.assertions.olmocr.dataset import BASELINE, GROUP
+from parsefleet_suites.assertions.olmocr.rules import RULES
+from parsefleet_suites.assertions.work import Work
+from parsefleet_suites.suite import CaseScore, Column, Scores
+
+_MATH = "math"
+_BY_GROUP = Column("by_group", GROUP, "rate")
+_VOID = Verdict(None, "Not run: another page has no output file, which voids the score.")
+
+
+def score(run: Run, records: RunRecords, mode: str) -> Scores:
+    work, strict = Work(run), mode == "strict"
+    checks = [check for each in work.checks.values() for check in each]
+    maths = sum(check.type == _MATH for check in checks)
+    lacking = katex.missing() if maths and not strict else None
+    abouts = {
+        check.id: tally.about(check, RULES.sought(check), optional=bool(lacking) and check.type == _MATH)
+        for check in checks
+    }
+    blank_pages = {check.page for check in checks if _is_blank_test(check)}
+    marked, arms, notices = mark(work, records, RULES, strict), [], []
+    for arm in run.manifest.arms:
+        own = marked[arm.name]
+        if not strict and (absent := {one.check.page for one in own if one.results[0].status == "absent"}):
+            own = [replace(one, verdicts=[_VOID]) for one in own]
+            notices.append(
+                f"{arm.name} has no file for {len(absent):,} of the pages, which voids its score, as upstream has "
+                "it. Add them, even empty. Strict scoring fails only their tests."
+            )
+        cases = [_case(one, tally.case_score(one, _by_majority, one.check.page, abouts[one.check.id])) for one in own]
+        cases = cases if strict else _weighted_by_group(cases)
+        scores, said = tally.arm_scores(arm, cases, work, records, [_BY_GROUP, tally.BY_TYPE], blank_pages)
+        scores.columns["score_without_math"] = _score([one for one in cases if one.fields["type"] != _MATH], strict)
+        arms.append(scores)
+        notices += said
+    if lacking:
+        said = [f"Math tests not run: {maths:,}. So the score is not comparable with published ones. {lacking}"]
+        notices = said + notices
+    renderer = f"KaTeX {katex.version()}" if maths and not (strict or lacking) else None
+    return Scores(
+        headline=Column("score", "Score", "rate"),
+        columns=tally.shown_columns(arms),
+        breakdowns=[_BY_GROUP, tally.BY_TYPE, tally.FAILED_BY_TYPE],
+        case_noun="test",
+        cluster_noun="page",
+        arms=arms,
+        notices=notices,
+        fields={"math_renderer": renderer, "comparable_with_published": not (strict or lacking or run.manifest.smoke)},
+        own_words=frozenset([*RULES.types, *tally.STATUSES, renderer or ""]),
+    )
+
+
+def _is_blank_test(check: Check) -> bool:
+    return check.type == BASELINE and check.params.get("max_length") is not None
+
+
+def _by_majority(passes: Sequence[bool]) -> float:
+    return float(2 * sum(passes) > len(passes))
+
+
+def _case(one: Marked, case: CaseScore) -> CaseScore:
+    return replace(case, fields={"test_id": one.check.upstream_id, "group": one.check.tags[GROUP][0], **case.fields})
+
+
+def _weighted_by_group(cases: Sequence[CaseScore]) -> list[CaseScore]:
+    sizes = Counter(case.fields["group"] for case in cases if case.score is not None)
+    return [replace(case, weight=1 / max(sizes[case.fields["group"]], 1)) for case in cases]
+
+
+def _score(cases: Sequence[CaseScore], strict: bool) -> float | None:
+    groups = defaultdict(list)
+    for case in cases:
+        groups[None if strict else case.fields["group"]].append(case.score)
+    return tally.mean(map(tally.mean, groups.values()))
