@@ -99,7 +99,7 @@ def test_failed_cases_get_their_shared_pages_first(monkeypatch):
 @pytest.mark.parametrize(
     ("source", "wanted", "found"),
     [
-        ("3.125, 412 and 12", "12", ["12"]),
+        ("3.12, 412, 12,000 and 12", "12", ["12"]),
         ("营 业\n收 入", "营业收入", ["营 业\n收 入"]),
         ("on January 15th, 1864, he", "January 10th 1864", ["January 15th, 1864"]),
         ("so α + sin β = 1", r"\alpha + \sin\beta = 1", ["α + sin β = 1"]),

@@ -18,6 +18,7 @@ _LONGEST = 400  # Letters that are compared. The time grows with their square.
 _END = 24
 _LEAST_END_LIKENESS = 85
 _COMMAND = re.compile(r"\\([A-Za-z]+)")
+_IN_NUMBER = re.compile(r"(?<=\d[.,])\d|(?<=\d)[.,]\d")
 _FUNCTIONS = ("sin", "cos", "tan", "log", "ln", "exp", "lim", "max", "min", "det")
 
 
@@ -79,4 +80,5 @@ def _in_source(text: Letters, start: int, end: int) -> Match:
 
 
 def _is_whole(source: str, match: Match) -> bool:
-    return not any(0 < at < len(source) and joins(source[at - 1]) and joins(source[at]) for at in match)
+    in_word = any(0 < at < len(source) and joins(source[at - 1]) and joins(source[at]) for at in match)
+    return not (in_word or any(_IN_NUMBER.match(source, at) for at in match))

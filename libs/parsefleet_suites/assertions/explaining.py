@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from parsefleet.markup.letters import Letters, letters
@@ -16,6 +16,8 @@ from parsefleet_suites.assertions.work import Result, Work
 from parsefleet_suites.evidence import ArmEvidence, Evidence, Mark, Outcome, Overlay, RawExcerpt, Sheet
 from parsefleet_suites.suite import CaseScore, Scores
 
+_LEAST_BORROWED_BYTES = 6  # A bare page number would be found all over the page.
+
 
 def explain(rules: Rules, run: Run, records: RunRecords, scores: Scores, case_ids: set[str]) -> Iterator[Evidence]:
     work = Work(run)
@@ -28,9 +30,10 @@ def explain(rules: Rules, run: Run, records: RunRecords, scores: Scores, case_id
         boxes = {arm: output.boxes for arm, output in outputs.items() if output.boxes}
         sheet = Sheet(source.sha256, source.file_type, boxes) if source else Sheet(None)
         for check in wanted:
-            sought, arms, telling = rules.sought(check), [], {}
+            own = {arm: cases[arm][check.id] for arm in outputs}
+            sought, arms, telling = rules.sought(check) or _borrowed(own.values()), [], {}
             for arm, output in outputs.items():
-                case = cases[arm][check.id]
+                case = own[arm]
                 arms.append(ArmEvidence(arm, output.excerpts(case.fields["found"], sought), [output.outcome(case)]))
                 if holding := output.boxes_holding([case.fields["found"], *sought[:1]]):
                     telling[arm] = holding
@@ -73,6 +76,12 @@ class _Output:
         return []
 
 
+def _borrowed(cases: Iterable[CaseScore]) -> list[str]:
+    """A pattern or a shape names no text, so the spot is what decided the check for the arm that did best."""
+    pieces = (case.fields["found"] for case in sorted(cases, key=lambda case: case.score != 1))
+    return [piece for piece in pieces if len(letters(piece).encode()) >= _LEAST_BORROWED_BYTES][:1]
+
+
 def _excerpt(result: Result, text: Letters, found: str, sought: Sequence[str]) -> RawExcerpt:
     if result.record and result.status == "failed":
         failure = result.record.attempt.failure
@@ -96,5 +105,5 @@ def _marks(check: Check, sought: Sequence[str]) -> list[Mark]:
     match check.params.get("bbox"):
         case [int() | float() as left, int() | float() as top, int() | float() as right, int() | float() as bottom]:
             return [Mark("bbox", box=(left, top, right, bottom))]
-    names = {value: name for name, value in reversed(check.params.items()) if isinstance(value, str)}
-    return [Mark(names.get(text, text), text) for text in dict.fromkeys(sought)]
+    names = {str(value): name for name, value in reversed(check.params.items())}
+    return [Mark(names.get(text, "an arm's text"), text) for text in dict.fromkeys(sought)]

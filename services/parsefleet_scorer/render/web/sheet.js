@@ -3,7 +3,7 @@
 /** @typedef {[number, number, number, number]} Box Left, top, right and bottom, in steps of the sheet's grid. */
 
 const ZOOM_STEP = 1.4;
-const SHEET_PIXELS = { least: 200, readable: 720, sharp: 1080, most: 3200 };
+const SHEET_PIXELS = { least: 200, readable: 720, close: 900, most: 3200 };
 const SHARED_AREA = 0.3; // Of the smaller box. Neighbouring lines touch without being the same spot.
 
 /** Kept from case to case, since people follow one parser through its failures. */
@@ -119,7 +119,7 @@ class SheetView {
     if (!lines.length) return this.#show(room, 0.5, 0);
     const edge = (pick, side) => pick(...lines.map((box) => box[side])) / this.#sheet.grid;
     const [left, top, right, bottom] = [edge(Math.min, 0), edge(Math.min, 1), edge(Math.max, 2), edge(Math.max, 3)];
-    const fitting = Math.min((0.9 * room) / (right - left), SHEET_PIXELS.sharp);
+    const fitting = Math.min((0.9 * room) / (right - left), SHEET_PIXELS.close);
     const width = Math.max(room >= SHEET_PIXELS.readable ? room : fitting, SHEET_PIXELS.readable);
     // A spot that is wider than the window is shown from its start.
     this.#show(width, Math.min((left + right) / 2, left + (0.45 * room) / width), (top + bottom) / 2);
