@@ -69,6 +69,7 @@ def take_in(
         documents=documents,
         notices=listing.notices,
         caveats=listing.caveats,
+        restricted=listing.restricted,
         destinations=read_destinations(files, *folders.values()),
     )
     return Intake(dataset, listing.cases, lambda document: readers[document.sha256](), listing.flaws)
@@ -115,7 +116,7 @@ def _pin(
         sha256=identity.sha256(cut or data),
         size_bytes=len(cut or data),
         file_type=wanted.file_type,
-        common=wanted.kind in ("json", "remarks"),
+        common=wanted.kind in ("json", "remarks", "shared"),
         whole_sha256=identity.sha256(data) if cut else "",
     )
     made = cut or wanted.content

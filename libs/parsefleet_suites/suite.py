@@ -25,8 +25,8 @@ class WantedFile:
     document_id: str
     role: str
     path: str
-    kind: Literal["document", "text", "json", "remarks", "unchecked"]
-    """Text may not be empty, and remarks may. Unrelated documents can have the same JSON or remarks."""
+    kind: Literal["document", "text", "json", "remarks", "shared", "unchecked"]
+    """Text may not be empty, and remarks may. Unrelated documents can have the same JSON, remarks or shared file."""
     named_at: str | None
     """The file and line that require it. None for a file that a dataset may lack."""
     file_type: str = ""
@@ -49,6 +49,8 @@ class Listing:
     caveats: list[Caveat] = field(default_factory=list)
     flaws: list[str] = field(default_factory=list)
     """What `validate` refuses, though some runs can do without."""
+    restricted: bool = False
+    """The dataset says that some of it may not be passed on, so only a private bundle can be made of it."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,17 @@ class Effort:
 
 
 @dataclass(frozen=True)
+class Slice:
+    """Some of a lane's cases, on which arms are also tested against each other."""
+
+    kind: str
+    value: str
+    case_ids: frozenset[str]
+    completion: float
+    figures: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class ArmScores:
     arm: str
     completion: float
@@ -136,6 +149,11 @@ class ArmScores:
     completed: Mapping[str, float] = field(default_factory=dict)
     """The completion of each document."""
     effort: Effort = Effort()
+    lane: str = ""
+    """A suite with lanes gives each arm's scores apart for each, and no board puts them together."""
+    supported: bool = True
+    """An arm that lacks the lane has no score there, and that is no failure."""
+    slices: Sequence[Slice] = ()
 
 
 @dataclass(frozen=True)
@@ -154,6 +172,8 @@ class Scores:
     """Added to the top of the JSON report."""
     own_words: frozenset[str] = frozenset()
     """Tags and names of groups that come from the suite and no dataset. A private report salts all others."""
+    extras: Mapping[str, bool] = field(default_factory=dict)
+    """Those of the suite's `extras` that these scores depend on, and whether each was there."""
 
 
 @dataclass(frozen=True)
@@ -189,10 +209,14 @@ class Suite:
     export: Callable[[Run, RunRecords, str], Iterable[tuple[str, str]]] | None = None
     """Each file's path and text, in the named layout or, with no name, the suite's own."""
     extracts: bool = False
-    """Whether its arms fill a schema. Otherwise they parse."""
+    """Whether its arms fill a schema. If they neither do that nor observe, they parse."""
+    observes: bool = False
+    """Whether its arms are given a case's input, and return an observation."""
     asks_questions: bool = True
     """Whether it has a reader and a judge."""
     takes_files: bool = False
     """Whether one file, and not only a folder, can be its dataset. See `DatasetFiles.entry`."""
     check_submission: Callable[[DatasetFiles, str, Path, Path | None], Checked] | None = None
     """For `validate`: from the dataset, the split, a file of outputs, and one of the results that it claims."""
+    extras: tuple[str, ...] = ()
+    """Settings that, as `off`, leave out a part of the scoring which needs an outside program."""

@@ -87,6 +87,7 @@ class Arm(_message.Message):
     STEPS_FIELD_NUMBER: _builtins.int
     SUPPLIED_FIELD_NUMBER: _builtins.int
     SUPPLIED_REPEATS_FIELD_NUMBER: _builtins.int
+    OBSERVES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name used in specs and on boards."""
     summary: _builtins.str
@@ -115,6 +116,8 @@ class Arm(_message.Message):
     """Its outputs were made elsewhere, and given to `score`. No gateway has it."""
     supplied_repeats: _builtins.int
     """For supplied outputs: the most that one document has. Zero means one."""
+    observes: _builtins.bool
+    """It is given the input of a lab case, by Parse, and returns an observation."""
     @_builtins.property
     def settings(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Everything that affects the output."""
@@ -152,10 +155,11 @@ class Arm(_message.Message):
         steps: _abc.Iterable[Global___Arm] | None = ...,
         supplied: _builtins.bool = ...,
         supplied_repeats: _builtins.int = ...,
+        observes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "price", b"price"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "call_per_page", b"call_per_page", "extracts", b"extracts", "fingerprint", b"fingerprint", "host", b"host", "input_role", b"input_role", "max_output_tokens", b"max_output_tokens", "name", b"name", "price", b"price", "reference", b"reference", "seconds_per_page", b"seconds_per_page", "seconds_per_scanned_page", b"seconds_per_scanned_page", "selection", b"selection", "settings", b"settings", "steps", b"steps", "summary", b"summary", "supplied", b"supplied", "supplied_repeats", b"supplied_repeats"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "call_per_page", b"call_per_page", "extracts", b"extracts", "fingerprint", b"fingerprint", "host", b"host", "input_role", b"input_role", "max_output_tokens", b"max_output_tokens", "name", b"name", "observes", b"observes", "price", b"price", "reference", b"reference", "seconds_per_page", b"seconds_per_page", "seconds_per_scanned_page", b"seconds_per_scanned_page", "selection", b"selection", "settings", b"settings", "steps", b"steps", "summary", b"summary", "supplied", b"supplied", "supplied_repeats", b"supplied_repeats"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

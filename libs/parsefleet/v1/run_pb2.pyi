@@ -135,12 +135,15 @@ class Dataset(_message.Message):
     DESTINATIONS_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     CAVEATS_FIELD_NUMBER: _builtins.int
+    RESTRICTED_FIELD_NUMBER: _builtins.int
     location: _builtins.str
     """A folder, `s3://BUCKET/PREFIX`, `hf://REPO@COMMIT` or `store://NAME@VERSION`."""
     digest: _builtins.str
     """A hash of the cases and the documents, wherever they came from."""
     origin: _builtins.str
     """Where a pushed dataset was pushed from."""
+    restricted: _builtins.bool
+    """Some of it may not be passed on."""
     @_builtins.property
     def case_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """In the order of the run's stored cases."""
@@ -172,10 +175,11 @@ class Dataset(_message.Message):
         destinations: _catalog_pb2.Destinations | None = ...,
         origin: _builtins.str = ...,
         caveats: _abc.Iterable[Global___Caveat] | None = ...,
+        restricted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["destinations", b"destinations"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_ids", b"case_ids", "caveats", b"caveats", "destinations", b"destinations", "digest", b"digest", "documents", b"documents", "location", b"location", "notices", b"notices", "origin", b"origin"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_ids", b"case_ids", "caveats", b"caveats", "destinations", b"destinations", "digest", b"digest", "documents", b"documents", "location", b"location", "notices", b"notices", "origin", b"origin", "restricted", b"restricted"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -326,6 +330,8 @@ class Manifest(_message.Message):
     APPROVAL_ID_FIELD_NUMBER: _builtins.int
     REUSED_RUN_ID_FIELD_NUMBER: _builtins.int
     BASELINE_FIELD_NUMBER: _builtins.int
+    ALLOW_STALE_GOLD_FIELD_NUMBER: _builtins.int
+    IMPORTED_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     run_id: _builtins.str
@@ -350,6 +356,10 @@ class Manifest(_message.Message):
     """The earlier run whose matching records it takes."""
     baseline: _builtins.str
     """The named baseline that it is gated against when it ends, unless a resume names another."""
+    allow_stale_gold: _builtins.bool
+    """It was allowed to begin with expected answers that had expired."""
+    imported: _builtins.bool
+    """It came in a bundle. Its spend was another store's."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the run first started."""
@@ -390,10 +400,12 @@ class Manifest(_message.Message):
         approval_id: _builtins.str = ...,
         reused_run_id: _builtins.str = ...,
         baseline: _builtins.str = ...,
+        allow_stale_gold: _builtins.bool = ...,
+        imported: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "dataset", b"dataset", "judge", b"judge", "reader", b"reader"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_id", b"approval_id", "arms", b"arms", "asks", b"asks", "baseline", b"baseline", "create_time", b"create_time", "dataset", b"dataset", "format_version", b"format_version", "judge", b"judge", "parsefleet_version", b"parsefleet_version", "reader", b"reader", "repeats", b"repeats", "reused_run_id", b"reused_run_id", "run_id", b"run_id", "scoring", b"scoring", "smoke", b"smoke", "split", b"split", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_stale_gold", b"allow_stale_gold", "approval_id", b"approval_id", "arms", b"arms", "asks", b"asks", "baseline", b"baseline", "create_time", b"create_time", "dataset", b"dataset", "format_version", b"format_version", "imported", b"imported", "judge", b"judge", "parsefleet_version", b"parsefleet_version", "reader", b"reader", "repeats", b"repeats", "reused_run_id", b"reused_run_id", "run_id", b"run_id", "scoring", b"scoring", "smoke", b"smoke", "split", b"split", "suite", b"suite"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -90,6 +90,11 @@ class ScorerServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ExportRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ExportResponse.FromString,
                 _registered_method=True)
+        self.Publish = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/Publish',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.PublishRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.PublishResponse.FromString,
+                _registered_method=True)
         self.GetSpend = channel.unary_unary(
                 '/parsefleet.v1.ScorerService/GetSpend',
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.GetSpendRequest.SerializeToString,
@@ -203,6 +208,13 @@ class ScorerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Publish(self, request, context):
+        """Gives the files of a bundle, which others can check.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetSpend(self, request, context):
         """Adds up one month's spend over all runs.
         """
@@ -302,6 +314,11 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.Export,
                     request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ExportRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ExportResponse.SerializeToString,
+            ),
+            'Publish': grpc.unary_stream_rpc_method_handler(
+                    servicer.Publish,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.PublishRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.PublishResponse.SerializeToString,
             ),
             'GetSpend': grpc.unary_unary_rpc_method_handler(
                     servicer.GetSpend,
@@ -632,6 +649,33 @@ class ScorerService(object):
             '/parsefleet.v1.ScorerService/Export',
             parsefleet_dot_v1_dot_scorer__pb2.ExportRequest.SerializeToString,
             parsefleet_dot_v1_dot_scorer__pb2.ExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Publish(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/Publish',
+            parsefleet_dot_v1_dot_scorer__pb2.PublishRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.PublishResponse.FromString,
             options,
             channel_credentials,
             insecure,

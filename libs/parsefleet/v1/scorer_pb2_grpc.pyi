@@ -55,6 +55,8 @@ class ScorerServiceStub:
     """Holds a person's labels against the judge's verdicts."""
     Export: _grpc.UnaryStreamMultiCallable[_scorer_pb2.ExportRequest, _scorer_pb2.ExportResponse]
     """Gives a run's outputs as files, in the layout that its benchmark takes."""
+    Publish: _grpc.UnaryStreamMultiCallable[_scorer_pb2.PublishRequest, _scorer_pb2.PublishResponse]
+    """Gives the files of a bundle, which others can check."""
     GetSpend: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.GetSpendRequest, _scorer_pb2.GetSpendResponse]
     """Adds up one month's spend over all runs."""
     Purge: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.PurgeRequest, _scorer_pb2.PurgeResponse]
@@ -95,6 +97,8 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     """Holds a person's labels against the judge's verdicts."""
     Export: _aio.UnaryStreamMultiCallable[_scorer_pb2.ExportRequest, _scorer_pb2.ExportResponse]  # type: ignore[assignment]
     """Gives a run's outputs as files, in the layout that its benchmark takes."""
+    Publish: _aio.UnaryStreamMultiCallable[_scorer_pb2.PublishRequest, _scorer_pb2.PublishResponse]  # type: ignore[assignment]
+    """Gives the files of a bundle, which others can check."""
     GetSpend: _aio.UnaryUnaryMultiCallable[_scorer_pb2.GetSpendRequest, _scorer_pb2.GetSpendResponse]  # type: ignore[assignment]
     """Adds up one month's spend over all runs."""
     Purge: _aio.UnaryUnaryMultiCallable[_scorer_pb2.PurgeRequest, _scorer_pb2.PurgeResponse]  # type: ignore[assignment]
@@ -198,6 +202,14 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_scorer_pb2.ExportResponse], _abc.AsyncIterator[_scorer_pb2.ExportResponse]]:
         """Gives a run's outputs as files, in the layout that its benchmark takes."""
+
+    @_abc_1.abstractmethod
+    def Publish(
+        self,
+        request: _scorer_pb2.PublishRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.PublishResponse], _abc.AsyncIterator[_scorer_pb2.PublishResponse]]:
+        """Gives the files of a bundle, which others can check."""
 
     @_abc_1.abstractmethod
     def GetSpend(

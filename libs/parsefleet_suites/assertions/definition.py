@@ -7,7 +7,7 @@ from parsefleet_suites.assertions.docfail import scoring as docfail_scoring
 from parsefleet_suites.assertions.docfail.rules import RULES as DOCFAIL_RULES
 from parsefleet_suites.assertions.explaining import explain
 from parsefleet_suites.assertions.olmocr import dataset as olmocr_dataset
-from parsefleet_suites.assertions.olmocr import outputs
+from parsefleet_suites.assertions.olmocr import katex, outputs
 from parsefleet_suites.assertions.olmocr import scoring as olmocr_scoring
 from parsefleet_suites.assertions.olmocr.rules import RULES as OLMOCR_RULES
 from parsefleet_suites.suite import Suite
@@ -43,5 +43,6 @@ SUITES = [
         export=outputs.export,
         asks_questions=False,
         takes_files=True,
+        extras=(katex.SETTING,),
     ),
 ]

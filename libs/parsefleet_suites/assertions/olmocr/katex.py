@@ -19,10 +19,10 @@ from parsefleet_suites.assertions.olmocr.glyphs import Rendering
 if TYPE_CHECKING:
     from playwright.sync_api import Page
 
-_SETTING = "PARSEFLEET_KATEX"
+SETTING = "PARSEFLEET_KATEX"
 _DEBIAN_FOLDER = Path("/usr/share/javascript/katex")
 _SCRIPT, _STYLES = "katex.min.js", "katex.min.css"
-_MEND = f"Set {_SETTING} to the folder `katex/dist` of npm's package, or to `off`."
+_MEND = f"Set {SETTING} to the folder `katex/dist` of npm's package, or to `off`."
 _MAX_CHARACTERS = 20_000
 _KEPT_RENDERINGS = 10_000
 # KaTeX counts expansions and not their size, so a macro that doubles its argument would use up the memory.
@@ -32,16 +32,16 @@ _LOAD_FONTS = "async () => { await Promise.all([...document.fonts].map((font) =>
 
 def missing() -> str | None:
     """What math tests lack, and the mend. Raises if the setting names a folder without KaTeX."""
-    named = settings.text(_SETTING)
+    named = settings.text(SETTING)
     if named and named.lower() == "off":
-        return f"{_SETTING} is off. Unset it to run math tests."
+        return f"{SETTING} is off. Unset it to run math tests."
     has_katex = all((_folder() / name).exists() for name in (_SCRIPT, _STYLES, "fonts"))
     if named and not has_katex:
-        raise InputError(f"{_SETTING} names no folder with {_SCRIPT}, {_STYLES} and fonts. {_MEND}")
+        raise InputError(f"{SETTING} names no folder with {_SCRIPT}, {_STYLES} and fonts. {_MEND}")
     needs = {
         "the extra (`pip install 'parsefleet[math]'`)": importlib.util.find_spec("playwright"),
         "Chromium (`apt-get install chromium`)": chromium.find_chromium(),
-        f"KaTeX (`apt-get install libjs-katex`, or set {_SETTING} to npm's `katex/dist`)": has_katex,
+        f"KaTeX (`apt-get install libjs-katex`, or set {SETTING} to npm's `katex/dist`)": has_katex,
     }
     lacking = [need for need, is_met in needs.items() if not is_met]
     return f"Math tests need {' and '.join(lacking)}." if lacking else None
@@ -57,7 +57,7 @@ def version() -> str:
 
 
 def _folder() -> Path:
-    named = settings.text(_SETTING)
+    named = settings.text(SETTING)
     return settings.user_path(named) if named else _DEBIAN_FOLDER
 
 
@@ -90,7 +90,7 @@ def _browser_faults(what: str) -> Iterator[None]:
     except Exception as error:  # Playwright raises a bare Exception when its driver has gone.
         cause = "it has no sandbox here" if "sandboxing failed" in str(error) else str(error).partition("\n")[0]
         raise UnavailableError(
-            f"Chromium {what}: {cause.rstrip('.')}. Mend that and try again, or set {_SETTING}=off to leave math out."
+            f"Chromium {what}: {cause.rstrip('.')}. Mend that and try again, or set {SETTING}=off to leave math out."
         ) from error
 
 

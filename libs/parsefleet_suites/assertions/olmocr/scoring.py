@@ -58,6 +58,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         notices=notices,
         fields={"math_renderer": renderer, "comparable_with_published": not (strict or lacking or run.manifest.smoke)},
         own_words=frozenset([*RULES.types, *tally.STATUSES, renderer or ""]),
+        extras={katex.SETTING: not lacking} if maths and not strict else {},
     )
 
 
