@@ -72,6 +72,10 @@ def _run_flags(
     judge: Annotated[str | None, Option(metavar="MODEL", help="Grades the answers. [default: token]")] = None,
     smoke: Annotated[bool | None, Option("--smoke/--no-smoke", help="Only 12 fixed cases, asked once.")] = None,
     scoring: Annotated[str | None, Option(metavar="compatible|strict", help="[default: compatible]")] = None,
+    allow_stale_gold: Annotated[
+        bool | None,
+        Option("--allow-stale-gold/--no-allow-stale-gold", help="Also run lab cases whose answers have expired."),
+    ] = None,
     max_cost_usd: MaxCost = None,
     approval_id: Approval = None,
     concurrency: Annotated[int | None, Option(help="Calls at once to each vendor or model. [default: 8]")] = None,

@@ -37,6 +37,8 @@ def with_resume_command(
         command += ["--store", location]
     if "concurrency" in spec.model_fields_set:
         command += ["--concurrency", str(spec.concurrency)]
+    if spec.allow_stale_gold:  # A manifest does not learn of it from a resume.
+        command.append("--allow-stale-gold")
     if spec.max_cost_usd is not None:
         command += ["--max-cost-usd", "MORE" if isinstance(cause, CapReachedError) else str(spec.max_cost_usd)]
     if spec.approval_id:

@@ -1,6 +1,7 @@
 """The arms that a spec names, as a run takes them."""
 
 from collections.abc import Container, Sequence
+from enum import Enum
 
 from parsefleet import identity
 from parsefleet.errors import InputError
@@ -10,26 +11,39 @@ from parsefleet.units import SOURCE
 from parsefleet.userfiles import suggest
 from parsefleet.v1.catalog_pb2 import SELECTION_DEFAULT, Arm
 from parsefleet.v1.run_pb2 import Dataset
+from parsefleet_suites import Suite
 
 ALL_ARMS = "all"
 
 _THEN = "+"
 
 
-def find_arm(offered: Sequence[Arm], name: str, extracts: bool = False) -> Arm:
+class Kind(Enum):
+    """What an arm does. A suite takes arms of one kind."""
+
+    PARSES = "parses documents"
+    EXTRACTS = "fills a schema"
+    OBSERVES = "answers lab cases"
+
+
+_COMMANDS = {Kind.PARSES: "command", Kind.EXTRACTS: "command-extract", Kind.OBSERVES: "command-lab"}
+
+
+def kind_of(one: Arm | Suite) -> Kind:
+    return Kind.EXTRACTS if one.extracts else Kind.OBSERVES if one.observes else Kind.PARSES
+
+
+def find_arm(offered: Sequence[Arm], name: str, kind: Kind = Kind.PARSES) -> Arm:
     """`PARSER+EXTRACTOR` is a chain of the two."""
-    by_name = {arm.name: arm for arm in offered}
-    if name not in by_name and extracts and _THEN in name:
+    by_name, fitting = {arm.name: arm for arm in offered}, _of_kind(offered, kind)
+    if name in fitting:
+        return fitting[name]
+    if name in by_name:
+        raise _wrong_kind(by_name[name], kind, list(fitting))
+    if kind is Kind.EXTRACTS and _THEN in name:
         first, _, second = name.partition(_THEN)
-        return _chain(find_arm(offered, first), find_arm(offered, second, extracts=True))
-    fitting = [arm.name for arm in offered if arm.extracts == extracts]
-    if name not in by_name:
-        raise InputError(f"There is no arm {name!r}. {suggest(name, fitting)}")
-    if name not in fitting:
-        chained = f" To parse with it and then extract, name {name}{_THEN}EXTRACTOR." * extracts
-        does = "parses, and fills no schema" if extracts else "fills a schema, and does not parse"
-        raise InputError(f"{name} {does}.{chained} {suggest(name + '-extract' * extracts, fitting)}")
-    return by_name[name]
+        return _chain(find_arm(offered, first), find_arm(offered, second, kind))
+    raise InputError(f"There is no arm {name!r}. {suggest(name, fitting)}")
 
 
 def require_own_names(supplied: Container[str], named: Sequence[str], offered: Sequence[Arm]) -> None:
@@ -42,11 +56,11 @@ def require_own_names(supplied: Container[str], named: Sequence[str], offered: S
 
 
 def choose_arms(
-    offered: Sequence[Arm], named: Sequence[str], extracts: bool, dataset: Dataset, progress: Progress
+    offered: Sequence[Arm], named: Sequence[str], kind: Kind, dataset: Dataset, progress: Progress
 ) -> list[Arm]:
-    asked = {name: find_arm(offered, name, extracts) for name in named if name != ALL_ARMS}
+    asked = {name: find_arm(offered, name, kind) for name in named if name != ALL_ARMS}
     chosen = []
-    for arm in ({arm.name: arm for arm in offered if arm.extracts == extracts} | asked).values():
+    for arm in (_of_kind(offered, kind) | asked).values():
         by_default = not named and arm.selection == SELECTION_DEFAULT
         if not (arm.name in asked or by_default or (ALL_ARMS in named and arm.selection)):
             continue
@@ -57,11 +71,25 @@ def choose_arms(
         else:
             progress.notice(f"{arm.name} is left out: {obstacle[0]}")
     if not chosen:
-        fitting = ", ".join(arm.name for arm in offered if arm.extracts == extracts)
+        fitting = ", ".join(_of_kind(offered, kind))
         raise InputError(
             f"This run has no arm. Give --arms, with any of: {fitting}. `score` grades outputs that you have."
         )
     return chosen
+
+
+def _of_kind(offered: Sequence[Arm], kind: Kind) -> dict[str, Arm]:
+    return {arm.name: arm for arm in offered if kind_of(arm) is kind}
+
+
+def _wrong_kind(arm: Arm, kind: Kind, fitting: Sequence[str]) -> InputError:
+    sentences = [f"{arm.name} {kind_of(arm).value}, and this needs an arm that {kind.value}."]
+    if (kind_of(arm), kind) == (Kind.PARSES, Kind.EXTRACTS):
+        sentences.append(f"To parse with it and then extract, name {arm.name}{_THEN}EXTRACTOR.")
+    if "command" in arm.settings or kind is Kind.OBSERVES:
+        sentences.append(f"A program of that kind needs `like: {_COMMANDS[kind]}` in PARSEFLEET_ARMS.")
+    sentences.append(suggest(f"{arm.name}-extract" if kind is Kind.EXTRACTS else arm.name, fitting))
+    return InputError(" ".join(sentences))
 
 
 def _obstacle(arm: Arm, dataset: Dataset) -> tuple[str, str] | None:

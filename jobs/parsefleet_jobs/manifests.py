@@ -13,7 +13,7 @@ from parsefleet.records.kinds import now
 from parsefleet.units import working_arms
 from parsefleet.v1.catalog_pb2 import Arm, Model
 from parsefleet.v1.run_pb2 import Dataset, Manifest
-from parsefleet_jobs.choosing import choose_arms
+from parsefleet_jobs.choosing import Kind, choose_arms
 from parsefleet_jobs.offer import Offer
 from parsefleet_jobs.spec import Spec
 
@@ -23,7 +23,7 @@ def new_run_id(prefix: str) -> str:
 
 
 def new_manifest(
-    spec: Spec, run_id: str, split: str, dataset: Dataset, offer: Offer, progress: Progress, extracts: bool = False
+    spec: Spec, run_id: str, split: str, dataset: Dataset, offer: Offer, progress: Progress, kind: Kind = Kind.PARSES
 ) -> Manifest:
     for role, model in (("reader", offer.reader), ("judge", offer.judge)):
         if problem := forbidden(f"The {role} {model.name}", model.host, destinations_of(dataset)):
@@ -36,7 +36,7 @@ def new_manifest(
         dataset=dataset,
         split=split,
         smoke=spec.smoke,
-        arms=choose_arms(offer.arms, spec.arms or [], extracts, dataset, progress),
+        arms=choose_arms(offer.arms, spec.arms or [], kind, dataset, progress),
         reader=offer.reader,
         judge=offer.judge,
         repeats=spec.repeats,
@@ -45,6 +45,7 @@ def new_manifest(
         approval_id=spec.approval_id or "",
         reused_run_id=spec.reuse or "",
         baseline=spec.baseline or "",
+        allow_stale_gold=spec.allow_stale_gold,
     )
 
 

@@ -27,7 +27,7 @@ from parsefleet.units import ExtractUnit, ParseUnit, Unit, working_arms
 from parsefleet.v1.catalog_pb2 import Model
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Dataset, Manifest, RunState
 from parsefleet_jobs import admission
-from parsefleet_jobs.choosing import ALL_ARMS, find_arm, require_own_names
+from parsefleet_jobs.choosing import ALL_ARMS, find_arm, kind_of, require_own_names
 from parsefleet_jobs.documents import measure_documents, store_documents
 from parsefleet_jobs.estimate import Estimate, estimate
 from parsefleet_jobs.manifests import new_manifest, new_run_id, require_same, reuse_notices
@@ -105,6 +105,8 @@ async def draft_run(
             spec.dataset = model.manifest.dataset.location
     if stored and spec.reuse is None:
         spec = spec.model_copy(update={"reuse": stored.manifest.reused_run_id or None})
+    if stored and stored.manifest.allow_stale_gold and "allow_stale_gold" not in spec.model_fields_set:
+        spec = spec.model_copy(update={"allow_stale_gold": True})
     if spec.baseline:
         layout.baseline(spec.baseline)  # A bad name is refused before anything is paid for.
     elif stored:
@@ -119,7 +121,7 @@ async def draft_run(
     offer = offer.with_supplied([arm for arm in model.manifest.arms if arm.supplied] if model else [], at_hand=False)
     for name in spec.arms or []:
         if name not in (ALL_ARMS, *(outputs or ())):
-            find_arm(offer.arms, name, suite.extracts)
+            find_arm(offer.arms, name, kind_of(suite))
 
     fetch: Fetch
     if spec.dataset is not None:
@@ -134,7 +136,7 @@ async def draft_run(
     if supplied:
         offer = offer.with_supplied([one.arm for one in supplied], at_hand=True)
         spec = spec.model_copy(update={"arms": [*(spec.arms or []), *(one.arm.name for one in supplied)]})
-    run = Run(new_manifest(spec, run_id, split, dataset, offer, progress, suite.extracts), cases)
+    run = Run(new_manifest(spec, run_id, split, dataset, offer, progress, kind_of(suite)), cases)
     if stored:
         require_same(stored.manifest, run.manifest)
     reused = reuse_notices(model.manifest, run.manifest) if model and not stored else []

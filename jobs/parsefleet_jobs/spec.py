@@ -24,6 +24,7 @@ class Spec(pydantic.BaseModel, extra="forbid"):
     judge: _Name = "token"
     smoke: bool = False
     scoring: Literal["compatible", "strict"] = "compatible"
+    allow_stale_gold: bool = False
     max_cost_usd: Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False), userfiles.NUMBER] | None = None
     concurrency: Annotated[int, pydantic.Field(ge=1, le=512), userfiles.NUMBER] = 8
     run_id: _Name | None = None

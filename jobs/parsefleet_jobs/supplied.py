@@ -64,6 +64,7 @@ def read_supplied(suite: Suite, folders: Mapping[str, str], dataset: Dataset, pr
             input_role=SOURCE,
             price=ArmPrice(),
             extracts=suite.extracts,
+            observes=suite.observes,
             supplied=True,
             supplied_repeats=max(map(len, outputs.values()), default=1),
         )

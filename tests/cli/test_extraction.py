@@ -178,7 +178,7 @@ def test_the_other_layout_from_the_hub_through_a_program(parsefleet, tmp_path):
     plan = parsefleet.json("plan", ROOT / "jobs/specs/docubench.yaml", "--dataset", dataset)
     assert [line["calls"] for line in plan["lines"]] == [2] * 10
     refusal = parsefleet.refused("run", "--suite", "docubench", "--dataset", dataset, "--arms", "reducto")
-    assert "reducto parses, and fills no schema" in refusal
+    assert "reducto parses documents, and this needs an arm that fills a schema" in refusal
 
 
 def test_markdown_made_elsewhere_joins_a_redline_run(parsefleet, dataset, tmp_path):

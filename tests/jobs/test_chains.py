@@ -14,7 +14,7 @@ from parsefleet.v1.catalog_pb2 import Arm, ArmPrice
 from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Attempt, Charge, Failure, ParseRecord
 from parsefleet.v1.run_pb2 import Manifest
 from parsefleet_cli.console import Notices
-from parsefleet_jobs.choosing import find_arm, require_own_names
+from parsefleet_jobs.choosing import Kind, find_arm, require_own_names
 from parsefleet_jobs.estimate import estimate
 from parsefleet_jobs.manifests import reuse_notices
 from parsefleet_jobs.plan import _note_charges
@@ -38,7 +38,7 @@ def run_of(folder, *names, build="1"):
     intake = take_in(SUITE, open_dataset(str(folder)), "all", False, Notices())
     for document in (one for one in intake.dataset.documents if one.role == SOURCE):
         document.page_count, document.text_bytes = 1, 100
-    arms = [find_arm(offered(build), name, extracts=True) for name in names]
+    arms = [find_arm(offered(build), name, Kind.EXTRACTS) for name in names]
     return Run(Manifest(run_id="r", suite=SUITE.name, dataset=intake.dataset, arms=arms, repeats=1), intake.cases)
 
 

@@ -43,7 +43,7 @@ def print_manifest(spec: Spec, cluster: InCluster, as_json: bool) -> None:
         push = shlex.join(["parsefleet", "dataset", "push", local, "--suite", spec.suite, *release.flags])
         console.tell(f"The Job needs {spec.dataset}. Store it first: {push}")
     if spec.run_id is None:  # A new id at each rendering would buy the run again.
-        work = spec.model_dump(exclude={"max_cost_usd", "approval_id", "concurrency", "baseline"})
+        work = spec.model_dump(exclude={"max_cost_usd", "approval_id", "concurrency", "baseline", "allow_stale_gold"})
         spec.run_id = f"{spec.suite}-{identity.digest(work)[:10]}"
         console.tell(f"The run is named {spec.run_id}, after its spec. To run it afresh, give a new --run-id.")
     manifest = job_manifest(release, spec)
