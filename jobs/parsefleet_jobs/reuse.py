@@ -13,7 +13,7 @@ from parsefleet.store import Store, layout
 from parsefleet.v1.records_pb2 import ParseRecord
 from parsefleet.v1.run_pb2 import Manifest
 
-_PROGRAM_FAILURES = ("exit_status", "time_limit")
+_PROGRAM_FAILURES = ("exit_status", "time_limit", "no_observation")
 _OF_THE_DOCUMENT = ("empty_output", "missing_pages", "cut_off", "too_large", "no_text_layer")
 
 

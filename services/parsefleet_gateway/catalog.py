@@ -14,7 +14,7 @@ from parsefleet.v1.catalog_pb2 import ArmPrice
 from parsefleet_gateway import arms
 from parsefleet_gateway.parser import Parser
 from parsefleet_gateway.vendors.adapter import Adapter
-from parsefleet_gateway.vendors.config import Config, Variant, read_config
+from parsefleet_gateway.vendors.config import Config, Variant, members, read_config
 from parsefleet_gateway.vendors.offered import COMMAND, VendorArm
 
 # A variant that changes any other setting may be on another tariff, and inherits no price. So may a model's region.
@@ -74,7 +74,8 @@ def _problems(
     vendor = adapter.vendor
     if name in declared and (name != adapter.name or (vendor.base_url and (variant.settings or variant.base_url))):
         yield f"{name} is pinned. Give the variant a name of its own, and `like: {adapter.name}`."
-    known = dict.fromkeys([*adapter.settings, *adapter.choices, "build", *(["region"] if vendor.regions else [])])
+    optional = [*adapter.choices, *adapter.subsets, "build", *(["region"] if vendor.regions else [])]
+    known = dict.fromkeys([*adapter.settings, *optional])
     for key, value in variant.settings.items():
         if key not in known and not adapter.any_settings:
             yield f"{adapter.name} has no setting `{key}`. {suggest(key, known)}"
@@ -88,6 +89,8 @@ def _problems(
             yield "`citations` must be true or false."
         elif value not in adapter.choices.get(key, (value,)):
             yield f"`{key}` must be one of {', '.join(adapter.choices[key])}."
+        elif key in adapter.subsets and not set() < members(value) <= set(adapter.subsets[key]):
+            yield f"`{key}` must be one or more of {', '.join(adapter.subsets[key])}."
         elif value == "latest":
             yield f"`{key}` must be pinned. With `latest`, two different parsers would pass for one."
     if vendor.name != COMMAND and (variant.command or variant.environment):

@@ -80,8 +80,11 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         arm = self._arms.get(request.arm)
         if arm is None:
             raise InputError(f"There is no arm {request.arm!r}. {suggest(request.arm, self._arms)}")
-        if arm.describe().extracts != bool(task.extraction):
+        described = arm.describe()
+        if described.extracts != bool(task.extraction):
             raise InputError(f"{arm.name} is an arm for {'Parse' if task.extraction else 'Extract'}. Call that.")
+        if described.observes != task.observes:
+            raise InputError(f"{arm.name} takes {'only' if described.observes else 'no'} lab cases. Name another arm.")
 
         async def work(batch: Batch[ParseRecord]) -> None:
             if isinstance(arm, Parser):

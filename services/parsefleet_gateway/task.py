@@ -1,10 +1,13 @@
-"""One request to the gateway, a parse or an extraction, and the input that it names."""
+"""One request to the gateway, a parse, an extraction or a lab case, and the input that it names."""
 
 import asyncio
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 
-from parsefleet import filetypes, identity, userfiles
+import pydantic
+
+from parsefleet import filetypes, identity, lab_input, userfiles
 from parsefleet.errors import DocumentError
 from parsefleet.extracted import Json, read_json
 from parsefleet.money.cost import instruction_bytes
@@ -26,6 +29,8 @@ class Given:
     schema: Json = None
     guidelines: str = ""
     instruction_bytes: int = 0
+    fixtures: Mapping[str, bytes] = field(default_factory=dict)
+    """Of a lab case, by their hashes."""
 
     async def measure(self, tools: Tools) -> tuple[int, int]:
         """The pages, and the bytes of text that a model may be charged for."""
@@ -41,6 +46,10 @@ class Task:
     @property
     def file_type(self) -> str:
         return self.request.file_type or filetypes.PDF
+
+    @property
+    def observes(self) -> bool:
+        return self.file_type == lab_input.FILE_TYPE and not self.extraction
 
     def new_record(self) -> ParseRecord:
         request, extraction, source = self.request, self.extraction, self.request.document_sha256
@@ -58,6 +67,8 @@ class Task:
         )
 
     async def read(self, store: Store, tools: Tools) -> Given:
+        if self.observes:
+            return await asyncio.to_thread(self._read_lab_case, store)
         if self.file_type not in (filetypes.MEDIA_TYPES if self.extraction else filetypes.PAGED):
             raise DocumentError("unsupported_input", f"This arm cannot take a file of the type {self.file_type!r}.")
         if self.extraction:
@@ -66,6 +77,14 @@ class Task:
         return Given(
             data if self.file_type == filetypes.PDF else (await tools.in_worker(filetypes.picture_as_pdf, data)).result
         )
+
+    def _read_lab_case(self, store: Store) -> Given:
+        data = read_document(store, self.request.document_sha256)
+        try:
+            fixtures = lab_input.LabInput.model_validate_json(data).fixtures.values()
+        except pydantic.ValidationError:
+            raise DocumentError("corrupt", "It is not the input of a lab case. Start a new run.") from None
+        return Given(data, self.file_type, fixtures={one.sha256: read_document(store, one.sha256) for one in fixtures})
 
     def _read_extraction(self, store: Store, extraction: ExtractRequest) -> Given:
         request, sha256s = self.request, (extraction.schema_sha256, extraction.guidelines_sha256)

@@ -61,6 +61,7 @@ def test_every_arm_that_calls_out_has_a_stand_in():
         *STAND_INS,
         "command",
         "command-extract",
+        "command-lab",
     }
 
 

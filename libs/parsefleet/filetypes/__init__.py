@@ -2,6 +2,7 @@
 
 import math
 
+from parsefleet import lab_input
 from parsefleet.pdf import document
 
 PDF, TEXT = "pdf", "txt"
@@ -44,6 +45,8 @@ def picture_as_pdf(data: bytes) -> bytes:
 
 def measure(file_type: str, data: bytes) -> tuple[int, int]:
     """The pages, and the bytes of text: what the cost of the document rests on. Raises DocumentError."""
+    if file_type == lab_input.FILE_TYPE:
+        return 1, len(data)
     from parsefleet.filetypes import pictures, texts  # Their libraries are slow to import.
 
     if file_type == PDF:

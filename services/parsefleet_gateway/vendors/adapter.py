@@ -65,7 +65,7 @@ class Job:
 @dataclass(frozen=True)
 class Output:
     text: str
-    """Markdown, or for an extraction JSON."""
+    """Markdown, or JSON for an extraction or an observation."""
     page_count: int | None = None
     """As the vendor counts them. Fewer than the document has is a failure."""
     warnings: tuple[str, ...] = ()
@@ -91,9 +91,13 @@ class Adapter:
     call_per_page: bool = False
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For the settings that take one of a few values. A variant may add one that `settings` lacks."""
+    subsets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Likewise, for those that take several. However they are written, they are pinned in order, with commas."""
     any_settings: bool = False
     """Whether a variant may add settings, which are passed on."""
     timeout_seconds: float | None = None
     """For work that can take longer than is usual. The operator's own figure wins."""
     extracts: bool = False
     """It is given a schema, and any type of file. All such arms are among `all`, once they have a price."""
+    observes: bool = False
+    """It is given a lab case's input, and returns an observation."""

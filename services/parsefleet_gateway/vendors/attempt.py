@@ -153,7 +153,8 @@ class VendorAttempt:
                 f"{arm.name} could cost ${worst:.4f} on this document, and its allowance is "
                 f"${claim.allowance.usd:.4f}. Give every gateway the same prices, and resume.",
             )
-        if not self._task.extraction:  # Now, since a worker that was lost after the purchase would waste it.
+        # Now, since a worker that was lost after the purchase would waste it.
+        if not (self._task.extraction or self._task.observes):
             self._page_sizes = (await self._tools.in_worker(page_sizes, given.data)).result
         audit = Audit()
         return Call(
@@ -222,7 +223,7 @@ class VendorAttempt:
             self._record.warnings.append("The output held a key or a link to itself, which was removed.")
         if self._task.extraction:  # A link in it may be the very value that was asked for.
             text = await asyncio.to_thread(lambda: write_json(as_object(read_json(text))))
-        else:
+        elif not self._task.observes:
             text = without_signatures(text)
         self._record.MergeFrom(await patiently(lambda: keep_text(self._store, self._request.run_id, text)))
         self._record.MergeFrom(

@@ -37,6 +37,11 @@ def _as_setting(value: Any) -> Any:
     return json.dumps([_as_text(one) for one in value]) if isinstance(value, list) else _as_text(value)
 
 
+def members(setting: str) -> set[str]:
+    """Of a setting that was written with commas, or as a list and so is JSON."""
+    return set(re.findall(r'[^\s,"\[\]]+', setting))
+
+
 def _matching(pattern: str, mend: str) -> pydantic.AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):

@@ -16,7 +16,7 @@ from parsefleet.units import SOURCE
 from parsefleet.v1.catalog_pb2 import SELECTION_ALL, SELECTION_UNSPECIFIED, Account, Arm, ArmPrice
 from parsefleet.v1.gateway_pb2 import Readiness
 from parsefleet_gateway.vendors.adapter import REQUIRED, Adapter
-from parsefleet_gateway.vendors.config import VARIABLE, Limits, Variant
+from parsefleet_gateway.vendors.config import VARIABLE, Limits, Variant, members
 
 COMMAND = "command"
 _PUBLISHED_PAGES = 24.3  # The mean contract of the published board.
@@ -37,6 +37,7 @@ class VendorArm:
     @cached_property
     def settings(self) -> dict[str, str]:
         pinned = {**self.adapter.settings, **self.variant.settings}
+        pinned |= {key: ",".join(sorted(members(pinned[key]))) for key in self.adapter.subsets if key in pinned}
         # These two are all that says which parser it is. They are hashed, since either can hold a secret.
         if self.variant.command:
             pinned["command"] = identity.digest(self.variant.command)
@@ -134,6 +135,7 @@ class VendorArm:
             host=self.host,
             max_output_tokens=int(self.settings.get("max_output_tokens", 0)),
             extracts=self.adapter.extracts,
+            observes=self.adapter.observes,
             call_per_page=self.adapter.call_per_page,
             seconds_per_page=tagged / _PUBLISHED_PAGES,
             seconds_per_scanned_page=scanned / _PUBLISHED_PAGES,

@@ -1,0 +1,75 @@
+"""A team's own adapter for the lab suite. It gets a case's input and fixtures, and never what the case expects."""
+
+import asyncio
+import json
+import math
+from pathlib import Path
+
+from parsefleet.filetypes import folders
+from parsefleet.lab_input import LabInput
+from parsefleet_gateway.task import Given
+from parsefleet_gateway.vendors.adapter import Adapter, Output
+from parsefleet_gateway.vendors.call import Call
+from parsefleet_gateway.vendors.faults import SEE_EXCHANGE, unusable
+from parsefleet_gateway.vendors.program import (
+    PROGRAM,
+    STDOUT,
+    Launch,
+    names_output,
+    read_output,
+    run_program,
+    scratch_folder,
+)
+
+_LANES = (
+    "extract", "crawl", "parse", "structured", "retrieval", "search", "research", "change", "pack", "lifecycle",
+    "policy",
+)  # fmt: skip
+_NAMES = {"input": "adapter.input.json", "output": "adapter.output.json"}
+_MAX_OUTPUT_MIB = 32
+
+
+async def _submit(call: Call) -> Output:
+    with scratch_folder() as folder:
+        await run_program(call, await asyncio.to_thread(_prepare, folder, call.given))
+        return Output(await asyncio.to_thread(_observation, folder, names_output(call)))
+
+
+def _prepare(folder: Path, given: Given) -> Launch:
+    case = LabInput.model_validate_json(given.data)
+    fields = dict(case.input)
+    for field, fixture in case.fixtures.items():
+        path, data = folders.below(folder / "files", case.input[field]), given.fixtures[fixture.sha256]
+        if fixture.is_folder:
+            folders.unzip(data, path)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        fields[field] = str(path)
+    (folder / _NAMES["input"]).write_text(json.dumps(fields, indent=2), "utf-8")
+    variables = {"DOCPULL_BENCH_CASE_ID": fields["case_id"]}  # Upstream's adapters read it.
+    return Launch(folder, _NAMES, variables, fields.get("timeout_seconds", math.inf))
+
+
+def _observation(folder: Path, in_file: bool) -> str:
+    path = folder / (_NAMES["output"] if in_file else STDOUT)
+    size = path.stat().st_size if path.is_file() else 0
+    if size > _MAX_OUTPUT_MIB * 2**20:
+        raise unusable("output_too_large", f"The observation is over {_MAX_OUTPUT_MIB} MiB. Have it write less.")
+    if not (size and (text := read_output(path)).strip()):
+        place = "the file {output}" if in_file else "standard output"
+        raise unusable("no_observation", f"The program wrote no observation to {place}. {SEE_EXCHANGE}")
+    return text
+
+
+ARMS = [
+    Adapter(
+        "command-lab",
+        "Your own adapter for lab cases, as a program.",
+        PROGRAM,
+        {},
+        _submit,
+        subsets={"lanes": _LANES},
+        observes=True,
+    )
+]

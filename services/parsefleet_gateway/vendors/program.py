@@ -1,0 +1,121 @@
+"""Runs a team's own program: no shell, a time limit, and only the variables that the operator lists."""
+
+import asyncio
+import contextlib
+import math
+import os
+import re
+import signal
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from parsefleet import userfiles
+from parsefleet.errors import InputError
+from parsefleet.v1.records_pb2 import FAILURE_KIND_REFUSED, FAILURE_KIND_TRANSIENT
+from parsefleet_gateway.vendors.adapter import Vendor
+from parsefleet_gateway.vendors.audit import is_secret_name
+from parsefleet_gateway.vendors.call import Call
+from parsefleet_gateway.vendors.faults import JOB_FAILED, SEE_EXCHANGE, Fault, unusable
+from parsefleet_gateway.vendors.offered import COMMAND
+
+# One at a time, unless the operator allows more: programs that share the cores would spoil each other's times.
+PROGRAM = Vendor(COMMAND, concurrency=1, self_hosted=True)
+STDOUT = "stdout"
+
+_STDERR = "stderr"
+_LOG_BYTES = 20_000
+
+
+@dataclass(frozen=True)
+class Launch:
+    folder: Path
+    names: Mapping[str, str]
+    """What in the folder each placeholder of the command stands for. `input` is also on standard input."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Beside the operator's."""
+    timeout_seconds: float = math.inf
+    """The operator's holds if it is lower."""
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="parsefleet-", ignore_cleanup_errors=True) as name:
+        for stream in (STDOUT, _STDERR):
+            Path(name, stream).touch()
+        yield Path(name)
+
+
+async def run_program(call: Call, launch: Launch) -> None:
+    """Raises a Fault unless it ends well."""
+    await call.before_buying()
+    try:
+        status = await _run(call, launch)
+    finally:
+        call.audit.note(program=call.arm.program, stderr=_tail(launch.folder / _STDERR))
+    if status == -signal.SIGKILL:
+        raise Fault(FAILURE_KIND_TRANSIENT, JOB_FAILED, "The program was killed. If memory ran out, give it more.")
+    if status:
+        raise unusable("exit_status", f"The program ended with status {status}. {SEE_EXCHANGE}")
+
+
+def names_output(call: Call) -> bool:
+    """Otherwise the result is on standard output."""
+    return any("{output}" in argument for argument in call.arm.variant.command)
+
+
+def read_output(path: Path) -> str:
+    try:
+        return userfiles.decode(path.read_bytes(), "The program's output")
+    except InputError as error:
+        raise unusable("not_utf8", "The program's output is not UTF-8. Have it write UTF-8.") from error
+
+
+async def _run(call: Call, launch: Launch) -> int:
+    arm, variant, folder, names = call.arm, call.arm.variant, launch.folder, launch.names
+    pattern = re.compile(rf"\{{({'|'.join(names)})\}}")
+    arguments = [pattern.sub(lambda found: str(folder / names[found[1]]), one) for one in variant.command[1:]]
+    environment = {name: os.environ[name] for name in variant.environment if name in os.environ}
+    call.audit.hide(*(value for name, value in environment.items() if is_secret_name(name)))
+    started = time.monotonic()
+    with contextlib.ExitStack() as files:
+        stdin, stdout, stderr = (
+            files.enter_context((folder / name).open(mode))
+            for name, mode in ((names["input"], "rb"), (STDOUT, "wb"), (_STDERR, "wb"))
+        )
+        try:
+            process = await asyncio.create_subprocess_exec(
+                arm.program or variant.command[0],
+                *arguments,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                env={**environment, **launch.variables},
+                cwd=arm.folder,
+                start_new_session=True,
+            )
+        except OSError as error:
+            message = f"{variant.command[0]} could not be started: {error.strerror}. Mend `command`."
+            raise Fault(FAILURE_KIND_REFUSED, "not_started", message) from error
+    call.bought = True
+    seconds = min(variant.timeout_seconds, launch.timeout_seconds)
+    try:
+        status = await asyncio.wait_for(process.wait(), seconds)
+    except TimeoutError:
+        whose = "the arm's" if seconds == variant.timeout_seconds else "the case's"
+        message = f"The program took over {seconds:g} s. Raise {whose} `timeout_seconds`, and use --reuse."
+        raise unusable("time_limit", message) from None
+    finally:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)  # With whatever it started.
+        await process.wait()
+    call.busy_seconds = time.monotonic() - started
+    return status
+
+
+def _tail(path: Path) -> str:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _LOG_BYTES, 0))
+        return file.read(_LOG_BYTES).decode(errors="replace")
