@@ -1,6 +1,8 @@
 """Builds a run's board from its records, for any suite."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from parsefleet.errors import InputError
@@ -10,11 +12,14 @@ from parsefleet.records import codec
 from parsefleet.records.runs import SINGLE_PARSE, Run, RunRecords, read_run, read_state, status_name
 from parsefleet.store import Store
 from parsefleet.userfiles import suggest
+from parsefleet.v1.catalog_pb2 import ArmPrice
 from parsefleet.v1.run_pb2 import Manifest, RunState
 from parsefleet_scorer.efforts import cost_notices, effort_columns
+from parsefleet_scorer.lanes import NO_LANE, arm_in_lane, by_lane, in_lane, lane_field
 from parsefleet_scorer.private import Salt, private_manifest, private_scores, private_state
 from parsefleet_scorer.ranking import DEFAULT_MARGIN, Row, coverages, rank
-from parsefleet_scorer.summary import summarise
+from parsefleet_scorer.slices import pairwise, ranked_pairs, slice_figures
+from parsefleet_scorer.summary import summarise, summarise_lane
 from parsefleet_suites import find_suite
 from parsefleet_suites.suite import SCORING_MODES, ArmScores, Scores
 
@@ -37,32 +42,66 @@ class Board:
     scores: Scores
     manifest: Manifest
     source: Source | None = None
+    lane: str = NO_LANE
+    """Of one of a board's `lanes`."""
 
     @property
     def run_id(self) -> str:
         return self.manifest.run_id
 
     @property
+    def has_lanes(self) -> bool:
+        return any(arm.lane != NO_LANE for arm in self.scores.arms)
+
+    @cached_property
+    def lanes(self) -> dict[str, "Board"]:
+        """A board of its own for each lane. One that has no lanes is its own only lane."""
+        if self.lane or not self.has_lanes:
+            return {self.lane: self}
+        boards = {}
+        for lane, scores in by_lane(self.scores).items():
+            own = {
+                name: [row for row in self.report[name] if row["lane"] == lane] for name in ("ranking", "comparisons")
+            }
+            summary = summarise_lane(own["ranking"], self.report["margin"])
+            boards[lane] = replace(self, report=self.report | own | {"summary": summary}, scores=scores, lane=lane)
+        return boards
+
+    @property
+    def arm_names(self) -> list[str]:
+        return list(dict.fromkeys(row["arm"] for row in self.report["ranking"]))
+
+    @property
     def rows(self) -> dict[str, Row]:
-        return {row["arm"]: row for row in self.report["ranking"]}
+        """Only one of `lanes` has them, so that no lane's figures can pass for the whole run's."""
+        return {row["arm"]: row for row in self.lanes[self.lane].report["ranking"]}
+
+    def require_arm(self, name: str) -> None:
+        if name not in self.arm_names:
+            raise InputError(f"{self.run_id} has no arm {name!r}. {suggest(name, self.arm_names)}")
 
     def arm(self, name: str) -> ArmScores:
-        by_name = {arm.arm: arm for arm in self.scores.arms}
-        if name not in by_name:
-            raise InputError(f"{self.run_id} has no arm {name!r}. {suggest(name, self.rows)}")
-        return by_name[name]
+        self.require_arm(name)
+        return next(arm for arm in self.lanes[self.lane].scores.arms if arm.arm == name)
 
     def cases(self) -> list[dict[str, Any]]:
         return [
-            {"arm": arm, "id": case.id, "score": case.score, **case.fields}
+            {"arm": arm, **lane_field(lane), "id": case.id, "score": case.score, **case.fields}
             | ({"private_id": self.source.salt(case.id)} if self.source else {})
-            for arm in self.rows
-            for case in self.arm(arm).cases
+            for lane, board in self.lanes.items()
+            for arm in board.rows
+            for case in board.arm(arm).cases
         ]
 
 
 def build_board(
-    store: Store, run_id: str, scoring: str = "", margin: float = DEFAULT_MARGIN, *, private: bool = False
+    store: Store,
+    run_id: str,
+    scoring: str = "",
+    margin: float = DEFAULT_MARGIN,
+    *,
+    private: bool = False,
+    prices: Mapping[str, ArmPrice] | None = None,
 ) -> Board:
     run = read_run(store, run_id)
     manifest, state = run.manifest, read_state(store, run_id)
@@ -75,20 +114,34 @@ def build_board(
     scores = find_suite(manifest.suite).score(run, records, scoring)
     if private:
         manifest, state, scores = private_manifest(manifest, salt), private_state(state), private_scores(scores, salt)
-    report = ranked_board(manifest, state, scores, scoring, margin).report
+    report = ranked_board(manifest, state, scores, scoring, margin, prices).report
     report |= {"private": private, "spend": _spend(records.spend, state)}
     report["notices"] += _cap_notices(records.spend.total_usd, state)
     return Board(report, scores, manifest, None if private else Source(run, records, salt))
 
 
-def ranked_board(manifest: Manifest, state: RunState, scores: Scores, scoring: str, margin: float) -> Board:
-    """All that follows from the scores alone."""
-    described, prices = {arm.name: arm for arm in manifest.arms}, arm_prices()
-    efforts = {
-        arm.arm: effort_columns(described[arm.arm], arm.effort, prices, manifest.split == SCANNED)
-        for arm in scores.arms
-    }
-    ranking, comparisons = rank(scores.arms, coverages(scores.arms), efforts, margin)
+def ranked_board(
+    manifest: Manifest,
+    state: RunState,
+    scores: Scores,
+    scoring: str,
+    margin: float,
+    prices: Mapping[str, ArmPrice] | None = None,
+) -> Board:
+    """All that follows from the scores alone. `prices` are for compute, in place of the operator's."""
+    described, prices = {arm.name: arm for arm in manifest.arms}, arm_prices() if prices is None else prices
+    ranking, comparisons, summary, slices, pairs = [], [], [], [], []
+    for lane, own in by_lane(scores).items():
+        efforts = {
+            arm.arm: effort_columns(described[arm.arm], arm.effort, prices, manifest.split == SCANNED)
+            for arm in own.arms
+        }
+        rows, tests = rank(own.arms, coverages(own.arms), efforts, margin)
+        ranking += rows
+        comparisons += tests
+        summary += [in_lane(lane, " ".join(summarise_lane(rows, margin)))] if lane else summarise(rows, margin)
+        slices += slice_figures(own.arms)
+        pairs += pairwise(ranked_pairs(own.arms, rows), margin)
     caveats = [one.text for one in manifest.dataset.caveats if one.arm in ("", *described)]
     report = {
         "run_id": manifest.run_id,
@@ -119,17 +172,18 @@ def ranked_board(manifest: Manifest, state: RunState, scores: Scores, scoring: s
         **scores.fields,
         "spend": None,
         "margin": margin,
-        "summary": summarise(ranking, margin),
+        "summary": summary,
         "caveats": caveats,
         "notices": [
             *caveats,
             *manifest.dataset.notices,
             *scores.notices,
-            *(text for row in ranking for text in cost_notices(described[row["arm"]], row)),
+            *dict.fromkeys(text for row in ranking for text in cost_notices(described[row["arm"]], row)),
             *_coverage_notices(ranking, scores),
         ],
         "ranking": ranking,
         "comparisons": comparisons,
+        **({"slices": slices, "pairwise": pairs} if slices else {}),
     }
     return Board(report, scores, manifest)
 
@@ -150,7 +204,7 @@ def _coverage_notices(ranking: list[Row], scores: Scores) -> list[str]:
         if row["score"] is not None and row["coverage"] < 1:
             effect = "gets no tier" if row["tier"] is None else "its score leaves the rest out"
             share = f"{int(row['coverage'] * 100)}% of the {scores.case_noun}s"
-            notices.append(f"{row['arm']} was scored on only {share}, and {effect}.")
+            notices.append(f"{arm_in_lane(row)} was scored on only {share}, and {effect}.")
     if any(row["score"] is not None and row["ci95"] is None for row in ranking):
         notices.append(f"An interval or a tier needs scores from at least two {scores.cluster_noun}s.")
     return notices
