@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 import parsefleet
-from parsefleet_cli import reporting
+from parsefleet_cli import bundling, reporting
 from parsefleet_cli.flags import (
     DATASET,
     DEFAULT_STORE,
@@ -34,6 +34,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 datasets = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(datasets, name="dataset", help="Keep datasets in a store, for schedules and clusters with no internet.")
 app.add_typer(reporting.app)
+app.add_typer(bundling.app)
 
 
 class ServiceName(StrEnum):

@@ -218,5 +218,7 @@ class Suite:
     """Whether one file, and not only a folder, can be its dataset. See `DatasetFiles.entry`."""
     check_submission: Callable[[DatasetFiles, str, Path, Path | None], Checked] | None = None
     """For `validate`: from the dataset, the split, a file of outputs, and one of the results that it claims."""
+    scored_ids: Callable[[Run], list[str]] | None = None
+    """The ids of the cases that `score` will give, if they are not those of the run's."""
     extras: tuple[str, ...] = ()
     """Settings that, as `off`, leave out a part of the scoring which needs an outside program."""

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from parsefleet.errors import InputError
 from parsefleet.money.spend import Entry
-from parsefleet.records.runs import RunRecords, read_state, run_ids
+from parsefleet.records.runs import RunRecords, read_manifest, read_state, run_ids
 from parsefleet.store import Store
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING
 from parsefleet.v1.scorer_pb2 import GetSpendResponse, SpendLine
@@ -27,6 +27,8 @@ def month_spend(store: Store, month: str) -> GetSpendResponse:
         running = state.status == RUN_STATUS_RUNNING
         # Nothing is bought without the lease, so a run that last held it before the month need not be read.
         if not running and 0 < state.update_time.seconds < start - _DAY_SECONDS:
+            continue
+        if read_manifest(store, run_id).imported:
             continue
         spend = RunRecords(store, run_id).spend
         if running and state.max_cost_usd:

@@ -30,6 +30,8 @@ from parsefleet.v1.scorer_pb2 import (
     ListDatasetsResponse,
     ListRunsRequest,
     ListRunsResponse,
+    PublishRequest,
+    PublishResponse,
     PurgeRequest,
     PurgeResponse,
     PushDatasetRequest,
@@ -47,6 +49,7 @@ from parsefleet_scorer import reports, uploads
 from parsefleet_scorer.audit import judged_answers, sample
 from parsefleet_scorer.baselines import all_baselines, move_baseline
 from parsefleet_scorer.board import build_board
+from parsefleet_scorer.bundles.publishing import bundle_files
 from parsefleet_scorer.gauges import StoreCollector
 from parsefleet_scorer.ledger import month_spend
 from parsefleet_scorer.purge import purge
@@ -139,6 +142,12 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         for path, text in await asyncio.to_thread(reports.exported, self._store, request):
             for piece in limits.pieces(text.encode()):
                 yield ExportResponse(path=path, content=piece)
+
+    async def Publish(self, request: PublishRequest, context: object) -> AsyncIterator[PublishResponse]:
+        files = bundle_files(self._store, request)
+        while file := await asyncio.to_thread(next, files, None):
+            for piece in limits.pieces(file[1]):
+                yield PublishResponse(path=file[0], content=piece)
 
     async def Audit(self, request: AuditRequest, context: object) -> AsyncIterator[AuditResponse]:
         for piece in limits.pieces(await asyncio.to_thread(reports.audit, self._store, request)):

@@ -38,6 +38,7 @@ ANSWERS = Log("answers", AnswerRecord)
 VERDICTS = Log("verdicts", VerdictRecord)
 ALLOWANCES = Log("allowances", Allowance)
 SETTLEMENTS = Log("settlements", Settlement)
+LOGS = (PARSES, ANSWERS, VERDICTS, ALLOWANCES, SETTLEMENTS)
 
 BUCKETS = {name.removeprefix("BUCKET_").lower(): bucket for name, bucket in Bucket.items() if bucket}
 

@@ -11,6 +11,7 @@ _REDLINE = Suite(
     score=scoring.score,
     documents_of=lambda case: case["documents"],
     explain=explaining.explain,
+    scored_ids=work.scored_ids,
     read_outputs=files.read_outputs,
     export=files.export,
 )

@@ -98,5 +98,10 @@ def review(run: Run) -> list[str]:
     return Work(run).notices()
 
 
+def scored_ids(run: Run) -> list[str]:
+    work = Work(run)
+    return [row.id for row in work.asked] or [id_ for id_ in work.document_ids if (id_, "oracle") in work.files]
+
+
 def units(run: Run) -> list[Unit]:
     return Work(run).units()

@@ -1,0 +1,63 @@
+"""`verify` and `import`. Neither trusts a service: both read the bundle in this process."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from parsefleet.datasets import open_dataset
+from parsefleet.errors import CheckFailedError
+from parsefleet.store import open_store
+from parsefleet_cli import console, signing
+from parsefleet_scorer.board import Board
+from parsefleet_scorer.bundles.importing import import_runs
+from parsefleet_scorer.bundles.opening import failure, open_bundle
+from parsefleet_scorer.bundles.verifying import verify
+from parsefleet_scorer.render.page import Page
+
+
+def verify_bundle(root: Path, key_files: Sequence[Path], locations: Sequence[str], as_json: bool) -> None:
+    keys, datasets = signing.read_trusted_keys(key_files), list(map(open_dataset, locations))
+    try:
+        bundle, store = open_bundle(root)
+        signature = signing.check_signature(root, keys)
+        with console.showing_progress() as progress:
+            findings = verify(bundle, store, datasets, progress)
+        if findings.problems:
+            raise failure(root, findings.problems)
+    except CheckFailedError as error:
+        if as_json:
+            console.print_json({"bundle": str(root), "verified": False, "message": str(error)})
+        raise
+    basis = "its cases' scores, which are the publisher's word" if bundle.private else "its records"
+    tied = "Its cases are all those of the dataset."
+    untied = "Its cases were not held against the dataset, so some may have been dropped. Give --dataset."
+    notices = [signature.sentence, tied if datasets else untied, *findings.notices]
+    if as_json:
+        about = {"bundle": str(root), "verified": True, "private": bundle.private, "signature": asdict(signature)}
+        runs = [board.report for board in findings.boards]
+        console.print_json(about | {"dataset_checked": bool(datasets), "notices": notices, "runs": runs})
+        return
+    print(f"{root} verifies: every file has its hash, and each board follows from {basis}.", *notices, sep="\n")
+    for board in findings.boards:
+        print("", *Page("", [_described(board), *board.report["summary"]], [], [], []).printable().summary, sep="\n")
+
+
+def import_bundle(root: Path, key_files: Sequence[Path], run_id: str | None, location: str, as_json: bool) -> None:
+    keys, store = signing.read_trusted_keys(key_files), open_store(location)
+    bundle, source = open_bundle(root)
+    signature = signing.check_signature(root, keys)
+    is_new = import_runs(bundle, source, store, run_id)
+    if as_json:
+        runs = [{"run_id": id_, "new": new} for id_, new in is_new.items()]
+        console.print_json({"store": store.location, "signature": asdict(signature), "runs": runs})
+        return
+    for id_, new in is_new.items():
+        print(f"Imported {id_} into {store.location}." if new else f"{store.location} has {id_} already.")
+    print(f"{root}: {signature.sentence}")
+
+
+def _described(board: Board) -> str:
+    report = board.report
+    part = f"split {report['split']}" + ", the smoke subset alone" * report["smoke"]
+    cases = f"{report['dataset']['cases']:,} cases"
+    return f"Run {board.run_id}: {report['suite']}, {part}, {cases}, {report['scoring']} scoring."

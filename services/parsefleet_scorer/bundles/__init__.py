@@ -1,0 +1,1 @@
+"""Bundles: runs as folders that others can check. docs/bundles.md gives the format."""

@@ -1,0 +1,35 @@
+"""Opens a bundle whose files are all as they were published."""
+
+from pathlib import Path
+
+from parsefleet.errors import CheckFailedError, DamagedError, InputError, NotFoundError, many_problems
+from parsefleet.records import codec
+from parsefleet.store import Store, layout
+from parsefleet.store.folder import FolderStore
+from parsefleet.v1.bundle_pb2 import Bundle
+from parsefleet_scorer.bundles import contents, sums
+
+
+def failure(root: Path, problems: list[str]) -> CheckFailedError:
+    return CheckFailedError(f"{root} does not verify. {many_problems('It', problems)}")
+
+
+def open_bundle(root: Path) -> tuple[Bundle, Store]:
+    try:
+        if not any((root / name).exists() for name in (contents.SUMS, contents.INDEX)):
+            raise InputError(f"{root} is not a bundle. Name the folder that holds {contents.INDEX}, unpacked.")
+        if problems := sums.differences(root):
+            raise failure(root, problems)
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}. Check its permissions.") from error
+    store = FolderStore(root)
+    try:
+        bundle = codec.decode(store.get(contents.INDEX), Bundle, contents.INDEX)
+    except (NotFoundError, DamagedError) as error:
+        raise failure(root, [f"{contents.INDEX} is missing or damaged."]) from error
+    named = [entry.run_id for entry in bundle.runs]
+    if not named or sorted(named) != store.folders(layout.RUNS) or not all(map(layout.is_name, named)):
+        raise failure(root, [f"{contents.INDEX} names other runs than it holds."])
+    if bundle.signed and store.size(contents.SIGNATURE) is None:
+        raise failure(root, [f"{contents.SIGNATURE} was removed."])
+    return bundle, store

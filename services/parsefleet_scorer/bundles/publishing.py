@@ -1,0 +1,91 @@
+"""Makes a bundle's files, one at a time."""
+
+import json
+from collections.abc import Generator, Iterator
+
+import parsefleet
+from parsefleet import identity
+from parsefleet.errors import InputError, UnavailableError
+from parsefleet.extracted import Json
+from parsefleet.money.cost import is_paid
+from parsefleet.money.prices import arm_prices
+from parsefleet.records import codec
+from parsefleet.records.kinds import now
+from parsefleet.records.runs import read_manifest, read_purge, read_state, status_name
+from parsefleet.store import Store, layout
+from parsefleet.units import working_arms
+from parsefleet.v1.bundle_pb2 import Bundle, BundledRun
+from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE
+from parsefleet.v1.scorer_pb2 import PublishRequest
+from parsefleet_scorer.board import build_board
+from parsefleet_scorer.bundles import contents, private, tying
+from parsefleet_scorer.bundles.boards import private_board, whole_report
+from parsefleet_scorer.bundles.method import method_page
+from parsefleet_scorer.bundles.sums import write_sums
+from parsefleet_scorer.outputs.board import board_output
+from parsefleet_scorer.render import render
+from parsefleet_scorer.render.data import as_json
+
+File = tuple[str, bytes]
+
+
+def bundle_files(store: Store, request: PublishRequest) -> Iterator[File]:
+    hashes: dict[str, str] = {}
+    for path, content in _files(store, request):
+        if path not in hashes:  # Runs share documents.
+            hashes[path] = identity.sha256(content)
+            yield path, content
+    yield contents.SUMS, write_sums(hashes)
+
+
+def _files(store: Store, request: PublishRequest) -> Iterator[File]:
+    run_ids = list(dict.fromkeys(request.run_ids))
+    if not run_ids:
+        raise InputError("A bundle needs a run. Name one.")
+    for run_id in run_ids:
+        _require_publishable(store, run_id, request.private)
+    version, reports = parsefleet.__version__, []
+    bundle = Bundle(create_time=now(), parsefleet_version=version, private=request.private, signed=request.signed)
+    for run_id in run_ids:
+        reports.append((yield from _run_files(store, bundle.runs.add(run_id=run_id), request)))
+    yield contents.METHOD, method_page(bundle, reports)
+    yield contents.INDEX, codec.encode(bundle)
+
+
+def _require_publishable(store: Store, run_id: str, is_private: bool) -> None:
+    manifest, state = read_manifest(store, run_id), read_state(store, run_id)
+    if read_purge(store, run_id).document_ids:
+        raise InputError(
+            f"Documents were purged from {run_id}, so its records no longer match its cases. "
+            f"Run what is left with --reuse {run_id}, and publish that."
+        )
+    if state.status != RUN_STATUS_COMPLETE:
+        raise InputError(f"{run_id} is {status_name(state)}, and only a complete run can be published. Resume it.")
+    if manifest.dataset.restricted and not is_private:
+        raise InputError(f"The dataset of {run_id} says that some of it may not be passed on. Give --private.")
+
+
+def _run_files(store: Store, entry: BundledRun, request: PublishRequest) -> Generator[File, None, Json]:
+    """Fills in the entry, and returns the report without its cases."""
+    run_id = entry.run_id
+    board = build_board(store, run_id, request.scoring)
+    assert board.source
+    run, records, prices = board.source.run, board.source.records, arm_prices()
+    if loose := list(tying.loose_ends(run, records)):
+        raise UnavailableError(f"{run_id} cannot be published: {' '.join(loose)} Resume it.")
+    entry.scoring = board.report["scoring"]
+    entry.extras.update(board.scores.extras)
+    for arm in working_arms(run.manifest):
+        if arm.name in prices and not is_paid(arm):
+            entry.compute_prices[arm.name].CopyFrom(prices[arm.name])
+    if request.private:
+        manifest, scores = private.without_content(run, board.scores)
+        content = private.write_scores(scores)
+        board = private_board(entry, manifest, private.read_scores(content), board.report["spend"])
+        yield contents.private_scores(run_id), content
+    else:
+        yield from ((key, store.get(key)) for key in contents.stored_keys(store, run.manifest, records))
+    yield layout.manifest(run_id), codec.encode(board.manifest)
+    yield contents.report(run_id, "json"), as_json(whole_report(board)).encode()
+    yield contents.report(run_id, "html"), render(board_output(board), "html")
+    return json.loads(as_json(board.report))

@@ -1,0 +1,100 @@
+"""Ties a run's records to its list of cases, and that list to the dataset."""
+
+from collections.abc import Iterator, Sequence
+
+from parsefleet import identity
+from parsefleet.records.kinds import is_result, succeeded
+from parsefleet.records.runs import Run, RunRecords
+from parsefleet.units import SOURCE, JudgeUnit, ParseUnit, ReadUnit
+from parsefleet.v1.records_pb2 import FAILURE_KIND_UNFIT
+from parsefleet_scorer.wording import count, listed
+from parsefleet_suites import find_suite
+from parsefleet_suites.intake import digest_of
+
+_NAMED = 3
+
+
+def loose_ends(run: Run, records: RunRecords) -> Iterator[str]:
+    """A complete run has a result for all the work that its cases call for, and no parse of anything else."""
+    manifest, dataset = run.manifest, run.manifest.dataset
+    if [case["id"] for case in run.cases] != dataset.case_ids or digest_of(
+        run.cases, dataset.documents
+    ) != dataset.digest:
+        yield "its cases and files are not those that its manifest names."
+        return
+    units = find_suite(manifest.suite).units(run)
+    parses = [unit for unit in units if isinstance(unit, ParseUnit)]
+    if undone := [f"{unit.document.id} by {unit.arm.name}" for unit in parses if _is_undone(unit, records)]:
+        yield f"it has no record of {listed(undone, _NAMED)}."
+    if foreign := records.parses.keys() - {unit.id for unit in parses}:
+        yield f"it has {count(len(foreign), 'record')} of work that none of its cases calls for."
+    answers = {unit: _answers(unit, run, records) for unit in units if isinstance(unit, ReadUnit)}
+    if unanswered := sum(one is None for each in answers.values() for given in each.values() for one in given):
+        yield f"it lacks {count(unanswered, 'answer')}."
+    verdict_ids = {
+        unit.verdict_id(manifest.judge, answer)
+        for unit in units
+        if isinstance(unit, JudgeUnit)
+        for answer in {
+            one for read in unit.reads for one in answers[read].get(unit.key.question, ()) if one is not None
+        }
+    }
+    if unjudged := verdict_ids - records.verdicts.keys():
+        yield f"it lacks {count(len(unjudged), 'verdict')}."
+
+
+def answer_key(run: Run) -> str:
+    """A hash of all that a dataset expects. Documents are left out, since `score` can do without them."""
+    files = sorted((one.id, one.role, one.sha256) for one in run.manifest.dataset.documents if _is_key(one.role))
+    return identity.digest("answer key", run.cases, files)
+
+
+def unlike_dataset(run: Run, wanted: Run) -> Iterator[str]:
+    """`wanted` has the cases and files that the dataset gives for the run's split."""
+    own, theirs = ({case["id"]: case for case in one.cases} for one in (run, wanted))
+    yield from unlike_cases(list(own), list(theirs))
+    if changed := [id_ for id_, case in own.items() if identity.digest(theirs.get(id_, case)) != identity.digest(case)]:
+        yield f"the dataset has other wording or answers for {listed(changed, _NAMED)}."
+    # A page that another release cuts from the same PDF may have other bytes.
+    has, should = (
+        {(file.id, file.role): file.whole_sha256 or file.sha256 for file in one.manifest.dataset.documents}
+        for one in (run, wanted)
+    )
+    differing = [key for key in {**has, **should} if has.get(key) != should.get(key)]
+    ids = [id_ for id_, role in differing if _is_key(role) or ((id_, role) in has and (id_, role) in should)]
+    if ids and own.keys() == theirs.keys():
+        yield f"the dataset has other files for {listed(list(dict.fromkeys(ids)), _NAMED)}."
+
+
+def unlike_cases(own: Sequence[str], wanted: Sequence[str]) -> Iterator[str]:
+    if lacking := sorted(set(wanted) - set(own)):
+        yield f"it lacks {count(len(lacking), 'case')} of the dataset: {listed(lacking, _NAMED)}."
+    if extra := sorted(set(own) - set(wanted)):
+        yield f"it has {count(len(extra), 'case')} that the dataset has not: {listed(extra, _NAMED)}."
+
+
+def _is_key(role: str) -> bool:
+    return role != SOURCE
+
+
+def _is_undone(unit: ParseUnit, records: RunRecords) -> bool:
+    """The step after one that failed is never taken."""
+    for step in unit.steps:
+        if (record := records.parses.get(step.id)) is None or not is_result(record):
+            return True
+        if not succeeded(record):
+            break
+    return False
+
+
+def _answers(unit: ReadUnit, run: Run, records: RunRecords) -> dict[str, list[str | None]]:
+    """By question. None is one that is missing, and a text that was too long for the reader has none."""
+    parts = unit.parts(records.parses)
+    found: dict[str, list[str | None]] = {}
+    for (question, _), id_ in (unit.answer_ids(parts, run.manifest.reader) if parts else {}).items():
+        record = records.answers.get(id_)
+        if record and succeeded(record):
+            found.setdefault(question, []).append(record.answer)
+        elif not record or not (is_result(record) or record.attempt.failure.kind == FAILURE_KIND_UNFIT):
+            found.setdefault(question, []).append(None)
+    return found

@@ -1,0 +1,145 @@
+"""Builds each board of a bundle again, and holds what was published to it."""
+
+import contextlib
+import copy
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+
+from parsefleet.datasets import DatasetFiles
+from parsefleet.errors import DamagedError, InputError, NotFoundError
+from parsefleet.extracted import Json
+from parsefleet.progress import Progress
+from parsefleet.records.runs import Run, RunRecords, read_document, read_manifest, read_run
+from parsefleet.store import Store, layout
+from parsefleet.v1.bundle_pb2 import Bundle, BundledRun
+from parsefleet.v1.run_pb2 import Manifest
+from parsefleet_scorer.board import Board, build_board
+from parsefleet_scorer.bundles import contents, private, tying
+from parsefleet_scorer.bundles.boards import private_board, whole_report
+from parsefleet_scorer.bundles.figures import mismatches
+from parsefleet_scorer.bundles.method import method_page
+from parsefleet_scorer.render.data import as_json
+from parsefleet_suites import find_suite
+from parsefleet_suites.intake import take_in
+
+_SHOWN = 5
+# Every hash is right by now, so these come from files that were written to mislead.
+_MALFORMED = (
+    DamagedError,
+    NotFoundError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    OSError,
+    EOFError,
+)
+
+
+@dataclass
+class Findings:
+    problems: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    boards: list[Board] = field(default_factory=list)
+    """As they were built again."""
+
+
+def verify(bundle: Bundle, store: Store, datasets: Sequence[DatasetFiles], progress: Progress) -> Findings:
+    findings, reports = Findings(), []
+    for entry in bundle.runs:
+        try:
+            published = json.loads(store.get(contents.report(entry.run_id, "json")))
+            board, problems = _private(entry, store, published) if bundle.private else _full(entry, store)
+            if board:
+                problems = list(_unlike_report(published, board, findings))
+        except _MALFORMED as error:
+            board, problems = None, [str(error) if isinstance(error, InputError) else "its files are not well formed."]
+        if board:
+            findings.boards.append(board)
+            reports.append(published | {"cases": None})
+            problems += _unlike_datasets(board, datasets, progress)
+        findings.problems += (f"Run {entry.run_id}: {problem}" for problem in problems)
+    if not findings.problems and not _has_own_page(bundle, store, reports):
+        findings.problems.append(f"{contents.METHOD} does not say what its reports do.")
+    return findings
+
+
+def whole_run(store: Store, run_id: str) -> tuple[Run, RunRecords, list[str]]:
+    """With why it is not whole."""
+    run, records = read_run(store, run_id), RunRecords(store, run_id)
+    if store.size(layout.purge(run_id)) is not None or run.manifest.run_id != run_id:
+        return run, records, ["its manifest is not this run's, or cases were purged from it."]
+    for sha256 in {document.sha256 for document in run.manifest.dataset.documents}:
+        read_document(store, sha256)
+    return run, records, list(tying.loose_ends(run, records))
+
+
+def _full(entry: BundledRun, store: Store) -> tuple[Board | None, list[str]]:
+    manifest, problems = read_manifest(store, entry.run_id), whole_run(store, entry.run_id)[2]
+    if problems:
+        return None, problems
+    with _turned_off([name for name in find_suite(manifest.suite).extras if not entry.extras.get(name, True)]):
+        board = build_board(store, entry.run_id, entry.scoring, prices=dict(entry.compute_prices))
+    if any(entry.extras.get(name) and not there for name, there in board.scores.extras.items()):
+        raise InputError(f"{entry.run_id} was scored with an extra that is missing here. {board.scores.notices[0]}")
+    return board, []
+
+
+def _private(entry: BundledRun, store: Store, published: Json) -> tuple[Board | None, list[str]]:
+    manifest = read_manifest(store, entry.run_id)
+    scores = private.read_scores(store.get(contents.private_scores(entry.run_id)))
+    problems = list(private.loose_ends(manifest, scores))
+    return None if problems else private_board(entry, manifest, scores, published["spend"]), problems
+
+
+def _unlike_report(published: Json, board: Board, findings: Findings) -> Iterator[str]:
+    core = {"cases": "nothing", "ranking": "nothing"}
+    found = list(mismatches(core | published, json.loads(as_json(whole_report(board)))))
+    if any(one.is_wording for one in found):
+        findings.notices.append(f"The report of {board.run_id} has other sentences than this release would write.")
+    for one in islice((one for one in found if not one.is_wording), _SHOWN):
+        yield f"its report has {one.published!a:.80} at {one.path!a}, and its records give {one.rebuilt!a:.80}."
+
+
+def _unlike_datasets(board: Board, datasets: Sequence[DatasetFiles], progress: Progress) -> list[str]:
+    """A run needs to match only one of them."""
+    source = board.source
+    unlike = partial(tying.unlike_dataset, source.run) if source else partial(private.unlike_dataset, board.manifest)
+    found, refusals = [], []
+    for files in datasets:
+        try:
+            found.append(list(unlike(_run_on(files, board.manifest, progress))))
+        except InputError as error:
+            refusals.append(error)
+    if refusals and not found:
+        raise refusals[0]
+    return min(found, key=len, default=[])
+
+
+def _run_on(files: DatasetFiles, manifest: Manifest, progress: Progress) -> Run:
+    intake = take_in(find_suite(manifest.suite), files, manifest.split, manifest.smoke, progress)
+    wanted = copy.deepcopy(manifest)
+    wanted.dataset.CopyFrom(intake.dataset)
+    return Run(wanted, intake.cases)
+
+
+def _has_own_page(bundle: Bundle, store: Store, reports: Sequence[Json]) -> bool:
+    try:
+        return store.get(contents.METHOD) == method_page(bundle, reports)
+    except _MALFORMED:
+        return False
+
+
+@contextlib.contextmanager
+def _turned_off(settings: Sequence[str]) -> Iterator[None]:
+    before = {name: os.environ.get(name, "") for name in settings}
+    os.environ.update(dict.fromkeys(settings, "off"))
+    try:
+        yield
+    finally:
+        os.environ.update(before)
