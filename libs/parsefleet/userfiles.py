@@ -50,7 +50,7 @@ def decode(data: bytes, name: str, *, may_hold_nul: bool = False) -> str:
         raise InputError(f"{name}, line {line}: this is not UTF-8. Save the file as UTF-8.") from error
     if text.count("\0") > len(text) // 4 * may_hold_nul:  # UTF-16 without its mark is half NULs.
         raise InputError(f"{name} is not UTF-8 text. Save the file as UTF-8.")
-    return re.sub(r"\r+\n?", "\n", text)
+    return re.sub(r"\r\r?\n|\r", "\n", text)
 
 
 def as_list(value: Any) -> Any:
