@@ -189,3 +189,17 @@ def test_a_chinese_label_begins_a_paragraph_after_a_full_line(page):
     ]
     put(page, 72, 200, clauses, **CHINESE)
     assert markdown_of(page).split() == clauses
+
+
+def test_a_likely_compound_keeps_its_hyphen_among_broken_words(page):
+    lines = [
+        "The supplier shall send all mer-",
+        "chandise to the place that is men-",
+        "tioned here, with an English-",
+        "speaking driver, and on a non-",
+        "exclusive basis pay the market-",
+        "price of it, if the market has a price.",
+    ]
+    put(page, 60, 200, lines)
+    words = markdown_of(page).split()
+    assert {"merchandise", "mentioned", "English-speaking", "non-exclusive", "market-price"} <= set(words)

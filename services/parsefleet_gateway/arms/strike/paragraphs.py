@@ -16,7 +16,9 @@ _SENTENCE_END = re.compile(r"[.:;!?。：；！？؟][\"'”’)\]）」』]*$|[
 _CUT_FIGURE = re.compile(r"^\S*\d,\d{3},\d{0,2}$")  # By a narrow cell.
 _HYPHENS = "-‐\u00ad"
 _COMPOUND = re.compile(r"[-‐](?<=[^\W\d].)[^\W\d]")
-_ENGLISH_NUMBER = re.compile("two|three|five|twelve|(?:twen|thir|for|fif|six|seven|eigh|nine)ty")  # Seldom syllables.
+# English words that often make compounds, and are seldom syllables.
+_USUAL_HEAD = re.compile("two|three|five|twelve|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|non|self|well|third|half")
+_USUAL_TAIL = re.compile("based|related|owned|party|term|free|month|year|specific|speaking|making|looking")
 _FEWEST_BREAKS = 4
 _BEYOND_CHANCE = 5  # Times as many as compounds would explain.
 
@@ -136,17 +138,23 @@ class Joiner:
             return False
         if head + tail in self._words:
             return True
-        return self._is_hyphenated and not _ENGLISH_NUMBER.fullmatch(head) and head not in self._compound_heads
+        return self._is_hyphenated and not self._may_be_compound(head, tail)
+
+    def _may_be_compound(self, head: str, tail: str) -> bool:
+        """In doubt the hyphen stays, as the page has it. A short half, such as "re", is as likely a syllable."""
+        if _USUAL_HEAD.fullmatch(head) or _USUAL_TAIL.fullmatch(tail):
+            return True
+        # The tail at this very break counts as a word once.
+        are_words = self._words[head] > 0 and self._words[tail] > 1 and len(tail) > 3
+        return len(head) > 3 and (are_words or head in self._compound_heads)
 
     @cached_property
     def _compound_heads(self) -> set[str]:
-        """A short one, such as "re", is as likely a syllable."""
-        parts = (word.partition("-") for word in self._words)
-        return {head for head, _, tail in parts if tail and len(head) > 3}
+        return {head for head, _, tail in (word.partition("-") for word in self._words) if tail}
 
     @cached_property
-    def _words(self) -> set[str]:
-        return {word.strip('.,;:()"“”') for word in set(" ".join(line.text for line in self._lines).lower().split())}
+    def _words(self) -> Counter[str]:
+        return Counter(word.strip('.,;:()"“”') for line in self._lines for word in line.text.lower().split())
 
     @cached_property
     def _is_hyphenated(self) -> bool:
