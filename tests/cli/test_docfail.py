@@ -121,6 +121,42 @@ def test_broken_checks_are_all_named_before_anything_runs(tmp_path):
     assert "b is a duplicate of a" in flaw
 
 
+def test_names_that_would_silently_have_no_effect_are_flaws(tmp_path):
+    slipped = [
+        check("a", "table_shape", rows=4, cols=4),
+        check("b", "caption_binding", anchor="x", caption="y", max_line=1),
+        check("c", text="x") | {"severity": "bloker"},
+        check("d", "no_repeated_ngram_tail") | {"n": 2},
+        check("sound", text="y", source="a note") | {"severity": "Blocker", "review": {}},
+    ]
+    cases = [{"case_id": "p", "notes": "", "page": 2, "assertions": slipped}, {"case_id": "q", "assertion": []}]
+    flaws = load(write(tmp_path / "cases.json", cases)).flaws
+    assert [flaw.split("`")[1] for flaw in flaws] == ["page", "rows", "cols", "max_line", "bloker", "n", "assertion"]
+
+
+def test_yaml_that_cuts_a_text_at_its_comma_is_refused(tmp_path):
+    written = "- {case_id: p, assertions: [{id: a, type: text_presence, params: {text: 1,200}}]}"
+    (tmp_path / "cases.yaml").write_text(written)
+    with pytest.raises(InputError, match="Put the value in quotes"):
+        load(tmp_path)
+
+
+def test_no_choice_is_made_between_the_predictions_of_two_releases(tmp_path):
+    for release_ in ("combined", "hosted_safe"):
+        write(tmp_path / f"{release_}_predictions_marker.json", [{"case_id": "p", "markdown": release_}])
+    with pytest.raises(InputError, match="Name the file"):
+        SUITE.read_outputs(open_dataset(str(tmp_path)), "marker", ["p"])
+
+
+def test_a_capped_run_exports_no_score_for_pages_that_it_never_sent(parsefleet, vendor, tmp_path):
+    vendor("datalab")
+    parsefleet("run", *DOCFAIL, EXAMPLE, "--arms", "datalab", "--max-cost-usd", 0.015, "--run-id", "a", exit_code=3)
+    parsefleet("export", "a", "--out", "out")
+    assert len(read(tmp_path / "out/predictions_datalab.json")["predictions"]) == 1
+    assert read(tmp_path / "out/leaderboard.json")["parsers"] == []
+    assert not (tmp_path / "out/eval_datalab.json").exists()
+
+
 def test_yaml_keeps_a_text_as_it_was_written(tmp_path):
     written = "- {case_id: 007, notes: 2027-01-02, assertions: [{id: 1, type: text_presence, params: {text: 1.50}}]}"
     (tmp_path / "cases.yaml").write_text(written)

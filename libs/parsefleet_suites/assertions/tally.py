@@ -20,6 +20,8 @@ FAILED_BY_TYPE = Column("by_type", TYPE, "count", figure="failed")
 COLUMNS = [Column("passed", "Passed", "count"), Column("failed", "Failed", "count")]
 NOT_RUN = Column("not_run", "Not run", "count")
 STATUSES = ("passed", "failed", "not run")
+GROUNDED = "element_grounded"
+"""The one type that reads an output's elements, and not its text."""
 
 _LONGEST_TITLE = 120
 
@@ -88,7 +90,8 @@ def arm_scores(
     completion = math.fsum(completed.values()) / len(completed)
     scores = ArmScores(arm.name, completion, columns, cases, failures, parsing.warnings, completed, parsing.effort)
     textless = {page for page, each in results.items() if page not in blank_pages and not any(whole[page])}
-    free = sum(case.score == 1 and case.fields["page"] in textless for case in cases)
+    on_text = (case for case in cases if case.fields["type"] != GROUNDED)
+    free = sum(case.score == 1 and case.fields["page"] in textless for case in on_text)
     notice = f"{arm.name}: checks that pass on a page for which it gave no text: {free:,}. Strict scoring fails them."
     return scores, parsing_notices(arm, parsing) + [notice] * bool(free)
 

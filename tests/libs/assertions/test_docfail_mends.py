@@ -154,3 +154,7 @@ def test_a_short_run_of_signs_is_no_loop(tail, passed):
 def test_found_is_the_raw_text(is_strict):
     output = "前言\n**营 业**\n收 入\n结论"
     assert verdict(is_strict, "text_presence", {"text": "营业收入"}, output).found == "**营 业**\n收 入"
+
+
+def test_a_text_of_markup_alone_is_not_found_in_an_empty_cell():
+    assert verdict(True, "table_cell_exists", {"text": "<br>"}, html_table(["a", ""])).passed is None

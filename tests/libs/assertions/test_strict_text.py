@@ -9,6 +9,7 @@ from parsefleet_suites.assertions.strict.text import fold, looping_tail, occurre
         ("2025 年 3 月", "2025年3月"),
         ("编号： AB （ 注 ）", "编号:ab(注)"),
         ("これ は\nペン", "これはペン"),
+        ("$ 178, € 5 or 5 % of $ x", "$178, €5 or 5% of $ x"),
         ("한국 어", "한국 어"),
         ("***a*** __b__ _c_ ~~d~~ `e` **f****g** 这是*重点*", "a b c d e fg这是重点"),
         ("3~5 7~9 a_b_c 2*3*4 a * b * c", "3~5 7~9 a_b_c 2*3*4 a * b * c"),

@@ -12,6 +12,7 @@ from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import InputError, many_problems
 from parsefleet.extracted import Json
 from parsefleet_suites.assertions.checks import Check
+from parsefleet_suites.assertions.docfail import params
 from parsefleet_suites.assertions.docfail.rules import RULES
 
 SEVERITY = "Severity"
@@ -153,8 +154,16 @@ def _cases(value: Json, name: str, problems: list[str]) -> Iterator[Found]:
         ids = [one.id for one in case.assertions]
         for index, one in enumerate(case.assertions):
             repeated = ["an earlier assertion has this id too. Give each its own."] * (one.id in ids[:index])
-            problems.extend(f"{where}, {one.id}: {text}" for text in repeated + RULES.problems(one.type, one.params))
+            faults = repeated + RULES.problems(one.type, one.params) + _cut_at_commas(one, name)
+            problems.extend(f"{where}, {one.id}: {text}" for text in faults)
         yield Found(case, written, where)
+
+
+def _cut_at_commas(one: Assertion, name: str) -> list[str]:
+    """YAML reads `{expected: 1,200}` as the text `1`, and a key `200` with no value."""
+    is_cut = any(value is None and key not in params.names(one.type) for key, value in one.params.items())
+    fault = "a comma cuts a value of `params` in two. Put the value in quotes."
+    return [fault] * (is_cut and name.lower().endswith(_YAML))
 
 
 def _words(value: Json) -> list[str]:

@@ -1,11 +1,14 @@
 """A docfail dataset: its cases, and the page that each is about."""
 
+from dataclasses import replace
+
 from parsefleet import filetypes
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import InputError
 from parsefleet.units import SOURCE
 from parsefleet_suites.assertions.docfail import hosted
 from parsefleet_suites.assertions.docfail.cases import Source, read_cases
+from parsefleet_suites.assertions.docfail.slips import slips
 from parsefleet_suites.assertions.pages import Page, listing, qualify_repeated_ids
 from parsefleet_suites.assertions.work import HOSTED_SAFE
 from parsefleet_suites.suite import Listing, WantedFile
@@ -22,7 +25,9 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
     else:
         for page, found in zip(pages, read.cases, strict=True):
             _find_document(page, found.case.document, files)
-    return listing(pages, smoke)
+    listed, found_slips = listing(pages, smoke), [slip for one in read.cases for slip in slips(one)]
+    notice = f"Names that look misspelt, and have no effect: {len(found_slips):,}. `validate` lists them."
+    return replace(listed, notices=listed.notices + [notice] * bool(found_slips), flaws=found_slips + listed.flaws)
 
 
 def _find_document(page: Page, source: Source, files: DatasetFiles) -> None:

@@ -36,13 +36,16 @@ def export(run: Run, records: RunRecords, layout: str) -> Iterator[tuple[str, st
                 label, submits = repeat_name(arm, repeat), manifest if not arm.supplied else None
                 predictions = list(_predictions(arm, repeat, work, records, attempts if submits else None))
                 written: Json = {"predictions": [one.as_written() for one in predictions]}
-                evaluations[label] = evaluate(checks, predictions, checker)
+                evaluation = evaluate(checks, predictions, checker)
                 if submits:
                     written = {"submission": submission_block(submits), **written}
                     _require_submittable(written, predictions, submits, label)
-                    yield f"verification_{label}.json", _text(verification(submits, predictions, evaluations[label]))
+                    yield f"verification_{label}.json", _text(verification(submits, predictions, evaluation))
                 yield f"predictions_{label}.json", _text(written)
-                yield f"eval_{label}.json", _text(evaluations[label])
+                # Upstream's results would charge the arm with the pages that the run has not reached.
+                if all(_result(arm, repeat, page, work, records).status != "unfinished" for page in work.pages):
+                    evaluations[label] = evaluation
+                    yield f"eval_{label}.json", _text(evaluation)
     yield "leaderboard.json", _text(leaderboard(evaluations))
     cases = [read_json(records.document(work.files[page, WRITTEN].sha256).decode()) for page in work.pages]
     yield "cases.json", _text({"cases": cases})
@@ -61,19 +64,23 @@ def _source_manifest(work: Work, records: RunRecords, layout: str) -> SourceMani
     return SourceManifest.of(records.document(work.files[work.pages[0], MANIFEST].sha256), "The source manifest")
 
 
+def _result(arm: Arm, repeat: int, page: str, work: Work, records: RunRecords) -> Result:
+    unit = work.parses[arm.name, page][repeat - 1]
+    return Result(unit, records.parses.get(unit.id))
+
+
 def _predictions(
     arm: Arm, repeat: int, work: Work, records: RunRecords, attempts: Mapping[str, list[ParseRecord]] | None
 ) -> Iterator[Prediction]:
     for page in work.pages:
-        unit = work.parses[arm.name, page][repeat - 1]
-        result = Result(unit, record := records.parses.get(unit.id))
-        if record is None or result.status in ("absent", "unfinished"):
+        result = _result(arm, repeat, page, work, records)
+        if (record := result.record) is None or result.status in ("absent", "unfinished"):
             continue
         metadata: dict[str, Json] = {"case_id": page, "returncode": int(result.status == "failed")}
         if result.status == "parsed" and not record.untimed:
             metadata["elapsed_seconds"] = record.attempt.duration_seconds
         if attempts is not None:
-            metadata["attempts"] = attempts_log(arm, attempts[unit.id])
+            metadata["attempts"] = attempts_log(arm, attempts[result.unit.id])
         yield Prediction(page, arm.name, result.markdown(records), result.blocks(records), metadata)
 
 

@@ -125,6 +125,10 @@ def problems(check_type: str, params: Params) -> list[str]:
     return found
 
 
+def names(check_type: str) -> list[str]:
+    return list(_PARAMS.get(check_type, ()))
+
+
 def values(check: Check) -> dict[str, Any]:
     """Of a check that has no problems."""
     return {

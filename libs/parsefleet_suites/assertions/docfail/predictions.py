@@ -49,6 +49,8 @@ def read_predictions(value: Json, name: str) -> list[Prediction]:
 def read_outputs(files: DatasetFiles, name: str, case_ids: Sequence[str]) -> dict[str, list[Output]]:
     """A file of predictions, or a folder that holds this arm's, or else a Markdown file for each case."""
     own = [path for path in ([] if files.entry else files.paths()) if path.endswith(f"predictions_{name}.json")]
+    if len(own) > 1:  # A clone has one for each release.
+        raise InputError(f"{files.location} holds both {own[0]} and {own[1]}. Name the file that you mean.")
     path = files.entry or next(iter(own), None) or (files.holding("predictions.json") and "predictions.json")
     if not path:
         paths = find_outputs(files, ("{id}.md", f"{name}/{{id}}.md"), case_ids)

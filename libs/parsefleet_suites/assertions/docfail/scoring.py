@@ -17,7 +17,6 @@ _BREAKDOWNS = [
     Column(f"by_{title.lower().replace(' ', '_')}", title, "rate") for title in (SEVERITY, *PROFILES.values(), TAG)
 ]
 _LONGEST_TABLE = 12  # JSON and the explorer have the longer ones.
-_GROUNDED = "element_grounded"
 
 
 def score(run: Run, records: RunRecords, mode: str) -> Scores:
@@ -45,7 +44,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
 
 
 def _about(check: Check) -> About:
-    return tally.about(check, RULES.sought(check), critical=check.tags[SEVERITY] == ["blocker"])
+    return tally.about(check, RULES.sought(check), critical=check.tags[SEVERITY][0].lower() == "blocker")
 
 
 def _case(one: Marked, work: Work, about: About) -> CaseScore:
@@ -57,7 +56,7 @@ def _case(one: Marked, work: Work, about: About) -> CaseScore:
 
 
 def _notices(arm: str, marked: list[Marked]) -> list[str]:
-    notices, grounded = [], sum(one.check.type == _GROUNDED for one in marked)
+    notices, grounded = [], sum(one.check.type == tally.GROUNDED for one in marked)
     records = [result.record for one in marked for result in one.results if result.record]
     if grounded and records and not any(record.blocks_sha256 for record in records):
         notices.append(f"{arm} gave no boxes, and so fails every check of grounding: {grounded:,}.")
@@ -66,5 +65,5 @@ def _notices(arm: str, marked: list[Marked]) -> list[str]:
         for pairs in (zip(one.results, one.verdicts, strict=True) for one in marked)
     )
     if stuck:
-        notices.append(f"{arm}: patterns that ran out of time, and are not scored: {stuck:,}. Simplify them.")
+        notices.append(f"{arm}: checks that could not be carried out, and are not scored: {stuck:,}. --cases says why.")
     return notices

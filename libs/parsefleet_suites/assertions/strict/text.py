@@ -32,6 +32,7 @@ _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _CELL_BORDERS = re.compile(r" ?\|[ |]*")
 # NFKC makes Chinese punctuation ASCII, so it is known by the character next to it.
 _SPACE_BY_CJK = re.compile(rf" (?:(?<=[{CJK}] )|(?<=[{CJK}][,:;!?()] )|(?<=[{CJK}] [,:;!?()] )|(?=[()]? ?[{CJK}]))")
+_SPACE_BY_UNIT = re.compile(r" (?:(?<=[$€£¥] )(?=\d)|(?<=\d )(?=%))")
 _PLAIN_SIGNS = str.maketrans("‘’‚“”„‐‑‒–—−〜", "'''\"\"\"------~", "`\u00ad\u200b\u200c\u200d\u2060\ufeff")
 _INSIDE_NUMBER = re.compile(r"(?<=\d)(?=\.?\d|,\d{3}(?!\d))|(?<=\d\.)(?=\d)|(?<=\d,)(?=\d{3}(?!\d))")
 _WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
@@ -41,14 +42,14 @@ _LONGEST_WORD = 20
 def fold(text: str, case_sensitive: bool = False) -> str:
     """Without markup, in NFKC, with plain quotes and dashes, and with no space next to Chinese or Japanese.
 
-    The border between two cells is one pipe, in either kind of table.
+    `$ 178` is `$178`, and `5 %` is `5%`. The border between two cells is one pipe, in either kind of table.
     """
     text = _EDGE_OF_RAISED_NUMBER.sub(" ", text)  # Or 10² would be 102.
     text = _CELL_TAG.sub("|", _BLOCK_TAG.sub(" ", _INLINE_TAG.sub("", _COMMENT.sub("", text))))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _LINK.sub(r"\1", text))
     text = unicodedata.normalize("NFKC", _ESCAPE.sub(r"\1", text)).translate(_PLAIN_SIGNS)
     text = _CELL_BORDERS.sub(" | ", " ".join(without_emphasis(text).split()))
-    text = _SPACE_BY_CJK.sub("", text).strip()
+    text = _SPACE_BY_UNIT.sub("", _SPACE_BY_CJK.sub("", text)).strip()
     return text if case_sensitive else text.casefold()
 
 

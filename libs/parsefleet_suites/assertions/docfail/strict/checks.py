@@ -41,7 +41,8 @@ class StrictChecks(Output):
 
     def table_cell_exists(self, text: str) -> Verdict:
         evidence = {"expected": text, "tables_found": len(self._tables)}
-        sought = fold(text)
+        if not (sought := fold(text)):  # Any empty cell would pass.
+            return Verdict(None, "The check's text is only markup. Give the text of a cell.", evidence)
         for table in self._tables:
             for row in table.rows:
                 if sought in row.cells:
