@@ -117,7 +117,7 @@ def _unlike_datasets(board: Board, datasets: Sequence[DatasetFiles], progress: P
         except InputError as error:
             refusals.append(error)
     if refusals and not found:
-        raise refusals[0]
+        raise InputError(f"{board.run_id} needs a {board.manifest.suite} dataset too. {refusals[0]}")
     return min(found, key=len, default=[])
 
 
