@@ -9,6 +9,7 @@ from parsefleet.records.runs import read_manifest
 from parsefleet.store import Store, layout
 from parsefleet.v1.baseline_pb2 import Baseline, GatedArm, GateResult
 from parsefleet_scorer.board import Board
+from parsefleet_scorer.lanes import NO_LANE
 from parsefleet_scorer.ranking import Row
 
 _LONGEST_REASON = 1_000
@@ -30,7 +31,7 @@ def move_baseline(store: Store, name: str, board: Board, reason: str, *, only_if
         )
     if board.report["status"] != "complete":
         raise InputError(f"{board.run_id} is {board.report['status']}. Only a complete run can be a baseline.")
-    if all(row["score"] is None for row in board.rows.values()):
+    if all(row["score"] is None for row in board.report["ranking"]):
         raise InputError(f"{board.run_id} has no score, so it cannot be a baseline.")
     while True:
         baseline, version = _versioned(store, name)
@@ -51,7 +52,12 @@ def keep_result(store: Store, baseline: Baseline, run_id: str, arms: Sequence[Ro
         run_create_time=read_manifest(store, run_id).create_time,
         move_count=len(baseline.moves),
         usable=arms is not None,
-        arms=[GatedArm(arm=row["arm"], tripped=row["tripped"], score_change=row["difference"]) for row in arms or []],
+        arms=[
+            GatedArm(
+                arm=row["arm"], lane=row.get("lane", NO_LANE), tripped=row["tripped"], score_change=row["difference"]
+            )
+            for row in arms or []
+        ],
     )
     last = read_result(store, baseline)
     if not last or last.run_create_time.ToNanoseconds() <= result.run_create_time.ToNanoseconds():

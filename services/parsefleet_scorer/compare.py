@@ -9,57 +9,85 @@ from parsefleet.errors import InputError
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.differences import Difference, holm, paired_difference
 from parsefleet_scorer.estimates import ALPHA, mean_score
+from parsefleet_scorer.lanes import lane_field
 from parsefleet_scorer.overlap import Overlap, confounders, require_comparable, require_shared_cases
-from parsefleet_scorer.ranking import MIN_COMPLETE, Row
+from parsefleet_scorer.pairing import as_passes
+from parsefleet_scorer.ranking import MIN_COMPLETE, UNSUPPORTED, Row
+from parsefleet_scorer.slices import pairwise, ranked_pairs
 from parsefleet_scorer.wording import listed
-from parsefleet_suites.suite import CaseScore
+from parsefleet_suites.suite import ArmScores, CaseScore
 
 
 def compare(first: Board, first_arm: str, second: Board, second_arm: str, margin: float) -> dict[str, Any]:
     """An arm that is not named is the other side's. With neither named, each arm is held against itself."""
     require_comparable(second, first)
     pairs = _pairs(first, first_arm or second_arm, second, second_arm or first_arm)
-    overlaps = [Overlap.of(first.arm(one), second.arm(two)) for one, two in pairs]
-    require_shared_cases(overlaps, second, first)
-    # Whoever picks two arms has seen their board, so all its pairs are the family. The verdict is then the board's.
-    others = [
-        1.0 if test["p_value"] is None else test["p_value"]
-        for test in first.report["comparisons"]
-        if first is second and {test["higher"], test["lower"]} != set(pairs[0])
-    ]
-    results = judge_pairs(overlaps, margin, others)
+    overlaps = {
+        lane: [Overlap.of(board.arm(one), second.lanes[lane].arm(two)) for one, two in pairs]
+        for lane, board in first.lanes.items()
+        if lane in second.lanes
+    }
+    require_shared_cases([overlap for each in overlaps.values() for overlap in each], second, first)
+    results: list[Row] = []
+    sliced: list[Row] = []
+    for lane, each in overlaps.items():
+        board = first.lanes[lane]
+        # Whoever picks two arms has seen their board, so all its pairs are the family. The verdict is then the board's.
+        others = [
+            1.0 if test["p_value"] is None else test["p_value"]
+            for test in board.report["comparisons"]
+            if first is second and {test["higher"], test["lower"]} != set(pairs[0])
+        ]
+        results += [lane_field(lane) | result for result in judge_pairs(each, margin, others)]
+        if first is second:
+            sliced += pairwise(ranked_pairs(board.scores.arms, board.report["ranking"]), margin)
+        else:
+            sliced += pairwise([_told_apart(overlap, first, second) for overlap in each], margin)
     for result in results:
         result["first"]["run_id"], result["second"]["run_id"] = first.run_id, second.run_id
     notices = list(confounders(second, first))
-    for board, other in ((first, second), (second, first)) if not (first_arm or second_arm) else ():
-        if alone := [arm for arm in board.rows if arm not in other.rows]:
+    for board, other in ((first, second), (second, first)):
+        if not (first_arm or second_arm) and (alone := [arm for arm in board.arm_names if arm not in other.arm_names]):
             notices.append(f"Only {board.run_id} has {listed(alone)}.")
+        if lanes := [lane for lane in board.lanes if lane not in other.lanes]:
+            notices.append(f"Only {board.run_id} has cases in {listed(lanes)}.")
     return {
         **{name: first.report[name] for name in ("suite", "headline", "scoring", "reader", "judge", "private")},
         "margin": margin,
         "comparisons": results,
+        **({"pairwise": sliced} if "pairwise" in first.report else {}),
         "notices": [*notices, *dict.fromkeys([*first.report["caveats"], *second.report["caveats"]])],
     }
 
 
 def judge_pairs(overlaps: Sequence[Overlap], margin: float, other_p_values: Sequence[float] = ()) -> list[Row]:
-    """Holm's correction runs over these pairs, and over the other tests of their family."""
+    """Holm's correction runs over those of these pairs that have their lane, and the other tests of their family."""
     differences = [paired_difference(*overlap.scored) for overlap in overlaps]
     p_values = [found.p_value if found and found.clusters > 1 else 1.0 for found in differences]
-    family = [*p_values, *other_p_values]
+    family = [*(p for p, overlap in zip(p_values, overlaps, strict=True) if overlap.supported), *other_p_values]
+    adjusted = iter(holm(family))
     return [
-        _judged(overlap, found, p_holm, sum(other >= p_value for other in family), margin) | {"family": len(family)}
-        for overlap, found, p_value, p_holm in zip(overlaps, differences, p_values, holm(family), strict=False)
+        _judged(overlap, found, next(adjusted) if overlap.supported else 1, sum(p >= p_value for p in family), margin)
+        | {"family": len(family)}
+        for overlap, found, p_value in zip(overlaps, differences, p_values, strict=True)
     ]
+
+
+def _told_apart(overlap: Overlap, first: Board, second: Board) -> tuple[ArmScores, ArmScores]:
+    """An arm that is held against itself takes the names of its runs."""
+    one, two = overlap.first, overlap.second
+    if one.arm != two.arm:
+        return one, two
+    return replace(one, arm=f"{first.run_id}:{one.arm}"), replace(two, arm=f"{second.run_id}:{two.arm}")
 
 
 def _pairs(first: Board, first_arm: str, second: Board, second_arm: str) -> list[tuple[str, str]]:
     if first is second and first_arm == second_arm:
-        example = " ".join(f"{first.run_id}:{arm}" for arm in [*first.rows, "OTHER"][:2])
+        example = " ".join(f"{first.run_id}:{arm}" for arm in [*first.arm_names, "OTHER"][:2])
         raise InputError(f"Both sides are the same. Name two runs, or two arms, as in: {example}")
     if first_arm:
         return [(first_arm, second_arm)]
-    if shared := [(arm, arm) for arm in first.rows if arm in second.rows]:
+    if shared := [(arm, arm) for arm in first.arm_names if arm in second.arm_names]:
         return shared
     raise InputError(f"{first.run_id} and {second.run_id} share no arm. Name one of each, as RUN:ARM.")
 
@@ -70,15 +98,22 @@ def _judged(overlap: Overlap, found: Difference | None, p_holm: float, holm_fact
             "arm": arm.arm,
             "score": mean_score(scored),
             "completion": mean_score(completed) if completed else arm.completion,
-            "coverage": mean_score(covered) if covered else 1.0,
+            "coverage": mean_score(has_score) if has_score else 1.0,
         }
-        for arm, scored, completed, covered in zip(
+        if arm.supported
+        else {"arm": arm.arm, "score": None, "completion": None, "coverage": None}
+        for arm, scored, completed, has_score in zip(
             (overlap.first, overlap.second), overlap.scored, overlap.completed(), overlap.covered(), strict=True
         )
     ]
     tested = found if found and found.clusters > 1 else None
-    least = min(side[name] for side in sides for name in ("completion", "coverage"))
-    verdict = _verdict(tested, p_holm, margin) if found and least >= MIN_COMPLETE - 1e-9 else "too_incomplete"
+    if not overlap.supported:
+        verdict = UNSUPPORTED
+    elif found and min(side[name] for side in sides for name in ("completion", "coverage")) >= MIN_COMPLETE - 1e-9:
+        verdict = _verdict(tested, p_holm, margin)
+    else:
+        verdict = "too_incomplete"
+    covered = zip(*overlap.covered(), strict=True) if overlap.supported else ()
     documents = len(overlap.documents) or (found.clusters if found else 0)
     needed = tested.clusters_to_settle(margin, ALPHA / holm_factor) if tested and verdict == "inconclusive" else None
     changed = [(one, two) for one, two in zip(*overlap.scored, strict=True) if one.score != two.score]
@@ -102,7 +137,7 @@ def _judged(overlap: Overlap, found: Difference | None, p_holm: float, holm_fact
             "only_first": list(overlap.only_first),
             "only_second": list(overlap.only_second),
             "rewritten": list(overlap.rewritten),
-            "unscored": [one.id for one, two in zip(*overlap.covered(), strict=True) if not (one.score and two.score)],
+            "unscored": [one.id for one, two in covered if not (one.score and two.score)],
         },
     }
 
@@ -115,8 +150,5 @@ def _verdict(found: Difference | None, p_holm: float, margin: float) -> str:
 
 def _mcnemar(first: Sequence[CaseScore], second: Sequence[CaseScore]) -> float | None:
     """Where no two cases share a cluster. A case passes if all its trials do."""
-    ones, twos = (
-        [replace(case, score=float(case.score == 1), weight=1, items=1) for case in side] for side in (first, second)
-    )
-    found = paired_difference(ones, twos)
+    found = paired_difference(as_passes(first), as_passes(second))
     return found.p_value if found and found.is_mcnemar else None

@@ -11,14 +11,18 @@ from parsefleet_scorer import wording
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.differences import Difference, holm, paired_difference
 from parsefleet_scorer.estimates import ALPHA, mean_score
+from parsefleet_scorer.lanes import NO_LANE, arm_in_lane, in_lane, lane_field
 from parsefleet_scorer.overlap import Overlap, confounders, require_comparable, require_shared_cases
-from parsefleet_scorer.ranking import MIN_COMPLETE, Row
+from parsefleet_scorer.ranking import MIN_COMPLETE, UNSUPPORTED, Row, is_supported
 from parsefleet_suites.suite import ArmScores, CaseScore
 
 # A few documents can prove nothing, yet a fall this large is not to be passed as noise.
 _NEVER_NOISE = {"score": 0.5, "completion": 0.25, "coverage": 0.25}
 _WORSE_BY = 1.2
 _SLOWER_SECONDS = 0.1
+
+_Key = tuple[str, str]
+"""A lane and an arm."""
 
 
 @dataclass(frozen=True)
@@ -53,20 +57,36 @@ def gate(run: Board, baseline: Board, arms: Sequence[str] = ()) -> dict[str, Any
         )
     if baseline.manifest.smoke and not run.manifest.smoke:
         raise InputError(f"{baseline.run_id} is a smoke run, and has too few cases to hold {run.run_id} to.")
-    named = [baseline.arm(name).arm for name in dict.fromkeys(arms or baseline.rows)]
-    gated = [name for name in named if baseline.rows[name]["score"] is not None]
+    named = list(dict.fromkeys(arms or baseline.arm_names))
+    for name in named:
+        baseline.require_arm(name)
+    gated = [
+        before.arm(name)
+        for lane, before in baseline.lanes.items()
+        for name in named
+        if before.rows[name]["score"] is not None and (lane in run.lanes or not run.manifest.smoke)
+    ]
     if not gated:
         raise InputError(
             f"{baseline.run_id} has no score for {wording.listed(named, last='or')}. Use another baseline."
         )
-    overlaps = [Overlap.of(run.arm(name), baseline.arm(name)) for name in gated if name in run.rows]
+    now, then = _rows(run), _rows(baseline)
+    overlaps = [Overlap.of(run.lanes[one.lane].arm(one.arm), one) for one in gated if _key(one) in now]
     if overlaps:
         require_shared_cases(overlaps, baseline, run)
-    results = {row["arm"]: row for row in gate_arms(overlaps, whole=not run.manifest.smoke)}
-    rows = [results.get(name) or _absent(baseline.arm(name)) for name in gated]
-    for row in (row for row in rows if row["arm"] in run.rows):
-        row["advisories"] += _slower_or_dearer(run.rows[row["arm"]], baseline.rows[row["arm"]])
-    ungated = [name for name in dict.fromkeys([*named, *([] if arms else run.rows)]) if name not in gated]
+    overlaps = [one for one in overlaps if one.supported]
+    # The gate is one decision, so the checks of all lanes are one family. Else each lane would add false alarms.
+    results = {_row_key(row): row for row in gate_arms(overlaps, whole=not run.manifest.smoke)}
+    rows = [results.get(_key(one)) or _lost(one, run) for one in gated]
+    for key, row in results.items():
+        row["advisories"] += _slower_or_dearer(now[key], then[key])
+    asked = [row for name in named for row in then.values() if row["arm"] == name] + ([] if arms else [*now.values()])
+    held = {_key(one) for one in gated}
+    ungated = [
+        arm_in_lane(row)
+        for key, row in {_row_key(row): row for row in asked}.items()
+        if key not in held and is_supported(row) and key[0] in run.lanes
+    ]
     return {
         "run_id": run.run_id,
         "baseline_run_id": baseline.run_id,
@@ -75,6 +95,18 @@ def gate(run: Board, baseline: Board, arms: Sequence[str] = ()) -> dict[str, Any
         "arms": rows,
         "notices": [*confounders(baseline, run), *_notices(rows, overlaps, ungated, run)],
     }
+
+
+def _key(arm: ArmScores) -> _Key:
+    return arm.lane, arm.arm
+
+
+def _row_key(row: Row) -> _Key:
+    return row.get("lane", NO_LANE), row["arm"]
+
+
+def _rows(board: Board) -> dict[_Key, Row]:
+    return {_row_key(row): row for row in board.report["ranking"]}
 
 
 def gate_arms(overlaps: Sequence[Overlap], whole: bool = True) -> list[Row]:
@@ -116,6 +148,7 @@ def _gated(overlap: Overlap, measures: Sequence[_Measure], p_values: Sequence[fl
         )
     return {
         "arm": overlap.first.arm,
+        **lane_field(overlap.second.lane),
         "tripped": bool(causes),
         "causes": [{"check": check, "message": message} for check, message in causes.items()],
         "advisories": advisories,
@@ -145,12 +178,21 @@ def _critical_failures(overlap: Overlap, whole: bool) -> list[str]:
     ]
 
 
-def _absent(before: ArmScores) -> Row:
+def _lost(before: ArmScores, run: Board) -> Row:
+    """Dropping an arm, a lane or the support for one is no way to pass."""
+    if before.arm not in run.arm_names:
+        check, message = (
+            "absent",
+            "it is not in the run. To let it go, move the baseline, or name the others in --arms.",
+        )
+    elif before.lane not in run.lanes:
+        check, message = "absent", "the run has no case of this lane. To let it go, move the baseline."
+    else:
+        check, message = UNSUPPORTED, "it supported this lane, and no longer does."
     nothing = ArmScores(before.arm, 0, {}, [], [], [])
-    message = "it is not in the run. To let it go, move the baseline, or name the others in --arms."
     return gate_arms([Overlap.of(nothing, before)], whole=False)[0] | {
         "tripped": True,
-        "causes": [{"check": "absent", "message": message}],
+        "causes": [{"check": check, "message": message}],
         "baseline_completion": before.completion,
     }
 
@@ -168,17 +210,16 @@ def _slower_or_dearer(now: Row, before: Row) -> Iterator[str]:
 def _notices(rows: Sequence[Row], overlaps: Sequence[Overlap], ungated: Sequence[str], run: Board) -> Iterator[str]:
     if ungated:
         yield f"Not gated, for want of a score in the baseline: {wording.listed(ungated)}."
-    for one in overlaps[:1]:
+    for lane, one in {one.first.lane: one for one in reversed(overlaps)}.items():
         if left := len(one.only_first) + len(one.only_second) + len(one.rewritten):
             shared = wording.count(len(one.pairs), run.scores.case_noun)
-            yield f"The runs share {shared}. `parsefleet compare` lists the other {left:,}."
-    references = (row for row in rows if row["tripped"] and run.rows.get(row["arm"], {}).get("reference"))
+            yield in_lane(lane, f"The runs share {shared}. `parsefleet compare` lists the other {left:,}.")
+    references = (row for row in rows if row["tripped"] and _rows(run).get(_row_key(row), {}).get("reference"))
     if fallen := [row["arm"] for row in references if row["difference"] != 0]:
         yield f"The reference {fallen[0]} fell too, and it parses nothing. Suspect the reader or the judge."
-    timed = {one.second.arm: one.second.effort.environments for one in overlaps if one.second.effort.median_seconds}
     if any(
-        one.first.effort.environments not in (timed.get(one.first.arm), frozenset())
+        one.first.effort.environments not in (one.second.effort.environments, frozenset())
         for one in overlaps
-        if one.first.arm in timed
+        if one.second.effort.median_seconds
     ):
         yield "Times from different environments were not compared."

@@ -94,18 +94,27 @@ def _run_gauges(runs: Sequence[Seen]) -> list[GaugeMetricFamily]:
 
 
 def _arm_gauges(standings: Sequence[Standing]) -> Iterator[GaugeMetricFamily]:
+    series = [(standing, lane) for standing in standings for lane in standing.latest]
+
     def family(name: str, text: str, values: list[Any]) -> GaugeMetricFamily:
         gauge = GaugeMetricFamily(f"parsefleet_arm_{name}", text, labels=_ARM_LABELS)
-        for standing, value in zip(standings, values, strict=True):
+        for (standing, lane), value in zip(series, values, strict=True):
             if value is not None:
-                gauge.add_metric(standing.labels, value)
+                gauge.add_metric(_with_lane(standing.labels, lane), value)
         return gauge
 
     for column, (name, text) in _COLUMNS.items():
-        yield family(name, f"{text}, in the arm's latest run.", [one.latest.get(column) for one in standings])
-        earlier = [one.previous.get(column) for one in standings]
+        latest = [one.latest[lane].get(column) for one, lane in series]
+        yield family(name, f"{text}, in the arm's latest run.", latest)
+        earlier = [one.previous.get(lane, {}).get(column) for one, lane in series]
         yield family(f"previous_{name}", f"{text}, in the comparable run before.", earlier)
-    yield family("run_timestamp_seconds", "When the arm's latest run ended.", [one.ended_at for one in standings])
+    yield family("run_timestamp_seconds", "When the arm's latest run ended.", [one.ended_at for one, _ in series])
+
+
+def _with_lane(labels: Sequence[str], lane: str) -> list[str]:
+    """Under a label of its own, a query by these four would take an arm's best lane for its score."""
+    suite, dataset, split, arm = labels
+    return [suite, dataset, f"{split}/{lane}" if lane else split, arm]
 
 
 def _gate_gauges(gates: Sequence[tuple[str, Seen, GateResult]]) -> list[GaugeMetricFamily]:
@@ -116,7 +125,8 @@ def _gate_gauges(gates: Sequence[tuple[str, Seen, GateResult]]) -> list[GaugeMet
     for name, run, result in gates:
         usable.add_metric([name], result.usable)
         for arm in result.arms:
-            tripped.add_metric([name, *run.labels, arm.arm], arm.tripped)
+            own = [name, *_with_lane((*run.labels, arm.arm), arm.lane)]
+            tripped.add_metric(own, arm.tripped)
             if arm.HasField("score_change"):
-                change.add_metric([name, *run.labels, arm.arm], arm.score_change)
+                change.add_metric(own, arm.score_change)
     return [usable, tripped, change]

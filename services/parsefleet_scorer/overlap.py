@@ -89,6 +89,10 @@ class Overlap:
         )
 
     @property
+    def supported(self) -> bool:
+        return self.first.supported and self.second.supported
+
+    @property
     def scored(self) -> tuple[list[CaseScore], list[CaseScore]]:
         """Each side's cases, where both have a score."""
         both = [(one, two) for one, two in self.pairs if one.score is not None and two.score is not None]
@@ -120,7 +124,7 @@ class Overlap:
 
 
 def require_shared_cases(overlaps: Sequence[Overlap], old: Board, new: Board) -> None:
-    if not any(overlap.pairs for overlap in overlaps):
+    if not any(overlap.pairs or not overlap.supported for overlap in overlaps):
         rewritten = any(overlap.rewritten for overlap in overlaps)
         why = " Those with one id differ in what they test." if rewritten else ""
         raise InputError(f"{old.run_id} and {new.run_id} share no case.{why} Name two runs of one dataset.")

@@ -23,3 +23,8 @@ def lined_up(first: Sequence[CaseScore], second: Sequence[CaseScore]) -> tuple[l
         ]
 
     return beside(first, second), beside(second, first)
+
+
+def as_passes(cases: Sequence[CaseScore]) -> list[CaseScore]:
+    """For McNemar's test: a case passes if all its trials do."""
+    return [replace(case, score=float(case.score == 1), weight=1, items=1) for case in cases]

@@ -14,7 +14,7 @@ from parsefleet.store import Store
 from parsefleet.store.marker import store_id_of
 from parsefleet.v1.catalog_pb2 import Account, Arm
 from parsefleet.v1.run_pb2 import Dataset, Document, Manifest, RunState
-from parsefleet_suites.suite import About, ArmScores, CaseScore, Effort, Scores, Setback
+from parsefleet_suites.suite import About, ArmScores, CaseScore, Effort, Scores, Setback, Slice
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,14 @@ def private_scores(scores: Scores, salt: Salt) -> Scores:
         id_, cluster, known = abouts[one.id]
         return CaseScore(id_, cluster, one.score, one.weight, one.items, _figures(one.fields, scores), known)
 
+    def part(one: Slice) -> Slice:
+        case_ids = frozenset(map(salt, one.case_ids))
+        return Slice(one.kind, name(one.value), case_ids, one.completion, _figures(one.figures, scores))
+
     def arm(one: ArmScores) -> ArmScores:
         groups = {
             column.key: dict(
-                sorted((name(key), _figures(group, scores)) for key, group in one.columns[column.key].items())
+                sorted((name(key), _figures(group, scores)) for key, group in one.columns.get(column.key, {}).items())
             )
             for column in scores.breakdowns
         }
@@ -93,6 +97,9 @@ def private_scores(scores: Scores, salt: Salt) -> Scores:
             warnings=_setbacks(one.warnings, salt),
             completed=dict(sorted((salt(document), share) for document, share in one.completed.items())),
             effort=Effort(effort.median_seconds, effort.usd_per_1k_pages, frozenset(map(salt, effort.environments))),
+            lane=one.lane,
+            supported=one.supported,
+            slices=sorted(map(part, one.slices), key=lambda part: (part.kind, part.value)),
         )
 
     return Scores(

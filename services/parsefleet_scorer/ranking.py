@@ -8,12 +8,14 @@ from typing import Any
 from parsefleet.errors import InputError
 from parsefleet_scorer.differences import paired_difference
 from parsefleet_scorer.estimates import ALPHA, interval, mean_score
+from parsefleet_scorer.lanes import lane_field
 from parsefleet_scorer.pairing import lined_up
 from parsefleet_scorer.tiers import assign_tiers, compare_all
 from parsefleet_suites.suite import ArmScores, Setback
 
 Row = dict[str, Any]
 
+UNSUPPORTED = "unsupported"
 DEFAULT_MARGIN = 0.05
 MIN_COMPLETE = 0.95
 """With less of its documents done or of its cases scored, nothing is concluded about an arm."""
@@ -27,6 +29,10 @@ def checked_margin(margin: float | None) -> float:
     if margin is not None and not 0 < margin < 1:
         raise InputError(f"A margin of {margin:g} is not between 0 and 1. For 5 points, give 0.05.")
     return margin or DEFAULT_MARGIN
+
+
+def is_supported(row: Row) -> bool:
+    return row.get("status") != UNSUPPORTED
 
 
 def is_complete(row: Row) -> bool:
@@ -44,11 +50,18 @@ def coverages(arms: Sequence[ArmScores]) -> dict[str, float]:
 def rank(
     arms: Sequence[ArmScores], coverage: Mapping[str, float], efforts: Mapping[str, Row], margin: float
 ) -> tuple[list[Row], list[Row]]:
-    """The rows of a board, and the test of each pair."""
+    """The rows of one lane's board, and the test of each pair."""
     means = {arm.arm: mean_score(arm.cases) for arm in arms}
     least = _MIN_COVERAGE * (max(coverage.values(), default=0) or 1)
     ordered = sorted(
-        arms, key=lambda arm: (coverage[arm.arm] < least, means[arm.arm] is None, -(means[arm.arm] or 0), arm.arm)
+        arms,
+        key=lambda arm: (
+            not arm.supported,
+            coverage[arm.arm] < least,
+            means[arm.arm] is None,
+            -(means[arm.arm] or 0),
+            arm.arm,
+        ),
     )
     tiered = {arm.arm: arm.cases for arm in ordered if coverage[arm.arm] >= least}
     comparisons = compare_all(tiered)
@@ -56,11 +69,12 @@ def rank(
     ranking: list[Row] = [
         {
             "arm": arm.arm,
+            **({"lane": arm.lane, "status": "scored" if arm.supported else UNSUPPORTED} if arm.lane else {}),
             "score": means[arm.arm],
             "ci95": interval(arm.cases),
             "tier": tiers.get(arm.arm),
-            "completion": arm.completion,
-            "coverage": coverage[arm.arm],
+            "completion": arm.completion if arm.supported else None,
+            "coverage": coverage[arm.arm] if arm.supported else None,
             **arm.columns,
             **efforts[arm.arm],
             "better_than": [one.lower for one in comparisons if one.higher == arm.arm and one.distinct],
@@ -73,7 +87,7 @@ def rank(
     close = _within_margin(choices[0], choices[1:], margin) if choices else set()
     for row in ranking:
         row |= {"best": bool(choices) and row["arm"] == choices[0].arm, "within_margin": row["arm"] in close}
-    return ranking, [asdict(one) for one in comparisons]
+    return ranking, [lane_field(arms[0].lane) | asdict(one) for one in comparisons]
 
 
 def _within_margin(best: ArmScores, others: Sequence[ArmScores], margin: float) -> set[str]:

@@ -40,7 +40,9 @@ def report(store: Store, request: ReportRequest) -> bytes:
         raise InputError("Only the full report of one run can be saved.")
     boards = [build_board(store, one, request.scoring, margin, private=request.private) for one in run_ids]
     scans, others = ([one for one in boards if (one.manifest.split == SCANNED) is side] for side in (True, False))
-    if len(scans) == len(others) == 1:
+    if share is not None and any(one.has_lanes for one in boards):
+        raise InputError("A decision page names one winner, and a run with lanes has none. Leave out --scan-share.")
+    if len(scans) == len(others) == 1 and not any(one.has_lanes for one in boards):
         output = decision_output(others[0], scans[0], share, margin, request.monthly_pages)
     elif share is not None:
         raise InputError("--scan-share is for a decision page. Name two runs: one tagged, and one scanned.")
@@ -85,7 +87,7 @@ def gating(store: Store, request: GateRequest) -> tuple[bytes, list[str]]:
     if run is baseline:
         data["notices"].append(f"{run.run_id} is the baseline itself. Later runs are held to it.")
     content = render(gate_output(data, run.scores.headline.title), request.format, request.width)
-    return content, [row["arm"] for row in data["arms"] if row["tripped"]]
+    return content, list(dict.fromkeys(row["arm"] for row in data["arms"] if row["tripped"]))
 
 
 def audit(store: Store, request: AuditRequest) -> bytes:

@@ -3,11 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from parsefleet.money.cost import dollars
-from parsefleet_scorer.ranking import MIN_COMPLETE, Row, is_complete
+from parsefleet_scorer.ranking import MIN_COMPLETE, Row, is_complete, is_supported
 from parsefleet_scorer.wording import listed, points, rate, rates
 
 
-def summarise(ranking: Sequence[Row], margin: float) -> list[str]:
+def summarise_lane(ranking: Sequence[Row], margin: float) -> list[str]:
+    """There is one for each lane, so it says nothing of prices."""
+    able = list(filter(is_supported, ranking))
+    if not able:
+        return ["No arm supports this lane."]
+    lacking = [row["arm"] for row in ranking if not is_supported(row)]
+    return summarise(able, margin, prices=False) + [f"Unsupported by {listed(lacking)}."] * bool(lacking)
+
+
+def summarise(ranking: Sequence[Row], margin: float, *, prices: bool = True) -> list[str]:
     parsers = [row for row in ranking if not row["reference"]]
     choices = list(filter(is_complete, parsers))
     if not parsers:
@@ -19,7 +28,8 @@ def summarise(ranking: Sequence[Row], margin: float) -> list[str]:
     among = "Of the arms that can be judged, " if partial else ""
     sentences = [among + _the_best(best, others)]
     if others:
-        sentences += [*_the_cheapest(best, others, margin), *_the_unknown(best, others, margin)]
+        sentences += (_the_cheapest if prices else _the_close)(best, others, margin)
+        sentences += _the_unknown(best, others, margin)
     if partial:
         sentences.append(
             f"Too incomplete to judge, with under {MIN_COMPLETE:.0%} of the work scored: {listed(partial)}."
@@ -35,6 +45,11 @@ def _the_best(best: Row, others: Sequence[Row]) -> str:
         return f"{listed([best['arm'], *level])} share the highest score, {rate(best['score'])}."
     beats_all = all(row["arm"] in best["better_than"] for row in others)
     return f"{best['arm']} scores highest, at {score}{', and is shown to beat every other arm' * beats_all}."
+
+
+def _the_close(best: Row, others: Sequence[Row], margin: float) -> Iterator[str]:
+    if close := [row["arm"] for row in others if row["within_margin"]]:
+        yield f"Arms shown to be within {points(margin)} of {best['arm']}: {listed(close)}."
 
 
 def _the_cheapest(best: Row, others: Sequence[Row], margin: float) -> Iterator[str]:

@@ -16,12 +16,15 @@ from parsefleet.v1.baseline_pb2 import GateResult
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
 from parsefleet_scorer.baselines import read_baseline, read_result
 from parsefleet_scorer.board import build_board
+from parsefleet_scorer.lanes import NO_LANE
 from parsefleet_scorer.runs import settled
 
 _RECHECK_SECONDS = 300  # Only a purge, or a charge that came late, changes a run that has stopped.
 _MAX_STANDINGS = 200
 
 Row = dict[str, Any]
+Lanes = dict[str, Row]
+"""An arm's row in each lane."""
 
 
 @dataclass
@@ -32,7 +35,8 @@ class Seen:
     state: RunState
     purged_cases: frozenset[str]
     checked_at: float
-    rows: dict[str, Row] | None = None
+    rows: dict[str, Lanes] | None = None
+    """By arm."""
 
     @property
     def run_id(self) -> str:
@@ -60,8 +64,8 @@ class Standing:
     labels: tuple[str, ...]
     ended_at: float
     protocol: tuple[object, ...]
-    latest: Row
-    previous: Row = field(default_factory=dict)
+    latest: Lanes
+    previous: Lanes = field(default_factory=dict)
 
 
 class Survey:
@@ -86,12 +90,14 @@ class Survey:
             manifest = run.manifest
             if run.state.status != RUN_STATUS_COMPLETE or manifest.smoke or manifest.suite == SINGLE_PARSE:
                 continue
+            if manifest.imported:  # Someone else measured it, so it says nothing of this fleet.
+                continue
             for arm in manifest.arms:
                 labels = (*run.labels, arm.name)
                 standing = standings.get(labels)
                 if standing is None and len(standings) < _MAX_STANDINGS:
-                    if row := self._rows(run).get(arm.name):
-                        standings[labels] = Standing(labels, run.active_at, run.protocol, row)
+                    if lanes := self._rows(run).get(arm.name):
+                        standings[labels] = Standing(labels, run.active_at, run.protocol, lanes)
                 elif standing and not standing.previous and standing.protocol == run.protocol:
                     standing.previous = self._rows(run).get(arm.name, {})
         return list(standings.values())
@@ -118,13 +124,15 @@ class Survey:
         rows = last.rows if last and (last.stored, last.purged_cases) == (stored, purged) else None
         return Seen(manifest, stored, settled(self._store, run_id, stored), purged, time.monotonic(), rows)
 
-    def _rows(self, run: Seen) -> dict[str, Row]:
+    def _rows(self, run: Seen) -> dict[str, Lanes]:
         if run.rows is None:
             try:
                 ranking = (self._saved_report(run) or build_board(self._store, run.run_id).report)["ranking"]
             except InputError:
                 ranking = []
-            run.rows = {row["arm"]: row for row in ranking}
+            run.rows = {}
+            for row in ranking:
+                run.rows.setdefault(row["arm"], {})[row.get("lane", NO_LANE)] = row
         return run.rows
 
     def _saved_report(self, run: Seen) -> Row | None:

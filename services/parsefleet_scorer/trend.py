@@ -1,11 +1,13 @@
 """Each arm over several runs."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from parsefleet.errors import InputError
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.compare import judge_pairs
+from parsefleet_scorer.lanes import in_lane, lane_field
 from parsefleet_scorer.overlap import Overlap, mismatches, other_settings
 from parsefleet_scorer.ranking import Row
 from parsefleet_scorer.wording import grading
@@ -23,11 +25,12 @@ _FIGURES = (
 
 
 def trend(boards: Sequence[Board], margin: float) -> dict[str, Any]:
-    """A series is the runs that were given the same cases and graded in the same way."""
+    """A series is the runs that were given the same cases and graded in the same way. Each lane is apart."""
     if len(suites := {board.manifest.suite: board.run_id for board in boards}) > 1:
         named = "; ".join(f"{run_id} is of {suite}" for suite, run_id in suites.items())
         raise InputError(f"A trend is of one suite, but {named}.")
-    boards = sorted(boards, key=lambda board: board.manifest.create_time.ToNanoseconds())
+    oldest_first = sorted(boards, key=lambda board: board.manifest.create_time.ToNanoseconds())
+    boards = [lane for board in oldest_first for lane in board.lanes.values()]
     firsts: list[Board] = []
     series = []
     for board in boards:
@@ -36,13 +39,15 @@ def trend(boards: Sequence[Board], margin: float) -> dict[str, Any]:
         series.append(number)
     references = {arm: row["reference"] for board in reversed(boards) for arm, row in board.rows.items()}
     notices = ["Only runs of one series can be compared: the others differ in their cases or grading."] * (
-        len(firsts) > 1
+        len(firsts) > len({board.lane for board in boards})
     )
     return {
         **{name: boards[-1].report[name] for name in ("suite", "headline", "private")},
         "margin": margin,
         "runs": [
-            {name: board.report[name] for name in ("run_id", "created_at", "split", "status")} | {"series": number}
+            {name: board.report[name] for name in ("run_id", "created_at", "split", "status")}
+            | lane_field(board.lane)
+            | {"series": number}
             for board, number in zip(boards, series, strict=True)
         ],
         "series": list(map(_label, firsts)),
@@ -55,13 +60,20 @@ def trend(boards: Sequence[Board], margin: float) -> dict[str, Any]:
 
 
 def _alike(one: Board, other: Board) -> bool:
-    cases, others = ({(case.id, case.about.version) for case in board.scores.arms[0].cases} for board in (one, other))
-    return not mismatches(one, other) and one.manifest.split == other.manifest.split and cases == others
+    if (one.lane, one.manifest.split) != (other.lane, other.manifest.split) or mismatches(one, other):
+        return False
+    return _cases(one) == _cases(other)
+
+
+def _cases(board: Board) -> set[tuple[str, str]]:
+    fullest = max(board.scores.arms, key=lambda arm: arm.supported)
+    return {(case.id, case.about.version) for case in fullest.cases}
 
 
 def _label(board: Board) -> str:
     report = board.report
-    return f"{report['dataset']['cases']:,} cases, split {report['split']}. {grading(report)}"
+    cases = len(_cases(board)) if board.lane else report["dataset"]["cases"]
+    return in_lane(board.lane, f"{cases:,} cases, split {report['split']}. {grading(report)}")
 
 
 def _points(arm: str, boards: Sequence[Board], series: Sequence[int], margin: float) -> list[Row]:
@@ -69,7 +81,7 @@ def _points(arm: str, boards: Sequence[Board], series: Sequence[int], margin: fl
     points: list[Row] = []
     firsts: dict[int, Board] = {}
     lasts: dict[int, Board] = {}
-    later = []
+    later: dict[str, list[tuple[Row, Overlap]]] = defaultdict(list)
     for index, (board, number) in enumerate(zip(boards, series, strict=True)):
         if arm not in board.rows:
             continue
@@ -79,9 +91,10 @@ def _points(arm: str, boards: Sequence[Board], series: Sequence[int], margin: fl
         )
         lasts[number] = board
         if number in firsts:
-            later.append((points[-1], Overlap.of(board.arm(arm), firsts[number].arm(arm))))
+            later[board.lane].append((points[-1], Overlap.of(board.arm(arm), firsts[number].arm(arm))))
         elif point["score"] is not None:
             firsts[number] = board
-    for (point, _), result in zip(later, judge_pairs([overlap for _, overlap in later], margin), strict=True):
-        point["change"] = {name: result[name] for name in ("difference", "ci95", "verdict")}
+    for family in later.values():
+        for (point, _), result in zip(family, judge_pairs([overlap for _, overlap in family], margin), strict=True):
+            point["change"] = {name: result[name] for name in ("difference", "ci95", "verdict")}
     return points

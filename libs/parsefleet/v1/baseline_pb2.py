@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cparsefleet/v1/baseline.proto\x12\rparsefleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"]\n\x0c\x42\x61selineMove\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12-\n\tmove_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\\\n\x08\x42\x61seline\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0c\n\x04name\x18\x02 \x01(\t\x12*\n\x05moves\x18\x03 \x03(\x0b\x32\x1b.parsefleet.v1.BaselineMove\"T\n\x08GatedArm\x12\x0b\n\x03\x61rm\x18\x01 \x01(\t\x12\x0f\n\x07tripped\x18\x02 \x01(\x08\x12\x19\n\x0cscore_change\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0f\n\r_score_change\"\xb4\x01\n\nGateResult\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\x33\n\x0frun_create_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmove_count\x18\x04 \x01(\x05\x12\x0e\n\x06usable\x18\x05 \x01(\x08\x12%\n\x04\x61rms\x18\x06 \x03(\x0b\x32\x17.parsefleet.v1.GatedArmb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cparsefleet/v1/baseline.proto\x12\rparsefleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"]\n\x0c\x42\x61selineMove\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12-\n\tmove_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\\\n\x08\x42\x61seline\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0c\n\x04name\x18\x02 \x01(\t\x12*\n\x05moves\x18\x03 \x03(\x0b\x32\x1b.parsefleet.v1.BaselineMove\"b\n\x08GatedArm\x12\x0b\n\x03\x61rm\x18\x01 \x01(\t\x12\x0f\n\x07tripped\x18\x02 \x01(\x08\x12\x19\n\x0cscore_change\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04lane\x18\x04 \x01(\tB\x0f\n\r_score_change\"\xb4\x01\n\nGateResult\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\x33\n\x0frun_create_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmove_count\x18\x04 \x01(\x05\x12\x0e\n\x06usable\x18\x05 \x01(\x08\x12%\n\x04\x61rms\x18\x06 \x03(\x0b\x32\x17.parsefleet.v1.GatedArmb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,7 +37,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BASELINE']._serialized_start=175
   _globals['_BASELINE']._serialized_end=267
   _globals['_GATEDARM']._serialized_start=269
-  _globals['_GATEDARM']._serialized_end=353
-  _globals['_GATERESULT']._serialized_start=356
-  _globals['_GATERESULT']._serialized_end=536
+  _globals['_GATEDARM']._serialized_end=367
+  _globals['_GATERESULT']._serialized_start=370
+  _globals['_GATERESULT']._serialized_end=550
 # @@protoc_insertion_point(module_scope)

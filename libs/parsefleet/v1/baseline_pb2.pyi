@@ -92,22 +92,26 @@ class GatedArm(_message.Message):
     ARM_FIELD_NUMBER: _builtins.int
     TRIPPED_FIELD_NUMBER: _builtins.int
     SCORE_CHANGE_FIELD_NUMBER: _builtins.int
+    LANE_FIELD_NUMBER: _builtins.int
     arm: _builtins.str
     """The arm's name."""
     tripped: _builtins.bool
     """Whether it fell."""
     score_change: _builtins.float
     """Its score less the baseline's, over the cases that both scored. Absent if there are none."""
+    lane: _builtins.str
+    """Empty if the suite has no lanes. Otherwise an arm is gated once for each."""
     def __init__(
         self,
         *,
         arm: _builtins.str = ...,
         tripped: _builtins.bool = ...,
         score_change: _builtins.float | None = ...,
+        lane: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_score_change", b"_score_change", "score_change", b"score_change"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score_change", b"_score_change", "arm", b"arm", "score_change", b"score_change", "tripped", b"tripped"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_score_change", b"_score_change", "arm", b"arm", "lane", b"lane", "score_change", b"score_change", "tripped", b"tripped"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__score_change: _TypeAlias = _typing.Literal["score_change"]  # noqa: Y015
     _WhichOneofArgType__score_change: _TypeAlias = _typing.Literal["_score_change", b"_score_change"]  # noqa: Y015

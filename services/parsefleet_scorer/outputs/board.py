@@ -1,36 +1,59 @@
 """One run's board."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from parsefleet.money.cost import dollars
 from parsefleet_scorer.board import Board
-from parsefleet_scorer.outputs.explorer import explorer_view, shown_figure
-from parsefleet_scorer.ranking import Row
+from parsefleet_scorer.lanes import in_lane
+from parsefleet_scorer.outputs.explorer import explorer_view, lanes_view, shown_figure
+from parsefleet_scorer.ranking import UNSUPPORTED, Row, is_supported
 from parsefleet_scorer.render.page import Grid, Output, Page
 from parsefleet_scorer.wording import UNKNOWN, cost, count, grading, listed, rate, rates, seconds
 from parsefleet_suites.suite import Column
 
 _ABOUT_THE_RUN = ("run_id", "status", "split", "scoring", "reader", "judge")
+_BESIDE_LANES = {"status": "run_status", "split": "run_split"}  # A row or a case of a lane has its own.
 _DOCUMENTS_NAMED = 3
 
 
 def board_output(board: Board, with_cases: bool = False, monthly_pages: int = 0) -> Output:
     report, cases = board.report, board.cases() if with_cases else []
-    about = {name: report[name] for name in _ABOUT_THE_RUN}
-    page = Page(
-        title=f"Run {report['run_id']}: {report['suite']}, {report['split']} split, {report['status']}",
-        summary=report["summary"],
-        facts=_facts(board),
-        grids=[_ranking(board), *(_breakdown(board, one) for one in board.scores.breakdowns), _cases(board, cases)],
-        notes=[*_setbacks(board), *_notes(board)],
-    )
+    about = {_BESIDE_LANES.get(name, name) if board.has_lanes else name: report[name] for name in _ABOUT_THE_RUN}
+    page = _page(board, cases)
+    lane_pages = [(one, _page(one, [])) for one in board.lanes.values()] if board.has_lanes else []
     return Output(
         data=report | ({"cases": cases} if with_cases else {}),
         rows=[row | about for row in (cases if with_cases else report["ranking"])],
         page=page,
-        view=partial(explorer_view, board, page, monthly_pages),
+        view=partial(lanes_view, lane_pages, monthly_pages)
+        if lane_pages
+        else partial(explorer_view, board, page, monthly_pages),
     )
+
+
+def _page(board: Board, cases: list[Row]) -> Page:
+    report, lanes = board.report, board.lanes.values()
+    return Page(
+        title=f"Run {report['run_id']}: {report['suite']}, {report['split']} split, {report['status']}",
+        summary=report["summary"],
+        facts=_facts(board),
+        grids=[grid for one in lanes for grid in _grids(one, cases)],
+        notes=[
+            *filter(None, [report["status_message"]]),
+            *(in_lane(one.lane, text) for one in lanes for text in _setbacks(one)),
+            _tiers_note(board),
+            *(in_lane(one.lane, text) for one in lanes for text in _notes(one)),
+            *report["notices"],
+        ],
+    )
+
+
+def _grids(board: Board, cases: list[Row]) -> list[Grid]:
+    own = [case for case in cases if not board.lane or case["lane"] == board.lane]
+    further = [*(_breakdown(board, one) for one in board.scores.breakdowns), _cases(board, own)]
+    return [_ranking(board), *(replace(grid, title=in_lane(board.lane, grid.title)) for grid in further)]
 
 
 def _facts(board: Board) -> list[str]:
@@ -61,17 +84,17 @@ def _ranking(board: Board) -> Grid:
         [
             str(row["tier"] or UNKNOWN),
             row["arm"],
-            rate(row["score"]),
+            rate(row["score"]) if is_supported(row) else UNSUPPORTED,
             rates(row["ci95"]),
             rate(row["completion"]),
             *(_figure(shown_figure(row, column), column) for column in shown),
             seconds(row["median_seconds"]),
-            cost(row["usd_per_1k_pages"], row["cost_basis"]),
+            cost(row["usd_per_1k_pages"], row["cost_basis"]) if is_supported(row) else UNKNOWN,
         ]
         for row in ranking
     ]
     header = ["Tier", "Arm", scores.headline.title, "95% interval", "Completion", *(column.title for column in shown)]
-    return Grid("", [*header, "Median time", "Per 1k pages"], rows, labels=2)
+    return Grid(board.lane and f"Lane {board.lane}", [*header, "Median time", "Per 1k pages"], rows, labels=2)
 
 
 def _breakdown(board: Board, column: Column) -> Grid:
@@ -96,8 +119,6 @@ def _cases(board: Board, cases: list[Row]) -> Grid:
 
 
 def _setbacks(board: Board) -> Iterator[str]:
-    if message := board.report["status_message"]:
-        yield message
     for row in board.report["ranking"]:
         for one in [*row["failures"], *row["warnings"]]:
             failed = f"{count(one['count'], one['stage'] + ' failure')} ({one['reason']})"
@@ -106,13 +127,19 @@ def _setbacks(board: Board) -> Iterator[str]:
             yield f"{row['arm']}: {what} on {documents}. {one['message'] or ''}".strip()
 
 
-def _notes(board: Board) -> Iterator[str]:
-    report, rows = board.report, board.rows
-    clusters = count(report["dataset"]["clusters"], board.scores.cluster_noun)
-    yield (
+def _tiers_note(board: Board) -> str:
+    clusters = count(board.report["dataset"]["clusters"], board.scores.cluster_noun)
+    return (
         "Every arm of a tier is shown to beat every arm of the tiers below. Within a tier, the order proves nothing. "
-        f"Intervals and tests allow for clustering in {clusters}."
+    ) + (
+        "Each lane is ranked and tested alone, and there is no overall winner."
+        if board.has_lanes
+        else f"Intervals and tests allow for clustering in {clusters}."
     )
+
+
+def _notes(board: Board) -> Iterator[str]:
+    rows = board.rows
     for arm, row in rows.items():
         if beaten := [other for other in row["better_than"] if rows[other]["tier"] == row["tier"]]:
             yield f"Within its tier, {arm} is still shown to beat {', '.join(beaten)}."
@@ -123,7 +150,6 @@ def _notes(board: Board) -> Iterator[str]:
     if len(timed) > 1:
         groups = "; ".join(f"{listed(arms)} ({environment})" for environment, arms in timed.items())
         yield f"Times from different environments cannot be ranked against each other: {groups}."
-    yield from report["notices"]
 
 
 def _figure(value: float | None, column: Column) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from parsefleet_scorer.estimates import ALPHA
-from parsefleet_scorer.ranking import MIN_COMPLETE, Row
+from parsefleet_scorer.lanes import NO_LANE, in_lane
+from parsefleet_scorer.ranking import MIN_COMPLETE, UNSUPPORTED, Row
 from parsefleet_scorer.render.page import Grid, Output, Page
 from parsefleet_scorer.wording import UNKNOWN, change, changes, count, grading, listed, points, rate
 from parsefleet_suites.suite import Scores
@@ -15,8 +16,19 @@ _LISTED = 10
 def comparison_output(data: dict[str, Any], scores: Scores, every_case: bool) -> Output:
     pairs, most = data["comparisons"], None if every_case else _LISTED
     for pair in pairs:
-        pair["summary"] = _sentence(pair, data["margin"], scores)
-    header = ["First", "Second", "Verdict", "First's", "Second's", "Difference", "95% interval", "p (Holm)"]
+        pair["summary"] = in_lane(pair.get("lane", NO_LANE), _sentence(pair, data["margin"], scores))
+    laned = "lane" in pairs[0]
+    family = "the pairs of each lane" if laned else count(pairs[0]["family"], "pair")
+    header = ["Lane"] * laned + [
+        "First",
+        "Second",
+        "Verdict",
+        "First's",
+        "Second's",
+        "Difference",
+        "95% interval",
+        "p (Holm)",
+    ]
     header += ["McNemar p"] * any(pair["mcnemar_p"] is not None for pair in pairs)
     run_ids = [pairs[0][side]["run_id"] for side in ("first", "second")]
     page = Page(
@@ -24,12 +36,12 @@ def comparison_output(data: dict[str, Any], scores: Scores, every_case: bool) ->
         summary=[pair["summary"] for pair in pairs],
         facts=[grading(data)],
         grids=[
-            Grid("", header, [_cells(pair)[: len(header)] for pair in pairs], labels=3),
+            Grid("", header, [_cells(pair)[: len(header)] for pair in pairs], labels=3 + laned),
             *(_flipped(pair, scores.case_noun, most) for pair in pairs),
         ],
         notes=[
             f"Differences are in points, over the {scores.case_noun}s that both sides have scored, and allow for "
-            f"clustering by {scores.cluster_noun}. Holm's correction is over {count(pairs[0]['family'], 'pair')}.",
+            f"clustering by {scores.cluster_noun}. Holm's correction is over {family}.",
             *dict.fromkeys(note for pair in pairs for note in _left_out(pair, scores.case_noun, most)),
             *data["notices"],
         ],
@@ -50,6 +62,9 @@ def _names(pair: Row) -> tuple[str, str]:
 
 def _sentence(pair: Row, margin: float, scores: Scores) -> str:
     (first, second), verdict = _names(pair), pair["verdict"]
+    if verdict == UNSUPPORTED:
+        sides = zip((first, second), (pair["first"], pair["second"]), strict=True)
+        return f"Unsupported by {listed([name for name, side in sides if side['completion'] is None])}."
     if verdict == "too_incomplete":
         short = [
             f"{name} completed {rate(side['completion'])} of the documents, and has a score on "
@@ -82,6 +97,7 @@ def _sentence(pair: Row, margin: float, scores: Scores) -> str:
 
 def _cells(pair: Row) -> list[str]:
     return [
+        *([pair["lane"]] if "lane" in pair else []),
         *_names(pair),
         pair["verdict"].replace("_", " "),
         *(rate(pair[side]["score"]) for side in ("first", "second")),
@@ -97,7 +113,7 @@ def _flipped(pair: Row, noun: str, most: int | None) -> Grid:
     title += f"{ahead:,} for {first}, and {len(flipped) - ahead:,} for {second}"
     title += f". These are the first {most}; --cases lists all" * (len(flipped) > (most or len(flipped)))
     rows = [[one["id"], rate(one["first"]), rate(one["second"])] for one in flipped[:most]]
-    return Grid(title, [noun.capitalize(), first, second], rows)
+    return Grid(in_lane(pair.get("lane", NO_LANE), title), [noun.capitalize(), first, second], rows)
 
 
 def _left_out(pair: Row, noun: str, most: int | None) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """A board as the explorer's scripts take it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.evidence import pack_evidence
-from parsefleet_scorer.ranking import MIN_COMPLETE, Row
+from parsefleet_scorer.packing import WRAPPING_BYTES
+from parsefleet_scorer.ranking import MIN_COMPLETE, Row, is_supported
 from parsefleet_scorer.render.html import as_script_json
 from parsefleet_scorer.render.page import Page, View
 from parsefleet_suites.suite import CaseScore, Column
@@ -37,8 +38,33 @@ def view_frame(kind: str, board: Board, page: Page, monthly_pages: int) -> dict[
 
 def shown_figure(row: Row, column: Column) -> float | None:
     """A suite's own costs are charges, and would read as free for an arm that sends no bill."""
-    value: float | None = row[column.key]
+    value: float | None = row.get(column.key)
     return None if column.kind == "usd" and not value and row["cost_basis"] != "billed" else value
+
+
+def lanes_view(lanes: Sequence[tuple[Board, Page]], monthly_pages: int, room_bytes: int) -> View:
+    """An explorer for each lane. The small lanes go first, and leave the room that they do not need to the rest."""
+    shown: dict[str, Row] = {}
+    evidence: dict[int, str] = {}
+    sheets: dict[int, str] = {}
+    stored_from = 0
+    for place, (board, page) in enumerate(sorted(lanes, key=lambda one: sum(len(a.cases) for a in one[0].scores.arms))):
+        view = explorer_view(_supported(board), page, monthly_pages, room_bytes // (len(lanes) - place))
+        shown[board.lane] = view.data | {"lane": board.lane, "stored_from": stored_from}
+        for whole, own in ((evidence, view.evidence), (sheets, view.sheets)):
+            whole.update({stored_from + number: text for number, text in own.items()})
+            room_bytes -= sum(len(text) + WRAPPING_BYTES for text in own.values())
+        room_bytes -= len(as_script_json(shown[board.lane]).encode())
+        stored_from += len(view.data["cases"])
+    return View({"lanes": [shown[board.lane] for board, _ in lanes]}, evidence, sheets)
+
+
+def _supported(board: Board) -> Board:
+    """The sentences on top name the others, which would look here as if they had failed."""
+    ranking, arms = filter(is_supported, board.report["ranking"]), (arm for arm in board.scores.arms if arm.supported)
+    return replace(
+        board, report=board.report | {"ranking": list(ranking)}, scores=replace(board.scores, arms=list(arms))
+    )
 
 
 def explorer_view(board: Board, page: Page, monthly_pages: int, room_bytes: int) -> View:

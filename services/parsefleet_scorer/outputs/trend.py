@@ -31,8 +31,12 @@ def trend_output(boards: Sequence[Board], margin: float) -> Output:
         notes=[
             "A change is in points, from the arm's first run of that series. Equivalent means shown to be within "
             f"{points(margin)} of it.",
-            *(f"The settings of {row['arm']} changed in {row['run_id']}." for row in rows if row["settings_changed"]),
-            *(f"{run['run_id']} is {run['status']}." for run in data["runs"] if run["status"] != "complete"),
+            *dict.fromkeys(
+                f"The settings of {row['arm']} changed in {row['run_id']}." for row in rows if row["settings_changed"]
+            ),
+            *dict.fromkeys(
+                f"{run['run_id']} is {run['status']}." for run in data["runs"] if run["status"] != "complete"
+            ),
             *data["notices"],
         ],
     )

@@ -76,7 +76,7 @@ class EvidenceDialog {
   }
 
   #closed() {
-    if (this.node.open) return; // The event is late, and another case has been opened since.
+    if (this.node.open || !this.node.isConnected) return; // The event is late: another case or lane is open by now.
     if (location.hash.startsWith("#case=")) history.replaceState(null, "", location.href.split("#")[0]);
     this.#list.focusOn(this.#index);
   }
@@ -97,8 +97,9 @@ async function caseDetails(data, index) {
   if (!data.cases[index].evidence) return scoresAlone(data.evidence_notice ?? "This report has no evidence for it.");
   let evidence, sheet;
   try {
-    evidence = await unpacked(`evidence-${index}`);
-    sheet = "sheet" in evidence && (await unpacked(`sheet-${evidence.sheet}`));
+    const from = data.stored_from ?? 0; // The lanes of a run are stored one after another.
+    evidence = await unpacked(`evidence-${from + index}`);
+    sheet = "sheet" in evidence && (await unpacked(`sheet-${from + evidence.sheet}`));
   } catch {
     return scoresAlone("The evidence could not be unpacked. The file may be damaged, or the browser too old.");
   }

@@ -6,6 +6,7 @@ const VERDICTS = new Map([
   ["equivalent", ["equivalent", ""]],
   ["inconclusive", ["inconclusive", ""]],
   ["too_incomplete", ["too incomplete to say", "warning"]],
+  ["unsupported", ["no longer supported", "warning"]],
 ]);
 
 function trendPage(data) {
@@ -33,16 +34,19 @@ function trendPage(data) {
 function trendLead(data) {
   const endsAs = (verdict) => {
     const lastOf = (arm) => new Map(arm.points.map((point) => [data.runs[point.run].series, point])).values();
-    return data.arms.filter((arm) => [...lastOf(arm)].some(({ change }) => change?.verdict === verdict));
+    const name = (arm, { lane }) => (lane ? `${arm.arm} in ${lane}` : arm.arm);
+    const ended = (arm) => [...lastOf(arm)].filter(({ change }) => change?.verdict === verdict);
+    return [...new Set(data.arms.flatMap((arm) => ended(arm).map((point) => name(arm, data.runs[point.run]))))];
   };
   if (!data.arms.some(({ points }) => points.some(({ change }) => change))) {
     return "No arm has two runs that can be compared.";
   }
-  const [worse, unjudged] = ["worse", "too_incomplete"].map((verdict) => endsAs(verdict).map(({ arm }) => arm));
+  const [worse, unjudged, lost] = ["worse", "too_incomplete", "unsupported"].map(endsAs);
   const fallen = worse.length
     ? `Shown to be worse than at first: ${worse.join(", ")}.`
     : "No arm’s latest run is shown to be worse than its first.";
-  return unjudged.length ? `${fallen} Too incomplete to say: ${unjudged.join(", ")}.` : fallen;
+  const also = (what, names) => (names.length ? ` ${what}: ${names.join(", ")}.` : "");
+  return fallen + also("Too incomplete to say", unjudged) + also("No longer supported", lost);
 }
 
 function seriesSection(data, label, series, everyPoint) {
@@ -60,7 +64,7 @@ function seriesSection(data, label, series, everyPoint) {
   });
   return section(
     `series-${series}`,
-    `${data.headline} ${data.series.length > 1 ? `in series ${series + 1}` : "over time"}`,
+    `${data.headline} ${data.series.length > 1 ? `in ${runs[0].lane ?? `series ${series + 1}`}` : "over time"}`,
     hint(isolated(label)),
     html("div.multiples", {}, histories.map((points) => trendFigure(data, runs, points, everyPoint))),
     legend([
