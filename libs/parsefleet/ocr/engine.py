@@ -48,12 +48,17 @@ def identity() -> dict[str, str]:
     marks = hashlib.sha256(MARKS_MODEL.read_bytes()).hexdigest()[:12]
     if languages := tesseract_languages():
         version = "".join(_ask_tesseract("--version")[:1]).removeprefix("tesseract ")
-        return {"engine": "tesseract", "version": version or "none", "languages": "+".join(languages), "marks": marks}
+        return {
+            "engine": "tesseract",
+            "engine_version": version or "none",
+            "languages": "+".join(languages),
+            "marks": marks,
+        }
     try:
         version = metadata.version("rapidocr")
     except metadata.PackageNotFoundError:
         version = "none"
-    return {"engine": _PP_OCR_MODEL, "version": version, "languages": "built-in", "marks": marks}
+    return {"engine": _PP_OCR_MODEL, "engine_version": version, "languages": "built-in", "marks": marks}
 
 
 def _ask_tesseract(option: str) -> list[str]:
