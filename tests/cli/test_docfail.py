@@ -11,6 +11,7 @@ from parsefleet.errors import InputError
 from parsefleet_suites import find_suite
 from parsefleet_suites.assertions.docfail.rules import RULES
 from parsefleet_suites.intake import take_in
+from parsefleet_suites.suite import MissingSplitError
 from tests.support.commands import by_arm
 from tests.support.hub_standin import HubStandIn
 from tests.support.needs import ROOT
@@ -262,6 +263,12 @@ def test_one_bad_page_or_a_changed_case_refuses_the_hosted_safe_set(tmp_path):
     cases.write_text(cases.read_text().replace("Some text", "Less"))
     with pytest.raises(InputError, match=r"cases\.json does not have the hash"):
         load(tmp_path, "hosted-safe")
+
+
+def test_a_clone_with_one_release_only_lacks_the_other_split(tmp_path):
+    release(tmp_path, {"a": b"a"}, tmp_path)
+    with pytest.raises(MissingSplitError, match="combined_public_rc_cases"):
+        load(tmp_path)
 
 
 def attempt(number, outcome="error", **more):

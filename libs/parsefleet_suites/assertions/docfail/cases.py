@@ -14,6 +14,7 @@ from parsefleet.extracted import Json
 from parsefleet_suites.assertions.checks import Check
 from parsefleet_suites.assertions.docfail import params
 from parsefleet_suites.assertions.docfail.rules import RULES
+from parsefleet_suites.suite import MissingSplitError
 
 SEVERITY = "Severity"
 SEVERITIES = ("blocker", "major", "minor")
@@ -26,7 +27,8 @@ PROFILES = {
 }
 TAG = "Tag"
 
-_RELEASE = "data/releases/docfailbench_v0_1_{}_cases.json"
+_COMBINED = "data/releases/docfailbench_v0_1_combined_public_rc_cases.json"
+_HOSTED_SAFE = "data/releases/docfailbench_v0_1_hosted_safe_rc_cases.json"
 _YAML = (".yaml", ".yml")
 _TEXTS = ("case_id", "id", "title", "text", "expected", "before", "after", "anchor", "caption", "latex", "pattern")
 _OTHER_FILES = ("predictions", "case_results", "parsers", "case_to_sha256", "allowed")
@@ -119,10 +121,14 @@ def _paths(files: DatasetFiles, hosted_safe: bool) -> list[str]:
     if files.entry:
         return [files.entry]
     paths = files.paths()
-    release = _RELEASE.format("hosted_safe_rc" if hosted_safe else "combined_public_rc")
+    release = _HOSTED_SAFE if hosted_safe else _COMBINED
     if found := [path for path in (release, release.rpartition("/")[2]) if path in paths]:
         return found[:1]
-    return [path for path in paths if "/" not in path and path.lower().endswith((".json", *_YAML))]
+    at_top = [path for path in paths if "/" not in path and path.lower().endswith((".json", *_YAML))]
+    other = [_COMBINED] if hosted_safe else [_HOSTED_SAFE, _HOSTED_SAFE.replace("cases.json", "source_manifest.json")]
+    if not at_top and all(path in paths for path in other):
+        raise MissingSplitError(f"{files.name(release)} is missing. Add it, or choose another --split.")
+    return at_top
 
 
 def _value(files: DatasetFiles, path: str) -> Json:
