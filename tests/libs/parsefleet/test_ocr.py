@@ -205,7 +205,7 @@ def test_other_scripts_are_read_by_tesseract(monkeypatch):
 def test_a_missing_language_is_named_with_its_package(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv(engine.LANGUAGES_SETTING, "chi_tra")
-    assert ocr.identity()["version"] == "none"
+    assert ocr.identity()["engine_version"] == "none"
     with pytest.raises(DocumentError, match="apt-get install tesseract-ocr tesseract-ocr-chi-tra"):
         read(sheet())
 
