@@ -76,7 +76,7 @@ def json_lines(data: bytes, name: str, shape: type[Shape], problems: list[str]) 
             continue
         where = f"{name}, line {number}"
         try:
-            value = json.loads(line, object_pairs_hook=_unique_keys)
+            value = json.loads(line, object_pairs_hook=unique_keys)
             json.dumps(value, ensure_ascii=False).encode()  # Half a surrogate pair is valid JSON, but not text.
             yield number, shape.model_validate(value)
         except pydantic.ValidationError as error:
@@ -162,7 +162,7 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
     return (f"Did you mean {close[0]}? " if close else "") + f"Choose from: {', '.join(names)}."
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     value: dict[str, Any] = {}
     for key, item in pairs:
         if key in value:

@@ -60,6 +60,14 @@ class DatasetFiles(ABC):
         """Of every file, in order, but for hidden ones and those that an editor or an archiver leaves behind."""
         return sorted(path for path in self._paths() if not any(map(_is_litter, path.split("/"))))
 
+    def paths_under(self, folder: str) -> list[str]:
+        """As `paths`, for one folder and from it."""
+        within = (path.removeprefix(f"{folder}/") for path in self._listed if path.startswith(f"{folder}/"))
+        return sorted(path for path in within if not any(map(_is_litter, path.split("/"))))
+
+    def has(self, path: str) -> bool:
+        return path in self._listed
+
     def holding(self, path: str) -> "tuple[DatasetFiles, str] | None":
         """For a path that a case names: the files that have it, and its path among them."""
         try:
@@ -91,6 +99,17 @@ class FolderFiles(DatasetFiles):
     def name(self, path: str) -> str:
         return f"{self._root}/{path}"
 
+    def paths_under(self, folder: str) -> list[str]:
+        with contextlib.suppress(OSError):  # Such as a name that is too long.
+            if (inner := self._within(folder)).is_dir():
+                return FolderFiles(str(inner)).paths()
+        return []
+
+    def has(self, path: str) -> bool:
+        with contextlib.suppress(OSError):
+            return self._within(path).is_file()
+        return False
+
     def holding(self, path: str) -> tuple[DatasetFiles, str] | None:
         """Benchmarks give paths from the top of their repository, or from the working directory."""
         given = Path(path.strip().replace("\\", "/"))
@@ -107,9 +126,12 @@ class FolderFiles(DatasetFiles):
             yield from (Path(folder, name).relative_to(self._root).as_posix() for name in names)
 
     def _read(self, path: str) -> bytes:
+        return userfiles.read_file(self._within(path))
+
+    def _within(self, path: str) -> Path:
         if not Path(os.path.realpath(self._root / path)).is_relative_to(self._root):
             raise InputError(f"{self.name(path)} is a link that leaves the dataset. Put the file itself there.")
-        return userfiles.read_file(self._root / path)
+        return self._root / path
 
 
 class StoreFiles(DatasetFiles):

@@ -31,6 +31,7 @@ _TYPES: dict[str, set[type]] = {
 
 Validator = Any  # jsonschema makes its validator classes at run time.
 Errors = Iterator[ValidationError]
+Sieve = Callable[[Iterable[ValidationError]], Errors]
 Keyword = Callable[[Validator, Json, Json, Json], Errors]
 
 
@@ -38,15 +39,16 @@ class _UnusableSchemaError(Exception):
     pass
 
 
-def violations(schema: dict[str, Json], result: Json) -> list[Loss] | None:
+def violations(schema: dict[str, Json], result: Json, *, excuse_nulls: bool = True) -> list[Loss] | None:
     """The first `MAX_VIOLATIONS` of them, or None if the schema cannot be used for validation."""
     try:
         draft, usable = _load(json.dumps(schema))
-        keywords = _Keywords(draft, values=sum(map(len, levels(result))))
+        counted: Sieve = _unexcused if excuse_nulls else iter
+        keywords = _Keywords(draft, sum(map(len, levels(result))), counted)
         extend: Callable[..., Validator] = validators.extend
         # An empty registry, since the default one would fetch a remote `$ref`.
         validator = extend(draft, keywords.replacements())(usable, registry=Registry())
-        errors = list(islice(_unexcused(validator.iter_errors(result)), MAX_VIOLATIONS))
+        errors = list(islice(counted(validator.iter_errors(result)), MAX_VIOLATIONS))
     except Exception:  # jsonschema leaves undefined what it raises for a schema that makes no sense.
         return None
     return sorted(map(_as_loss, errors), key=lambda loss: loss.path)
@@ -96,7 +98,8 @@ def _matches(pattern: str, text: str) -> bool:
 class _Keywords:
     """Replaces the keywords that can hang, that are slow on long arrays, or that trip on null or float noise."""
 
-    def __init__(self, draft: Validator, values: int) -> None:
+    def __init__(self, draft: Validator, values: int, counted: Sieve) -> None:
+        self._counted = counted
         self._stock: dict[str, Keyword] = draft.VALIDATORS
         self._visits_left = 2000 + _VISITS_PER_VALUE * values
         self._depth = 0
@@ -111,8 +114,8 @@ class _Keywords:
             "pattern": _pattern,
             "uniqueItems": _unique_items,
             "multipleOf": _multiple_of,
-            "anyOf": _any_of,
-            "oneOf": partial(self._bounded, _one_of),
+            "anyOf": partial(_any_of, self._counted),
+            "oneOf": partial(self._bounded, partial(_one_of, self._counted)),
             "required": _required,
             **{name: partial(self._bounded, stock) for name, stock in self._stock.items() if name in _REVISITING},
         }
@@ -230,10 +233,10 @@ def _multiple_of(validator: Validator, unit: Json, instance: Json, _: Json) -> E
         yield ValidationError("The number is no multiple of the unit.")
 
 
-def _any_of(validator: Validator, branches: Json, instance: Json, _: Json) -> Errors:
+def _any_of(counted: Sieve, validator: Validator, branches: Json, instance: Json, _: Json) -> Errors:
     first_errors = []
     for branch in branches:
-        error = next(_unexcused(validator.descend(instance, branch)), None)
+        error = next(counted(validator.descend(instance, branch)), None)
         if error is None:
             return
         first_errors.append(error)
@@ -242,10 +245,10 @@ def _any_of(validator: Validator, branches: Json, instance: Json, _: Json) -> Er
     yield inner[0] if len(inner) == 1 else ValidationError("No alternative fits.")
 
 
-def _one_of(validator: Validator, branches: Json, instance: Json, schema: Json) -> Errors:
+def _one_of(counted: Sieve, validator: Validator, branches: Json, instance: Json, schema: Json) -> Errors:
     """Excusing a null may let an alternative fit, but never makes two fit."""
     fitting = sum(next(validator.descend(instance, branch), None) is None for branch in branches)
     if fitting > 1:
         yield ValidationError("More than one alternative fits.")
     elif not fitting:
-        yield from _any_of(validator, branches, instance, schema)
+        yield from _any_of(counted, validator, branches, instance, schema)

@@ -1,0 +1,23 @@
+from parsefleet_suites.lab import dataset, replays, work
+from parsefleet_suites.lab.explaining import explain
+from parsefleet_suites.lab.scoring import score
+from parsefleet_suites.suite import Suite
+
+SUITES = [
+    Suite(
+        name="lab",
+        summary="Pass-or-fail cases in eleven lanes, from parsing to policy, in the format of DocPull's lab.",
+        splits=dataset.SPLITS,
+        load=dataset.load,
+        review=work.review,
+        units=work.units,
+        score=score,
+        documents_of=lambda case: [case["id"]],
+        explain=explain,
+        read_outputs=replays.read_outputs,
+        export=replays.export,
+        observes=True,
+        asks_questions=False,
+        takes_files=True,
+    )
+]
