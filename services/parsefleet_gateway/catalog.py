@@ -74,7 +74,7 @@ def _problems(
     vendor = adapter.vendor
     if name in declared and (name != adapter.name or (vendor.base_url and (variant.settings or variant.base_url))):
         yield f"{name} is pinned. Give the variant a name of its own, and `like: {adapter.name}`."
-    optional = [*adapter.choices, *adapter.subsets, "build", *(["region"] if vendor.regions else [])]
+    optional = [*adapter.choices, *adapter.lists, "build", *(["region"] if vendor.regions else [])]
     known = dict.fromkeys([*adapter.settings, *optional])
     for key, value in variant.settings.items():
         if key not in known and not adapter.any_settings:
@@ -89,8 +89,8 @@ def _problems(
             yield "`citations` must be true or false."
         elif value not in adapter.choices.get(key, (value,)):
             yield f"`{key}` must be one of {', '.join(adapter.choices[key])}."
-        elif key in adapter.subsets and not set() < members(value) <= set(adapter.subsets[key]):
-            yield f"`{key}` must be one or more of {', '.join(adapter.subsets[key])}."
+        elif key in adapter.lists and not members(value):
+            yield f"`{key}` is empty. Name at least one, or leave it out."
         elif value == "latest":
             yield f"`{key}` must be pinned. With `latest`, two different parsers would pass for one."
     if vendor.name != COMMAND and (variant.command or variant.environment):

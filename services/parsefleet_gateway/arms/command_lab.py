@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 from pathlib import Path
 
 from parsefleet.filetypes import folders
@@ -21,10 +20,6 @@ from parsefleet_gateway.vendors.program import (
     scratch_folder,
 )
 
-_LANES = (
-    "extract", "crawl", "parse", "structured", "retrieval", "search", "research", "change", "pack", "lifecycle",
-    "policy",
-)  # fmt: skip
 _NAMES = {"input": "adapter.input.json", "output": "adapter.output.json"}
 _MAX_OUTPUT_MIB = 32
 
@@ -48,7 +43,7 @@ def _prepare(folder: Path, given: Given) -> Launch:
         fields[field] = str(path)
     (folder / _NAMES["input"]).write_text(json.dumps(fields, indent=2), "utf-8")
     variables = {"DOCPULL_BENCH_CASE_ID": fields["case_id"]}  # Upstream's adapters read it.
-    return Launch(folder, _NAMES, variables, fields.get("timeout_seconds", math.inf))
+    return Launch(folder, _NAMES, variables, fields["timeout_seconds"])
 
 
 def _observation(folder: Path, in_file: bool) -> str:
@@ -63,13 +58,5 @@ def _observation(folder: Path, in_file: bool) -> str:
 
 
 ARMS = [
-    Adapter(
-        "command-lab",
-        "Your own adapter for lab cases, as a program.",
-        PROGRAM,
-        {},
-        _submit,
-        subsets={"lanes": _LANES},
-        observes=True,
-    )
+    Adapter("command-lab", "Your own adapter for lab cases.", PROGRAM, {}, _submit, lists=("lanes",), observes=True)
 ]

@@ -91,8 +91,8 @@ class Adapter:
     call_per_page: bool = False
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For the settings that take one of a few values. A variant may add one that `settings` lacks."""
-    subsets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """Likewise, for those that take several. However they are written, they are pinned in order, with commas."""
+    lists: tuple[str, ...] = ()
+    """Settings that a variant may add, each of several names. They are pinned in order, with commas."""
     any_settings: bool = False
     """Whether a variant may add settings, which are passed on."""
     timeout_seconds: float | None = None

@@ -37,7 +37,7 @@ class VendorArm:
     @cached_property
     def settings(self) -> dict[str, str]:
         pinned = {**self.adapter.settings, **self.variant.settings}
-        pinned |= {key: ",".join(sorted(members(pinned[key]))) for key in self.adapter.subsets if key in pinned}
+        pinned |= {key: ",".join(sorted(members(pinned[key]))) for key in self.adapter.lists if key in pinned}
         # These two are all that says which parser it is. They are hashed, since either can hold a secret.
         if self.variant.command:
             pinned["command"] = identity.digest(self.variant.command)
