@@ -19,7 +19,7 @@ from parsefleet_scorer.lanes import NO_LANE, arm_in_lane, by_lane, in_lane, lane
 from parsefleet_scorer.private import Salt, private_manifest, private_scores, private_state
 from parsefleet_scorer.ranking import DEFAULT_MARGIN, Row, coverages, rank
 from parsefleet_scorer.slices import pairwise, ranked_pairs, slice_figures
-from parsefleet_scorer.summary import summarise, summarise_lane
+from parsefleet_scorer.summary import summarise
 from parsefleet_suites import find_suite
 from parsefleet_suites.suite import SCORING_MODES, ArmScores, Scores
 
@@ -63,7 +63,7 @@ class Board:
             own = {
                 name: [row for row in self.report[name] if row["lane"] == lane] for name in ("ranking", "comparisons")
             }
-            summary = summarise_lane(own["ranking"], self.report["margin"])
+            summary = summarise(own["ranking"], self.report["margin"])
             boards[lane] = replace(self, report=self.report | own | {"summary": summary}, scores=scores, lane=lane)
         return boards
 
@@ -139,7 +139,8 @@ def ranked_board(
         rows, tests = rank(own.arms, coverages(own.arms), efforts, margin)
         ranking += rows
         comparisons += tests
-        summary += [in_lane(lane, " ".join(summarise_lane(rows, margin)))] if lane else summarise(rows, margin)
+        sentences = summarise(rows, margin)
+        summary += [in_lane(lane, " ".join(sentences))] if lane else sentences
         slices += slice_figures(own.arms)
         pairs += pairwise(ranked_pairs(own.arms, rows), margin)
     caveats = [one.text for one in manifest.dataset.caveats if one.arm in ("", *described)]

@@ -7,32 +7,35 @@ from parsefleet_scorer.ranking import MIN_COMPLETE, Row, is_complete, is_support
 from parsefleet_scorer.wording import listed, points, rate, rates
 
 
-def summarise_lane(ranking: Sequence[Row], margin: float) -> list[str]:
-    """There is one for each lane, so it says nothing of prices."""
-    able = list(filter(is_supported, ranking))
-    if not able:
+def summarise(ranking: Sequence[Row], margin: float) -> list[str]:
+    """A run has these for each lane, so those of a lane say nothing of prices."""
+    if not (lacking := [row["arm"] for row in ranking if not is_supported(row)]):
+        return _sentences(ranking, margin)
+    if not (able := list(filter(is_supported, ranking))):
         return ["No arm supports this lane."]
-    lacking = [row["arm"] for row in ranking if not is_supported(row)]
-    return summarise(able, margin, prices=False) + [f"Unsupported by {listed(lacking)}."] * bool(lacking)
+    among = "Of the arms that support it, " * (len(able) > 1)
+    return [*_sentences(able, margin, among), f"Unsupported by {listed(lacking)}."]
 
 
-def summarise(ranking: Sequence[Row], margin: float, *, prices: bool = True) -> list[str]:
+def _sentences(ranking: Sequence[Row], margin: float, among: str = "") -> list[str]:
     parsers = [row for row in ranking if not row["reference"]]
     choices = list(filter(is_complete, parsers))
     if not parsers:
         return ["This run has only references, so there is nothing to choose from."]
+    laned = "lane" in parsers[0]  # There, a case that an arm did not complete can still have a score.
     if not choices:
-        return [f"No arm was scored on {MIN_COMPLETE:.0%} of the work, so none can be called the best."]
+        done = "completed" if laned else "was scored on"
+        return [f"No arm {done} {MIN_COMPLETE:.0%} of the work, so none can be called the best."]
     best, *others = choices
     partial = [row["arm"] for row in parsers if not is_complete(row)]
-    among = "Of the arms that can be judged, " if partial else ""
-    sentences = [among + _the_best(best, others)]
+    sentences = [("Of the arms that can be judged, " if partial else among) + _the_best(best, others)]
     if others:
-        sentences += (_the_cheapest if prices else _the_close)(best, others, margin)
+        sentences += (_the_close if laned else _the_cheapest)(best, others, margin)
         sentences += _the_unknown(best, others, margin)
     if partial:
+        done = "completed" if laned else "scored"
         sentences.append(
-            f"Too incomplete to judge, with under {MIN_COMPLETE:.0%} of the work scored: {listed(partial)}."
+            f"Too incomplete to judge, with under {MIN_COMPLETE:.0%} of the work {done}: {listed(partial)}."
         )
     return sentences
 
@@ -40,7 +43,7 @@ def summarise(ranking: Sequence[Row], margin: float, *, prices: bool = True) -> 
 def _the_best(best: Row, others: Sequence[Row]) -> str:
     score = rate(best["score"]) + (f" (95% interval {rates(best['ci95'])})" if best["ci95"] else "")
     if not others:
-        return f"{best['arm']} scores {score}, and has no other arm to be held against."
+        return f"{best['arm']} scores {score}{', and has no other arm to be held against' * ('lane' not in best)}."
     if level := [row["arm"] for row in others if row["score"] == best["score"]]:
         return f"{listed([best['arm'], *level])} share the highest score, {rate(best['score'])}."
     beats_all = all(row["arm"] in best["better_than"] for row in others)

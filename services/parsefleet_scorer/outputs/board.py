@@ -44,7 +44,8 @@ def _page(board: Board, cases: list[Row]) -> Page:
             *filter(None, [report["status_message"]]),
             *(in_lane(one.lane, text) for one in lanes for text in _setbacks(one)),
             _tiers_note(board),
-            *(in_lane(one.lane, text) for one in lanes for text in _notes(one)),
+            *(in_lane(one.lane, text) for one in lanes for text in _within_tiers(one)),
+            *dict.fromkeys(text for one in lanes for text in _environments(one)),
             *report["notices"],
         ],
     )
@@ -94,7 +95,9 @@ def _ranking(board: Board) -> Grid:
         for row in ranking
     ]
     header = ["Tier", "Arm", scores.headline.title, "95% interval", "Completion", *(column.title for column in shown)]
-    return Grid(board.lane and f"Lane {board.lane}", [*header, "Median time", "Per 1k pages"], rows, labels=2)
+    priced = not board.lane or any(row["usd_per_1k_pages"] is not None for row in ranking)
+    header += ["Median time", *["Per 1k pages"] * priced]
+    return Grid(board.lane and f"Lane {board.lane}", header, [row[: len(header)] for row in rows], labels=2)
 
 
 def _breakdown(board: Board, column: Column) -> Grid:
@@ -138,13 +141,16 @@ def _tiers_note(board: Board) -> str:
     )
 
 
-def _notes(board: Board) -> Iterator[str]:
+def _within_tiers(board: Board) -> Iterator[str]:
     rows = board.rows
     for arm, row in rows.items():
         if beaten := [other for other in row["better_than"] if rows[other]["tier"] == row["tier"]]:
             yield f"Within its tier, {arm} is still shown to beat {', '.join(beaten)}."
+
+
+def _environments(board: Board) -> Iterator[str]:
     timed: dict[str, list[str]] = {}
-    for arm, row in rows.items():
+    for arm, row in sorted(board.rows.items()) if board.lane else board.rows.items():  # So that lanes share one note.
         if row["median_seconds"] is not None:
             timed.setdefault(row["environment"] or "timed in several places", []).append(arm)
     if len(timed) > 1:

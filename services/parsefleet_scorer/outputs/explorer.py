@@ -73,7 +73,8 @@ def explorer_view(board: Board, page: Page, monthly_pages: int, room_bytes: int)
     named = (one for arm in scores.arms for one in [*arm.completed, *(failure.document for failure in arm.failures)])
     documents = _numbered([*named, *(one for case in cases for one in case.about.documents)])
     clusters = _numbered([case.cluster for case in cases])
-    tags = list(dict.fromkeys(title for case in cases for title, values in case.about.tags.items() if values))
+    tagged = (tag for case in cases for tag in case.about.tags.items())
+    tags = list(dict.fromkeys(title for title, values in tagged if values and values != (board.lane,)))
     columns = [one for one in scores.columns if any(shown_figure(row, one) is not None for row in board.rows.values())]
     data: dict[str, Any] = view_frame("explorer", board, page, monthly_pages) | {
         "summary": page.summary,

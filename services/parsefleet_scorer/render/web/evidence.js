@@ -16,7 +16,7 @@ class EvidenceDialog {
   #position = html("span.hint", { role: "status" });
   #previous = button("Previous", () => this.#step(-1));
   #next = button("Next", () => this.#step(1));
-  #body = html("div.evidence", { tabindex: 0, autofocus: true, role: "group", "aria-label": "Evidence" });
+  #body = html("div.evidence", { tabindex: 0, role: "group", "aria-label": "Evidence" });
 
   /** @param {CaseList} list */
   constructor(data, list) {
@@ -55,7 +55,10 @@ class EvidenceDialog {
     // What has the focus may be about to go.
     if (this.#body.contains(document.activeElement)) this.#body.focus();
     fill(this.#body, caseHeading(data, one));
-    if (!this.node.open) this.node.showModal();
+    if (!this.node.open) {
+      this.node.showModal();
+      this.#body.focus();
+    }
     const details = await caseDetails(data, index);
     if (this.#index !== index) return;
     fill(this.#body, caseHeading(data, one), details);

@@ -3,6 +3,8 @@
 const DOCUMENTS_NAMED = 5;
 
 function explorerPage(data) {
+  if (data.lane && !data.arms.length) return { body: html("div.summary", {}, summaryLines(data.summary)) };
+  const priced = showsPrices(data);
   let arms = data.arms;
   const filters = new Filters(data, update);
   const volume = volumeControl(data, drawBoard);
@@ -22,8 +24,8 @@ function explorerPage(data) {
       intervalColumn(),
       intervalPlotColumn(data, arms),
       completionColumn(),
-      priceColumn(wholeRun()),
-      billColumn(volume.pages),
+      priced && priceColumn(wholeRun()),
+      priced && billColumn(volume.pages),
       timeColumn(data.arms, wholeRun()),
     ];
     board.show(columns.filter(isPresent), arms);
@@ -44,8 +46,8 @@ function explorerPage(data) {
 
   update();
   const sections = [
-    section("board", "The board", html("div.toolbar", {}, boardHint, volume.node), board.node, key, failures),
-    section("tradeoffs", "Cost and time", charts),
+    section("board", "The board", html("div.toolbar", {}, boardHint, priced && volume.node), board.node, key, failures),
+    (priced || timedTogether(data.arms).length > 0) && section("tradeoffs", "Cost and time", charts),
     heat?.node,
     cases.node,
   ];
@@ -64,10 +66,16 @@ function explorerPage(data) {
   };
 }
 
+/** Most lanes have no pages to put a price on. */
+function showsPrices(data) {
+  return !data.lane || data.arms.some((arm) => arm.usd_per_1k_pages !== null);
+}
+
 function boardScope(data, selection, filtered) {
   const clusters = new Set(selection.map((index) => data.cases[index].cluster)).size;
   if (!selection.length) return `No ${data.case_noun} ${filtered ? "passes these filters" : "was run"}.`;
-  const basis = `${counted(selection.length, data.case_noun)} in ${counted(clusters, data.cluster_noun)}`;
+  const within = data.cluster_noun === data.case_noun ? "" : ` in ${counted(clusters, data.cluster_noun)}`;
+  const basis = counted(selection.length, data.case_noun) + within;
   return [
     `${data.headline} on ${basis}. `,
     clusters < 2 && `An interval needs at least two ${data.cluster_noun}s. `,

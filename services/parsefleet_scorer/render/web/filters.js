@@ -53,13 +53,14 @@ class Filters {
       menu.show(this.#chosen[tag], casesByValue(this.#data, this.selection(tag), tag));
     }
     const clusters = counted(new Set(selection.map((index) => cases[index].cluster)).size, cluster_noun);
+    const within = cluster_noun === case_noun ? "" : `, in ${clusters}`;
     const part = this.active ? `${fixed(selection.length, 0)} of` : "All";
     const terms = this.#chosen.flatMap((values, tag) =>
       values.size ? [[isolated(tags[tag]), ": ", joined([...values].map(isolated), " or ")]] : [],
     );
     fill(
       this.#status,
-      html("span.count", {}, `${part} ${counted(cases.length, case_noun)}, in ${clusters}`),
+      html("span.count", {}, `${part} ${counted(cases.length, case_noun)}${within}`),
       this.active && html("span.terms", {}, " · ", joined(terms, "; ")),
     );
     this.#clear.hidden = !this.active;

@@ -28,6 +28,7 @@ function themeToggle() {
     relabel();
   });
   system.addEventListener("change", relabel);
+  new MutationObserver(relabel).observe(root, { attributeFilter: ["data-theme"] }); // Each lane has a toggle.
   return relabel();
 }
 

@@ -25,7 +25,7 @@ function tradeoffs(data, arms, filtered) {
   const parsers = scored.filter((arm) => !arm.reference);
   if (!parsers.length) return html("p.empty", {}, "No parser has a score, so there is nothing to draw.");
   const environments = [...byEnvironment(parsers)];
-  const compared = environments.filter(([environment, timed]) => environment !== null && timed.length > 1);
+  const compared = timedTogether(parsers);
   const unranked = parsers.filter((arm) => !compared.some(([, timed]) => timed.includes(arm)));
   const unscored = arms.filter((arm) => arm.score === null);
   return [
@@ -37,7 +37,7 @@ function tradeoffs(data, arms, filtered) {
     html(
       "div.figures",
       {},
-      tradeoffFigure(data, scored, COST, `${data.headline} against cost`),
+      showsPrices(data) && tradeoffFigure(data, scored, COST, `${data.headline} against cost`),
       compared.map(([environment, timed]) =>
         tradeoffFigure(data, [...timed, ...references], TIME, `${data.headline} against time`, environment),
       ),
@@ -54,6 +54,10 @@ function tradeoffs(data, arms, filtered) {
     unranked.length > 0 && hint("Not ranked by time: ", joined(unranked.map(whyTimeIsUnranked), "; "), "."),
     unscored.length > 0 && hint("Not drawn, for want of a score: ", joined(unscored.map(armName)), "."),
   ];
+}
+
+function timedTogether(arms) {
+  return [...byEnvironment(arms)].filter(([environment, timed]) => environment !== null && timed.length > 1);
 }
 
 function tradeoffFigure(data, arms, expense, title, environment = null) {

@@ -1,0 +1,23 @@
+"""The explorer of a run with lanes."""
+
+from tests.support.browser import PHONE, chromium_tab
+from tests.support.lab_runs import score_replays
+
+
+def test_each_lane_has_its_own_board_cases_and_evidence(parsefleet, tmp_path):
+    parsefleet.environment["PARSEFLEET_EXPLORER_MB"] = "20"
+    score_replays(parsefleet, "run", "fixture", "degraded")
+    html = parsefleet("report", "run", "--format", "html").stdout.encode()
+    with chromium_tab(tmp_path) as tab:
+        page = tab.open(html, "#lane=retrieval", PHONE)
+        assert tab.rows("table.board", ".score") == [["100.0%"], ["67.0%"]]
+        assert not tab.misfits()
+        tab.press("#lanes button:text-is('research')")
+        assert tab.rows("table.board", ".score") == [["100.0%"], ["65.0%"]]
+        assert "retrieval" not in " ".join(tab.texts(".summary, section"))
+
+        page.evaluate("location.hash = 'case=change.fixture.01'")
+        page.wait_for_selector("dialog[open] :text('degraded')")
+        assert tab.texts("#lanes [aria-pressed=true]") == ["change"]
+        assert "could not be unpacked" not in tab.texts("dialog[open]")[0]
+        assert not tab.complaints
