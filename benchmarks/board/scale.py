@@ -1,0 +1,62 @@
+"""Overhead and growth: a tenth of the board and then all of it, against instant stand-ins, beside Inspect and the SDK."""
+
+import argparse
+import statistics
+
+from benchmarks.board.fleet import PUBLISHED, SERVICES, Cost, Fleet, answers_of, fleet
+
+_PATH = ("driver", "reader", "judge", "scorer")
+_SAMPLES = (100, 1_100)
+
+
+def measure_run(bench: Fleet, share: float) -> tuple[dict[str, Cost], int]:
+    dataset, services = bench.dataset(share), {name: bench.serve(name)[0] for name in SERVICES}
+    driver, report = bench.run(f"share-{share}", "--dataset", dataset, *PUBLISHED)
+    costs, answers = (
+        {"driver": driver} | {name: one.wait(stop=True) for name, one in services.items()},
+        answers_of(report),
+    )
+    print(f"{answers:,} answers in {driver.seconds:.1f} s")
+    for name, cost in costs.items():
+        print(
+            f"  {name:8} {1000 * cost.cpu_seconds / answers:6.2f} ms of CPU an answer, {cost.peak_mb:4.0f} MB at most"
+        )
+    return costs, answers
+
+
+def yardstick_ms(bench: Fleet, kind: str, python: str) -> float:
+    """From two sizes, so that starting up is not counted against it."""
+    few, many = (
+        bench.start(kind, count, bench.folder, module="benchmarks.board.yardsticks", python=python).wait()
+        for count in _SAMPLES
+    )
+    return 1000 * (many.cpu_seconds - few.cpu_seconds) / (_SAMPLES[1] - _SAMPLES[0])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--inspect", metavar="PYTHON", help="A Python that has inspect-ai.")
+    parser.add_argument("--share", type=float, default=1, help="Of the board, for the larger run.")
+    arguments = parser.parse_args()
+    with fleet() as bench:
+        bench.serve_model(0)
+        (small, few), (large, many) = (measure_run(bench, round(arguments.share / part, 3)) for part in (10, 1))
+        print(
+            f"{many / few:.1f} times the answers took {large['driver'].seconds / small['driver'].seconds:.2f} times as long"
+        )
+        run_id = f"share-{round(arguments.share, 3)}"
+        for title, command in (("Resume", ("run", "--run-id", run_id)), ("Report", ("report", run_id))):
+            services = [bench.serve(name)[0] for name in SERVICES]  # New ones, which remember nothing.
+            cost = bench.start(*command).wait()
+            peak = max(one.peak_mb for one in (cost, *(service.wait(stop=True) for service in services)))
+            print(f"{title}: {cost.seconds:.1f} s, {peak:.0f} MB at most")
+        ours = 1000 * sum(large[name].cpu_seconds for name in _PATH) / many
+        print(f"The whole path: {ours:.2f} ms of CPU an answer")
+        for kind in ("openai", "inspect") if arguments.inspect else ():
+            theirs = yardstick_ms(bench, kind, arguments.inspect)
+            print(f"  {kind}: {theirs:.2f} ms a call. Ours is {ours / theirs:.3f} times that")
+        print(f"--help: {statistics.median(bench.start('--help').wait().seconds for _ in range(11)):.3f} s")
+
+
+if __name__ == "__main__":
+    main()
