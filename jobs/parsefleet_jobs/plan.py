@@ -160,7 +160,12 @@ def make_plan(draft: Draft, store: Store) -> Plan:
     left = estimate(manifest, draft.units, own, earlier, spec.concurrency)
     obstacles = [] if complete else admission.obstacles(manifest, spec, state, draft.offer, left)
     if earlier and not draft.stored:
-        collectable = {one.sha256 for one in read_run(store, manifest.reused_run_id).manifest.dataset.documents}
+        source = read_run(store, manifest.reused_run_id).manifest
+        if source.split != manifest.split and any(unit.max_attempts for unit in parses.values()):
+            obstacles.append(
+                f"{source.run_id} did not keep the retry rule of the split {manifest.split}. Drop --reuse."
+            )
+        collectable = {one.sha256 for one in source.dataset.documents}
         wanted = {id_ for id_, unit in parses.items() if unit.document.sha256 in collectable}
         obstacles += admission.reuse_obstacles(
             manifest.reused_run_id, read_state(store, manifest.reused_run_id), earlier, wanted

@@ -253,6 +253,14 @@ def test_a_hosted_safe_run_keeps_the_retry_rule_and_exports_a_valid_submission(p
     }
 
 
+def test_a_hosted_safe_run_reuses_nothing_that_had_more_chances(parsefleet, tmp_path):
+    cases = release(tmp_path, {"a": one_page("a")}, tmp_path)
+    write(tmp_path / "p.json", [{"case_id": "a", "markdown": "Some text"}])
+    parsefleet("score", *DOCFAIL, cases, "--outputs", "p=p.json", "--run-id", "free")
+    reusing = ("--split", "hosted-safe", "--arms", "strike", "--reuse", "free")
+    assert "did not keep the retry rule" in parsefleet.refused("run", *DOCFAIL, cases, *reusing)
+
+
 def test_one_bad_page_or_a_changed_case_refuses_the_hosted_safe_set(tmp_path):
     cases = release(tmp_path, {"long": one_page("a", 2), "cut": one_page("b"), "changed": one_page("c")}, tmp_path)
     cut, changed = tmp_path / "pages/cut.pdf", tmp_path / "pages/changed.pdf"
