@@ -6,7 +6,6 @@ Usage: explorer.py RUN [--store STORE], or explorer.py FILE.html. It needs Debia
 import argparse
 import os
 import random
-import shutil
 import statistics
 import subprocess
 import sys
@@ -16,21 +15,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
+
+from parsefleet.chromium import find_chromium, offline_page
 
 PASSES = 5
 SEED = 1
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    # The address bar's popups cost more than a page does. This flag replaces Playwright's, so it repeats what matters.
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,LensOverlay,MediaRouter,OptimizationHints,"
-    "NetworkTimeServiceQuerying,PreconnectToSearch,PaintHolding,DestroyProfileOnBrowserClose",
-]
 # Clicks, if it is given something to click. Then waits for the first paint that has the selector in it.
 UNTIL_PAINTED = """async ([target, selector]) => {
     const started = performance.now();
@@ -63,18 +53,17 @@ def write_report(run_id: str, store: str | None, file: Path) -> None:
 
 
 def measure(file: Path) -> None:
-    program = shutil.which("chromium") or sys.exit("chromium is not installed.")
+    if not find_chromium():
+        sys.exit("chromium is not installed.")
     chance = random.Random(SEED)
     timings: defaultdict[str, list[float]] = defaultdict(list)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=FLAGS, chromium_sandbox=os.geteuid() != 0)
-        for _ in range(PASSES):
-            with browser.new_page(viewport={"width": 1280, "height": 800}) as page:  # Each has its own cache.
-                page.wait_for_timeout(1000)  # A new window is busy with itself at first.
-                for step, seconds in use(page, file, chance):
-                    timings[step].append(seconds)
-                contents = describe(page)
-        print(f"{file.stat().st_size / 1e6:.2f} MB: {contents}. Chromium {browser.version}, {PASSES} passes")
+    for _ in range(PASSES):
+        with offline_page(1280, 800) as page:  # Each has its own cache.
+            page.wait_for_timeout(1000)  # A new window is busy with itself at first.
+            for step, seconds in use(page, file, chance):
+                timings[step].append(seconds)
+            contents = describe(page)
+    print(f"{file.stat().st_size / 1e6:.2f} MB: {contents}. {PASSES} passes")
     for step, times in timings.items():
         print(f"{step:<12} median {statistics.median(times):.2f} s, worst {max(times):.2f} s")
     print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

@@ -1,4 +1,4 @@
-"""Overhead and growth: a tenth of the board and then all of it, against instant stand-ins, beside Inspect and the SDK."""
+"""Overhead and growth: a tenth of the board and then all of it, against instant stand-ins, beside Inspect."""
 
 import argparse
 import statistics
@@ -41,9 +41,8 @@ def main() -> None:
     with fleet() as bench:
         bench.serve_model(0)
         (small, few), (large, many) = (measure_run(bench, round(arguments.share / part, 3)) for part in (10, 1))
-        print(
-            f"{many / few:.1f} times the answers took {large['driver'].seconds / small['driver'].seconds:.2f} times as long"
-        )
+        longer = large["driver"].seconds / small["driver"].seconds
+        print(f"{many / few:.1f} times the answers took {longer:.2f} times as long")
         run_id = f"share-{round(arguments.share, 3)}"
         for title, command in (("Resume", ("run", "--run-id", run_id)), ("Report", ("report", run_id))):
             services = [bench.serve(name)[0] for name in SERVICES]  # New ones, which remember nothing.

@@ -14,18 +14,20 @@ from parsefleet_scorer.wording import UNKNOWN, cost, count, grading, listed, rat
 from parsefleet_suites.suite import Column
 
 _ABOUT_THE_RUN = ("run_id", "status", "split", "scoring", "reader", "judge")
-_BESIDE_LANES = {"status": "run_status", "split": "run_split"}  # A row or a case of a lane has its own.
+_RENAMED = {"status": "run_status", "split": "run_split"}  # Where a row or a case has its own.
 _DOCUMENTS_NAMED = 3
 
 
 def board_output(board: Board, with_cases: bool = False, monthly_pages: int = 0) -> Output:
     report, cases = board.report, board.cases() if with_cases else []
-    about = {_BESIDE_LANES.get(name, name) if board.has_lanes else name: report[name] for name in _ABOUT_THE_RUN}
+    rows = cases if with_cases else report["ranking"]
+    taken = {name for name in _RENAMED if board.has_lanes or any(name in row for row in rows)}
+    about = {_RENAMED[name] if name in taken else name: report[name] for name in _ABOUT_THE_RUN}
     page = _page(board, cases)
     lane_pages = [(one, _page(one, [])) for one in board.lanes.values()] if board.has_lanes else []
     return Output(
         data=report | ({"cases": cases} if with_cases else {}),
-        rows=[row | about for row in (cases if with_cases else report["ranking"])],
+        rows=[row | about for row in rows],
         page=page,
         view=partial(lanes_view, lane_pages, monthly_pages)
         if lane_pages

@@ -32,7 +32,7 @@ def clauses(contract):
 
 
 def markdown(contract, marks=("~~", "~~"), seed=None, missed=0.0):
-    """With a seed, it differs from every other: it misses that share of the strikes, and misreads a word now and then."""
+    """With a seed, it is like no other: it misses that share of the strikes, and misreads some words."""
     dice, paragraphs = random.Random(seed), []
     for opening, struck, kept, rest in clauses(contract):
         if struck and marks and dice.random() >= missed:
