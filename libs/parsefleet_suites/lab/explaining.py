@@ -9,7 +9,7 @@ from parsefleet_suites.evidence import ArmEvidence, Evidence, Fault, Outcome, Ra
 from parsefleet_suites.lab.observations import Content, Observation
 from parsefleet_suites.lab.results import Graded, Result, result_of
 from parsefleet_suites.lab.scoring import is_strict
-from parsefleet_suites.lab.scrubbing import scrub, scrub_error
+from parsefleet_suites.lab.scrubbing import scrub_error, scrub_urls
 from parsefleet_suites.lab.work import Work
 from parsefleet_suites.suite import Scores
 
@@ -45,7 +45,7 @@ def _arm_evidence(arm: str, result: Result) -> ArmEvidence:
     ]
     failed = [check for check in result.telling.grade.checks if not check.passed]
     faults = [
-        Fault(scrub(check.name), "failed", _spelt(check.expected), _spelt(check.actual), 1 / len(failed))
+        Fault(scrub_urls(check.name), "failed", _spelt(check.expected), _spelt(check.actual), 1 / len(failed))
         for check in failed
     ]
     output = _output(result.telling.observation)
@@ -66,5 +66,5 @@ def _output(observation: Observation) -> str:
 
 
 def _spelt(value: object, longest: int = _LONGEST_VALUE) -> str:
-    text = scrub(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    text = scrub_urls(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
     return text if len(text) <= longest else f"{text[:longest]}…"

@@ -78,7 +78,7 @@ class Fixtures:
         """None if the dataset lacks it."""
         if path not in self._packed:
             found = self._tree.find(path)
-            self._packed[path] = found and self._pack(found)
+            self._packed[path] = self._pack(found) if found else None
         return self._packed[path]
 
     def json_schema(self, path: str) -> dict[str, Any] | None:

@@ -50,7 +50,7 @@ class Marks:
             return payload
         if self.strict and payload:  # Or a case that expects no hits would pass on any payload.
             self.check("payload.kind", False, kind.model_fields["kind"].default, payload.kind)
-        return kind.model_validate({})
+        return kind()
 
 
 def share(passes: Iterable[bool]) -> float:

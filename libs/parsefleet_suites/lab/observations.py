@@ -55,7 +55,7 @@ class Claim(Shape):
     excerpts: list[str] = []
 
 
-class Event(Shape, frozen=True):
+class Event(Shape):
     identity: str
     kind: Literal["added", "removed", "changed", "unchanged", "cosmetic"]
     category: str | None = None

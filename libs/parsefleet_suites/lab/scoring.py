@@ -36,14 +36,14 @@ _OWN_WORDS = frozenset(
 def score(run: Run, records: RunRecords, mode: str) -> Scores:
     work, strict = Work(run), mode == "strict"
     abouts = {case.id: tally.about(case, work.sources[case.id].sha256) for case in work.cases}
-    arms, summary, metrics, notices = [], {}, set[str](), list(_dataset_notices(work, strict))
+    arms, counts, metrics, notices = [], {}, set[str](), list(_dataset_notices(work, strict))
     for arm in run.manifest.arms:
         results = [result_of(work, arm, case, records, strict) for case in work.cases]
         for lane in LANES:
             if own := [result for result in results if result.case.lane == lane]:
                 arms.append(tally.lane_scores(arm, lane, own, abouts))
         trials = [one for result in results for one in result.graded]
-        summary[arm.name] = {"case_count": len(results), "repeat": work.trial_count, **figures.counts(trials)}
+        counts[arm.name] = {"case_count": len(results), "repeat": work.trial_count, **figures.counts(trials)}
         metrics.update(name for one in trials for name in one.grade.metrics)
         notices += _arm_notices(arm, results, work.trial_count)
     priced = any(one.columns[_COST.key] is not None for one in arms)
@@ -58,10 +58,10 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         fields={
             "trials": work.trial_count,
             "stale_cases": len(work.expired),
-            "summary": summary,
+            "trial_counts": counts,
             _ESTIMATOR: tokens.estimator(strict),
         },
-        own_words=_OWN_WORDS | metrics | summary.keys(),
+        own_words=_OWN_WORDS | metrics | counts.keys(),
     )
 
 

@@ -15,17 +15,17 @@ _BEARER = re.compile(r"\b(bearer\s+)[^\s\"',]+", re.IGNORECASE)
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)S?(_|$)", re.IGNORECASE)
 
 
-def scrub(text: str) -> str:
-    """Without bearer tokens, and with no fragment, user or secret parameter in a URL."""
-    return _BEARER.sub(rf"\1{_MASK}", _URL.sub(_scrub_url, text))
+def scrub_urls(text: str) -> str:
+    """Each loses its user, its fragment and its secret parameters."""
+    return _URL.sub(_scrub_url, text)
 
 
 def scrub_error(text: str) -> str:
-    """Also without the values of this process's secret settings."""
+    """Also without bearer tokens, and the values of this process's secret settings."""
     secrets = (value for name, value in os.environ.items() if _SECRET_NAME.search(name))
     for secret in sorted((one for one in secrets if len(one) >= _SHORTEST_SECRET), key=len, reverse=True):
         text = text.replace(secret, _MASK)
-    return scrub(text)[-_LONGEST_ERROR:]
+    return _BEARER.sub(rf"\1{_MASK}", scrub_urls(text))[-_LONGEST_ERROR:]
 
 
 def _scrub_url(url: re.Match[str]) -> str:

@@ -9,7 +9,7 @@ from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet_suites.lab import figures
 from parsefleet_suites.lab.cases import LabCase
 from parsefleet_suites.lab.results import Result
-from parsefleet_suites.lab.scrubbing import scrub, scrub_error
+from parsefleet_suites.lab.scrubbing import scrub_error, scrub_urls
 from parsefleet_suites.lab.work import lanes_of
 from parsefleet_suites.parsing import setback
 from parsefleet_suites.suite import About, ArmScores, CaseScore, Effort, Setback, Slice
@@ -94,7 +94,7 @@ def _trial_fields(result: Result) -> dict[str, Any]:
         "status": observation.status,
         "required_check_rate": grade.check_rate,
         "metrics": grade.metrics,
-        "checks": sorted([scrub(check.name), check.passed] for check in grade.checks),
+        "checks": sorted([scrub_urls(check.name), check.passed] for check in grade.checks),
         "observed_outcome": grade.outcome,
         "failure_category": grade.category,
         "contract_conformant": grade.conforms,

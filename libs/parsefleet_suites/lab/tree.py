@@ -48,6 +48,8 @@ def _only_suite_file(files: DatasetFiles) -> str:
     paths = files.paths()
     for folder in ("bench/cases/", "", "cases/"):
         found = [path for path in paths if path.startswith(folder) and _YAML.fullmatch(path.removeprefix(folder))]
+        if len(found) > 1:  # An operator's file or a spec may lie beside it.
+            found = [path for path in found if b"schema_version" in files.read(path)] or found
         if len(found) > 1:
             raise InputError(
                 f"{files.location} has several suite files: {', '.join(found[:5])}. Name one, or keep one."

@@ -48,8 +48,8 @@ def mark_research(marks: Marks, given: ResearchInput, expected: ResearchExpected
 
 def mark_change(marks: Marks, expected: ChangeExpected) -> None:
     payload = marks.completed_with(Changes)
-    found, wanted = set(payload.events), set(expected.events)
-    marks.check("events.recall", wanted <= found, _spelt(wanted), _spelt(found))
+    found, wanted = _triples(payload.events), _triples(expected.events)
+    marks.check("events.recall", wanted <= found, sorted(wanted, key=str), sorted(found, key=str))
     marks.at_most("events.maximum_false_positives", len(found - wanted), expected.maximum_false_positives)
     marks.metrics.update(
         event_precision=share(event in wanted for event in found),
@@ -67,5 +67,5 @@ def mark_lifecycle(marks: Marks, expected: LifecycleExpected) -> None:
     marks.metrics["detail_count"] = len(details)
 
 
-def _spelt(events: Iterable[Event]) -> list[str]:
-    return sorted(f"{event.identity}: {event.kind}, {event.category or 'no category'}" for event in events)
+def _triples(events: Iterable[Event]) -> set[tuple[str, str, str | None]]:
+    return {(event.identity, event.kind, event.category) for event in events}
