@@ -76,6 +76,19 @@ def test_trials_that_disagree_bad_files_and_a_lacking_lane_survive_an_export(par
     )
     assert row["accounted_cost_usd"] is None
     assert rows(report)["a", "search"]["score"] is None
+    sizes = {
+        (one["slice_type"], one["slice_value"]): one["case_count"] for one in report["slices"] if one["case_count"]
+    }
+    assert sizes == {
+        ("overall", "all"): 7,
+        ("split", "dev"): 7,
+        ("family", "general"): 6,
+        ("family", "walrus"): 1,
+        ("scope", "core"): 5,
+        ("scope", "boundary"): 2,
+        ("boundary_kind", "policy"): 1,
+        ("boundary_kind", "access"): 1,
+    }
     assert "not JSON" in found["bad"]["error"]
     assert "s3cret" not in json.dumps(report)
     private = parsefleet("report", "r", "--format", "json", "--cases", "--private").stdout
