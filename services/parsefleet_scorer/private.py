@@ -124,6 +124,7 @@ def _arm(arm: Arm, salt: Salt) -> Arm:
         account=Account(self_hosted=arm.account.self_hosted),
         host=salt(arm.host) if arm.host else "",
         extracts=arm.extracts,
+        observes=arm.observes,
         steps=[_arm(step, salt) for step in arm.steps],
         supplied=arm.supplied,
     )
