@@ -3,38 +3,38 @@
 import gzip
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from parsefleet.errors import DamagedError, InputError
+from parsefleet.records import json_forms
 
 FORMAT_VERSION = 1
 
 Stored = TypeVar("Stored", bound=Message)
 
+_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
+
 
 def to_dict(message: Message) -> dict[str, Any]:
-    return json_format.MessageToDict(
-        message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
-    )
+    return json_forms.to_dict(message)
 
 
 def encode(message: Message) -> bytes:
     """One line, stamped with the format version."""
-    value = to_dict(message) | {"format_version": FORMAT_VERSION}
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode() + b"\n"
+    return _as_json(to_dict(message) | {"format_version": FORMAT_VERSION}).encode() + b"\n"
 
 
-def decode(data: bytes, shape: type[Stored], key: str) -> Stored:
+def decode(data: bytes, shape: type[Stored], key: str, make: Callable[..., Stored] | None = None) -> Stored:
     try:
         value = json.loads(data)
         if value["format_version"] > FORMAT_VERSION:
             raise InputError(f"{key} was written by a later parsefleet. Upgrade parsefleet to read it.")
-        return json_format.ParseDict(value, shape(), ignore_unknown_fields=True)
-    except (ValueError, KeyError, TypeError, json_format.ParseError) as error:
+        return json_forms.from_dict(value, shape, make or shape)
+    except (ValueError, KeyError, TypeError, OverflowError, json_format.ParseError) as error:
         raise damaged(key) from error
 
 
@@ -42,14 +42,14 @@ def encode_chunk(messages: Iterable[Message]) -> bytes:
     return gzip.compress(b"".join(map(encode, messages)), compresslevel=3, mtime=0)
 
 
-def decode_chunk(data: bytes, shape: type[Stored], key: str) -> list[Stored]:
+def decode_chunk(data: bytes, shape: type[Stored], key: str, make: Callable[..., Stored] | None = None) -> list[Stored]:
     try:
         lines = gzip.decompress(data).splitlines()
     except (OSError, EOFError, zlib.error) as error:
         raise damaged(key) from error
     if not lines:
         raise damaged(key)
-    return [decode(line, shape, key) for line in lines]
+    return [decode(line, shape, key, make) for line in lines]
 
 
 def encode_cases(cases: Iterable[dict[str, Any]]) -> bytes:
