@@ -6,7 +6,6 @@ reader of it takes it for one.
 
 import html
 import re
-from collections.abc import Iterator
 
 from parsefleet.markup.spans import Span, merged
 
@@ -44,33 +43,42 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-# Lets the scan skip plain text quickly. Every token starts at one of these.
-_CANDIDATE = re.compile(r"[$\\\n{~<&!|*`_+\[\]]|^[ #>]|(?<=\|)[ :-]|.[\u0335\u0336]", re.MULTILINE)
+# Let the scan skip plain text quickly. Every token starts at a mark, a line or a cell, or before a stroke.
+_MARK = re.compile(r"[$\\\n{~<&!|*`_+\[\]]")
+_OPENINGS = ("\n ", "\n#", "\n>", "| ", "|:", "|-")
+_STROKE = re.compile("[\u0335\u0336]")
 
 
 def read_spans(markdown: str) -> list[Span]:
     """Strikes may be `~~`, <del>, <s>, <strike>, CSS, CriticMarkup, LaTeX or combining strokes. Other markup goes."""
-    spans: list[Span] = []
+    text, done, struck = markdown.replace("\r\n", "\n"), 0, False
+    spans: list[tuple[str, bool]] = []
     opened_at: int | None = None  # Where in `spans` an unpaired `~~` stands.
     elements: list[tuple[str, bool]] = []  # Open tags, each with whether its content is struck.
-    for token in _tokens(markdown.replace("\r\n", "\n")):
-        struck = bool(elements) and elements[-1][1]
-        if isinstance(token, str):
-            spans.append(Span(token, struck))
-        elif token["tildes"] and opened_at is None:
-            opened_at = len(spans)
-            spans.append(Span("~~", struck))
-        elif token["tildes"] and opened_at is not None:
-            spans[opened_at:] = [Span(span.text, True) for span in spans[opened_at + 1 :]]
-            opened_at = None
-        elif token["paragraph"]:
-            opened_at = None
-            spans.append(Span("\n\n", struck))
-        elif token["tag"]:
-            _follow_tag(token, elements)
-            spans.append(Span(" " if token["tag"].lower() in _BREAKING_TAGS else "", struck))
-        else:
-            spans.extend(_plain(token, struck))
+    for start in _candidates(text):
+        if start < done or not (token := _TOKEN.match(text, start)):
+            continue
+        spans.append((text[done:start], struck))
+        done = token.end()
+        match token.lastgroup:
+            case "ignored":
+                pass
+            case "tildes" if opened_at is None:
+                opened_at = len(spans)
+                spans.append(("~~", struck))
+            case "tildes" if opened_at is not None:
+                spans[opened_at:] = [(piece, True) for piece, _ in spans[opened_at + 1 :]]
+                opened_at = None
+            case "paragraph":
+                opened_at = None
+                spans.append(("\n\n", struck))
+            case "tag" | "attributes":
+                _follow_tag(token, elements)
+                spans.append((" " if token["tag"].lower() in _BREAKING_TAGS else "", struck))
+                struck = bool(elements) and elements[-1][1]
+            case _:
+                spans += _plain(token, struck)
+    spans.append((text[done:], struck))
     return merged(spans)
 
 
@@ -79,14 +87,12 @@ def live_text(markdown: str) -> str:
     return "".join("\n" * ("\n\n" in span.text) if span.struck else span.text for span in read_spans(markdown))
 
 
-def _tokens(text: str) -> Iterator[str | re.Match[str]]:
-    done = 0
-    for candidate in _CANDIDATE.finditer(text):
-        if candidate.start() >= done and (token := _TOKEN.match(text, candidate.start())):
-            yield text[done : token.start()]
-            yield token
-            done = token.end()
-    yield text[done:]
+def _candidates(text: str) -> list[int]:
+    starts = [0, *map(re.Match.start, _MARK.finditer(text))]
+    starts += [start + 1 for start in starts if text.startswith(_OPENINGS, start)]
+    if "\u0335" in text or "\u0336" in text:
+        starts += (stroke.start() - 1 for stroke in _STROKE.finditer(text))
+    return sorted(starts)
 
 
 def _follow_tag(token: re.Match[str], elements: list[tuple[str, bool]]) -> None:
