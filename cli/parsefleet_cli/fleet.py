@@ -8,6 +8,7 @@ from parsefleet import settings
 from parsefleet.rpc.client import Fleet, Peer, address_variable
 from parsefleet.rpc.server import Service, serving
 from parsefleet.rpc.sockets import private_folder
+from parsefleet.rpc.threads import widen_threads
 from parsefleet.store import Store
 
 _GRACE_SECONDS = 0.5  # The driver has already waited for the calls that were paid for.
@@ -28,6 +29,7 @@ async def connect(
     names: Iterable[str], store: Store, store_id: str = "", *, local: bool = False
 ) -> AsyncIterator[Fleet]:
     """`local` starts the services here even if addresses are configured."""
+    widen_threads()
     async with AsyncExitStack() as stack:
         folder = stack.enter_context(private_folder())
         peers = {}

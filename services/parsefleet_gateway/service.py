@@ -24,6 +24,7 @@ from parsefleet.v1.gateway_pb2 import (
 )
 from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Failure, ParseRecord
 from parsefleet_gateway.catalog import all_arms
+from parsefleet_gateway.measures import Measures
 from parsefleet_gateway.parser import Parser, Result
 from parsefleet_gateway.results import as_stored, keep_blocks, keep_text
 from parsefleet_gateway.task import Task
@@ -41,6 +42,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         self._arms = all_arms()
         self._client: httpx.AsyncClient | None = None
         self._recorder = Recorder(store, PARSES)
+        self._measures = Measures(self)
         self._workers = PdfWorkers()
         self._threads = ThreadPoolExecutor(self._workers.count)  # Apart from the loop's, which the store needs.
 
@@ -92,7 +94,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
                 batch.add(await self._parse_here(arm, task))
             else:
                 self._client = self._client or new_client()
-                attempt = VendorAttempt(arm, task, batch, self._store, self._client, self)
+                attempt = VendorAttempt(arm, task, batch, self._store, self._client, self, self._measures)
                 await attempt.carry_out(lambda: _require_fit(arm, request))
 
         records = await self._recorder.once(request.run_id, [task.new_record().id], request.allowance, work)

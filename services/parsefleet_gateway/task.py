@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
 
 import pydantic
 
@@ -31,11 +30,6 @@ class Given:
     instruction_bytes: int = 0
     fixtures: Mapping[str, bytes] = field(default_factory=dict)
     """Of a lab case, by their hashes."""
-
-    async def measure(self, tools: Tools) -> tuple[int, int]:
-        """The pages, and the bytes of text that a model may be charged for."""
-        pages, text_bytes = (await tools.in_worker(partial(filetypes.measure, self.file_type), self.data)).result
-        return pages, text_bytes + self.instruction_bytes
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,9 @@ class Judge(judge_pb2_grpc.JudgeServiceServicer):
                 return
             asked = prompt.judge_prompt(request.key, {id_: answers[id_] for id_ in batch.missing})
             self._models.check_allowance(model, [asked], batch.allowance)
-            await self._models.call(model, asked, lambda reply: batch.add(*_model_verdicts(batch.missing, reply)))
+            async with self._models.places:
+                if not batch.abandoned:
+                    await self._models.call(model, asked, lambda one: batch.add(*_model_verdicts(batch.missing, one)))
 
         return JudgeResponse(records=await self._recorder.once(request.run_id, answers, request.allowance, work))
 

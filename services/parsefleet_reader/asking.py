@@ -32,6 +32,10 @@ async def ask_model(
     waiting = deque(prompts)
     bad_in_a_row = 0
 
+    async def ask_in_turn() -> Reply | None:
+        async with models.places:
+            return await ask_next() if waiting and not batch.abandoned else None
+
     async def ask_next() -> Reply:
         nonlocal bad_in_a_row
         id_ = waiting.popleft()
@@ -50,12 +54,11 @@ async def ask_model(
         return reply
 
     async def lane() -> None:
-        while waiting and not batch.abandoned:
-            await ask_next()
+        while waiting and await ask_in_turn():
+            pass
 
     # Until one call has been read, the text is in no cache, and every call beside it would pay to write it.
-    while waiting and not batch.abandoned:
-        reply = await ask_next()
+    while waiting and (reply := await ask_in_turn()):
         failure = reply.attempt.failure
         if failure.kind == FAILURE_KIND_TRANSIENT:
             return

@@ -1,6 +1,6 @@
 """What a model reader is told. Like upstream's, it names no strike dialect and does not say what a strike means."""
 
-from parsefleet.model.wire import Prompt
+from parsefleet.model.wire import Prompt, Shared
 
 SYSTEM = (
     "You will be given the text of a contract, followed by a question about it. Rely on that text and on nothing "
@@ -12,5 +12,5 @@ REMINDER = "\n\nBe brief. Where it helps, cite the wording that is in force."
 TEXTS = {"system": SYSTEM, "divider": DIVIDER, "reminder": REMINDER}
 
 
-def reader_prompt(shown_text: str, shown_text_id: str, question: str) -> Prompt:
-    return Prompt(system=SYSTEM, shared=shown_text, own=DIVIDER + question + REMINDER, cache_key=shown_text_id)
+def reader_prompt(shown: Shared, question: str) -> Prompt:
+    return Prompt(system=SYSTEM, shared=shown, own=DIVIDER + question + REMINDER)

@@ -7,6 +7,7 @@ from parsefleet import identity
 from parsefleet.errors import InputError
 from parsefleet.hosts import destinations_of
 from parsefleet.model.models import Models, Role
+from parsefleet.model.wire import Shared
 from parsefleet.records.kinds import ANSWERS, free_attempt
 from parsefleet.records.recorder import Batch, Recorder
 from parsefleet.records.runs import read_text
@@ -60,7 +61,8 @@ class Reader(reader_pb2_grpc.ReaderServiceServicer):
             model = self._models.resolve(request.reader, request.reader_fingerprint, destinations_of(request))
             text = await asyncio.to_thread(self._shown_text, request)
             if model.host:
-                prompts = {id_: prompt.reader_prompt(text, shown_id, questions[id_]) for id_ in batch.missing}
+                shared = Shared(text, shown_id)
+                prompts = {id_: prompt.reader_prompt(shared, questions[id_]) for id_ in batch.missing}
                 self._models.check_allowance(model, prompts.values(), batch.allowance)
                 await ask_model(self._models, model, prompts, shown, request.max_parallel_calls, batch)
                 return

@@ -11,6 +11,7 @@ from parsefleet.hosts import is_loopback
 from parsefleet.rpc import security
 from parsefleet.rpc.client import SERVICES, connect_seconds
 from parsefleet.rpc.server import serving
+from parsefleet.rpc.threads import widen_threads
 from parsefleet.store import Store, open_store
 from parsefleet.store.marker import prepare_store
 from parsefleet_cli.fleet import new_service
@@ -43,6 +44,7 @@ def serve_forever(name: str, location: str, host: str, ports: Ports, grace_secon
     bracketed = f"[{host}]" if ":" in host else host
 
     async def serve() -> None:
+        widen_threads()
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)

@@ -3,8 +3,11 @@
 import json
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 import httpx2
 import openai
@@ -29,26 +32,40 @@ class Outcome:
 class ModelClient:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
+        self._trust = httpx2.create_ssl_context()
+        self._clients: list[openai.AsyncOpenAI] = []
+        self._idle = [self._new_client()]
+
+    def _new_client(self) -> openai.AsyncOpenAI:
+        endpoint = self._endpoint
         options: dict[str, Any] = {
             "api_key": endpoint.api_key or "none",  # The SDK insists on one, and would else take OPENAI_API_KEY.
             "max_retries": 0,
             "timeout": httpx2.Timeout(endpoint.timeout_seconds, connect=_PROBE_SECONDS),
-            "http_client": openai.DefaultAsyncHttpxClient(follow_redirects=False),
+            "http_client": openai.DefaultAsyncHttpxClient(follow_redirects=False, verify=self._trust),
             "default_headers": _without_openai_headers() if endpoint.own_pair else {},
         }
-        self._client: openai.AsyncOpenAI
-        if endpoint.azure_api_version:
+        if version := endpoint.azure_api_version:
             resource = endpoint.base_url.rstrip("/").removesuffix("/openai")
-            self._client = openai.AsyncAzureOpenAI(
-                azure_endpoint=resource, api_version=endpoint.azure_api_version, **options
-            )
+            self._clients.append(openai.AsyncAzureOpenAI(azure_endpoint=resource, api_version=version, **options))
         else:
-            self._client = openai.AsyncOpenAI(base_url=endpoint.base_url, **options)
+            self._clients.append(openai.AsyncOpenAI(base_url=endpoint.base_url, **options))
+        return self._clients[-1]
+
+    @contextmanager
+    def _own_client(self) -> Iterator[openai.AsyncOpenAI]:
+        """One for each call in flight. A shared pool looks over all its connections twice for every call."""
+        client = self._idle.pop() if self._idle else self._new_client()
+        try:
+            yield client
+        finally:
+            self._idle.append(client)
 
     async def reachable(self) -> bool:
         """Free. Any answer will do, since a key may be allowed to call a model but not to list them."""
         try:
-            await self._client.get("/models", cast_to=httpx2.Response, options={"timeout": _PROBE_SECONDS})
+            with self._own_client() as client:
+                await client.get("/models", cast_to=httpx2.Response, options={"timeout": _PROBE_SECONDS})
         except openai.APIError as error:
             return not failures.never_connected(error)
         return True
@@ -59,8 +76,8 @@ class ModelClient:
         started = time.monotonic()
         try:
             # Raw, because servers that are only nearly compatible do not fit the SDK's reply types.
-            path = "/responses" if api == "responses" else "/chat/completions"
-            response = await self._client.post(path, cast_to=httpx2.Response, body=body)
+            with self._own_client() as client:
+                response = await client.post(self._path(api, model), cast_to=httpx2.Response, content=body)
         except Exception as error:  # Whatever went wrong, the attempt must be recorded.
             failure, billable = failures.classify(error, self._endpoint, model.name)
             return Outcome(time.monotonic() - started, failure=failure, billable=billable)
@@ -75,7 +92,14 @@ class ModelClient:
         return Outcome(seconds, usage=usage, failure=self._bad_reply(completion, model))
 
     async def close(self) -> None:
-        await self._client.close()
+        for client in self._clients:
+            await client.close()
+
+    def _path(self, api: str, model: Model) -> str:
+        if api == "responses":
+            return "/responses"
+        by_deployment = self._endpoint.azure_api_version and "/deployments" not in self._endpoint.base_url
+        return f"/deployments/{quote(model.name, safe='')}" * bool(by_deployment) + "/chat/completions"
 
     def _bad_reply(self, completion: wire.Completion | None, model: Model) -> Failure:
         endpoint = self._endpoint

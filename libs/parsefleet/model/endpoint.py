@@ -23,6 +23,8 @@ class Endpoint:
     azure_api_version: str | None
     max_output_tokens: int
     timeout_seconds: float
+    concurrency: int
+    """The most calls that this replica has in flight, over all runs."""
 
     @classmethod
     def from_settings(cls, role: str, default_output_tokens: int) -> "Endpoint":
@@ -48,6 +50,7 @@ class Endpoint:
             azure_api_version=settings.text(f"{prefix}_API_VERSION"),
             max_output_tokens=settings.positive_integer(f"{prefix}_MAX_OUTPUT_TOKENS", default_output_tokens),
             timeout_seconds=settings.positive_number(f"{prefix}_TIMEOUT_SECONDS", 180),
+            concurrency=settings.positive_integer(f"{prefix}_CONCURRENCY", 512),
         )
 
     @property

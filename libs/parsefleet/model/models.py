@@ -135,6 +135,11 @@ class Models:
         return Endpoint.from_settings(self._role.name, self._role.default_output_tokens)
 
     @cached_property
+    def places(self) -> asyncio.Semaphore:
+        """Hold one for each call. Take it before deciding to call, since the wait may outlast the wish."""
+        return asyncio.Semaphore(self._endpoint.concurrency)
+
+    @cached_property
     def _prices(self) -> dict[str, TokenPrice]:
         return model_prices()
 

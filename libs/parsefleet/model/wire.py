@@ -1,25 +1,43 @@
 """Requests and replies of the Responses and Chat Completions APIs."""
 
+import json
+import uuid
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from parsefleet.model.endpoint import Endpoint
 from parsefleet.v1.catalog_pb2 import Model
 from parsefleet.v1.records_pb2 import Usage
 
+_IN_PLACE_OF_SHARED = uuid.uuid4().hex
+
+
+@dataclass(frozen=True)
+class Shared:
+    """A long text that opens many prompts, so that an endpoint can cache it. It is measured and escaped once."""
+
+    text: str
+    cache_key: str
+
+    @cached_property
+    def size_bytes(self) -> int:
+        return len(self.text.encode())
+
+    @cached_property
+    def escaped(self) -> bytes:
+        return _json(self.text)[1:-1]
+
 
 @dataclass(frozen=True)
 class Prompt:
-    """`shared` comes first and is the same in many calls, so that an endpoint can cache it."""
-
     system: str
     own: str
-    shared: str = ""
-    cache_key: str = ""
+    shared: Shared | None = None
 
-    @property
+    @cached_property
     def size_bytes(self) -> int:
-        return sum(len(text.encode()) for text in (self.system, self.shared, self.own))
+        return len(self.system.encode()) + len(self.own.encode()) + (self.shared.size_bytes if self.shared else 0)
 
 
 @dataclass(frozen=True)
@@ -28,21 +46,30 @@ class Completion:
     whole: bool
 
 
-def request_body(endpoint: Endpoint, model: Model, prompt: Prompt) -> dict[str, Any]:
+def request_body(endpoint: Endpoint, model: Model, prompt: Prompt) -> bytes:
+    body = _json(_fields(endpoint, model, prompt))
+    return body.replace(_IN_PLACE_OF_SHARED.encode(), prompt.shared.escaped, 1) if prompt.shared else body
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def _fields(endpoint: Endpoint, model: Model, prompt: Prompt) -> dict[str, Any]:
     responses = endpoint.api_for(model.name) == "responses"
     body: dict[str, Any] = {"model": model.name, "store": False}
-    content: str | list[dict[str, Any]] = prompt.shared + prompt.own
+    content: str | list[dict[str, Any]] = _IN_PLACE_OF_SHARED * bool(prompt.shared) + prompt.own
     if _has_breakpoints(endpoint, model):
         # Left implicit, the breakpoint falls after the question, and every call pays to write the cache.
         body["prompt_cache_options"] = {"mode": "explicit"}
         if prompt.shared:
             kind = "input_text" if responses else "text"
             content = [
-                {"type": kind, "text": prompt.shared, "prompt_cache_breakpoint": {"mode": "explicit"}},
+                {"type": kind, "text": _IN_PLACE_OF_SHARED, "prompt_cache_breakpoint": {"mode": "explicit"}},
                 {"type": kind, "text": prompt.own},
             ]
-    if prompt.cache_key and endpoint.speaks_openai(model.name):
-        body["prompt_cache_key"] = prompt.cache_key
+    if prompt.shared and endpoint.speaks_openai(model.name):
+        body["prompt_cache_key"] = prompt.shared.cache_key
     messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}]
     if responses:
         return body | {"input": messages, "max_output_tokens": model.max_output_tokens}

@@ -19,17 +19,27 @@ class ResultIndex(Generic[Record]):
         self._others = LogFollower(store, run_id, log, skipped_writer=self.writer.name)
         self._chunk_of: dict[str, str] = {}
         self._lock = asyncio.Lock()
+        self._looks = self._looked = 0
+        """How many looks at the other writers have begun, and the number of the last that ended well."""
 
     async def find(self, ids: Iterable[str]) -> dict[str, Record]:
         if self.writer.failing:
             await self.writer.flush()  # It may hold the very results that are asked for.
+        looks = self._looks
         async with self._lock:
-            return await asyncio.to_thread(self._find, set(ids))
+            if self._looked <= looks:  # One look serves all who came before it began.
+                self._looks += 1
+                await asyncio.to_thread(self._look)
+                self._looked = self._looks
+        stored = {id_ for id_ in ids if id_ in self._chunk_of}
+        return await asyncio.to_thread(self._read, stored) if stored else {}
 
-    def _find(self, ids: set[str]) -> dict[str, Record]:
+    def _look(self) -> None:
         for key, records in self._others.new_chunks():
             self._note(key, records)
-        keys = sorted({self._chunk_of[id_] for id_ in ids if id_ in self._chunk_of})
+
+    def _read(self, ids: set[str]) -> dict[str, Record]:
+        keys = sorted({self._chunk_of[id_] for id_ in ids})
         return {
             record.id: record
             for key, records in read_chunks(self._store, self._log, keys)

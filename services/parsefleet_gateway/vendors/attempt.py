@@ -14,7 +14,6 @@ from parsefleet.errors import DocumentError, ParsefleetError
 from parsefleet.extracted import as_object, read_json, write_json
 from parsefleet.filetypes import PAGED
 from parsefleet.money.cost import worst_parse_usd
-from parsefleet.pdf.crops import page_sizes
 from parsefleet.records.chunks import FLUSH_SECONDS, read_log
 from parsefleet.records.kinds import PARSES, free_attempt, is_result, now, succeeded
 from parsefleet.records.recorder import Batch
@@ -28,6 +27,7 @@ from parsefleet.v1.records_pb2 import (
     Failure,
     ParseRecord,
 )
+from parsefleet_gateway.measures import Measures
 from parsefleet_gateway.parser import Tools
 from parsefleet_gateway.results import keep_blocks, keep_text
 from parsefleet_gateway.task import Task
@@ -59,6 +59,7 @@ class VendorAttempt:
         store: Store,
         client: httpx.AsyncClient,
         tools: Tools,
+        measures: Measures,
     ) -> None:
         self._arm = arm
         self._described = arm.describe()
@@ -68,6 +69,7 @@ class VendorAttempt:
         self._store = store
         self._client = client
         self._tools = tools
+        self._measures = measures
         self._record = task.new_record()
         self._hold = Hold(store, layout.claim(request.run_id, self._record.id))
         self._call: Call | None = None
@@ -141,7 +143,7 @@ class VendorAttempt:
         arm, request, claim = self._arm, self._request, self._hold.claim
         given = await self._task.read(self._store, self._tools)
         require_sendable(given.schema)
-        pages, text_bytes = await given.measure(self._tools)
+        pages, text_bytes = await self._measures.size(given)
         if len(given.data) > arm.adapter.max_bytes:
             most = f"{arm.adapter.max_bytes / 1e6:g} MB"
             raise DocumentError("too_large", f"The file is over {most}, the most that {arm.name} takes.")
@@ -155,7 +157,7 @@ class VendorAttempt:
             )
         # Now, since a worker that was lost after the purchase would waste it.
         if not (self._task.extraction or self._task.observes):
-            self._page_sizes = (await self._tools.in_worker(page_sizes, given.data)).result
+            self._page_sizes = await self._measures.page_sizes(given)
         audit = Audit()
         return Call(
             arm=arm,

@@ -6,13 +6,13 @@ from openai.types.responses import Response, response_create_params
 
 from parsefleet.errors import InputError
 from parsefleet.model.models import Models, Role
-from parsefleet.model.wire import Prompt
+from parsefleet.model.wire import Prompt, Shared
 from parsefleet.v1.records_pb2 import Allowance, FailureKind
 from tests.support.model_standin import ModelStandIn, error
 from tests.support.standin import DROP, Reply
 
 ROLE = Role("reader", "read", "literal", "1", {"system": "Be brief."}, default_output_tokens=100)
-PROMPT = Prompt(system="Be brief.", shared="The whole contract. " * 250, own="Question: what?", cache_key="key")
+PROMPT = Prompt(system="Be brief.", shared=Shared("The whole contract. " * 250, "key"), own="Question: what?")
 
 
 def call(name="gpt-6-luna"):
@@ -51,7 +51,7 @@ def test_both_apis_put_the_document_first_behind_a_breakpoint(
     (sent,) = model.calls
     assert (sent.path, sent.headers["authorization"]) == (f"/v1/{path}", f"Bearer {model.key}")
     assert sent.messages[1]["content"] == [
-        {"type": part_type, "text": PROMPT.shared, "prompt_cache_breakpoint": {"mode": "explicit"}},
+        {"type": part_type, "text": PROMPT.shared.text, "prompt_cache_breakpoint": {"mode": "explicit"}},
         {"type": part_type, "text": PROMPT.own},
     ]
     wanted = {"store": False, "prompt_cache_key": "key", "prompt_cache_options": {"mode": "explicit"}}
@@ -64,7 +64,7 @@ def test_both_apis_put_the_document_first_behind_a_breakpoint(
 def test_older_and_self_hosted_models_get_no_cache_options(model):
     call("gpt-5.1"), call("llama")
     older, hosted = model.calls
-    assert older.parts == hosted.parts == [PROMPT.shared + PROMPT.own]
+    assert older.parts == hosted.parts == [PROMPT.shared.text + PROMPT.own]
     assert "prompt_cache_options" not in older.body
     assert (hosted.path, hosted.body.keys()) == ("/v1/chat/completions", {"model", "store", "messages", "max_tokens"})
 
