@@ -8,6 +8,7 @@ VERSION := $(shell sed -n 's/^__version__ = "\(.*\)"/\1/p' libs/parsefleet/__ini
 DOCKER ?= docker
 IMAGE ?= parsefleet:$(VERSION)
 PROMETHEUS_IMAGE ?= prom/prometheus:v2.34.0
+BENCH ?= board.scale board.schedule board.replicas soak
 DEMO := cli/parsefleet_cli/demo_dataset
 
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
@@ -87,8 +88,10 @@ demo-dataset: $(VENV)/.dev ## Forge the packaged dataset again; needs LibreOffic
 	$(BIN)/parsefleet forge --synthetic 10 --pages 3 --seed 1 --max-questions 12 --no-scans --replace --out $(DEMO)
 	rm -r $(DEMO)/synthetic_docx
 
-bench: $(VENV)/.dev ## Measure the coverage of the intervals and the error rate of the tiers
-	$(BIN)/python benchmarks/statistics_simulation.py
+bench: $(VENV)/.dev $(TOOLS)/inspect/.installed ## Measure a whole board and soak it in faults; BENCH=NAME runs one
+	@$(call fetch,minio,minio-server) || { echo "Install a MinIO server, or micromamba to fetch it."; exit 1; }
+	@for name in $(BENCH); do echo "== $$name"; \
+		INSPECT_PYTHON="$(TOOLS)/inspect/bin/python" $(BIN)/python -m benchmarks.$$name $(ARGS) || exit; done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
@@ -105,6 +108,8 @@ $(VENV)/.dev: requirements-dev.txt $(VENV)/.installed
 	@touch $@
 
 $(TOOLS)/model/.installed: tests/model/requirements.txt
-	$(PYTHON) -m venv "$(TOOLS)/model"
-	"$(TOOLS)/model/bin/python" $(PIP) --requirement $<
+$(TOOLS)/inspect/.installed: benchmarks/board/requirements.txt
+$(TOOLS)/model/.installed $(TOOLS)/inspect/.installed:
+	$(PYTHON) -m venv "$(@D)"
+	"$(@D)/bin/python" $(PIP) --requirement $^
 	@touch "$@"

@@ -1,7 +1,9 @@
 """Overhead and growth: a tenth of the board and then all of it, against instant stand-ins, beside Inspect."""
 
 import argparse
+import os
 import statistics
+import sys
 
 from benchmarks.board.fleet import PUBLISHED, SERVICES, Cost, Fleet, answers_of, fleet
 
@@ -35,9 +37,9 @@ def yardstick_ms(bench: Fleet, kind: str, python: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--inspect", metavar="PYTHON", help="A Python that has inspect-ai.")
     parser.add_argument("--share", type=float, default=1, help="Of the board, for the larger run.")
     arguments = parser.parse_args()
+    python = os.environ.get("INSPECT_PYTHON") or sys.exit("Set INSPECT_PYTHON to a Python that has inspect-ai.")
     with fleet() as bench:
         bench.serve_model(0)
         (small, few), (large, many) = (measure_run(bench, round(arguments.share / part, 3)) for part in (10, 1))
@@ -51,8 +53,8 @@ def main() -> None:
             print(f"{title}: {cost.seconds:.1f} s, {peak:.0f} MB at most")
         ours = 1000 * sum(large[name].cpu_seconds for name in _PATH) / many
         print(f"The whole path: {ours:.2f} ms of CPU an answer")
-        for kind in ("openai", "inspect") if arguments.inspect else ():
-            theirs = yardstick_ms(bench, kind, arguments.inspect)
+        for kind in ("openai", "inspect"):
+            theirs = yardstick_ms(bench, kind, python)
             print(f"  {kind}: {theirs:.2f} ms a call. Ours is {ours / theirs:.3f} times that")
         print(f"--help: {statistics.median(bench.start('--help').wait().seconds for _ in range(11)):.3f} s")
 

@@ -42,6 +42,13 @@ def test_the_reader_sees_no_key_and_the_judge_no_document_or_arm(parsefleet, dat
     assert model.key not in parsefleet.everything_written()
 
 
+def test_a_reader_keeps_to_its_own_concurrency(parsefleet, dataset, model):
+    parsefleet.environment["PARSEFLEET_READER_CONCURRENCY"] = "2"
+    model.intercept = lambda call: time.sleep(0.01)
+    parsefleet("run", "--dataset", dataset, "--smoke", "--arms", "oracle,blind", *MODELS, *CAP, "--concurrency", 32)
+    assert max(sum(one.started <= call.started < one.ended for one in model.reads) for call in model.reads) == 2
+
+
 def test_one_call_warms_each_text_and_everything_is_bought_once(parsefleet, dataset, model):
     write_rows(dataset, read_rows(dataset)[:16])
     (dataset / "views/consulting-agreement.blind.md").write_bytes(
