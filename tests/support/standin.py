@@ -11,6 +11,8 @@ class Reply:
     body: object = b""
     status: int = 200
     headers: dict = field(default_factory=dict)
+    whole: bool = True
+    """Otherwise the connection closes halfway through the body."""
 
 
 DROP = Reply()
@@ -50,6 +52,8 @@ class StandIn:
                 ).items():
                     self.send_header(name, str(value))
                 self.end_headers()
+                if not reply.whole:
+                    content, self.close_connection = content[: len(content) // 2], True
                 if self.command != "HEAD":
                     self.wfile.write(content)
 
