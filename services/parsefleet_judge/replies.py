@@ -33,7 +33,7 @@ def read_verdicts(reply: str, ids: Collection[str]) -> dict[str, Verdict]:
 
 def _verdict_list(reply: str) -> list[Any]:
     """From the first JSON object that holds one. Models wrap theirs in prose and code fences."""
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(object_pairs_hook=_agreed_fields)
     for opening in islice(re.finditer(r'\{\s*"', reply), _MAX_OBJECTS_TRIED):
         try:
             value, _ = decoder.raw_decode(reply, opening.start())
@@ -42,3 +42,12 @@ def _verdict_list(reply: str) -> list[Any]:
         if isinstance(verdicts := value.get("verdicts"), list):
             return verdicts
     return []
+
+
+def _agreed_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A field that is given twice counts only if both agree. JSON would keep the last."""
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if fields.setdefault(name, value) != value:
+            fields[name] = None
+    return fields

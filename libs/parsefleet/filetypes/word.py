@@ -43,7 +43,7 @@ def _cells(row: Element) -> Iterator[str]:
     yield from [""] * _columns(child(row, "trPr", "gridBefore"))
     for cell in row:
         if name_of(cell) == "tc":
-            yield " ".join(_text(cell).split())
+            yield " ".join(_text(cell).split()) if child(cell, "tcPr", "cellDel") is None else ""
             yield from [""] * (_columns(child(cell, "tcPr", "gridSpan")) - 1)
         else:
             yield from _cells(cell)  # A content control can wrap cells.

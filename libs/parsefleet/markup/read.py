@@ -26,7 +26,8 @@ _STRIKING_ATTRIBUTE = re.compile(
 
 _TOKEN = re.compile(
     rf"""
-      (?P<latex>\$?\\(?:sout|st|xout|cancel)\{{(?:\\text\{{(?P<latex_text>[^{{}}]*)\}}|(?P<latex_bare>[^{{}}]*))\}}\$?)
+      (?P<latex>(?P<math>\$)?\\(?:sout|st|xout|cancel)
+        \{{(?:\\text\{{(?P<latex_text>[^{{}}]*)\}}|(?P<latex_bare>[^{{}}]*))\}}(?(math)\$))
     | \\(?P<escaped>[!-/:-@\[-`{{-~\u0335\u0336])
     | (?P<paragraph>\n[ \t]*\n)
     | (?P<fence>^[ ]{{0,3}}~{{3,}}[A-Za-z]*[ ]*$)
@@ -34,7 +35,7 @@ _TOKEN = re.compile(
     | \{{~~(?P<critic_from>[^~]*)~>(?P<critic_to>[^~]*)~~\}}
     | (?P<tildes>~~)
     | <(?P<closing>/)?(?P<tag>(?i:{_TAGS}))(?P<attributes>\s[^<>]*|/)?>
-    | (?P<entity>&\#?\w+;)
+    | (?P<entity>&\#?\w{{1,32}};)
     | (?P<overlaid>[^\\\u0335\u0336][\u0335\u0336]+)
     | (?P<gap><!--(?:(?!<!--|-->)[\s\S])*-->|!\[[^\[\]\n]*\]\([^()\n]*\)|\||^[ ]{{0,3}}(?:\#{{1,6}}|>+)(?=[ ])
         |(?<=\|)[ ]*:?-+:?[ ]*(?=\|))
@@ -118,4 +119,9 @@ def _plain(token: re.Match[str], struck: bool) -> list[Span]:
     if token["gap"] or token["fence"]:
         return [Span(" ", struck)]
     removed = token["latex_text"] or token["latex_bare"] or token["critic_old"] or token["critic_from"]
-    return [Span(removed or "", True), Span(token["critic_to"] or "", struck)]
+    return [*_inner(removed, True), *_inner(token["critic_to"], struck)]
+
+
+def _inner(markdown: str | None, struck: bool) -> list[Span]:
+    """What braces hold has escapes and markup of its own."""
+    return [Span(span.text, span.struck or struck) for span in read_spans(markdown)] if markdown else []

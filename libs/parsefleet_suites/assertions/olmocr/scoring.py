@@ -45,8 +45,12 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         arms.append(scores)
         notices += said
     if lacking:
-        said = [f"Math tests not run: {maths:,}. So the score is not comparable with published ones. {lacking}"]
-        notices = said + notices
+        # The same on every machine, so that a bundle's notices can be checked on another.
+        notices.insert(
+            0,
+            f"Math tests not run: {maths:,}. So the score is not comparable with published ones. They need "
+            f"parsefleet[math], Chromium and KaTeX, and {katex.SETTING} not off. Their messages name what is lacking.",
+        )
     renderer = f"KaTeX {katex.version()}" if maths and not (strict or lacking) else None
     return Scores(
         headline=Column("score", "Score", "rate"),

@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 from itertools import groupby, product
 
 from parsefleet_suites.assertions.checks import Transcript
+from parsefleet_suites.assertions.entities import without_huge_entities
 from parsefleet_suites.assertions.olmocr.grids import Node, link
 from parsefleet_suites.assertions.olmocr.text import normalise, per_page
 
@@ -84,7 +85,7 @@ class _HtmlTables(HTMLParser):
         self._open: list[_Table] = []
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", markdown))]
         # Python's parser raises on a `<![` that opens no section. The stand-in is as long, so offsets hold.
-        self.feed(markdown.replace("<![", "< ["))
+        self.feed(without_huge_entities(markdown).replace("<![", "< ["))
         self.close()
 
     def _offset(self) -> int:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from parsefleet import limits
 from parsefleet_suites.assertions.docfail.compatible.text import normalise
+from parsefleet_suites.assertions.entities import without_huge_entities
 
 _TABLE_START = re.compile(r"<table(?=[\s/>])", re.IGNORECASE)
 _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/>]*+)([^>]*+)>|<[!?][^>]*+>")
@@ -105,7 +106,7 @@ def _read_table(markdown: str, start: int) -> tuple[list[_WrittenRow], int]:
     row_tag = cell_tag = None
     depth, position = 0, start
     for tag in _TAG.finditer(markdown, start):
-        pieces.append(html.unescape(markdown[position : tag.start()]))
+        pieces.append(html.unescape(without_huge_entities(markdown[position : tag.start()])))
         position = tag.end()
         is_end, name = bool(tag[1]), (tag[2] or "").lower()
         if name == "table":
