@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 import sys
 import traceback
 from pathlib import Path
@@ -51,9 +52,14 @@ def _require_utf8(arguments: list[str]) -> None:
 def _load_dotenv(path: Path) -> None:
     """The environment wins over the file."""
     if path.is_file():
-        import dotenv
+        import dotenv.parser
 
         from parsefleet import limits, userfiles
 
-        text = userfiles.decode(userfiles.read_file(path, limits.MAX_SETTINGS_BYTES), str(path))
+        text = userfiles.decode(userfiles.read_file(path, limits.MAX_SETTINGS_BYTES), str(path)).replace("\ufeff", "")
+        for line in dotenv.parser.parse_stream(io.StringIO(text)):
+            # It would be passed over, and with it a cap or an address. Other programs' lines are their own business.
+            is_unread = line.error or (line.key and (line.value is None or not line.key.isidentifier()))
+            if is_unread and (ours := re.search(r"\b(?:PARSEFLEET|OPENAI)_[A-Z0-9_]+", line.original.string)):
+                raise InputError(f"{path}: the line for {ours[0]} cannot be read. Write it as {ours[0]}=VALUE.")
         dotenv.load_dotenv(stream=io.StringIO(text))

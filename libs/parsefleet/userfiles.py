@@ -4,7 +4,7 @@ import codecs
 import difflib
 import json
 import re
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ import yaml
 from parsefleet import limits
 from parsefleet.errors import DocumentError, InputError, NotFoundError, many_problems
 from parsefleet.extracted import read_json
+from parsefleet.yaml_loader import Loader
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
 
@@ -91,12 +92,12 @@ def json_lines(data: bytes, name: str, shape: type[Shape], problems: list[str]) 
             problems.append(f"{where}: {error}")
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    return parse_yaml(read_file(path, limits.MAX_SETTINGS_BYTES), str(path))
+def read_yaml(path: Path, texts: Container[str] = ()) -> dict[str, Any]:
+    return parse_yaml(read_file(path, limits.MAX_SETTINGS_BYTES), str(path), texts)
 
 
-def parse_yaml(data: bytes, path: str) -> dict[str, Any]:
-    value = _yaml_value(data, path)
+def parse_yaml(data: bytes, path: str, texts: Container[str] = ()) -> dict[str, Any]:
+    value = _yaml_value(data, path, limits.MAX_SETTINGS_BYTES, texts)
     if not isinstance(value, dict):
         raise InputError(f"{path} holds no settings. Write one `name: value` on each line.")
     return value
@@ -104,25 +105,18 @@ def parse_yaml(data: bytes, path: str) -> dict[str, Any]:
 
 def yaml_as_json(data: bytes, path: str, texts: Container[str] = ()) -> Any:
     """For a file of cases. Dates become text, and anchors are written out."""
-    pieces, size = [], 0
     try:
-        for piece in json.JSONEncoder(default=str).iterencode(_yaml_value(data, path, texts)):
-            pieces.append(piece)
-            size += len(piece)
-            limits.check_size(f"{path}, with its anchors written out,", size, limits.MAX_CASES_BYTES)
+        return json.loads(json.dumps(_yaml_value(data, path, limits.MAX_CASES_BYTES, texts), default=str))
     except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} has an anchor within itself, or a key that is not text. Mend it.") from error
-    return json.loads("".join(pieces))
+        raise InputError(f"{path} is nested too deeply, or has a key that is not text. Mend it.") from error
 
 
-def _yaml_value(data: bytes, path: str, texts: Container[str] = ()) -> Any:
-    """Under the keys in `texts`, a value stays as written, where YAML would read 1.50 as 1.5 and `no` as false."""
-    text = decode(data, path)
+def _yaml_value(data: bytes, path: str, limit: int, texts: Container[str]) -> Any:
+    limits.check_size(path, len(data), limit)
+    # Settings pasted from a web page bring no-break spaces, which YAML takes for letters.
+    text = re.sub(r"(?m)(?<![^\S\n])[^\S\n]+$", "", decode(data, path).replace("\u00a0", " "))
     try:
-        # Settings pasted from a web page bring no-break spaces, which YAML takes for letters.
-        loader = _Loader("\n".join(line.rstrip() for line in text.replace("\u00a0", " ").split("\n")))
-        loader.texts = texts
-        return loader.get_single_data()
+        return Loader(text, path, limit, texts).get_single_data()
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: {error.problem}. Mend the YAML there.") from error
@@ -169,22 +163,3 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"`{key}` is given twice. Keep one.")
         value[key] = item
     return value
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, where YAML would silently keep the last."""
-
-    texts: Container[str] = ()
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
-        for key, value in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(problem=f"`{key.value}` is given twice", problem_mark=key.start_mark)
-                seen.add(key.value)
-                if key.value in self.texts:
-                    for one in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                        if isinstance(one, yaml.ScalarNode) and not one.tag.endswith(":null"):
-                            one.tag = self.DEFAULT_SCALAR_TAG
-        return super().construct_mapping(node, deep)

@@ -10,7 +10,7 @@ from parsefleet.hosts import DESTINATIONS_FILE
 from parsefleet.v1.catalog_pb2 import Destinations
 
 # A limit that went unnoticed would let documents out, so the names that editors and people give it count too.
-_NAMES = (DESTINATIONS_FILE, "destinations.yml", f"{DESTINATIONS_FILE}.txt")
+_NAMES = (DESTINATIONS_FILE, "destinations.yml", f"{DESTINATIONS_FILE}.txt", "Destinations.yaml", "destinations.YAML")
 _HOST = re.compile(r"\*\.[\w.-]+|([\w.-]+|\[[0-9a-f:]+\])(:\d+)?", re.ASCII)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, cast
@@ -17,6 +18,7 @@ _SHRUNK_QUALITIES = (60, 45, 30, 20)
 _SHRUNK_SIDE = 2_000
 _FITTED_QUALITY = 85
 _MAX_STRETCH = 4
+_TOO_MANY_PIXELS = f"The picture has over {limits.MAX_PIXELS:,} pixels, which is the limit. Save it smaller."
 
 
 class Room(NamedTuple):
@@ -92,6 +94,7 @@ def _frames(data: bytes) -> Iterator[Image.Image]:
         for number, frame in enumerate(ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture], 1):
             if number > limits.MAX_PAGES:
                 raise DocumentError("too_many_pages", f"The TIFF has over {limits.MAX_PAGES:,} pages. Split it.")
+            _check_pixels(frame)
             yield _with_square_pixels(_on_paper(ImageOps.exif_transpose(frame)), is_fax=frame.mode == "1")
 
 
@@ -116,12 +119,20 @@ def _with_square_pixels(frame: Image.Image, is_fax: bool) -> Image.Image:
 @contextmanager
 def _opened(data: bytes) -> Iterator[Image.Image]:
     try:
-        with Image.open(io.BytesIO(data), formats=["JPEG", "PNG", "TIFF"]) as picture:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):  # Ours is lower.
+            picture = Image.open(io.BytesIO(data), formats=["JPEG", "PNG", "TIFF"])
+        with picture:
+            _check_pixels(picture)
             yield picture
     except Image.DecompressionBombError as error:
-        raise DocumentError("too_large", "The picture has too many pixels. Save it smaller.") from error
+        raise DocumentError("too_large", _TOO_MANY_PIXELS) from error
     except (OSError, SyntaxError, TypeError, ValueError) as error:
         raise DocumentError("corrupt", "The picture is damaged, or is no JPEG, PNG or TIFF. Save it again.") from error
+
+
+def _check_pixels(frame: Image.Image) -> None:
+    if frame.width * frame.height > limits.MAX_PIXELS:
+        raise DocumentError("too_large", _TOO_MANY_PIXELS)
 
 
 def _encoded(frame: Image.Image, format_: str, **options: int) -> bytes:

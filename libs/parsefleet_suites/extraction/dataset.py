@@ -120,6 +120,8 @@ def _docubench(files: DatasetFiles, paths: Sequence[str], problems: list[str]) -
                 f"{files.name(by_stem['documents', id_][0])} is of no known type. Save it as one of: {kinds}."
             )
         guidelines = [path for path in by_stem["guidelines", id_] if path.lower().endswith(".txt")]
+        if by_stem["guidelines", id_] and not guidelines:
+            problems.append(f"{files.name(by_stem['guidelines', id_][0])} would reach no arm. Save it as {id_}.txt.")
         roles = {SOURCE: documents, SCHEMA: schemas, LABEL: labels, GUIDELINES: guidelines}
         source = sources.get(id_, _Source(doc_id=id_))
         challenges = [tag for tag, words in CHALLENGES.items() if re.search(words, source.hard_feature or "", re.I)]

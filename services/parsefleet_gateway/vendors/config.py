@@ -93,5 +93,5 @@ def read_config() -> Config:
     if named is None:
         return Config()
     path = settings.user_path(named)
-    written = userfiles.validate(userfiles.read_yaml(path), _File, str(path))
+    written = userfiles.validate(userfiles.read_yaml(path, texts=("command",)), _File, str(path))
     return Config(path, written.arms or {}, written.vendors or {})

@@ -10,9 +10,10 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
-from parsefleet import userfiles
+from parsefleet import limits, userfiles
 from parsefleet.errors import InputError
 from parsefleet.v1.records_pb2 import FAILURE_KIND_REFUSED, FAILURE_KIND_TRANSIENT
 from parsefleet_gateway.vendors.adapter import Vendor
@@ -27,6 +28,7 @@ STDOUT = "stdout"
 
 _STDERR = "stderr"
 _LOG_BYTES = 20_000
+_WATCH_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ async def _run(call: Call, launch: Launch) -> int:
     call.bought = True
     seconds = min(variant.timeout_seconds, launch.timeout_seconds)
     try:
-        status = await asyncio.wait_for(process.wait(), seconds)
+        status = await asyncio.wait_for(_watched(process, launch), seconds)
     except TimeoutError:
         whose = "the arm's" if seconds == variant.timeout_seconds else "the case's"
         message = f"The program took over {seconds:g} s. Raise {whose} `timeout_seconds`, and use --reuse."
@@ -113,6 +115,24 @@ async def _run(call: Call, launch: Launch) -> int:
         await process.wait()
     call.busy_seconds = time.monotonic() - started
     return status
+
+
+async def _watched(process: asyncio.subprocess.Process, launch: Launch) -> int:
+    """Its status. One that writes without end would fill the disk long before its time is up."""
+    while True:
+        with contextlib.suppress(TimeoutError):
+            return await asyncio.wait_for(process.wait(), _WATCH_SECONDS)
+        if await asyncio.to_thread(_largest_file, launch) > limits.MAX_FILE_BYTES:
+            most = limits.MAX_FILE_BYTES // limits.MB
+            raise unusable("too_large", f"The program wrote over {most} MB, which is the limit. Have it write less.")
+
+
+def _largest_file(launch: Launch) -> int:
+    output, largest = launch.folder / launch.names["output"], 0
+    with contextlib.suppress(OSError):  # The program may remove files meanwhile.
+        for path in chain([launch.folder / STDOUT, launch.folder / _STDERR, output], output.rglob("*")):
+            largest = max(largest, path.stat().st_size)
+    return largest
 
 
 def _tail(path: Path) -> str:

@@ -89,6 +89,8 @@ def test_a_list_pairs_what_it_names_and_nothing_else(tmp_path, text):
         ("a, b\nb, x/c", "line 2: line 1 names b.docx too"),
         ("a, c", "c could be"),
         ("later, earlier\nb, a", "Put the oldest draft first"),
+        ("second, first\nb, a", "Put the oldest draft first"),
+        ("signed, original\nb, a", "Put the oldest draft first"),
         ("one, two", "names none of the Word files"),
     ],
 )

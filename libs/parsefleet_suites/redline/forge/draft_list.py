@@ -12,7 +12,8 @@ from parsefleet_suites.redline.forge.pairing import Contract, alone
 from parsefleet_suites.redline.forge.sources import Source
 
 _SEPARATORS = ",;\t|"
-_NEWER = re.compile(r"(?:late|new|final|revised)", re.IGNORECASE)
+_NEWER = re.compile(r"(?:late|new|final|revised|second|after|current)", re.IGNORECASE)
+_OLDER = re.compile(r"(?:earl|old|first|original|before|previous|prior|initial)", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\.(?:doc[xm]?|rtf|odt|pdf)\b", re.IGNORECASE)
 
 
@@ -27,7 +28,7 @@ def pair_by_list(sources: Sequence[Source], path: Path) -> list[Contract]:
         try:
             cells = _cells(line, known)
             is_heading = not (contracts or problems or _FILE_NAME.search(line) or _named(cells, known))
-            if is_heading and len(cells) > 1 and _NEWER.match(cells[0]):
+            if is_heading and len(cells) > 1 and (_NEWER.match(cells[0]) or _OLDER.match(cells[-1])):
                 raise InputError(f"the first column is “{cells[0]}”. Put the oldest draft first.")
             if not cells or is_heading or line.lstrip().startswith("#"):
                 continue
