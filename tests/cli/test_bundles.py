@@ -1,5 +1,4 @@
 import gzip
-import hashlib
 import json
 import shutil
 import subprocess
@@ -7,11 +6,17 @@ import subprocess
 import pytest
 
 from parsefleet.datasets import open_dataset
-from parsefleet.errors import CheckFailedError
+from parsefleet.errors import CheckFailedError, InputError
+from parsefleet.records.runs import read_run
+from parsefleet.store.folder import FolderStore
 from parsefleet_cli import signing
+from parsefleet_scorer.bundles import tying
+from parsefleet_scorer.bundles.importing import import_runs
 from parsefleet_scorer.bundles.opening import open_bundle
 from parsefleet_scorer.bundles.verifying import verify
-from tests.support.commands import Parsefleet, by_arm, figures, read_rows, write_rows
+from parsefleet_scorer.survey import Survey
+from tests.support.commands import Parsefleet, by_arm, figures, read_rows
+from tests.support.forging import change_json, rehash, rewrite_cases, rewrite_readme
 from tests.support.model_standin import MODELS
 from tests.support.needs import ROOT, need_katex, need_program
 from tests.support.quiet import Quiet
@@ -49,21 +54,6 @@ def problems(root, *datasets):
     except CheckFailedError as error:
         return str(error)
     return " ".join(verify(*opened, [open_dataset(str(one)) for one in datasets], Quiet()).problems)
-
-
-def rehash(root):
-    files = sorted(str(file.relative_to(root)) for file in root.rglob("*") if file.is_file())
-    lines = (
-        f"{hashlib.sha256((root / name).read_bytes()).hexdigest()}  {name}\n" for name in files if name[:3] != "SHA"
-    )
-    (root / "SHA256SUMS").write_text("".join(lines))
-
-
-def change_json(path, change, zipped=False):
-    value = json.loads(gzip.decompress(path.read_bytes()) if zipped else path.read_bytes())
-    change(value)
-    content = json.dumps(value).encode()
-    path.write_bytes(gzip.compress(content) if zipped else content)
 
 
 def test_a_bundle_verifies_elsewhere_and_says_how_far_it_can_be_trusted(parsefleet, published):
@@ -110,22 +100,6 @@ def test_any_changed_byte_removed_file_or_added_file_is_found(bundle, name):
     assert "is a link" in problems(root)
 
 
-def test_failing_cases_that_are_deleted_with_every_figure_and_hash_redone_are_found(parsefleet, published, tmp_path):
-    cases = json.loads((published / "unsigned/reports/red.json").read_text())["cases"]
-    assert {case["score"] for case in cases if case["arm"] == "pymupdf-text"} == {0}
-    trimmed = shutil.copytree(SAMPLE_DATASET, tmp_path / "trimmed")
-    write_rows(trimmed, read_rows(trimmed)[:5])
-    parsefleet("run", "--dataset", trimmed, "--arms", "strike,pymupdf-text", "--run-id", "red")
-    parsefleet("publish", "red", "--out", "forged")
-    parsefleet("publish", "red", "--out", "forged-private", "--private")
-    assert "may have been dropped" in parsefleet("verify", "forged").stdout
-    lacking = f"lacks {len(read_rows(SAMPLE_DATASET)) - 5} cases"
-    assert lacking in parsefleet("verify", "forged", "--dataset", SAMPLE_DATASET, exit_code=1).stderr
-    assert "other cases" in problems(tmp_path / "forged-private", SAMPLE_DATASET)
-    shutil.copy(published / "signed/SHA256SUMS.sig", tmp_path / "forged")
-    parsefleet("verify", "forged", "--trusted-key", published / "ours.pub", exit_code=1)
-
-
 def drop_a_record(log):
     def drop(root):
         chunk = next((root / "runs/red" / log).rglob("*.gz"))
@@ -137,12 +111,26 @@ def drop_a_record(log):
     return drop
 
 
-def drop_failures(root):
-    def keep_passes(scores):
-        for arm in scores["arms"]:
-            arm["cases"] = [case for case in arm["cases"] if case["score"]]
+def change_failures(fields):
+    """Without fields, it drops them."""
 
-    change_json(root / "runs/checks/scores.json.gz", keep_passes, zipped=True)
+    def change(scores):
+        for arm in scores["arms"]:
+            arm["cases"] = [one if one["score"] else one | fields for one in arm["cases"] if one["score"] or fields]
+
+    return lambda root: change_json(root / "runs/checks/scores.json.gz", change, zipped=True)
+
+
+def change_report(change):
+    def forge(root):
+        change_json(root / "reports/red.json", change)
+        rewrite_readme(root)
+
+    return forge
+
+
+def change_run(change):
+    return lambda root: rewrite_cases(root, "red", change)
 
 
 def replace_in(path, old, new):
@@ -164,13 +152,38 @@ def replace_in(path, old, new):
         ("unsigned", replace_in("README.md", "| 0.0% |", "| 90.0% |"), "README.md does not say"),
         ("unsigned", replace_in("runs/checks/cases-*", "74,400", "euros"), "not those that its manifest names"),
         ("unsigned", replace_in("reports/red.json", "{", "["), "not well formed"),
-        ("private", drop_failures, "not one for each case"),
+        ("unsigned", change_report(lambda report: report["summary"].append("pymupdf-text won.")), "at 'summary'"),
+        ("unsigned", change_report(lambda report: report["notices"].clear()), "at 'notices'"),
+        ("unsigned", change_report(lambda report: report["ranking"][1].pop("stale_rate")), "ranking[1].stale_rate"),
+        ("unsigned", lambda root: (root / "reports/best.html").touch(), "other files than the two reports"),
+        ("unsigned", change_run(lambda cases, files: cases.append(cases[0])), "more than once"),
+        ("unsigned", change_run(lambda cases, files: files.append(files[0])), "two files in the place of one"),
+        ("private", change_failures(None), "not one for each case"),
+        ("private", change_failures({"weight": 0}), "has no weight"),
     ],
 )
 def test_an_edit_is_found_though_the_hashes_are_redone(bundle, name, forge, found):
     forge(root := bundle(name))
     rehash(root)
     assert found in problems(root)
+
+
+def test_other_sentences_under_the_name_of_another_release_need_a_trusted_key(bundle):
+    root = bundle("unsigned")
+    change_json(root / "bundle.json", lambda index: index.update(parsefleet_version="0.0.1"))
+    change_report(lambda report: report["summary"].append("pymupdf-text won."))(root)
+    rehash(root)
+    with pytest.raises(InputError, match="Verify it with that release"):
+        problems(root)
+    findings = verify(*open_bundle(root), [], Quiet(), trusted=True)
+    assert (findings.problems, "the signer's word" in findings.notices[-1]) == ([], True)
+
+
+def test_a_rewritten_answer_key_cannot_pass_as_a_page_cut_from_the_true_one(published):
+    forged, true = (read_run(FolderStore(published / "unsigned"), "red") for _ in range(2))
+    oracle = next(one for one in forged.manifest.dataset.documents if one.role == "oracle")
+    oracle.whole_sha256, oracle.sha256 = oracle.sha256, "0" * 64
+    assert "other files" in " ".join(tying.unlike_dataset(forged, true))
 
 
 def test_a_private_bundle_holds_no_content(published):
@@ -191,7 +204,8 @@ def test_an_imported_run_is_scored_again_and_reused_and_its_spend_is_not_this_st
         "run", "--dataset", SAMPLE_DATASET, "--smoke", "--arms", "reducto", *paid, "--run-id", "a", "--cases"
     )
     parsefleet("publish", "a", "--out", "B")
-    assert not problems(tmp_path / "B", SAMPLE_DATASET)
+    findings = verify(*open_bundle(tmp_path / "B"), [open_dataset(str(SAMPLE_DATASET))], Quiet())
+    assert (findings.problems, "smoke subset ALONE" in findings.notices[0]) == ([], True)
     assert not list((tmp_path / "B").rglob("exchanges"))
     other = ("--store", "other")
     assert parsefleet.json("import", "B", *other, "--run-id", "theirs")["runs"] == [{"run_id": "theirs", "new": True}]
@@ -209,6 +223,13 @@ def test_an_imported_run_is_scored_again_and_reused_and_its_spend_is_not_this_st
     assert not list(tmp_path.glob("C")) + list(tmp_path.glob(".publishing*"))
 
 
+def test_an_imported_run_has_no_gauges(published, tmp_path):
+    import_runs(*open_bundle(published / "unsigned"), FolderStore(tmp_path), None)
+    for folder, standings in ((published / ".parsefleet", True), (tmp_path, False)):
+        survey = Survey(FolderStore(folder))
+        assert (len(runs := survey.runs()), bool(survey.standings(runs))) == (2, standings)
+
+
 def test_a_bundle_scored_without_math_verifies_where_math_is_installed(parsefleet, tmp_path, monkeypatch):
     need_katex()
     monkeypatch.setenv("PARSEFLEET_KATEX", "")
@@ -218,4 +239,5 @@ def test_a_bundle_scored_without_math_verifies_where_math_is_installed(parseflee
     parsefleet.environment["PARSEFLEET_KATEX"] = "off"
     parsefleet("score", "--suite", "olmocr", "--dataset", "D", "--outputs", "ours=D", "--run-id", "a")
     parsefleet("publish", "a", "--out", "B")
-    assert not problems(tmp_path / "B", tmp_path / "D")
+    findings = verify(*open_bundle(tmp_path / "B"), [open_dataset(str(tmp_path / "D"))], Quiet())
+    assert (findings.problems, "ours has NO SCORE on 1 of" in findings.notices[0]) == ([], True)

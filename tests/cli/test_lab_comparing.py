@@ -5,6 +5,8 @@ import json
 import pytest
 
 from parsefleet.store import open_store
+from parsefleet_scorer.baselines import move_baseline
+from parsefleet_scorer.board import build_board
 from parsefleet_scorer.gauges import StoreCollector
 from tests.support.commands import Parsefleet
 from tests.support.lab_runs import reference, replay, score_replays
@@ -66,13 +68,16 @@ def test_three_systems_differ_only_where_upstream_finds_equivalence_in_six_cases
     assert {one["lane"]: (one["mcnemar_p"], one["p_holm"]) for one in compared["comparisons"]} == whole_lanes
 
 
-def test_the_gate_names_upstreams_regressions_and_trips_on_lost_lanes(scored, tmp_path):
+def test_the_gate_names_upstreams_regressions_trips_on_lost_lanes_and_has_gauges_by_lane(scored, tmp_path):
     parsefleet = scored[0]
     for file in replay("fixture").glob("*.json"):
         refusal = {"schema_version": 2, "case_id": file.stem, "system": "s", "adapter_version": "1"}
         (tmp_path / file.name).write_text(json.dumps(refusal | {"status": "unsupported", "elapsed_seconds": 0}))
-    score_replays(parsefleet, "worse", fixture=replay("degraded"), degraded=tmp_path)
-    gated = parsefleet.json("gate", "worse", "--baseline", "two", exit_code=1)["arms"]
+    store = open_store(str(parsefleet.store))
+    move_baseline(store, "monthly", build_board(store, "two"), "The first")
+    outputs = {"fixture": replay("degraded"), "degraded": tmp_path}
+    worse = score_replays(parsefleet, "worse", flags=("--baseline", "monthly"), exit_code=1, **outputs)
+    gated = parsefleet.json("gate", "worse", "--baseline", "monthly", exit_code=1)["arms"]
 
     rows = reference("baseline-check")["rows"]
     regressions = {row["case_id"] for row in rows if row["classification"] == "regression"}
@@ -83,10 +88,10 @@ def test_the_gate_names_upstreams_regressions_and_trips_on_lost_lanes(scored, tm
     lost = [[cause["check"] for cause in row["causes"]] for row in gated if row["arm"] == "degraded"]
     assert lost == [["unsupported"]] * 10
 
-
-def test_each_lane_has_gauges_of_its_own(scored):
-    collector = StoreCollector(open_store(str(scored[0].store)))
+    collector = StoreCollector(store)
     samples = wait_for(lambda: [one for family in list(collector.collect())[1:] for one in family.samples])
-    scores = [one for one in samples if one.name == "parsefleet_arm_score" and one.labels["arm"] == "fixture"]
-    lanes = [row["lane"] for row in scored[1]["ranking"] if row["arm"] == "fixture"]
-    assert [one.labels["split"].partition("/")[2] for one in scores] == lanes
+    for gauge, wanted, rows in (("gate_tripped", "tripped", gated), ("arm_score", "score", worse["ranking"])):
+        own = [one for one in samples if one.name == f"parsefleet_{gauge}" and one.labels["arm"] == "fixture"]
+        assert {one.labels["split"].partition("/")[2]: one.value for one in own} == {
+            row["lane"]: row[wanted] for row in rows if row["arm"] == "fixture"
+        }

@@ -19,7 +19,8 @@ def replay(name):
     return corpus() / "bench/replays" / _REPLAYS[name]
 
 
-def score_replays(parsefleet, run_id, *names, **folders):
+def score_replays(parsefleet, run_id, *names, flags=(), exit_code=0, **folders):
     outputs = [f"{arm}={folder}" for arm, folder in ({name: replay(name) for name in names} | folders).items()]
     dataset = corpus() / "bench/cases/controlled-v2.yaml"
-    return parsefleet.json("score", "--suite", "lab", "--dataset", dataset, "--run-id", run_id, "--outputs", *outputs)
+    command = ("score", "--suite", "lab", "--dataset", dataset, "--run-id", run_id, *flags)
+    return parsefleet.json(*command, "--outputs", *outputs, exit_code=exit_code)

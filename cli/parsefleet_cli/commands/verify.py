@@ -21,7 +21,7 @@ def verify_bundle(root: Path, key_files: Sequence[Path], locations: Sequence[str
         bundle, store = open_bundle(root)
         signature = signing.check_signature(root, keys)
         with console.showing_progress() as progress:
-            findings = verify(bundle, store, datasets, progress)
+            findings = verify(bundle, store, datasets, progress, trusted=signature.status == "trusted")
         if findings.problems:
             raise failure(root, findings.problems)
     except CheckFailedError as error:
@@ -29,9 +29,10 @@ def verify_bundle(root: Path, key_files: Sequence[Path], locations: Sequence[str
             console.print_json({"bundle": str(root), "verified": False, "message": str(error)})
         raise
     basis = "its cases' scores, which are the publisher's word" if bundle.private else "its records"
-    tied = "Its cases are all those of the dataset."
+    tied = "Each run has all the cases that the dataset gives for its split."
     untied = "Its cases were not held against the dataset, so some may have been dropped. Give --dataset."
-    notices = [signature.sentence, tied if datasets else untied, *findings.notices]
+    unbuilt = "Its HTML reports were checked by their hashes alone, and not built again."
+    notices = _printable([signature.sentence, tied if datasets else untied, unbuilt, *findings.notices])
     if as_json:
         about = {"bundle": str(root), "verified": True, "private": bundle.private, "signature": asdict(signature)}
         runs = [board.report for board in findings.boards]
@@ -39,7 +40,7 @@ def verify_bundle(root: Path, key_files: Sequence[Path], locations: Sequence[str
         return
     print(f"{root} verifies: every file has its hash, and each board follows from {basis}.", *notices, sep="\n")
     for board in findings.boards:
-        print("", *Page("", [_described(board), *board.report["summary"]], [], [], []).printable().summary, sep="\n")
+        print("", *_printable([_described(board), *board.report["summary"]]), sep="\n")
 
 
 def import_bundle(root: Path, key_files: Sequence[Path], run_id: str | None, location: str, as_json: bool) -> None:
@@ -54,6 +55,10 @@ def import_bundle(root: Path, key_files: Sequence[Path], run_id: str | None, loc
     for id_, new in is_new.items():
         print(f"Imported {id_} into {store.location}." if new else f"{store.location} has {id_} already.")
     print(f"{root}: {signature.sentence}")
+
+
+def _printable(sentences: list[str]) -> list[str]:
+    return Page("", sentences, [], [], []).printable().summary
 
 
 def _described(board: Board) -> str:

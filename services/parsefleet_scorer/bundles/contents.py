@@ -7,7 +7,7 @@ from parsefleet.records.runs import RunRecords
 from parsefleet.store import Store, layout
 from parsefleet.v1.run_pb2 import Manifest
 
-INDEX, METHOD = "bundle.json", "README.md"
+INDEX, METHOD, REPORTS = "bundle.json", "README.md", "reports/"
 SUMS, SIGNATURE = "SHA256SUMS", "SHA256SUMS.sig"
 SIGNATURE_NAMESPACE = "parsefleet-bundle"
 
@@ -18,7 +18,7 @@ def has_a_place(path: str) -> bool:
 
 
 def report(run_id: str, format_: str) -> str:
-    return f"reports/{run_id}.{format_}"
+    return f"{REPORTS}{run_id}.{format_}"
 
 
 def private_scores(run_id: str) -> str:

@@ -1,13 +1,17 @@
-"""Holds a published report against one that is built again. A later release may add fields, and reword sentences."""
+"""Holds a published report against one that is built again."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from parsefleet.extracted import Json
 
 _NAMES = ("id", "arm", "lane", "higher", "lower", "location")
-_EXPLANATIONS = ("summary", "notices", "message", "status_message", "evidence", "found", "math_renderer")
+_SENTENCES = ("summary", "notices")
+# These can quote the machine: what it lacks, its KaTeX, and what its secret settings made it mask.
+_DETAILS = ("message", "error", "evidence", "found", "math_renderer")
+_NOTHING = "nothing"
 
 
 @dataclass(frozen=True)
@@ -15,25 +19,34 @@ class Mismatch:
     path: str
     published: Json
     rebuilt: Json
-    is_wording: bool
+    kind: Literal["figure", "wording", "detail"]
+    """Another release may differ in wording, which takes in added fields, and another machine in details."""
 
 
 def mismatches(published: Json, rebuilt: Json, path: str = "", key: str = "") -> Iterator[Mismatch]:
-    if key in _EXPLANATIONS and not (key == "summary" and isinstance(published, dict)):
-        if published != rebuilt:
-            yield Mismatch(path, published, rebuilt, True)
-    elif isinstance(published, dict) and isinstance(rebuilt, dict):
-        for name, value in published.items():
-            yield from mismatches(value, rebuilt.get(name, "nothing"), f"{path}.{name}".lstrip("."), name)
+    if isinstance(published, dict) and isinstance(rebuilt, dict):
+        for name in published | rebuilt:
+            inner = f"{path}.{name}".lstrip(".")
+            if name not in rebuilt:
+                yield Mismatch(inner, published[name], _NOTHING, "figure")
+            elif name not in published:
+                yield Mismatch(inner, _NOTHING, rebuilt[name], "figure" if name in ("cases", "score") else "wording")
+            else:
+                yield from mismatches(published[name], rebuilt[name], inner, name)
     elif isinstance(published, list) and isinstance(rebuilt, list):
         if len(published) != len(rebuilt):
-            yield Mismatch(path, f"{len(published):,} entries", f"{len(rebuilt):,}", False)
+            sizes = f"{len(published):,} entries", f"{len(rebuilt):,}"
+            yield Mismatch(path, *sizes, "wording" if path in _SENTENCES else "figure")
             return
         for index, pair in enumerate(zip(published, rebuilt, strict=True)):
             yield from mismatches(pair[0], pair[1], f"{path}[{index}]", key)
     elif not _is_same(published, rebuilt):
-        sentences = all(isinstance(one, str) and " " in one for one in (published, rebuilt))
-        yield Mismatch(path, published, rebuilt, sentences and key not in _NAMES)
+        pair = published, rebuilt
+        if key in _DETAILS and all(isinstance(one, str) for one in pair):
+            yield Mismatch(path, *pair, "detail")
+        else:
+            sentences = key not in _NAMES and all(isinstance(one, str) and " " in one for one in pair)
+            yield Mismatch(path, *pair, "wording" if sentences else "figure")
 
 
 def _is_same(published: Json, rebuilt: Json) -> bool:

@@ -4,7 +4,7 @@ import copy
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from parsefleet.errors import DamagedError, InputError, NotFoundError
+from parsefleet.errors import InputError
 from parsefleet.records import codec
 from parsefleet.records.runs import read_manifest, read_purge
 from parsefleet.store import Store, layout
@@ -13,7 +13,7 @@ from parsefleet.v1.bundle_pb2 import Bundle
 from parsefleet.v1.run_pb2 import Manifest
 from parsefleet_scorer.bundles.contents import stored_keys
 from parsefleet_scorer.bundles.opening import failure
-from parsefleet_scorer.bundles.verifying import whole_run
+from parsefleet_scorer.bundles.verifying import MALFORMED, whole_run, why_malformed
 
 
 def import_runs(bundle: Bundle, source: Store, store: Store, new_id: str | None) -> dict[str, bool]:
@@ -39,8 +39,8 @@ def _checked(source: Store, run_id: str, new_id: str) -> tuple[Manifest, dict[st
     """Its new manifest, and where each of its files goes."""
     try:
         run, records, problems = whole_run(source, run_id)
-    except (DamagedError, NotFoundError) as error:
-        raise failure(Path(source.location), [str(error)]) from error
+    except MALFORMED as error:
+        raise failure(Path(source.location), [f"Run {run_id}: {why_malformed(error)}"]) from error
     if problems:
         raise failure(Path(source.location), [f"Run {run_id}: {problem}" for problem in problems])
     manifest = copy.deepcopy(run.manifest)

@@ -30,6 +30,9 @@ def open_bundle(root: Path) -> tuple[Bundle, Store]:
     named = [entry.run_id for entry in bundle.runs]
     if not named or sorted(named) != store.folders(layout.RUNS) or not all(map(layout.is_name, named)):
         raise failure(root, [f"{contents.INDEX} names other runs than it holds."])
+    reports = sorted(contents.report(run_id, format_) for run_id in named for format_ in ("html", "json"))
+    if sorted(store.keys(contents.REPORTS)) != reports:
+        raise failure(root, [f"{contents.REPORTS} holds other files than the two reports of each run."])
     if bundle.signed and store.size(contents.SIGNATURE) is None:
         raise failure(root, [f"{contents.SIGNATURE} was removed."])
     return bundle, store

@@ -4,6 +4,7 @@ Its ids are salted with the dataset's answer key, so that only those who hold th
 """
 
 import gzip
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -49,6 +50,9 @@ def loose_ends(manifest: Manifest, scores: Scores) -> Iterator[str]:
     for name in {*by_arm, *(arm.name for arm in manifest.arms)}:
         if by_arm[name] != Counter(set(manifest.dataset.case_ids)):
             yield f"the scores of {name} are not one for each case that its manifest lists."
+    scored = [(case.score, case.weight) for arm in scores.arms for case in arm.cases if case.score is not None]
+    if not all(0 <= score <= 1 and 0 < weight < math.inf for score, weight in scored):
+        yield "it has a score that is not from 0 to 1, or that has no weight."
 
 
 def unlike_dataset(manifest: Manifest, wanted: Run) -> Iterator[str]:

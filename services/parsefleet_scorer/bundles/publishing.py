@@ -86,6 +86,6 @@ def _run_files(store: Store, entry: BundledRun, request: PublishRequest) -> Gene
     else:
         yield from ((key, store.get(key)) for key in contents.stored_keys(store, run.manifest, records))
     yield layout.manifest(run_id), codec.encode(board.manifest)
-    yield contents.report(run_id, "json"), as_json(whole_report(board)).encode()
+    yield contents.report(run_id, "json"), as_json(whole_report(board))
     yield contents.report(run_id, "html"), render(board_output(board), "html")
     return json.loads(as_json(board.report))

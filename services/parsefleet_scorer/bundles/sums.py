@@ -1,12 +1,15 @@
 """The list of a bundle's files with their hashes, as `sha256sum` writes it."""
 
+import contextlib
+import gzip
 import hashlib
 import os
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
-from parsefleet import userfiles
+from parsefleet import limits, userfiles
 from parsefleet_scorer.bundles.contents import SIGNATURE, SUMS, has_a_place
 
 
@@ -28,6 +31,9 @@ def differences(root: Path) -> list[str]:
     if write_sums(listed) != content:
         return [f"{SUMS} was changed."]
     files = {path for path, kind in entries.items() if kind == "file"} - {SUMS, SIGNATURE}
+    if large := [path for path in sorted(files) if _is_too_large(root / path)]:
+        most = limits.MAX_FILE_BYTES // limits.MB
+        return [f"{path!a} holds over {most} MB, which is the limit for a file of a bundle." for path in large]
     folders = {str(parent) for path in [*listed, *files] for parent in PurePosixPath(path).parents}
     added = (files - set(filter(has_a_place, listed))) | (
         {path for path, kind in entries.items() if kind == "folder"} - folders
@@ -47,6 +53,17 @@ def _entries(root: Path, prefix: str) -> Iterator[tuple[str, str]]:
                 yield from _entries(root, f"{prefix}{entry.name}/")
             else:
                 yield prefix + entry.name, "file" if entry.is_file(follow_symlinks=False) else "other"
+
+
+def _is_too_large(path: Path) -> bool:
+    """As it is, or unzipped. Damage is for its reader to name."""
+    size = path.stat().st_size
+    if path.suffix == ".gz" and size <= limits.MAX_FILE_BYTES:
+        size = 0
+        with contextlib.suppress(gzip.BadGzipFile, EOFError, zlib.error), gzip.open(path) as file:
+            while size <= limits.MAX_FILE_BYTES and (piece := file.read(limits.PIECE_BYTES)):
+                size += len(piece)
+    return size > limits.MAX_FILE_BYTES
 
 
 def _sha256(path: Path) -> str:

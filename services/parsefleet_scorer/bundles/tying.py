@@ -1,5 +1,6 @@
 """Ties a run's records to its list of cases, and that list to the dataset."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from parsefleet import identity
@@ -7,6 +8,7 @@ from parsefleet.records.kinds import is_result, succeeded
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.units import SOURCE, JudgeUnit, ParseUnit, ReadUnit
 from parsefleet.v1.records_pb2 import FAILURE_KIND_UNFIT
+from parsefleet.v1.run_pb2 import Document
 from parsefleet_scorer.wording import count, listed
 from parsefleet_suites import find_suite
 from parsefleet_suites.intake import digest_of
@@ -21,6 +23,12 @@ def loose_ends(run: Run, records: RunRecords) -> Iterator[str]:
         run.cases, dataset.documents
     ) != dataset.digest:
         yield "its cases and files are not those that its manifest names."
+        return
+    if repeated := [id_ for id_, times in Counter(dataset.case_ids).items() if times > 1]:
+        yield f"it counts {listed(repeated, _NAMED)} more than once."
+        return
+    if len({(one.id, one.role) for one in dataset.documents}) != len(dataset.documents):
+        yield "it has two files in the place of one."
         return
     units = find_suite(manifest.suite).units(run)
     parses = [unit for unit in units if isinstance(unit, ParseUnit)]
@@ -55,10 +63,8 @@ def unlike_dataset(run: Run, wanted: Run) -> Iterator[str]:
     yield from unlike_cases(list(own), list(theirs))
     if changed := [id_ for id_, case in own.items() if identity.digest(theirs.get(id_, case)) != identity.digest(case)]:
         yield f"the dataset has other wording or answers for {listed(changed, _NAMED)}."
-    # A page that another release cuts from the same PDF may have other bytes.
     has, should = (
-        {(file.id, file.role): file.whole_sha256 or file.sha256 for file in one.manifest.dataset.documents}
-        for one in (run, wanted)
+        {(file.id, file.role): _content(file) for file in one.manifest.dataset.documents} for one in (run, wanted)
     )
     differing = [key for key in {**has, **should} if has.get(key) != should.get(key)]
     ids = [id_ for id_, role in differing if _is_key(role) or ((id_, role) in has and (id_, role) in should)]
@@ -71,6 +77,11 @@ def unlike_cases(own: Sequence[str], wanted: Sequence[str]) -> Iterator[str]:
         yield f"it lacks {count(len(lacking), 'case')} of the dataset: {listed(lacking, _NAMED)}."
     if extra := sorted(set(own) - set(wanted)):
         yield f"it has {count(len(extra), 'case')} that the dataset has not: {listed(extra, _NAMED)}."
+
+
+def _content(file: Document) -> tuple[str, str]:
+    """A page that another release cuts from the same PDF may have other bytes. Any other file must have the same."""
+    return file.whole_sha256, "" if file.whole_sha256 else file.sha256
 
 
 def _is_key(role: str) -> bool:

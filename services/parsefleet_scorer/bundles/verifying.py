@@ -4,11 +4,12 @@ import contextlib
 import copy
 import json
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 
+import parsefleet
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import DamagedError, InputError, NotFoundError
 from parsefleet.extracted import Json
@@ -16,19 +17,20 @@ from parsefleet.progress import Progress
 from parsefleet.records.runs import Run, RunRecords, read_document, read_manifest, read_run
 from parsefleet.store import Store, layout
 from parsefleet.v1.bundle_pb2 import Bundle, BundledRun
-from parsefleet.v1.run_pb2 import Manifest
+from parsefleet.v1.run_pb2 import Dataset, Manifest
 from parsefleet_scorer.board import Board, build_board
 from parsefleet_scorer.bundles import contents, private, tying
 from parsefleet_scorer.bundles.boards import private_board, whole_report
-from parsefleet_scorer.bundles.figures import mismatches
+from parsefleet_scorer.bundles.figures import Mismatch, mismatches
 from parsefleet_scorer.bundles.method import method_page
+from parsefleet_scorer.bundles.reach import left_out
 from parsefleet_scorer.render.data import as_json
 from parsefleet_suites import find_suite
 from parsefleet_suites.intake import take_in
 
 _SHOWN = 5
 # Every hash is right by now, so these come from files that were written to mislead.
-_MALFORMED = (
+MALFORMED = (
     DamagedError,
     NotFoundError,
     ValueError,
@@ -38,6 +40,8 @@ _MALFORMED = (
     ArithmeticError,
     OSError,
     EOFError,
+    RecursionError,
+    zlib.error,
 )
 
 
@@ -49,24 +53,40 @@ class Findings:
     """As they were built again."""
 
 
-def verify(bundle: Bundle, store: Store, datasets: Sequence[DatasetFiles], progress: Progress) -> Findings:
-    findings, reports = Findings(), []
+def verify(
+    bundle: Bundle, store: Store, datasets: Sequence[DatasetFiles], progress: Progress, *, trusted: bool = False
+) -> Findings:
+    """`trusted` means that it is signed by a key that the verifier trusts."""
+    findings, reports, reworded = Findings(), [], []
+    same_release = bundle.parsefleet_version == parsefleet.__version__
     for entry in bundle.runs:
         try:
-            published = json.loads(store.get(contents.report(entry.run_id, "json")))
+            published = {**json.loads(store.get(contents.report(entry.run_id, "json")))}
             board, problems = _private(entry, store, published) if bundle.private else _full(entry, store)
-            if board:
-                problems = list(_unlike_report(published, board, findings))
-        except _MALFORMED as error:
-            board, problems = None, [str(error) if isinstance(error, InputError) else "its files are not well formed."]
+            found = list(mismatches(published, json.loads(as_json(whole_report(board))))) if board else []
+        except MALFORMED as error:
+            board, problems = None, [why_malformed(error)]
         if board:
+            wrong = [one for one in found if one.kind == "figure" or (one.kind == "wording" and same_release)]
+            unlike, dataset = _unlike_datasets(board, datasets, progress)
+            problems = [*map(_described, wrong[:_SHOWN]), *unlike]
+            reworded += [one for one in found if one.kind == "wording"]
+            notices = list(left_out(board, dataset))
+            if any(one.kind == "detail" for one in found):
+                notices.append("some of its cases' messages are not those that this machine writes.")
+            findings.notices += (f"Run {entry.run_id}: {notice}" for notice in notices)
             findings.boards.append(board)
             reports.append(published | {"cases": None})
-            problems += _unlike_datasets(board, datasets, progress)
         findings.problems += (f"Run {entry.run_id}: {problem}" for problem in problems)
     if not findings.problems and not _has_own_page(bundle, store, reports):
         findings.problems.append(f"{contents.METHOD} does not say what its reports do.")
+    if reworded and not findings.problems:
+        findings.notices.append(_of_another_release(bundle, trusted))
     return findings
+
+
+def why_malformed(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else "its files are not well formed."
 
 
 def whole_run(store: Store, run_id: str) -> tuple[Run, RunRecords, list[str]]:
@@ -80,10 +100,10 @@ def whole_run(store: Store, run_id: str) -> tuple[Run, RunRecords, list[str]]:
 
 
 def _full(entry: BundledRun, store: Store) -> tuple[Board | None, list[str]]:
-    manifest, problems = read_manifest(store, entry.run_id), whole_run(store, entry.run_id)[2]
+    run, _, problems = whole_run(store, entry.run_id)
     if problems:
         return None, problems
-    with _turned_off([name for name in find_suite(manifest.suite).extras if not entry.extras.get(name, True)]):
+    with _turned_off([name for name in find_suite(run.manifest.suite).extras if not entry.extras.get(name, True)]):
         board = build_board(store, entry.run_id, entry.scoring, prices=dict(entry.compute_prices))
     if any(entry.extras.get(name) and not there for name, there in board.scores.extras.items()):
         raise InputError(f"{entry.run_id} was scored with an extra that is missing here. {board.scores.notices[0]}")
@@ -97,28 +117,40 @@ def _private(entry: BundledRun, store: Store, published: Json) -> tuple[Board | 
     return None if problems else private_board(entry, manifest, scores, published["spend"]), problems
 
 
-def _unlike_report(published: Json, board: Board, findings: Findings) -> Iterator[str]:
-    core = {"cases": "nothing", "ranking": "nothing"}
-    found = list(mismatches(core | published, json.loads(as_json(whole_report(board)))))
-    if any(one.is_wording for one in found):
-        findings.notices.append(f"The report of {board.run_id} has other sentences than this release would write.")
-    for one in islice((one for one in found if not one.is_wording), _SHOWN):
-        yield f"its report has {one.published!a:.80} at {one.path!a}, and its records give {one.rebuilt!a:.80}."
+def _described(one: Mismatch) -> str:
+    return f"its report has {one.published!a:.80} at {one.path!a}, and its records give {one.rebuilt!a:.80}."
 
 
-def _unlike_datasets(board: Board, datasets: Sequence[DatasetFiles], progress: Progress) -> list[str]:
-    """A run needs to match only one of them."""
+def _of_another_release(bundle: Bundle, trusted: bool) -> str:
+    """Anyone can name another release, so that excuses other sentences only if a trusted key vouches for them."""
+    said = (
+        f"It says that parsefleet {bundle.parsefleet_version!a:.40} made it. Its figures are right, but its reports "
+        f"and {contents.METHOD} have other sentences or fewer fields than {parsefleet.__version__} writes."
+    )
+    if not trusted:
+        raise InputError(f"{said} Verify it with that release, or give the publisher's key as --trusted-key.")
+    return f"{said} Those are the signer's word."
+
+
+def _unlike_datasets(
+    board: Board, datasets: Sequence[DatasetFiles], progress: Progress
+) -> tuple[list[str], Dataset | None]:
+    """How it differs from the nearest of them, and that one. A run needs to match only one."""
     source = board.source
     unlike = partial(tying.unlike_dataset, source.run) if source else partial(private.unlike_dataset, board.manifest)
     found, refusals = [], []
     for files in datasets:
         try:
-            found.append(list(unlike(_run_on(files, board.manifest, progress))))
+            wanted = _run_on(files, board.manifest, progress)
         except InputError as error:
             refusals.append(error)
+            continue
+        if not (problems := list(unlike(wanted))):
+            return [], wanted.manifest.dataset
+        found.append(problems)
     if refusals and not found:
         raise InputError(f"{board.run_id} needs a {board.manifest.suite} dataset too. {refusals[0]}")
-    return min(found, key=len, default=[])
+    return min(found, key=len, default=[]), None
 
 
 def _run_on(files: DatasetFiles, manifest: Manifest, progress: Progress) -> Run:
@@ -131,7 +163,7 @@ def _run_on(files: DatasetFiles, manifest: Manifest, progress: Progress) -> Run:
 def _has_own_page(bundle: Bundle, store: Store, reports: Sequence[Json]) -> bool:
     try:
         return store.get(contents.METHOD) == method_page(bundle, reports)
-    except _MALFORMED:
+    except MALFORMED:
         return False
 
 

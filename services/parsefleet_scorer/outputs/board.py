@@ -71,7 +71,9 @@ def _facts(board: Board) -> list[str]:
         spent += f", under the approval {report['approval_id']}"
     if report["reused_run_id"]:
         spent += f". Records that had cost {dollars(spend['reused_usd'])} were reused from {report['reused_run_id']}"
-    size = f"{count(dataset['cases'], 'case')} on {count(dataset['documents'], 'document')}"
+    size = count(dataset["cases"], "case")
+    if not board.has_lanes:
+        size += f" on {count(dataset['documents'], 'document')}"
     asks = [count(report["asks"], "ask")] if report["reader"] else []
     name = "A private report" if report["private"] else f"Dataset {dataset['location']}"
     return [

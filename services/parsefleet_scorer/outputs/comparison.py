@@ -62,12 +62,13 @@ def _names(pair: Row) -> tuple[str, str]:
 
 def _sentence(pair: Row, margin: float, scores: Scores) -> str:
     (first, second), verdict = _names(pair), pair["verdict"]
+    unit = scores.case_noun if "lane" in pair else "document"
     if verdict == UNSUPPORTED:
         sides = zip((first, second), (pair["first"], pair["second"]), strict=True)
         return f"Unsupported by {listed([name for name, side in sides if side['completion'] is None])}."
     if verdict == "too_incomplete":
         short = [
-            f"{name} completed {rate(side['completion'])} of the documents, and has a score on "
+            f"{name} completed {rate(side['completion'])} of the {unit}s, and has a score on "
             f"{rate(side['coverage'])} of the {scores.case_noun}s"
             for name, side in zip((first, second), (pair["first"], pair["second"]), strict=True)
             if min(side["completion"], side["coverage"]) < MIN_COMPLETE
@@ -85,9 +86,9 @@ def _sentence(pair: Row, margin: float, scores: Scores) -> str:
     corrected = f" once {count(pair['family'], 'pair')} are allowed for" * (pair["p_value"] < ALPHA)
     needed = pair["more_documents"]
     settling = (
-        f"About {count(needed, 'more document')} like these would settle it, if the difference stays as measured."
+        f"About {count(needed, f'more {unit}')} like these would settle it, if the difference stays as measured."
         if needed
-        else "No practical number of documents would settle it."
+        else f"No practical number of {unit}s would settle it."
     )
     return (
         f"Inconclusive: {first} against {second} is {measured}. That shows neither a difference{corrected}, nor "

@@ -47,18 +47,18 @@ function boardKey(data, arms) {
     [
       (arm) => arm.within_margin && !arm.best,
       `Within ${marginInPoints(data)}`,
-      "Shown to be at most that far below the top parser, which is the complete one with the highest score.",
+      "Shown to be at most that far below the top arm, which is the complete one with the highest score.",
     ],
     [
       (arm) => arm.completion < 1 || arm.coverage < 1,
       "Completion",
-      `The share of documents parsed. A score leaves out any ${data.case_noun}s that were not scored.`,
+      `The share of the work completed. A score leaves out any ${data.case_noun}s that were not scored.`,
     ],
     [(arm) => arm.reference, "Reference", "A yardstick, not for sale."],
     [
       (arm) => isIncomplete(data, arm),
       "Incomplete",
-      `Under ${chosenRate(data.min_complete)} of its documents were parsed, or of its ${data.case_noun}s scored.`,
+      `Under ${chosenRate(data.min_complete)} of its work was completed, or of its ${data.case_noun}s scored.`,
     ],
     [
       (arm) => arm.usd_per_1k_pages !== null,

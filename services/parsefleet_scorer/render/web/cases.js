@@ -20,8 +20,8 @@ class CaseList {
     this.#table = new Table({ label: title, classes: `cases ${matrixClasses(data)}`, pageSize: 12, empty });
     const kinds = [
       ["all", `All ${data.case_noun}s`],
-      ["failed", "Some parser fails"],
-      ["disputed", "Parsers disagree"],
+      ["failed", "Some arm fails"],
+      ["disputed", "Arms disagree"],
     ];
     const chooseKind = (kind) => {
       this.#kind = kind;
@@ -131,7 +131,7 @@ class CaseList {
       },
       {
         key: "failing",
-        title: "Parsers failing",
+        title: "Arms failing",
         classes: "figure failing",
         descending: true,
         value: (index) => this.#failing(index),

@@ -38,7 +38,7 @@ function badge(text, kind = "") {
 function armBadges(data, arm) {
   return [
     arm.reference && badge("reference"),
-    arm.best && badge("top parser", "good"),
+    arm.best && badge(data.lane ? "top arm" : "top parser", "good"),
     arm.within_margin && !arm.best && badge(`within ${marginInPoints(data)}`, "good"),
     isIncomplete(data, arm) && badge("incomplete", "warning"),
   ];
