@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 datasets = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(datasets, name="dataset", help="Keep datasets in a store, for schedules and clusters with no internet.")
+app.add_typer(datasets, name="dataset", help="Keep datasets in a store. Schedules and offline clusters need it.")
 app.add_typer(reporting.app)
 app.add_typer(bundling.app)
 
@@ -56,7 +56,11 @@ def _root(
         bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Ranks document parsers by accuracy, time and cost. Start with `parsefleet demo`."""
+    """Ranks document parsers by accuracy, time and cost.
+
+    Start with `parsefleet demo`. For your own Word files: `forge`, then `run`, then `report`. An arm is a system under
+    test, and a board is a run's ranking of its arms.
+    """
 
 
 @app.command()
@@ -98,7 +102,7 @@ def forge(
     replace: Annotated[bool, Option("--replace", help="Replace a dataset that forge made in that folder.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Make a redline dataset from Word files with tracked changes, or from synthetic ones."""
+    """Make a dataset from Word files with tracked changes. With --synthetic, it writes the files too."""
     from parsefleet_cli.commands import forge as command
     from parsefleet_suites.redline.forge.build import Options
     from parsefleet_suites.redline.forge.scanning import Scans
@@ -140,7 +144,7 @@ def parse(
 
 @app.command()
 def arms(as_json: Json = False) -> None:
-    """List the parsers."""
+    """List the systems under test, with their prices and keys."""
     from parsefleet_cli.commands.listings import list_arms
 
     list_arms(as_json)
@@ -148,7 +152,7 @@ def arms(as_json: Json = False) -> None:
 
 @app.command()
 def suites(as_json: Json = False) -> None:
-    """List the benchmarks."""
+    """List the benchmarks and their splits."""
     from parsefleet_cli.commands.listings import list_suites
 
     list_suites(as_json)

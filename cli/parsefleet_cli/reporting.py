@@ -70,7 +70,7 @@ def compare(
     private: Private = False,
     margin: Margin = None,
 ) -> None:
-    """Tell whether a difference is real: between two arms, or for each arm between two runs."""
+    """Tell whether a difference is real. It takes two arms, or each arm of two runs."""
     from parsefleet.v1.scorer_pb2 import CompareRequest
     from parsefleet_cli.commands.report import print_comparison, side
 
@@ -92,7 +92,7 @@ def gate(
     scoring: Scoring = "",
     private: Private = False,
 ) -> None:
-    """Exit 1 if an arm's score or completion fell by more than noise, or a critical case now fails."""
+    """Exit 1 if an arm got worse. That is a fall in score or completion beyond noise, or a critical case that fails."""
     from parsefleet.v1.scorer_pb2 import GateRequest
     from parsefleet_cli.commands.report import print_gate
 
@@ -113,7 +113,7 @@ def audit(
     seed: Annotated[int | None, Option(min=0, max=2**31, help="Draws another sample. [default: 0]")] = None,
     labels: Annotated[Path | None, Option(metavar="FILE", help="The sample, with its labels filled in.")] = None,
 ) -> None:
-    """Export a blind sample of answers as CSV. With --labels, report how well the judge agrees."""
+    """Check the judge against a person's labels. It writes a blind sample as CSV, and --labels reads that back."""
     from parsefleet_cli.commands import audit as command
 
     if labels is None:

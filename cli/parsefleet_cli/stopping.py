@@ -1,26 +1,53 @@
 """How a command that drives a run stops, and what it says then."""
 
 import asyncio
+import contextlib
+import os
 import shlex
 import signal
+import threading
+from collections.abc import Callable
 
 from parsefleet import settings
 from parsefleet.errors import CapReachedError, InputError, ParsefleetError, UnavailableError
 from parsefleet_cli.flags import DEFAULT_STORE
+from parsefleet_jobs.budget import settle_seconds
 from parsefleet_jobs.lease import launch_id
 from parsefleet_jobs.spec import Spec
 
+_CLEAN_UP_SECONDS = 5
+_EXIT_SECONDS = 1
+_SHOW_CURSOR = "\x1b[?25h\n"
 
-def cancel_on_signals() -> None:
-    """Once. A second signal ends the process on the spot, which the store also survives."""
+
+def cancel_on_signals(stopped: Callable[[], ParsefleetError]) -> None:
+    """A second signal, or a stop that drags on, ends the process on the spot, which the store also survives.
+
+    A thread cannot be cancelled, so a stalled store or a large report would else hold the command for minutes.
+    `stopped` gives what to say then.
+    """
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
-    stops = (signal.SIGINT, signal.SIGTERM)
+    assert task
+    stops, patience = (signal.SIGINT, signal.SIGTERM), settle_seconds() + _CLEAN_UP_SECONDS
+
+    def leave(*_: object) -> None:
+        error = stopped()
+        with contextlib.suppress(OSError):
+            os.write(2, f"{_SHOW_CURSOR * os.isatty(2)}parsefleet: {error}\n".encode(errors="replace"))
+        os._exit(error.exit_code)
+
+    def leave_after(seconds: float) -> None:
+        timer = threading.Timer(seconds, leave)
+        timer.daemon = True
+        timer.start()
 
     def stop() -> None:
         for number in stops:
-            signal.signal(number, signal.SIG_DFL)
-        if task:
-            task.cancel()
+            loop.remove_signal_handler(number)
+            signal.signal(number, leave)
+        leave_after(patience)
+        task.add_done_callback(lambda _: leave_after(_EXIT_SECONDS))
+        task.cancel()
 
     for number in stops:
         loop.add_signal_handler(number, stop)

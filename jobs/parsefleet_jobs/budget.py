@@ -20,6 +20,10 @@ from parsefleet.v1.records_pb2 import Allowance, Settlement
 _POLL_SECONDS = 0.25
 
 
+def settle_seconds() -> float:
+    return settings.positive_number("PARSEFLEET_SETTLE_SECONDS", 10)
+
+
 @dataclass
 class Grant:
     """The whole allowance counts as spent from `sent` until `charged_usd` is known."""
@@ -56,7 +60,7 @@ class Budget:
         self._freed = asyncio.Event()
         self._allowances = ChunkWriter(store, run_id, ALLOWANCES)
         self._settlements = ChunkWriter(store, run_id, SETTLEMENTS)
-        self.settle_seconds = settings.positive_number("PARSEFLEET_SETTLE_SECONDS", 10)
+        self.settle_seconds = settle_seconds()
         self._follower = LogFollower(store, run_id, SETTLEMENTS)
         self._following = asyncio.Lock()
         self._settled: dict[str, float] = {}

@@ -110,7 +110,7 @@ class Driver:
                 allowance=allowance,
                 request_interval_seconds=self._stages.lanes[arm.account.vendor].request_interval_seconds,
                 destinations=self._destinations,
-                arm_is_working=stage.is_working,
+                arm_is_working=stage.may_blame(unit.id),
                 file_type=unit.document.file_type,
                 max_attempts=unit.max_attempts,
             )

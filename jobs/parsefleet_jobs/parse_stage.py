@@ -1,42 +1,69 @@
 """One arm's parses. A job that is bought is asked for under the same allowance until it is collected."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 
 from parsefleet import retries
 from parsefleet.errors import UnavailableError
 from parsefleet.records.kinds import succeeded
 from parsefleet.v1.records_pb2 import FAILURE_KIND_BAD_REPLY, FAILURE_KIND_TRANSIENT, ParseRecord
 from parsefleet_jobs.budget import Grant
-from parsefleet_jobs.stage import MAX_ATTEMPTS, Job, Stage
+from parsefleet_jobs.reuse import Reuse
+from parsefleet_jobs.stage import MAX_ATTEMPTS, Controls, Job, Source, Stage
 
 _MAX_JOBS_GONE = 3
+_FIRST_WAITS_PAST_AN_OUTAGE = 3600  # An hour, which no Job waits between its restarts.
+_HOW_IT_ENDS = " If a document is at fault, a resume after an hour's rest can count it as the arm's failure."
 
 
 class ParseStage(Stage[ParseRecord]):
     """What stops it, such as a refused key, stops no other arm."""
 
     stops_the_run = False
-    _jobs_gone = 0
 
-    @property
-    def is_working(self) -> bool:
-        return self._has_succeeded and not self._breaker.pauses
+    def __init__(
+        self, source: Source, stored: Mapping[str, ParseRecord], reuse: Reuse[ParseRecord], controls: Controls
+    ) -> None:
+        super().__init__(source, stored, reuse, controls)
+        self._jobs_gone = 0
+        self._successes = 0
+        self._successes_when_sent: dict[str, int] = {}
+        rested_before = time.time() - _FIRST_WAITS_PAST_AN_OUTAGE * retries.first_wait_seconds()
+        self._rested = {id_ for id_ in self._failed_before if stored[id_].attempt.end_time.seconds < rested_before}
+
+    def may_blame(self, parse_id: str) -> bool:
+        """Whether one more failure of this parse may be put down to its document, and not to an outage.
+
+        An outage can outlast a driver, so for a parse that failed under an earlier one, old successes prove nothing.
+        It takes a success since its last try, or else a long rest. Even then the first try is not blamed: a retry
+        queues behind new work, which shows an outage.
+        """
+        if self._breaker.pauses or not self._has_succeeded:
+            return False
+        if parse_id not in self._failed_before:
+            return True
+        seen = self._successes_when_sent.get(parse_id)
+        return seen is not None and (self._successes > seen or parse_id in self._rested)
 
     async def obtain(self, job: Job[ParseRecord]) -> None:
         try:
             await super().obtain(job)
+            if job.work_id in self._successes_when_sent and job.work_id not in self.results and not self._stopped:
+                self.last_trouble = self.last_trouble.removesuffix(_HOW_IT_ENDS) + _HOW_IT_ENDS
         finally:
             self._controls.budget.leave_open(job.work_id)
 
     async def _send(self, job: Job[ParseRecord], ids: list[str], grant: Grant, lanes: int) -> Sequence[ParseRecord]:
         for tries in range(1, MAX_ATTEMPTS + 1):
-            asked_for = 0.0
+            asked_for, successes = 0.0, self._successes
             try:
                 (record,) = await super()._send(job, ids, grant, lanes)
             except UnavailableError as error:
                 self.last_trouble = str(error)
             else:
                 if not record.job_open:
+                    self._successes_when_sent[job.work_id] = successes
+                    self._successes += succeeded(record)
                     self._note_ended(record, bought_here=not grant.inherited)
                     return [record]
                 grant.charged_usd, grant.left_open = None, True

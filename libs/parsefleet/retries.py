@@ -29,6 +29,10 @@ def retry_after(headers: Mapping[str, str]) -> float:
     return min(max(seconds, 0), _MAX_WAIT_SECONDS) if math.isfinite(seconds) else 0.0
 
 
+def first_wait_seconds() -> float:
+    return settings.positive_number("PARSEFLEET_RETRY_SECONDS", 1)
+
+
 def wait_seconds(failures_in_a_row: int, asked_for: float = 0.0) -> float:
-    own = settings.positive_number("PARSEFLEET_RETRY_SECONDS", 1) * 2 ** max(failures_in_a_row - 1, 0)
+    own = first_wait_seconds() * 2 ** max(failures_in_a_row - 1, 0)
     return max(min(own, _MAX_OWN_WAIT_SECONDS) * random.uniform(1, 1.5), asked_for)

@@ -1,5 +1,6 @@
 import asyncio
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from parsefleet import userfiles
@@ -24,15 +25,19 @@ def parse_file(file: Path, arm: str, spec: Spec, location: str, as_json: bool) -
     """With a cap or a run id it is kept in the store. Else it has a gateway and a store of its own, for the moment."""
     kept = spec.max_cost_usd is not None or spec.run_id is not None
     started: list[str] = []
+
+    def explained(error: BaseException | None = None) -> ParsefleetError:
+        cause = error if isinstance(error, ParsefleetError) else UnavailableError("The parse was stopped.")
+        if not (kept and started):
+            return type(cause)(_with_hint(str(cause), kept)) if started else cause
+        return with_resume_command(cause, ["parse", str(file), "--arm", arm], started[0], spec, location)
+
     with tempfile.TemporaryDirectory(prefix="parsefleet-") as folder:
         store = open_store(location) if kept else FolderStore(Path(folder))
         try:
-            asyncio.run(_parse(file, arm, spec, store, kept, started))
+            asyncio.run(_parse(file, arm, spec, store, kept, started, explained))
         except (asyncio.CancelledError, ParsefleetError) as error:
-            cause = error if isinstance(error, ParsefleetError) else UnavailableError("The parse was stopped.")
-            if not (kept and started):
-                raise type(cause)(_with_hint(str(cause), kept)) if started else cause from None
-            raise with_resume_command(cause, ["parse", str(file), "--arm", arm], started[0], spec, location) from error
+            raise explained(error) from None
         records = RunRecords(store, started[0])
         (record,) = records.parses.values()
         if kept:
@@ -59,9 +64,17 @@ def _with_hint(message: str, kept: bool) -> str:
     return message + (" Add --run-id ID to keep them." if "exchanges" in message and not kept else "")
 
 
-async def _parse(file: Path, arm: str, spec: Spec, store: Store, kept: bool, started: list[str]) -> None:
+async def _parse(
+    file: Path,
+    arm: str,
+    spec: Spec,
+    store: Store,
+    kept: bool,
+    started: list[str],
+    stopped: Callable[[], ParsefleetError],
+) -> None:
     """Adds the run's id to `started` as soon as the run exists."""
-    cancel_on_signals()
+    cancel_on_signals(stopped)
     pdf = userfiles.read_file(file)
     store_id = await asyncio.to_thread(prepare_store, store)
     progress = console.Notices()

@@ -1,5 +1,5 @@
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from parsefleet.errors import ParsefleetError, UnavailableError
 from parsefleet.rpc.client import SERVICES
@@ -18,22 +18,30 @@ from parsefleet_jobs.spec import Spec
 
 def run_spec(spec: Spec, location: str, as_json: bool, cases: bool, outputs: Mapping[str, str] | None = None) -> None:
     wanted = ReportRequest(format="json" if as_json else "table", cases=cases, width=console.table_width(), save=True)
-    try:
-        verdict = asyncio.run(_run(spec, location, wanted, outputs))
-    except (asyncio.CancelledError, ParsefleetError) as error:
+
+    def explained(error: BaseException | None = None) -> ParsefleetError:
         cause = error if isinstance(error, ParsefleetError) else UnavailableError("The run was stopped.")
         if not wanted.run_id or isinstance(cause, LeaseTakenError):
-            raise cause from None
-        raise with_resume_command(cause, ["run"], wanted.run_id, spec, location) from error
+            return cause
+        return with_resume_command(cause, ["run"], wanted.run_id, spec, location)
+
+    try:
+        verdict = asyncio.run(_run(spec, location, wanted, outputs, explained))
+    except (asyncio.CancelledError, ParsefleetError) as error:
+        raise explained(error) from None
     if verdict:
         raise verdict
 
 
 async def _run(
-    spec: Spec, location: str, wanted: ReportRequest, outputs: Mapping[str, str] | None
+    spec: Spec,
+    location: str,
+    wanted: ReportRequest,
+    outputs: Mapping[str, str] | None,
+    stopped: Callable[[], ParsefleetError],
 ) -> ParsefleetError | None:
     """Fills in the request's run id as soon as the run exists. Returns why its gate was not passed."""
-    cancel_on_signals()
+    cancel_on_signals(stopped)
     store = open_store(location)
     store_id = await asyncio.to_thread(prepare_store, store)
     async with connect(SERVICES, store, store_id) as fleet:

@@ -34,6 +34,7 @@ class Ports:
 def serve_forever(name: str, location: str, host: str, ports: Ports, grace_seconds: float) -> None:
     logging.basicConfig(format=f"%(asctime)s %(levelname)s {name}: %(message)s")
     logger.setLevel(logging.INFO)  # Ours alone: HTTP clients log URLs at this level.
+    logging.getLogger("urllib3").setLevel(logging.ERROR)  # It warns of each retry at the store, with its signed URL.
     if not is_loopback(host) and not security.token():
         raise InputError(f"Whoever reaches {host} could spend through this service. Set {security.TOKEN} first.")
     credentials = security.server_credentials()

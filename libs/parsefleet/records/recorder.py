@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import traceback
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Generic
 
@@ -82,6 +83,7 @@ class Recorder(Generic[Record]):
             await asyncio.shield(task)
         except asyncio.CancelledError:
             batch.caller_left = True
+            task.add_done_callback(_log_unheard)
             raise
         return batch.records
 
@@ -132,3 +134,13 @@ class Recorder(Generic[Record]):
                 del self._runs[old]
         self._runs[run_id] = run  # Last, as the most recently used.
         return run
+
+
+def _log_unheard(work: asyncio.Task[None]) -> None:
+    """Else asyncio would log any error of work whose caller has left, with a message that could quote a document."""
+    error = None if work.cancelled() else work.exception()
+    if isinstance(error, ParsefleetError):
+        logger.info("Work ended after its caller had left. %s", error)
+    elif error:
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        logger.error("Work failed with %s after its caller had left:\n%s", type(error).__name__, frames)

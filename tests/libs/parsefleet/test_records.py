@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import gzip
 
 import pytest
@@ -73,6 +74,31 @@ def test_work_outlives_a_caller_that_hangs_up(tmp_path):
     store = FolderStore(tmp_path)
     assert [record.answer for record in read_log(store, "run", ANSWERS)] == ["abandoned: True"]
     assert [one.allowance_id for one in read_log(store, "run", SETTLEMENTS)] == ["grant"]
+
+
+@pytest.mark.parametrize(("error", "logged"), [(UnavailableError("Down."), False), (ValueError("Clause 7"), True)])
+def test_an_error_after_the_caller_has_left_is_logged_only_if_it_is_a_bug_and_never_quoted(
+    tmp_path, caplog, error, logged
+):
+    async def scenario():
+        recorder, began, go_on = Recorder(FolderStore(tmp_path), ANSWERS), asyncio.Event(), asyncio.Event()
+
+        async def work(batch):
+            began.set()
+            await go_on.wait()
+            raise type(error)(*error.args)
+
+        caller = asyncio.create_task(recorder.once("run", ["a"], FREE, work))
+        await began.wait()
+        caller.cancel()
+        await asyncio.wait([caller])
+        go_on.set()
+        await recorder.once("run", ["a"], FREE, Worker())
+        await recorder.close(0)
+
+    asyncio.run(scenario())
+    gc.collect()
+    assert (type(error).__name__ in caplog.text, str(error) in caplog.text) == (logged, False)
 
 
 def test_results_wait_out_a_store_that_is_down(tmp_path):

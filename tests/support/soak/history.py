@@ -42,7 +42,7 @@ class History:
     def versions(self, prefix):
         """Each as its key and its bytes, oldest first."""
         listed = self._client.list_objects(STORE_BUCKET, prefix=prefix, recursive=True, include_version=True)
-        listed = sorted(reversed(list(listed)), key=lambda one: one.last_modified)
+        listed = sorted(list(listed)[::-1], key=lambda one: one.last_modified)  # A key's come newest first.
         with ThreadPoolExecutor(4) as pool:
             return list(pool.map(lambda one: (one.object_name, self._get(one.object_name, one.version_id)), listed))
 
@@ -66,6 +66,6 @@ def is_whole(key, data):
     if key.endswith(".html"):
         return data.rstrip().endswith(b"</html>")
     try:
-        return bool(values(key, data))
+        return bool(gzip.decompress(data) if "/_cache/" in key else values(key, data))
     except (ValueError, OSError, EOFError, zlib.error):
         return False
