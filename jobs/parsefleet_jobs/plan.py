@@ -10,7 +10,7 @@ from parsefleet.datasets.pushed import is_pushed, part_of, read_pushed
 from parsefleet.errors import InputError, NotFoundError, many_problems
 from parsefleet.money.cost import dollars
 from parsefleet.progress import Progress
-from parsefleet.records import codec
+from parsefleet.records import cache, codec
 from parsefleet.records.runs import (
     Run,
     RunRecords,
@@ -57,6 +57,8 @@ class Plan:
     left: Estimate
     obstacles: list[str]
     approval_id: str
+    finished: RunState | None = None
+    """That of a run which is known to have nothing left, so that its records need not be read."""
 
     @property
     def ceiling_usd(self) -> float | None:
@@ -148,10 +150,10 @@ async def draft_run(
     return Draft(run, await asyncio.to_thread(suite.units, run), spec, offer, stored, fetch, supplied)
 
 
-def make_plan(draft: Draft, store: Store) -> Plan:
+def make_plan(draft: Draft, store: Store, *, repack: bool = False) -> Plan:
     manifest, spec = draft.run.manifest, draft.spec
     state = read_state(store, manifest.run_id) if draft.stored else RunState()
-    own = RunRecords(store, manifest.run_id) if draft.stored else None
+    own = RunRecords(store, manifest.run_id, repack=repack) if draft.stored else None
     complete = state.status == RUN_STATUS_COMPLETE
     earlier = None if complete else reused_records(store, manifest)
     parses = {unit.id: unit for unit in draft.units if isinstance(unit, ParseUnit)}
@@ -170,8 +172,20 @@ def make_plan(draft: Draft, store: Store) -> Plan:
         obstacles += admission.reuse_obstacles(
             manifest.reused_run_id, read_state(store, manifest.reused_run_id), earlier, wanted
         )
-    first_approval = draft.stored.manifest.approval_id if draft.stored else ""
-    return Plan(draft, left, obstacles, spec.approval_id or state.approval_id or first_approval)
+    return Plan(draft, left, obstacles, _approval_id(draft, state))
+
+
+def _plan_to_start(draft: Draft, store: Store) -> Plan:
+    run_id = draft.run.manifest.run_id
+    if draft.stored and not draft.supplied:
+        state = read_state(store, run_id)
+        if state.status == RUN_STATUS_COMPLETE and cache.finished_chunks(store, run_id):
+            return Plan(draft, Estimate([], state.spent_usd, 0), [], _approval_id(draft, state), state)
+    return make_plan(draft, store, repack=True)  # The driver reads the records again, once it has the lease.
+
+
+def _approval_id(draft: Draft, state: RunState) -> str:
+    return draft.spec.approval_id or state.approval_id or (draft.stored.manifest.approval_id if draft.stored else "")
 
 
 async def require_room(plan: Plan, fleet: Fleet, *, holding: bool = False) -> None:
@@ -183,7 +197,7 @@ async def require_room(plan: Plan, fleet: Fleet, *, holding: bool = False) -> No
 
 async def admit(draft: Draft, store: Store, fleet: Fleet, progress: Progress) -> Plan:
     """Stores the run, if it may start."""
-    plan = await asyncio.to_thread(make_plan, draft, store)
+    plan = await asyncio.to_thread(_plan_to_start, draft, store)
     if plan.obstacles:
         raise many_problems("The run", plan.obstacles)
     await require_room(plan, fleet)

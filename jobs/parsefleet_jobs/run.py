@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from parsefleet.errors import CapReachedError, InputError, ParsefleetError, UnavailableError
 from parsefleet.progress import Progress
-from parsefleet.records.kinds import is_result
+from parsefleet.records.kinds import LOGS, is_result
+from parsefleet.records.packs import update_pack
 from parsefleet.records.runs import RunRecords, read_purge
 from parsefleet.rpc.client import Fleet
 from parsefleet.store import Store
@@ -26,6 +27,8 @@ from parsefleet_jobs.plan import Plan, require_room, reused_records
 from parsefleet_jobs.stage import Controls
 from parsefleet_jobs.stages import Stages
 
+_PACKING_SECONDS = 30
+
 
 async def drive(plan: Plan, store: Store, fleet: Fleet, progress: Progress) -> ParsefleetError | None:
     """Does all that is left of the run. Returns why it is not complete, if it is not. It may be cancelled."""
@@ -42,6 +45,16 @@ async def _require_still_admitted(plan: Plan, store: Store, fleet: Fleet) -> Non
     await require_room(plan, fleet, holding=True)
 
 
+async def _keep_packing(store: Store, run_id: str) -> None:
+    """While the run waits for its vendors, so that its report need not fetch every chunk alone at the end."""
+    counts = {log.name: 0 for log in LOGS}
+    while True:
+        await asyncio.sleep(_PACKING_SECONDS)
+        for name, count in counts.items():
+            with contextlib.suppress(ParsefleetError):
+                counts[name] = await asyncio.to_thread(update_pack, store, run_id, name, count)
+
+
 @dataclass
 class _Holding:
     plan: Plan
@@ -51,6 +64,7 @@ class _Holding:
     lease: Lease
     driver: Driver | None = None
     budget: Budget | None = None
+    store_is_failing: bool = False
 
     async def hold(self) -> ParsefleetError | None:
         await self.lease.acquire(self._state(), self.progress)
@@ -77,16 +91,30 @@ class _Holding:
     async def _renew_until_done(self, work: asyncio.Task[ParsefleetError | None]) -> None:
         while not work.done():
             await asyncio.wait([work], timeout=self.lease.renew_seconds)
-            with contextlib.suppress(UnavailableError):  # Paid work waits until a renewal gets through.
-                await self.lease.write(self._state())
+            await self._renew()
             if not (work.done() or work.cancelling()):
                 self.lease.require_wanted()
+
+    async def _renew(self) -> None:
+        """Paid work waits until a renewal gets through, which can be minutes, so people are told why."""
+        try:
+            await self.lease.write(self._state())
+        except UnavailableError as error:
+            if not self.store_is_failing:
+                self.progress.notice(f"{error}\nThe run waits, and goes on if that is mended soon.")
+            self.store_is_failing = True
+        else:
+            if self.store_is_failing:
+                self.progress.notice("The store works again.")
+            self.store_is_failing = False
 
     async def _work(self) -> ParsefleetError | None:
         plan, draft, store = self.plan, self.plan.draft, self.store
         manifest = draft.run.manifest
         # Again, now that this run's own cap shows. Of two runs admitted at once, at least one sees the other.
         await _require_still_admitted(plan, store, self.fleet)
+        if plan.finished:
+            return None
         stored = await asyncio.to_thread(RunRecords, store, manifest.run_id)
         earlier = await asyncio.to_thread(reused_records, store, manifest)
         wanted = {unit.id for unit in draft.units if isinstance(unit, ParseUnit)}
@@ -100,6 +128,7 @@ class _Holding:
         async with contextlib.AsyncExitStack() as closing:
             closing.push_async_callback(stages.close)
             closing.push_async_callback(self.budget.close)
+            closing.callback(asyncio.create_task(_keep_packing(store, manifest.run_id)).cancel)
             await self.driver.run()
         if self.budget.guessed:
             self.budget.spent_usd = (await asyncio.to_thread(RunRecords, self.store, manifest.run_id)).spend.total_usd
@@ -116,13 +145,14 @@ class _Holding:
 
     def _state(self) -> RunState:
         """Also shows it."""
-        stages = list(self.driver.progress.values()) if self.driver else []
+        before = self.plan.finished
+        stages = list(self.driver.progress.values() if self.driver else before.stages if before else [])
         for stage in stages:
             self.progress.update(stage.stage, stage.done, stage.total, stage.failed)
         return RunState(
             status=RUN_STATUS_RUNNING,
             stages=stages,
-            spent_usd=self.budget.spent_usd if self.budget else None,
+            spent_usd=self.budget.spent_usd if self.budget else before.spent_usd if before else None,
             max_cost_usd=self.plan.draft.spec.max_cost_usd,
             approval_id=self.plan.approval_id,
         )

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping
 from parsefleet.v1.judge_pb2 import AnswerKey
 from parsefleet.v1.reader_pb2 import TextPart
 
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
@@ -17,7 +19,7 @@ def sha256(data: bytes) -> str:
 
 def digest(*parts: object) -> str:
     """128 bits over any JSON values."""
-    return sha256(json.dumps(parts, sort_keys=True, separators=(",", ":")).encode())[:32]
+    return sha256(_canonical(parts).encode())[:32]
 
 
 def fingerprint(name: str, settings: Mapping[str, str]) -> str:

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -144,10 +144,15 @@ def percentile(values: Sequence[float], share: float) -> float | None:
 
 def usd_by_id(attempts: Iterable[AnyRecord]) -> dict[str, float]:
     """What each piece of work cost, its failed attempts included."""
-    charges = defaultdict(list)
+    usd: dict[str, float] = {}
+    repeated: dict[str, list[float]] = {}
     for record in attempts:
-        charges[record.id].append(counted_usd(record.attempt.charge))
-    return {id_: math.fsum(amounts) for id_, amounts in charges.items()}
+        id_, amount = record.id, counted_usd(record.attempt.charge)
+        if id_ in usd:
+            repeated.setdefault(id_, [usd[id_]]).append(amount)
+        usd[id_] = amount
+    usd.update((id_, math.fsum(amounts)) for id_, amounts in repeated.items())
+    return usd
 
 
 def setback(stage: str, record: AnyRecord, document: str) -> Setback:

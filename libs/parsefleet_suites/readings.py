@@ -15,6 +15,7 @@ from parsefleet_suites.evidence import Excerpt
 
 _CONTEXT = 90
 _LONGEST = 600
+_SPACES = re.compile(r"\s\s+|[^\S ]")
 
 _Placed = tuple[Reading, Sequence[tuple[int, int, Place]]]
 """The text of some blocks, and where each begins, ends and stands."""
@@ -70,4 +71,4 @@ class Readings:
     def _excerpt(reading: Reading, passage: Passage) -> tuple[Span, ...]:
         found = reading.find(passage)
         spans = reading.excerpt(*found, _CONTEXT, _LONGEST) if found else []
-        return tuple(Span(re.sub(r"\s+", " ", text), struck) for text, struck in spans)
+        return tuple(Span(_SPACES.sub(" ", text), struck) for text, struck in spans)

@@ -1,6 +1,6 @@
 """What a suite gives the driver and the scorer, neither of which knows any suite."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -89,6 +89,17 @@ class About:
     """It trips the gate alone if it stops passing."""
     optional: bool = False
     """It has nothing to get right, so having no score is no gap."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """Stands for a long list among a case's `fields`. Its items are made only as they are read."""
+
+    make: Callable[[Any], Any]
+    sources: Sequence[Any]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.make, self.sources)
 
 
 @dataclass(frozen=True)

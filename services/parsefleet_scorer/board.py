@@ -33,6 +33,7 @@ class Source:
     run: Run
     records: RunRecords
     salt: Salt
+    state: RunState
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ def build_board(
     *,
     private: bool = False,
     prices: Mapping[str, ArmPrice] | None = None,
+    repack: bool = False,
 ) -> Board:
     run = read_run(store, run_id)
     manifest, state = run.manifest, read_state(store, run_id)
@@ -110,14 +112,14 @@ def build_board(
     scoring = scoring or manifest.scoring
     if scoring not in SCORING_MODES:
         raise InputError(f"There is no scoring mode {scoring!r}. {suggest(scoring, SCORING_MODES)}")
-    records, salt = RunRecords(store, run_id), Salt.of(store)
+    records, salt = RunRecords(store, run_id, repack=repack), Salt.of(store)
     scores = find_suite(manifest.suite).score(run, records, scoring)
     if private:
         manifest, state, scores = private_manifest(manifest, salt), private_state(state), private_scores(scores, salt)
     report = ranked_board(manifest, state, scores, scoring, margin, prices).report
     report |= {"private": private, "spend": _spend(records.spend, state)}
     report["notices"] += _cap_notices(records.spend.total_usd, state)
-    return Board(report, scores, manifest, None if private else Source(run, records, salt))
+    return Board(report, scores, manifest, None if private else Source(run, records, salt, state))
 
 
 def ranked_board(

@@ -3,18 +3,14 @@
 import contextlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
-from parsefleet.errors import ParsefleetError
-from parsefleet.filetypes import PICTURES, picture_as_pdf
-from parsefleet.pdf.crops import MEDIA_TYPE, Crop, carried_over, cut_pictures, find_passages, page_sizes
-from parsefleet.pdf.workers import PdfWorkers
+from parsefleet.pdf.crops import MEDIA_TYPE
 from parsefleet.records.runs import RunRecords
 from parsefleet_scorer.board import Board, Source
 from parsefleet_scorer.packing import WRAPPING_BYTES, data_url, packed
+from parsefleet_scorer.pictures import Picture, with_pictures
 from parsefleet_scorer.sheets import packed_sheets
 from parsefleet_scorer.wording import count
 from parsefleet_suites import find_suite
@@ -22,11 +18,7 @@ from parsefleet_suites.evidence import ArmEvidence, Evidence, Outcome, Overlay, 
 from parsefleet_suites.suite import ArmScores
 
 _LEAST_CASE_BYTES = 8_000  # With a picture. No more cases are looked up than could fit at this size.
-_NOT_FOUND = "This passage could not be placed on a page: no text layer of these pages has it, and no arm gave its box."
 _LEFT_OUT = "The picture was left out, to keep this file small."
-
-_Picture = Crop | str
-"""A string says why there is none."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +45,8 @@ def pack_evidence(board: Board, room_bytes: int) -> Packed:
         return Packed({}, "This report is private, so its cases have scores but no evidence.")
     ids = _most_telling_first(board)
     wanted = ids[: max(room_bytes, 0) // _LEAST_CASE_BYTES]
-    found = {one.case_id: one for one in _explained(board, board.source, set(wanted))} if wanted else {}
+    explained = _explained(board, board.source, set(wanted)) if wanted else []
+    found, pictures = with_pictures(explained, board.source.records)
     shares_sheets = any(one.overlay for one in found.values())
     if shares_sheets and (rest := set(ids[len(wanted) :])):  # With no picture of its own, a case is much smaller.
         found |= {one.case_id: one for one in _explained(board, board.source, rest)}
@@ -62,18 +55,19 @@ def pack_evidence(board: Board, room_bytes: int) -> Packed:
     if shares_sheets:
         by_case, sheets, unpictured = _with_sheets(cases, _failed(board), room, records)
     else:
-        by_case, unpictured = _with_crops(cases, room, records)
+        by_case, unpictured = _with_crops(cases, room, pictures)
     return Packed(by_case, _notice(len(ids) - len(by_case), unpictured, board.scores.case_noun), sheets)
 
 
-def _with_crops(cases: Sequence[Evidence], room: _Room, records: RunRecords) -> tuple[dict[str, str], int]:
+def _with_crops(
+    cases: Sequence[Evidence], room: _Room, pictures: Mapping[str, Sequence[Picture]]
+) -> tuple[dict[str, str], int]:
     """The packed cases, and how many of them lack their pictures."""
     by_case = _that_fit({one.case_id: _packed(one, [_LEFT_OUT] * len(one.spots)) for one in cases}, room)
     kept = [one for one in cases if one.case_id in by_case]
-    pictures = iter(_pictures([spot for one in kept for spot in one.spots], records))
     unpictured = 0
     for one in kept:
-        whole = _packed(one, [next(pictures) for _ in one.spots])
+        whole = _packed(one, pictures[one.case_id])
         if room.take(len(whole) - len(by_case[one.case_id])):
             by_case[one.case_id] = whole
         else:
@@ -147,37 +141,7 @@ def _explained(board: Board, source: Source, case_ids: set[str]) -> Iterable[Evi
     return [Evidence(id_, found) for id_, found in arms.items()]
 
 
-def _pictures(spots: Sequence[Spot], records: RunRecords) -> list[_Picture]:
-    by_file = defaultdict(list)
-    for spot in spots:
-        by_file[spot.sha256].append(spot)
-    with contextlib.closing(PdfWorkers()) as workers, ThreadPoolExecutor(workers.count) as pool:
-        cut = dict(zip(by_file, map(iter, pool.map(partial(_cut, workers, records), by_file.values())), strict=True))
-    return [next(cut[spot.sha256]) for spot in spots]
-
-
-def _cut(workers: PdfWorkers, records: RunRecords, spots: Sequence[Spot]) -> list[_Picture]:
-    """The spots are of one file. A file that cannot be drawn costs only its own pictures."""
-    try:
-        source = records.document(spots[0].sha256)
-        if spots[0].file_type in PICTURES:
-            source = workers.run(picture_as_pdf, source).result
-        passages = [spot.passage for spot in spots if spot.passage]
-        found = {}
-        with contextlib.suppress(ParsefleetError):
-            text = records.document(spots[0].text_sha256) if spots[0].text_sha256 else source
-            located = workers.run(partial(find_passages, passages), text).result
-            if spots[0].text_sha256:
-                sizes, scan_sizes = (workers.run(page_sizes, one).result for one in (text, source))
-                located = [carried_over(one, sizes, scan_sizes) for one in located]
-            found = dict(zip(passages, located, strict=True))
-        places = [(found.get(spot.passage) if spot.passage else None) or spot.places for spot in spots]
-        return [picture or _NOT_FOUND for picture in workers.run(partial(cut_pictures, places), source).result]
-    except ParsefleetError as error:
-        return [f"The page could not be drawn. {error}"] * len(spots)
-
-
-def _packed(evidence: Evidence, pictures: Sequence[_Picture], sheet: int | None = None) -> str:
+def _packed(evidence: Evidence, pictures: Sequence[Picture], sheet: int | None = None) -> str:
     spots = [
         _shown(spot, crop)
         for spot, crop in zip(evidence.spots, pictures, strict=True)
@@ -187,7 +151,7 @@ def _packed(evidence: Evidence, pictures: Sequence[_Picture], sheet: int | None 
     return packed(value if sheet is None else value | {"sheet": sheet})
 
 
-def _shown(spot: Spot, crop: _Picture) -> dict[str, str | None]:
+def _shown(spot: Spot, crop: Picture) -> dict[str, str | None]:
     if isinstance(crop, str):
         return {"label": spot.label, "picture": None, "note": crop}
     picture = data_url(MEDIA_TYPE, crop.picture)

@@ -1,11 +1,8 @@
 """Answers the requests for reports, from the records."""
 
-import contextlib
-import gzip
-
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
 from parsefleet.records.kinds import bucket_name
-from parsefleet.records.runs import SINGLE_PARSE, RunRecords, read_manifest, read_purge, read_run, read_state
+from parsefleet.records.runs import SINGLE_PARSE, RunRecords, read_manifest, read_run, read_state
 from parsefleet.store import Store, layout
 from parsefleet.v1.baseline_pb2 import Baseline
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING
@@ -23,6 +20,7 @@ from parsefleet_scorer.outputs.gate import gate_output
 from parsefleet_scorer.outputs.trend import trend_output
 from parsefleet_scorer.ranking import checked_margin
 from parsefleet_scorer.render import render, require_format
+from parsefleet_scorer.saving import save, saved_ending
 from parsefleet_suites import find_suite
 
 _FIRST_REASON = "The first complete run that was gated against this name."
@@ -38,7 +36,13 @@ def report(store: Store, request: ReportRequest) -> bytes:
         raise InputError("--cases is for one run. `parsefleet compare` lists the cases that differ between two.")
     if request.save and (len(run_ids) > 1 or request.private):
         raise InputError("Only the full report of one run can be saved.")
-    boards = [build_board(store, one, request.scoring, margin, private=request.private) for one in run_ids]
+    is_ending = request.save and request.format in ("json", "table") and not request.cases and share is None
+    if is_ending and (ending := saved_ending(store, request.run_id, request.scoring, margin)):
+        return render(ending, request.format, request.width)
+    boards = [
+        build_board(store, one, request.scoring, margin, private=request.private, repack=request.save)
+        for one in run_ids
+    ]
     scans, others = ([one for one in boards if (one.manifest.split == SCANNED) is side] for side in (True, False))
     if share is not None and any(one.has_lanes for one in boards):
         raise InputError("A decision page names one winner, and a run with lanes has none. Leave out --scan-share.")
@@ -51,7 +55,7 @@ def report(store: Store, request: ReportRequest) -> bytes:
     else:
         output = board_output(boards[0], request.cases, request.monthly_pages)
     if request.save:
-        _save(store, boards[0])
+        save(store, boards[0])
     return render(output, request.format, request.width)
 
 
@@ -138,16 +142,3 @@ def _is_smoke(store: Store, run_id: str) -> bool:
         return read_manifest(store, run_id).smoke
     except InputError:  # The gate itself will say what is wrong with it.
         return False
-
-
-def _save(store: Store, board: Board) -> None:
-    run_id, output = board.run_id, board_output(board, with_cases=True)
-    keys, whole = (layout.explorer(run_id), layout.report(run_id)), gzip.compress(render(output, "json"), 3, mtime=0)
-    with contextlib.suppress(NotFoundError):  # A resume that did nothing need not draw the pages again.
-        if store.get(keys[1]) == whole and store.size(keys[0]):
-            return
-    for key, content in zip(keys, (render(board_output(board), "html"), whole), strict=True):
-        store.put(key, content)
-    if not {one.id for one in board.manifest.dataset.documents}.isdisjoint(read_purge(store, run_id).document_ids):
-        for key in keys:  # A purge came while they were being made.
-            store.delete(key)

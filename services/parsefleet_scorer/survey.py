@@ -2,7 +2,7 @@
 
 import contextlib
 import gzip
-import json
+import io
 import re
 import time
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
 from parsefleet_scorer.baselines import read_baseline, read_result
 from parsefleet_scorer.board import build_board
 from parsefleet_scorer.lanes import NO_LANE
+from parsefleet_scorer.render.data import without_cases
 from parsefleet_scorer.runs import settled
 
 _RECHECK_SECONDS = 300  # Only a purge, or a charge that came late, changes a run that has stopped.
@@ -138,7 +139,7 @@ class Survey:
     def _saved_report(self, run: Seen) -> Row | None:
         """Much quicker than the records. A driver saves it just after its run completes, and a purge removes it."""
         try:
-            report: Row = json.loads(gzip.decompress(self._store.get(layout.report(run.run_id))))
+            report = without_cases(gzip.GzipFile(fileobj=io.BytesIO(self._store.get(layout.report(run.run_id)))))
         except (NotFoundError, ValueError, OSError, EOFError):
             return None
         return report if (report.get("status"), report.get("scoring")) == ("complete", run.manifest.scoring) else None

@@ -15,7 +15,7 @@ from parsefleet.markup.letters import Letters
 from parsefleet.markup.likeness import find_alike
 from parsefleet.pdf.crops import Crop, Place, carried_over
 from parsefleet.pdf.sheets import draw_sheet
-from parsefleet_scorer import evidence
+from parsefleet_scorer import evidence, pictures
 from parsefleet_scorer.board import Source
 from parsefleet_scorer.outputs.explorer import explorer_view
 from parsefleet_scorer.render import render
@@ -50,9 +50,9 @@ def test_a_place_is_carried_over_only_to_a_scan_of_the_same_pages():
 
 
 def test_an_explorer_stays_within_its_size_and_says_what_it_left_out(monkeypatch):
-    made = replace(board(arm("a", cases([4, 4], [4, 1]))), source=Source(None, None, None))
+    made = replace(board(arm("a", cases([4, 4], [4, 1]))), source=Source(None, None, None, None))
     noise = random.Random(0).randbytes(9_000)
-    monkeypatch.setattr(evidence, "_pictures", lambda spots, records: [Crop(1, noise)] * len(spots))
+    monkeypatch.setattr(pictures, "_cut", lambda workers, records, spots: [Crop(1, noise)] * len(spots))
     monkeypatch.setattr(
         evidence, "_explained", lambda board, source, ids: [Evidence(one, [], [], [Spot(one, "")]) for one in ids]
     )
@@ -73,7 +73,7 @@ def test_an_explorer_stays_within_its_size_and_says_what_it_left_out(monkeypatch
 
 
 def test_failed_cases_get_their_shared_pages_first(monkeypatch):
-    made = replace(board(arm("a", cases([4, 4, 4], [4, 1, 2]))), source=Source(None, None, None))
+    made = replace(board(arm("a", cases([4, 4, 4], [4, 1, 2]))), source=Source(None, None, None, None))
     sheets, drawn = {name: Sheet(name) for name in "012"}, []
 
     def draw(wanted, records):

@@ -1,12 +1,15 @@
 """Finds wording whatever its spacing, punctuation, case and accents, which no two parsers agree on."""
 
+import re
 import unicodedata
 from bisect import bisect_right
 from itertools import accumulate
 
 from parsefleet.markup.words import folded
 
-_BLOCK = 64
+_BLOCK = 512
+_ASCII_OTHERS = bytes(code for code in range(128) if not chr(code).isalnum())
+_BEYOND_ASCII = re.compile("[^\x00-\x7f]+")
 
 
 class _Table(dict[int, str]):
@@ -22,7 +25,9 @@ _TABLE = _Table()
 
 def letters(text: str) -> str:
     """Only the letters and digits, folded."""
-    return text.translate(_TABLE)
+    # ASCII goes many times faster as bytes.
+    left = text.encode(errors="surrogatepass").lower().translate(None, _ASCII_OTHERS).decode(errors="surrogatepass")
+    return left if left.isascii() else _BEYOND_ASCII.sub(lambda run: run[0].translate(_TABLE), left)
 
 
 class Letters:
@@ -38,8 +43,10 @@ class Letters:
         """Where in the source that letter stands."""
         block = max(bisect_right(self._starts, index) - 1, 0)
         start = min(block * _BLOCK, len(self.source))
-        ends = list(accumulate(len(letters(character)) for character in self.source[start : start + _BLOCK]))
-        return start + bisect_right(ends, index - self._starts[block])
+        ends = range(start + 1, min(start + _BLOCK, len(self.source)) + 1)
+        return start + bisect_right(
+            ends, index - self._starts[block], key=lambda end: len(letters(self.source[start:end]))
+        )
 
     def holds_once(self, wanted: str) -> bool:
         first = self.text.find(wanted)

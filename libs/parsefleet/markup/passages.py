@@ -1,6 +1,8 @@
 """Finds one passage of a document in any reading of it, by the words on either side."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from parsefleet.markup.letters import Letters
@@ -24,6 +26,7 @@ class Reading:
     def __init__(self, spans: Sequence[Span]) -> None:
         self.spans = spans
         self.letters = Letters("".join(span.text for span in spans))
+        self._span_starts = [0, *accumulate(len(span.text) for span in spans)]
 
     def passage(self, start: int, end: int) -> Passage:
         text = self.letters.text
@@ -64,13 +67,12 @@ class Reading:
         return merged(spans)
 
     def _between(self, low: int, high: int) -> list[Span]:
-        found, at = [], 0
-        for text, struck in self.spans:
-            if at + len(text) > low:
-                found.append(Span(text[max(low - at, 0) : high - at], struck))
-            at += len(text)
+        found, starts = [], self._span_starts
+        for index in range(bisect_right(starts, low) - 1, len(self.spans)):
+            (text, struck), at = self.spans[index], starts[index]
             if at >= high:
                 break
+            found.append(Span(text[max(low - at, 0) : high - at], struck))
         return found
 
 

@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from parsefleet.money.cost import counted_usd
 from parsefleet.records.kinds import AnyRecord
-from parsefleet.v1.records_pb2 import Allowance, Attempt, Charge, Settlement
+from parsefleet.v1.records_pb2 import Allowance, Attempt, Settlement
 
 SUPPLIED = "(outputs)"
 """In place of the run that paid for a record, if it was given to `score`. No run can have this id."""
@@ -57,24 +57,28 @@ def charged_to(allowance: Allowance, records: Iterable[AnyRecord]) -> float:
 
 
 def tally(
-    attempts: Mapping[str, Sequence[Attempt]], allowances: Iterable[Allowance], settlements: Iterable[Settlement]
+    attempts: Mapping[str, Iterable[Attempt]], allowances: Iterable[Allowance], settlements: Iterable[Settlement]
 ) -> Spend:
     granted = {allowance.id: allowance for allowance in allowances}
-    charges: dict[str, list[Charge]] = defaultdict(list)
+    known: dict[str, list[float]] = defaultdict(list)
+    assumed: dict[str, list[float]] = defaultdict(list)
     reused = []
     for stage, made in attempts.items():
         for attempt in made:
-            if attempt.reused_from == SUPPLIED:
+            charge, source, named = attempt.charge, attempt.reused_from, attempt.allowance_id
+            if source == SUPPLIED:
                 continue
-            if attempt.reused_from:
-                reused.append(counted_usd(attempt.charge))
-            elif attempt.allowance_id or counted_usd(attempt.charge):
-                id_ = attempt.allowance_id or stage
-                charges[id_].append(attempt.charge)
+            if source:
+                reused.append(counted_usd(charge))
+            elif named or counted_usd(charge):
+                id_ = named or stage
+                known[id_].append(charge.usd)
+                if charge.assumed_usd:
+                    assumed[id_].append(charge.assumed_usd)
                 if id_ not in granted:  # A program that calls a service itself may have stored none.
                     granted[id_] = Allowance(id=id_, stage=stage, create_time=attempt.end_time)
     settled = {settlement.allowance_id for settlement in settlements}
-    entries = [_entry(allowance, charges[id_], id_ in settled) for id_, allowance in granted.items()]
+    entries = [_entry(allowance, known[id_], assumed[id_], id_ in settled) for id_, allowance in granted.items()]
     # fsum is exact, so the order in which chunks were listed cannot change a figure.
     by_stage = {
         stage: math.fsum(one.known_usd + one.assumed_usd for one in entries if one.allowance.stage == stage)
@@ -83,8 +87,8 @@ def tally(
     return Spend(entries, by_stage, math.fsum(reused))
 
 
-def _entry(allowance: Allowance, charges: list[Charge], settled: bool) -> Entry:
-    missing = 0 if settled else max(allowance.record_count - len(charges), 0)
+def _entry(allowance: Allowance, known: list[float], assumed: list[float], settled: bool) -> Entry:
+    """`known` has an amount for each record."""
+    missing = 0 if settled else max(allowance.record_count - len(known), 0)
     unrecorded = allowance.usd * missing / allowance.record_count if missing else 0.0
-    assumed = math.fsum([unrecorded, *(charge.assumed_usd for charge in charges)])
-    return Entry(allowance, math.fsum(charge.usd for charge in charges), assumed, open=bool(missing))
+    return Entry(allowance, math.fsum(known), math.fsum([unrecorded, *assumed]), open=bool(missing))

@@ -3,7 +3,7 @@
 import gzip
 import json
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from google.protobuf import json_format
@@ -28,12 +28,12 @@ def encode(message: Message) -> bytes:
     return _as_json(to_dict(message) | {"format_version": FORMAT_VERSION}).encode() + b"\n"
 
 
-def decode(data: bytes, shape: type[Stored], key: str, make: Callable[..., Stored] | None = None) -> Stored:
+def decode(data: bytes, shape: type[Stored], key: str) -> Stored:
     try:
         value = json.loads(data)
         if value["format_version"] > FORMAT_VERSION:
             raise InputError(f"{key} was written by a later parsefleet. Upgrade parsefleet to read it.")
-        return json_forms.from_dict(value, shape, make or shape)
+        return json_forms.from_dict(value, shape)
     except (ValueError, KeyError, TypeError, OverflowError, json_format.ParseError) as error:
         raise damaged(key) from error
 
@@ -42,14 +42,14 @@ def encode_chunk(messages: Iterable[Message]) -> bytes:
     return gzip.compress(b"".join(map(encode, messages)), compresslevel=3, mtime=0)
 
 
-def decode_chunk(data: bytes, shape: type[Stored], key: str, make: Callable[..., Stored] | None = None) -> list[Stored]:
+def decode_chunk(data: bytes, shape: type[Stored], key: str) -> list[Stored]:
     try:
         lines = gzip.decompress(data).splitlines()
     except (OSError, EOFError, zlib.error) as error:
         raise damaged(key) from error
     if not lines:
         raise damaged(key)
-    return [decode(line, shape, key, make) for line in lines]
+    return [decode(line, shape, key) for line in lines]
 
 
 def encode_cases(cases: Iterable[dict[str, Any]]) -> bytes:

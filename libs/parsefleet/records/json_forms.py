@@ -30,12 +30,12 @@ def to_dict(message: Message) -> dict[str, Any]:
         )
 
 
-def from_dict(value: dict[str, Any], shape: type[Made], make: Callable[..., Made]) -> Made:
-    """`make` takes what the constructor of `shape` does. Unknown fields are ignored."""
+def from_dict(value: dict[str, Any], shape: type[Made]) -> Made:
+    """Unknown fields are ignored."""
     try:
-        return make(**_arguments(_readers(shape.DESCRIPTOR), value))
+        return shape(**_arguments(_readers(shape.DESCRIPTOR), value))
     except (KeyError, ValueError, TypeError):
-        return json_format.ParseDict(value, make(), ignore_unknown_fields=True)
+        return json_format.ParseDict(value, shape(), ignore_unknown_fields=True)
 
 
 def _written(message: Message) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The kinds of record, and which of several attempts is the result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
@@ -41,6 +41,7 @@ SETTLEMENTS = Log("settlements", Settlement)
 LOGS = (PARSES, ANSWERS, VERDICTS, ALLOWANCES, SETTLEMENTS)
 
 BUCKETS = {name.removeprefix("BUCKET_").lower(): bucket for name, bucket in Bucket.items() if bucket}
+_BUCKET_NAMES: dict[int, str] = {bucket: name for name, bucket in BUCKETS.items()}
 
 
 def now() -> Timestamp:
@@ -55,7 +56,7 @@ def free_attempt(seconds: float = 0.0, failure: Failure | None = None) -> Attemp
 
 def bucket_name(bucket: int) -> str:
     """Empty for no verdict."""
-    return next((name for name, known in BUCKETS.items() if known == bucket), "")
+    return _BUCKET_NAMES.get(bucket, "")
 
 
 def succeeded(record: AnyRecord) -> bool:
@@ -76,8 +77,9 @@ def outcomes(attempts: Iterable[Record]) -> dict[str, Record]:
     return chosen
 
 
-def distinct(attempts: Iterable[Record]) -> list[Record]:
+def distinct(attempts: Sequence[Record]) -> list[Record]:
     """A gateway that cannot tell whether a claim's record reached the log adds it again."""
-    return list(
-        {(one.id, one.attempt.allowance_id, one.attempt.end_time.ToNanoseconds()): one for one in attempts}.values()
-    )
+    if len({one.id for one in attempts}) == len(attempts):
+        return list(attempts)
+    by_key = {f"{one.id} {one.attempt.allowance_id} {one.attempt.end_time.ToNanoseconds()}": one for one in attempts}
+    return list(by_key.values())

@@ -12,8 +12,9 @@ from parsefleet.errors import DamagedError, InputError, NotFoundError
 from parsefleet.identity import sha256
 from parsefleet.money.spend import Spend, tally
 from parsefleet.records import codec
-from parsefleet.records.chunks import read_log
-from parsefleet.records.kinds import ALLOWANCES, ANSWERS, PARSES, SETTLEMENTS, VERDICTS, distinct, now, outcomes
+from parsefleet.records.chunks import read_listed
+from parsefleet.records.codec import Stored
+from parsefleet.records.kinds import ALLOWANCES, ANSWERS, PARSES, SETTLEMENTS, VERDICTS, Log, distinct, now, outcomes
 from parsefleet.store import Store, layout
 from parsefleet.v1.records_pb2 import AnswerRecord, Blocks, ParseRecord, VerdictRecord
 from parsefleet.v1.run_pb2 import (
@@ -155,15 +156,23 @@ def _checked(store: Store, key: str, expected_sha256: str) -> bytes:
 class RunRecords:
     """Every attempt of a run, as stored when this was made."""
 
-    def __init__(self, store: Store, run_id: str) -> None:
+    def __init__(self, store: Store, run_id: str, *, repack: bool = False) -> None:
+        """`repack` lets it write what makes the next reading of a large run faster."""
         self._store = store
         self._run_id = run_id
+        self.chunk_keys: list[str] = []
+
+        def read(log: Log[Stored]) -> list[Stored]:
+            keys = store.keys(layout.log(run_id, log.name))
+            self.chunk_keys += keys
+            return read_listed(store, run_id, log, keys, repack)
+
         # Against the order of writing, so that in a live run no settlement is seen without its records.
-        self._settlements = read_log(store, run_id, SETTLEMENTS)
-        self.verdict_attempts = distinct(read_log(store, run_id, VERDICTS))
-        self.answer_attempts = distinct(read_log(store, run_id, ANSWERS))
-        self.parse_attempts = distinct(read_log(store, run_id, PARSES))
-        self._allowances = read_log(store, run_id, ALLOWANCES)
+        self._settlements = read(SETTLEMENTS)
+        self.verdict_attempts = distinct(read(VERDICTS))
+        self.answer_attempts = distinct(read(ANSWERS))
+        self.parse_attempts = distinct(read(PARSES))
+        self._allowances = read(ALLOWANCES)
 
     @cached_property
     def parses(self) -> dict[str, ParseRecord]:
@@ -180,9 +189,9 @@ class RunRecords:
     @cached_property
     def spend(self) -> Spend:
         attempts = {
-            "parse": [record.attempt for record in self.parse_attempts],
-            "read": [record.attempt for record in self.answer_attempts],
-            "judge": [record.attempt for record in self.verdict_attempts],
+            "parse": (record.attempt for record in self.parse_attempts),
+            "read": (record.attempt for record in self.answer_attempts),
+            "judge": (record.attempt for record in self.verdict_attempts),
         }
         return tally(attempts, self._allowances, self._settlements)
 

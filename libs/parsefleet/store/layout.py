@@ -10,6 +10,7 @@ DOCUMENTS = "documents/"
 DATASETS = "datasets/"
 BASELINES = "baselines/"
 CASES, EXCHANGES, TEXTS = "cases-", "exchanges", "texts"
+CACHE = "_cache"  # No path in a bundle may start with an underscore.
 
 
 def document(sha256: str) -> str:
@@ -67,6 +68,10 @@ def text(run_id: str, sha256: str) -> str:
 
 def blocks(run_id: str, sha256: str) -> str:
     return f"{run(run_id)}{TEXTS}/{_hash(sha256)}.blocks.json"
+
+
+def cached(run_id: str, name: str) -> str:
+    return f"{run(run_id)}{CACHE}/{name}.gz"
 
 
 def purge(run_id: str) -> str:

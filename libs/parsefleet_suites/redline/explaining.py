@@ -39,7 +39,7 @@ def explain(run: Run, records: RunRecords, scores: Scores, case_ids: set[str]) -
         for case in arm.cases:
             by_case[case.id][arm.arm] = case
 
-    @lru_cache(maxsize=4)
+    @lru_cache(maxsize=max((len(row.documents) for row in work.asked), default=1))  # Each holds all its parses.
     def document(id_: str) -> _Document:
         return _Document(id_, work, records)
 

@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from parsefleet import userfiles
-from parsefleet.records.kinds import is_result, succeeded
+from parsefleet.records.kinds import succeeded
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet_suites.parsing import parsing_notices, setback, summarise_parsing, usd_by_id
-from parsefleet_suites.redline import cases, columns, strikes
+from parsefleet_suites.redline import cases, columns
 from parsefleet_suites.redline.answers import JUDGED, Graded, graded_answers
 from parsefleet_suites.redline.forge.task_types import TaskType
+from parsefleet_suites.redline.measuring import measuring
 from parsefleet_suites.redline.strikes import StrikeCounts
 from parsefleet_suites.redline.work import Work
 from parsefleet_suites.suite import ArmScores, Column, Scores, Setback
@@ -34,18 +34,21 @@ _PARSE_COLUMNS = [
 def score(run: Run, records: RunRecords, mode: str) -> Scores:
     work, strict = Work(run), mode == "strict"
     arms = run.manifest.arms
-    answers = {arm.name: list(graded_answers(work, arm, records, strict)) for arm in arms}
-    rates = {name: columns.score_columns(graded, strict) for name, graded in answers.items()}
+    with measuring(work, records, strict) as wait_for_strikes:
+        answers = {arm.name: list(graded_answers(work, arm, records, strict)) for arm in arms}
+        rates = {name: columns.score_columns(graded, strict) for name, graded in answers.items()}
+        reader_usd = _shares(usd_by_id(records.answer_attempts), answers, "answer")
+        judge_usd = _shares(usd_by_id(records.verdict_attempts), answers, "verdict")
+        measured = wait_for_strikes()
     oracle, blind = (rates.get(name, {}).get("accuracy") for name in ("oracle", "blind"))
-    strike_counts, passages = _measure_strikes(work, records, strict)
-    reader_usd = _shares(usd_by_id(records.answer_attempts), answers, "answer")
-    judge_usd = _shares(usd_by_id(records.verdict_attempts), answers, "verdict")
+    passages = {document: one.passages for document, one in measured.items()}
     contract_of = cases.contracts(work.rows)
     about = {row.id: cases.about_question(row, contract_of) for row in work.asked}
     scores, notices = [], work.notices()
     for arm in arms:
         graded, parsing = answers[arm.name], summarise_parsing(work.parses_of(arm), records)
-        struck = sum(strike_counts[arm.name].values(), StrikeCounts())
+        strike_counts = {document: one.by_arm[arm.name] for document, one in measured.items()}
+        struck = sum(strike_counts.values(), StrikeCounts())
         passes = len(work.repeats(arm)) * run.manifest.asks
         figures = rates[arm.name] | {
             "gap_closed": columns.gap_closed(rates[arm.name]["accuracy"], oracle, blind),
@@ -70,7 +73,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         if work.asked:
             own_cases = cases.question_cases(graded, about, strict)
         else:
-            own_cases = cases.document_cases(strike_counts[arm.name], passages, contract_of, parsing.completed)
+            own_cases = cases.document_cases(strike_counts, passages, contract_of, parsing.completed)
         notices += parsing_notices(arm, parsing)
         failures = [*parsing.failures, *_model_failures(graded)]
         scores.append(
@@ -97,31 +100,6 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         fields={"token_agreement": agreement},
         own_words=frozenset([*TaskType, columns.UNTYPED, *JUDGED]),
     )
-
-
-def _measure_strikes(
-    work: Work, records: RunRecords, strict: bool
-) -> tuple[dict[str, dict[str, StrikeCounts]], dict[str, int]]:
-    """Counts by arm and document, over all repeats; and each document's struck passages."""
-    counts: dict[str, dict[str, StrikeCounts]] = {arm.name: {} for arm in work.manifest.arms}
-    passages = {}
-    for document in work.document_ids:
-        if (view := work.files.get((document, "oracle"))) is None:
-            continue
-        oracle = strikes.read_oracle(userfiles.decode(records.document(view.sha256), view.path))
-        passages[document] = strikes.passages(oracle.words)
-        by_text = {"": strikes.count_strikes(oracle, [])}  # A failed parse has no text.
-        for arm in work.manifest.arms:
-            total = StrikeCounts()
-            for repeat in work.repeats(arm):
-                parse = records.parses.get(work.parses[arm.name, document, repeat].id)
-                if parse is not None and (succeeded(parse) or (strict and is_result(parse))):
-                    if parse.text_sha256 not in by_text:
-                        words = strikes.words_of(records.text(parse.text_sha256))
-                        by_text[parse.text_sha256] = strikes.count_strikes(oracle, words)
-                    total += by_text[parse.text_sha256]
-            counts[arm.name][document] = total
-    return counts, passages
 
 
 def _shares(usd: Mapping[str, float], answers: Mapping[str, Sequence[Graded]], kind: str) -> dict[str, float]:

@@ -63,7 +63,7 @@ class Guide(Reading):
             fits = (sorted((len(one), len(struck))) for one in stale if one in struck or struck in one)
             keys = max((2 * max(short / long, min(short / _TELLING, 1)) for short, long in fits), default=0)
             keys += any(one in beside for one in correct)
-            rarities = (near[word] * math.log(len(self.strikes) / self._counts[word]) for word in words & set(near))
+            rarities = (near[word] * math.log(len(self.strikes) / self._counts[word]) for word in words & near.keys())
             return _KEY_WEIGHT * keys + math.fsum(rarities)
 
         scored = [(likelihood(place, near), place) for place, near in zip(self.strikes, self._words, strict=True)]
@@ -77,13 +77,14 @@ class Guide(Reading):
     def _words(self) -> list[dict[str, float]]:
         """Those around each strike. The nearer count for more, or else neighbouring strikes would tie."""
         source, offset = self.letters.source, self.letters.offset
+        places = [(offset(start), offset(end)) for start, end in self.strikes]
         return [
             {
                 word: weight
                 for reach, weight in _AROUND
-                for word in WORD.findall(folded(source[max(offset(start) - reach, 0) : offset(end) + reach]))
+                for word in WORD.findall(folded(source[max(start - reach, 0) : end + reach]))
             }
-            for start, end in self.strikes
+            for start, end in places
         ]
 
     @cached_property

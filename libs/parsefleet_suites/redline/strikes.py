@@ -4,9 +4,12 @@ A word is a run of letters or digits with one strike state, so `~~304~~5` gets n
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache, cached_property
+from itertools import repeat
 
 from rapidfuzz.distance import Levenshtein
 
@@ -21,18 +24,30 @@ _NOTE_NUMBER = r"(?:[0-9]{1,3}|[ivxl]{1,6})"
 _RUNNING_LINE = re.compile(r"^<(header|footer)>.*</\1>$", re.MULTILINE)
 
 
-class Word(NamedTuple):
-    text: str
-    struck: bool
-    is_label: bool
+@dataclass(frozen=True)
+class Words:
+    texts: list[str]
+    struck: list[int]
+    """Indexes, in order."""
+    labels: set[int]
+    """Those of the struck words that a program may have added."""
 
 
 @dataclass(frozen=True)
 class Oracle:
-    words: list[Word]
+    words: Words
     """Without the running headers and footers, which a parser may keep once, repeat or drop."""
     struck_in_running_lines: frozenset[str]
     removed_notes: int
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Zero is left for the words that it lacks."""
+        return {text: number for number, text in enumerate(dict.fromkeys(self.words.texts), 1)}
+
+    @cached_property
+    def numbered(self) -> list[int]:
+        return [self.numbers[text] for text in self.words.texts]
 
 
 @dataclass(frozen=True)
@@ -59,42 +74,54 @@ class StrikeCounts:
         return 2 * self.right / (self.marked + self.true) if self.marked + self.true else None
 
 
-def words_of(markdown: str) -> list[Word]:
-    words: list[Word] = []
+def _words_in(line: str) -> list[str]:
+    return WORD.findall(folded(line))
+
+
+def words_of(markdown: str, words_in: Callable[[str], list[str]] = _words_in) -> Words:
+    texts: list[str] = []
+    struck: list[int] = []
+    labels: set[int] = set()
     for span in read_spans(markdown):
-        text = folded(span.text)
+        first = len(texts)
+        for line in span.text.split("\n"):
+            texts += words_in(line)
         if span.struck:
-            labels = {index for label in _GENERATED_LABEL.finditer(text) for index in range(*label.span())}
-            words += (Word(word[0], True, word.start() in labels) for word in WORD.finditer(text))
-        else:
-            words += (Word(word, False, False) for word in WORD.findall(text))
-    return words
+            struck += range(first, len(texts))
+            labels.update(first + number for number in _label_words(folded(span.text)))
+    return Words(texts, struck, labels)
+
+
+def _label_words(text: str) -> list[int]:
+    inside = {index for label in _GENERATED_LABEL.finditer(text) for index in range(*label.span())}
+    return [number for number, word in enumerate(WORD.finditer(text)) if word.start() in inside] if inside else []
 
 
 def read_oracle(view: str) -> Oracle:
-    running = (word for line in _RUNNING_LINE.finditer(view) for word in words_of(line[0]))
-    struck = frozenset(word.text for word in running if word.struck)
+    running = (words_of(line[0]) for line in _RUNNING_LINE.finditer(view))
+    struck = frozenset(words.texts[index] for words in running for index in words.struck)
     return Oracle(words_of(_RUNNING_LINE.sub("", view)), struck, view.count(REMOVED_NOTE))
 
 
-def passages(words: list[Word]) -> int:
-    """How many separate stretches are struck."""
-    return sum(word.struck and not (index and words[index - 1].struck) for index, word in enumerate(words))
+def measure(parses: Sequence[str], view: bytes) -> tuple[list[StrikeCounts], int]:
+    """Each parse's counts against an oracle view in UTF-8, and how many separate stretches of the view are struck."""
+    oracle, words_in = read_oracle(view.decode()), cache(_words_in)  # Parses of one document share most of their lines.
+    struck = set(oracle.words.struck)
+    passages = sum(index - 1 not in struck for index in struck)
+    return [count_strikes(oracle, words_of(parse, words_in)) for parse in parses], passages
 
 
-def count_strikes(key: Oracle, parse: list[Word]) -> StrikeCounts:
+def count_strikes(key: Oracle, parse: Words) -> StrikeCounts:
     """Words are aligned by their text alone, and then their states are compared."""
-    oracle = key.words
-    pairs = _aligned(oracle, parse) if any(word.struck for word in parse) else {}
-    found = {index for index, other in pairs.items() if oracle[index].struck and parse[other].struck}
-    taken = set(pairs.values())
-    lost = [index for index, word in enumerate(oracle) if word.struck and index not in found]
-    loose = [index for index, word in enumerate(parse) if word.struck and not word.is_label and index not in taken]
-    false = sum(parse[index].struck for index in taken) - len(found)
-    lost, loose = _not_moved(oracle, lost, parse, loose)
-    strays = [parse[index].text for index in loose if parse[index].text not in key.struck_in_running_lines]
-    missed, strays = _without_note_numbers([oracle[index].text for index in lost], strays, 2 * key.removed_notes)
-    true = sum(word.struck for word in oracle)
+    oracle, pairs = key.words, _aligned_strikes(key, parse)
+    found = set(pairs.values()).intersection(oracle.struck)
+    lost = [index for index in oracle.struck if index not in found]
+    loose = [index for index in parse.struck if index not in pairs and index not in parse.labels]
+    false = len(pairs) - len(found)
+    lost, loose = _not_moved(oracle.texts, lost, parse.texts, loose)
+    strays = [parse.texts[index] for index in loose if parse.texts[index] not in key.struck_in_running_lines]
+    missed, strays = _without_note_numbers([oracle.texts[index] for index in lost], strays, 2 * key.removed_notes)
+    true = len(oracle.struck)
     right = true - len(missed)
     return StrikeCounts(right, right + false + len(strays), true)
 
@@ -117,7 +144,7 @@ def _is_with_number(stray: str, word: str) -> bool:
     return any(re.fullmatch(_NOTE_NUMBER, rest) for rest in rests)
 
 
-def _not_moved(oracle: list[Word], lost: list[int], parse: list[Word], loose: list[int]) -> tuple[list[int], list[int]]:
+def _not_moved(oracle: list[str], lost: list[int], parse: list[str], loose: list[int]) -> tuple[list[int], list[int]]:
     """A footnote or a table cell may stand elsewhere in a parse. Its words match there, beside the same neighbour."""
     for side in (-1, 1):
         waiting = defaultdict(list)
@@ -133,12 +160,17 @@ def _not_moved(oracle: list[Word], lost: list[int], parse: list[Word], loose: li
     return lost, loose
 
 
-def _with_neighbour(words: list[Word], index: int, side: int) -> tuple[str, str]:
-    return words[index].text, words[index + side].text if 0 <= index + side < len(words) else ""
+def _with_neighbour(words: list[str], index: int, side: int) -> tuple[str, str]:
+    return words[index], words[index + side] if 0 <= index + side < len(words) else ""
 
 
-def _aligned(oracle: list[Word], parse: list[Word]) -> dict[int, int]:
-    numbers: dict[str, int] = {}
-    ours, theirs = ([numbers.setdefault(word.text, len(numbers)) for word in words] for words in (oracle, parse))
-    blocks = Levenshtein.editops(ours, theirs, score_hint=64).as_matching_blocks()
-    return {block.a + step: block.b + step for block in blocks for step in range(block.size)}
+def _aligned_strikes(key: Oracle, parse: Words) -> dict[int, int]:
+    """From each struck word of the parse to the oracle's word that it stands for, if there is one."""
+    if not (struck := parse.struck):
+        return {}
+    theirs = list(map(key.numbers.get, parse.texts, repeat(0)))
+    return {
+        index: block.a + index - block.b
+        for block in Levenshtein.editops(key.numbered, theirs, score_hint=64).as_matching_blocks()
+        for index in struck[bisect_left(struck, block.b) : bisect_left(struck, block.b + block.size)]
+    }

@@ -93,7 +93,7 @@ class Clearing:
         for key in store.keys(layout.run(run_id)):
             folder, _, rest = key.removeprefix(layout.run(run_id)).partition("/")
             spent_exchange = folder == layout.EXCHANGES and rest.partition("/")[0] not in self._needed
-            if spent_exchange or (folder.startswith((layout.TEXTS, layout.CASES)) and key not in kept):
+            if spent_exchange or (folder.startswith((layout.TEXTS, layout.CASES, layout.CACHE)) and key not in kept):
                 store.delete(key)
         logs: list[Log[Any]] = [VERDICTS, ANSWERS, PARSES]
         for log in logs:

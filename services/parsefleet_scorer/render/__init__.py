@@ -21,7 +21,7 @@ def render(output: Output, format_: str, width: int = 0) -> bytes:
     require_format(format_)
     match format_:
         case "json":
-            text = as_json(output.data)
+            return as_json(output.data)
         case "csv":
             text = as_csv(output.rows)
         case "md":

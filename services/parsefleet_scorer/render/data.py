@@ -3,14 +3,51 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from parsefleet.spreadsheets import as_cell
+from parsefleet_suites.suite import Listed
 
 
-def as_json(data: dict[str, Any]) -> str:
-    return json.dumps(data, ensure_ascii=False, allow_nan=False, indent=2) + "\n"
+def as_json(data: dict[str, Any]) -> bytes:
+    write_json(data, file := io.BytesIO())
+    return file.getvalue()
+
+
+def write_json(data: dict[str, Any], file: io.BufferedIOBase) -> None:
+    """Indented, but with one line for each of its `cases`, which may hold a hundred thousand answers."""
+    for piece in _pieces(data):
+        file.write(piece.encode(errors="backslashreplace"))  # JSON can hold half of a surrogate pair.
+
+
+def without_cases(written: Iterable[bytes]) -> dict[str, Any]:
+    """Of a report whose last field is its cases. They are not read."""
+    lines = takewhile(lambda line: not line.startswith(b'  "cases": ['), written)
+    head = b"".join(lines).rstrip()
+    report: dict[str, Any] = json.loads(head[:-1] + b"}" if head.endswith(b",") else head)
+    return report
+
+
+def _pieces(data: dict[str, Any]) -> Iterator[str]:
+    dumps = partial(json.dumps, ensure_ascii=False, allow_nan=False, default=_as_list)
+    yield "{"
+    for place, (name, value) in enumerate(data.items()):
+        yield f"{',' * bool(place)}\n  {dumps(name)}: "
+        if name == "cases" and value and isinstance(value, list):
+            yield from (f"{',' if index else '['}\n    {dumps(case)}" for index, case in enumerate(value))
+            yield "\n  ]"
+        else:
+            yield dumps(value, indent=2).replace("\n", "\n  ")
+    yield "\n}\n"
+
+
+def _as_list(value: object) -> list[Any]:
+    if not isinstance(value, Listed):
+        raise TypeError(f"{type(value).__name__} is not JSON.")
+    return list(value)
 
 
 def as_csv(rows: Sequence[dict[str, Any]]) -> str:
@@ -28,6 +65,6 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
     for name, value in row.items():
         if name.endswith(("ci95", "ci90")):
             flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
-        elif not isinstance(value, dict | list | tuple):
+        elif not isinstance(value, dict | list | tuple | Listed):
             flat[name] = value
     return flat

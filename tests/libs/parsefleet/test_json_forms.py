@@ -36,7 +36,7 @@ def test_a_message_is_written_as_protobuf_writes_it(message):
         message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
     )
     assert json.dumps(json_forms.to_dict(message)) == json.dumps(expected)
-    assert json_forms.from_dict(expected, type(message), type(message)) == message
+    assert json_forms.from_dict(expected, type(message)) == message
 
 
 ODD = [
@@ -76,4 +76,4 @@ def test_an_odd_value_is_read_or_refused_as_protobuf_does(path):
         for name in reversed(path.split(".")):
             value = {name: value}
         expected = outcome(lambda value=value: json_format.ParseDict(value, ParseRecord(), ignore_unknown_fields=True))
-        assert str(outcome(lambda value=value: json_forms.from_dict(value, ParseRecord, ParseRecord))) == str(expected)
+        assert str(outcome(lambda value=value: json_forms.from_dict(value, ParseRecord))) == str(expected)

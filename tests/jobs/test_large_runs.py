@@ -1,0 +1,81 @@
+"""A run with many chunks keeps copies that save time. None may change a figure, or outlive what it copies."""
+
+import gzip
+import json
+import shutil
+
+import pytest
+
+from parsefleet.records.cache import MANY_CHUNKS
+from tests.support.commands import Parsefleet, by_arm
+from tests.support.samples import SAMPLE_DATASET
+
+RESUME = ("run", "--run-id", "r")
+
+
+@pytest.fixture(scope="module")
+def large_store(tmp_path_factory):
+    """With each answer in a chunk of its own, as a slow reader leaves them, and resumed once since."""
+    parsefleet = Parsefleet(tmp_path_factory.mktemp("large"))
+    parsefleet.environment["PARSEFLEET_EXPLORER_MB"] = "0"
+    parsefleet(*RESUME, "--dataset", SAMPLE_DATASET, "--arms", "oracle,blind,strike", "--asks", 2)
+    answers, log = parsefleet.records("r", "answers"), parsefleet.store / "runs/r/answers"
+    assert len(answers) >= MANY_CHUNKS
+    shutil.rmtree(log)
+    (log / "writer").mkdir(parents=True)
+    for number, answer in enumerate(answers):
+        (log / f"writer/{number:08}.jsonl.gz").write_bytes(gzip.compress(f"{json.dumps(answer)}\n".encode()))
+    parsefleet(*RESUME)
+    return parsefleet.store
+
+
+@pytest.fixture
+def run(parsefleet, large_store):
+    shutil.copytree(large_store, parsefleet.store)
+    return parsefleet.store / "runs/r"
+
+
+def test_a_resume_reads_no_record_and_shows_what_the_records_give(parsefleet, run):
+    with_copies = parsefleet.json("report", "r", "--cases")
+    shutil.move(run / "_cache", parsefleet.folder)
+    assert parsefleet.json("report", "r", "--cases") == with_copies
+    report, table = parsefleet.json("report", "r"), parsefleet("report", "r").stdout
+
+    shutil.move(parsefleet.folder / "_cache", run)
+    for chunk in run.glob("verdicts/*/*"):
+        chunk.write_bytes(b"Reading this would stop the command.")
+    assert parsefleet.json(*RESUME) == report
+    assert parsefleet(*RESUME).stdout == table
+
+
+def test_a_record_that_is_gone_is_missed_and_made_again(parsefleet, run):
+    before = len(parsefleet.records("r", "answers"))
+    (run / "answers/writer/00000000.jsonl.gz").unlink()
+    assert sum(row["unscored"] for row in parsefleet.json("report", "r")["ranking"]) > 0
+    assert sum(row["unscored"] for row in parsefleet.json(*RESUME)["ranking"]) == 0
+    assert len(parsefleet.records("r", "answers")) == before
+
+
+def test_a_new_price_reaches_the_board_of_a_resume(parsefleet, run):
+    (parsefleet.folder / "prices.yaml").write_text("arms: {strike: {usd_per_page: 0.002}}")
+    parsefleet.environment["PARSEFLEET_PRICES"] = "prices.yaml"
+    assert by_arm(parsefleet.json(*RESUME))["strike"]["usd_per_1k_pages"] == pytest.approx(2)
+
+
+def test_damaged_copies_are_passed_over(parsefleet, run):
+    report, copies = parsefleet.json("report", "r"), list(run.glob("_cache/*"))
+    assert len(copies) == 3
+    for copy in copies:
+        content = bytearray(copy.read_bytes())
+        content[len(content) // 2] ^= 1
+        copy.write_bytes(content)
+    assert parsefleet.json("report", "r") == parsefleet.json(*RESUME) == report
+
+
+def test_no_copy_reaches_a_bundle_or_outlives_a_purge(parsefleet, run):
+    parsefleet("publish", "r", "--out", "bundle")
+    assert not list((parsefleet.folder / "bundle").rglob("_cache"))
+    before = parsefleet.json("report", "r")["dataset"]["cases"]
+    parsefleet("purge", "--document", "mutual-nda")
+    assert parsefleet.json(*RESUME)["dataset"]["cases"] < before
+    assert not list(run.glob("_cache/*"))
