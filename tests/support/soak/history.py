@@ -42,7 +42,8 @@ class History:
     def versions(self, prefix):
         """Each as its key and its bytes, oldest first."""
         listed = self._client.list_objects(STORE_BUCKET, prefix=prefix, recursive=True, include_version=True)
-        listed = sorted(list(listed)[::-1], key=lambda one: one.last_modified)  # A key's come newest first.
+        newest_first = sorted(listed, key=lambda one: one.last_modified, reverse=True)  # So is the listing, on a tie.
+        listed = newest_first[::-1]
         with ThreadPoolExecutor(4) as pool:
             return list(pool.map(lambda one: (one.object_name, self._get(one.object_name, one.version_id)), listed))
 
