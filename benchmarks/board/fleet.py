@@ -9,7 +9,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,22 +38,23 @@ class Cost:
 
 class Process:
     def __init__(self, command: list[str], environment: Mapping[str, str], out: Path) -> None:
-        self.out, self._started = out, time.monotonic()
+        self.out, self._cost = out, out.with_suffix(".cost")
+        metered = [sys.executable, "-I", "-S", str(Path(__file__).with_name("meter.py")), str(self._cost), *command]
         with out.open("w") as stdout, out.with_suffix(".err").open("w") as stderr:
-            self._process = subprocess.Popen(command, env=environment, stdout=stdout, stderr=stderr, cwd=ROOT)
+            self._process = subprocess.Popen(
+                metered, env=environment, stdout=stdout, stderr=stderr, cwd=ROOT, process_group=0
+            )
 
     def wait(self, stop: bool = False) -> Cost:
         if stop:
-            self._process.send_signal(signal.SIGTERM)
-        _, status, usage = os.wait4(self._process.pid, 0)
-        self._process.returncode = os.waitstatus_to_exitcode(status)
-        if self._process.returncode and not stop:
+            self._process.terminate()
+        if self._process.wait():
             raise RuntimeError(self.out.with_suffix(".err").read_text()[-2_000:])
-        return Cost(time.monotonic() - self._started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        return Cost(*map(float, self._cost.read_text().split()))
 
     def kill(self) -> None:
-        if self._process.returncode is None:
-            self._process.kill()
+        if self._process.poll() is None:
+            os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
 
 

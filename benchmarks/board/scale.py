@@ -13,7 +13,7 @@ _SAMPLES = (100, 1_100)
 
 def measure_run(bench: Fleet, share: float) -> tuple[dict[str, Cost], int]:
     dataset, services = bench.dataset(share), {name: bench.serve(name)[0] for name in SERVICES}
-    driver, report = bench.run(f"share-{share}", "--dataset", dataset, *PUBLISHED)
+    driver, report = bench.run(f"share-{share:g}", "--dataset", dataset, *PUBLISHED)
     costs, answers = (
         {"driver": driver} | {name: one.wait(stop=True) for name, one in services.items()},
         answers_of(report),
@@ -45,7 +45,7 @@ def main() -> None:
         (small, few), (large, many) = (measure_run(bench, round(arguments.share / part, 3)) for part in (10, 1))
         longer = large["driver"].seconds / small["driver"].seconds
         print(f"{many / few:.1f} times the answers took {longer:.2f} times as long")
-        run_id = f"share-{round(arguments.share, 3)}"
+        run_id = f"share-{round(arguments.share, 3):g}"
         for title, command in (("Resume", ("run", "--run-id", run_id)), ("Report", ("report", run_id))):
             services = [bench.serve(name)[0] for name in SERVICES]  # New ones, which remember nothing.
             cost = bench.start(*command).wait()
