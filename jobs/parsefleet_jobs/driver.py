@@ -162,8 +162,8 @@ class Driver:
                 await self._stages.answers.obtain(job)
         answers: Answers = defaultdict(list)
         for id_, (question, _) in asks.items():
-            if (record := self._stages.answers.results.get(id_)) is not None and succeeded(record):
-                answers[question].append(record.answer)
+            if (answer := self._stages.answers.results.get(id_)) is not None:
+                answers[question].append(answer)
         self._count("read", done=sum(map(len, answers.values())), of=len(unit.questions) * unit.asks)
         return answers
 

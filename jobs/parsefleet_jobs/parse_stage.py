@@ -1,5 +1,6 @@
 """One arm's parses. A job that is bought is asked for under the same allowance until it is collected."""
 
+import copy
 import time
 from collections.abc import Mapping, Sequence
 
@@ -16,7 +17,7 @@ _FIRST_WAITS_PAST_AN_OUTAGE = 3600  # An hour, which no Job waits between its re
 _HOW_IT_ENDS = " If a document is at fault, a resume after an hour's rest can count it as the arm's failure."
 
 
-class ParseStage(Stage[ParseRecord]):
+class ParseStage(Stage[ParseRecord, ParseRecord]):
     """What stops it, such as a refused key, stops no other arm."""
 
     stops_the_run = False
@@ -24,7 +25,7 @@ class ParseStage(Stage[ParseRecord]):
     def __init__(
         self, source: Source, stored: Mapping[str, ParseRecord], reuse: Reuse[ParseRecord], controls: Controls
     ) -> None:
-        super().__init__(source, stored, reuse, controls)
+        super().__init__(source, stored, reuse, controls, copy.copy)
         self._jobs_gone = 0
         self._successes = 0
         self._successes_when_sent: dict[str, int] = {}

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic
+from typing import Generic, TypeVar
 
 import grpc
 
@@ -34,6 +34,8 @@ MAX_ATTEMPTS = 6
 _MAX_RATE_LIMITS = 12  # They cost nothing, and are counted apart.
 _MAX_CALLS_PER_RPC = 256  # Bounds a request, and what counts as spent if its service is killed.
 _CALLS_PER_LANE = 4  # A batch's first call goes alone, so a small batch would leave many lanes idle.
+
+Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True)
@@ -75,11 +77,20 @@ class Source:
     bad_replies_allowed: int = 0
 
 
-class Stage(Generic[Record]):
+class Stage(Generic[Record, Kept]):
     stops_the_run = True
 
-    def __init__(self, source: Source, stored: Mapping[str, Record], reuse: Reuse[Record], controls: Controls) -> None:
-        self.results = {id_: record for id_, record in stored.items() if is_result(record)}
+    def __init__(
+        self,
+        source: Source,
+        stored: Mapping[str, Record],
+        reuse: Reuse[Record],
+        controls: Controls,
+        keep: Callable[[Record], Kept],
+    ) -> None:
+        """`keep` gives what later work needs of a result. A whole record would hold on to all its RPC's memory."""
+        self.results = {id_: keep(record) for id_, record in stored.items() if is_result(record)}
+        self._keep = keep
         self.stopped_by: ParsefleetError | None = None
         self.last_trouble = ""
         self._source = source
@@ -114,7 +125,7 @@ class Stage(Generic[Record]):
         try:
             if not self._controls.budget.is_open(job.work_id):
                 reused = await self._reuse.take(own)
-                self.results.update(reused)
+                self.results.update((id_, self._keep(record)) for id_, record in reused.items())
                 self._has_succeeded = self._has_succeeded or any(map(succeeded, reused.values()))
             await self._pursue(job, [id_ for id_ in own if id_ not in self.results])
         except ParsefleetError as error:
@@ -164,7 +175,7 @@ class Stage(Generic[Record]):
     def _take(self, job: Job[Record], records: Sequence[Record]) -> dict[str, Failure]:
         """Keeps the results, and returns the failures by id."""
         failed = {record.id: record.attempt.failure for record in records if not is_result(record)}
-        self.results.update((record.id, record) for record in records if record.id not in failed)
+        self.results.update((record.id, self._keep(record)) for record in records if record.id not in failed)
         self._unfit.update(id_ for id_, failure in failed.items() if failure.kind == FAILURE_KIND_UNFIT)
         for failure in failed.values():
             self.last_trouble = failure.message

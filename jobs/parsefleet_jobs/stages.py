@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from parsefleet.money.spend import vendor_at
-from parsefleet.records.kinds import ANSWERS, PARSES, VERDICTS
+from parsefleet.records.kinds import ANSWERS, PARSES, VERDICTS, succeeded
 from parsefleet.records.runs import RunRecords
 from parsefleet.rpc.client import Fleet
 from parsefleet.store import Store
@@ -52,22 +52,27 @@ class Stages:
         }
 
     @cached_property
-    def answers(self) -> Stage[AnswerRecord]:
+    def answers(self) -> Stage[AnswerRecord, str | None]:
+        """It keeps each answer's text, or None for a failure."""
         vendor, lanes = vendor_at(self._manifest.reader.host), Lanes(self._controls.concurrency)
         source = Source("read", "The reader", self._fleet["reader"], vendor, lanes)
-        return Stage(source, self._stored.answers, self._reused_answers, self._controls)
+        return Stage(source, self._stored.answers, self._reused_answers, self._controls, _answer_of)
 
     @cached_property
-    def verdicts(self) -> Stage[VerdictRecord]:
+    def verdicts(self) -> Stage[VerdictRecord, None]:
         vendor, lanes = vendor_at(self._manifest.judge.host), Lanes(self._controls.concurrency)
         source = Source("judge", "The judge", self._fleet["judge"], vendor, lanes, bad_replies_allowed=1)
-        return Stage(source, self._stored.verdicts, self._reused_verdicts, self._controls)
+        return Stage(source, self._stored.verdicts, self._reused_verdicts, self._controls, lambda _: None)
 
-    def by_noun(self) -> dict[str, Stage[Any]]:
-        stages: dict[str, Stage[Any]] = {f"parses of {name}": stage for name, stage in self.parses.items()}
+    def by_noun(self) -> dict[str, Stage[Any, Any]]:
+        stages: dict[str, Stage[Any, Any]] = {f"parses of {name}": stage for name, stage in self.parses.items()}
         return stages | ({"answers": self.answers, "verdicts": self.verdicts} if "reader" in self._fleet else {})
 
     async def close(self) -> None:
         async with AsyncExitStack() as each:
             for close in (self._reused_verdicts.close, self._reused_answers.close, self._reused_parses.close):
                 each.push_async_callback(close)
+
+
+def _answer_of(record: AnswerRecord) -> str | None:
+    return record.answer if succeeded(record) else None
