@@ -15,7 +15,7 @@ _TERMINATION_BYTES = 4096
 
 
 def main() -> None:
-    from parsefleet_cli.app import app  # Not at the top: every PDF worker imports this module again.
+    from parsefleet_cli.app import app  # Not at the top: every worker imports this module again.
 
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its errors reach people through our own messages.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # Workers are spawned, never forked.

@@ -8,11 +8,11 @@ from functools import partial
 from parsefleet import identity
 from parsefleet.errors import DocumentError, InputError
 from parsefleet.filetypes import PDF, measure
-from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.progress import Progress
 from parsefleet.store import Store, layout
 from parsefleet.units import SOURCE
 from parsefleet.v1.run_pb2 import Dataset, Document
+from parsefleet.workers import Workers
 from parsefleet_suites.intake import Fetch
 
 
@@ -20,7 +20,7 @@ def measure_documents(dataset: Dataset, known: Iterable[Document], fetch: Fetch,
     """A file that cannot be opened gets no pages. The gateway then fails it without sending it."""
     measured = {one.sha256: (one.page_count, one.text_bytes) for one in known if one.page_count}
     sources = [document for document in dataset.documents if document.role == SOURCE]
-    with contextlib.closing(PdfWorkers()) as workers, ThreadPoolExecutor(workers.count) as pool:
+    with contextlib.closing(Workers()) as workers, ThreadPoolExecutor(workers.count) as pool:
 
         def sizes(document: Document) -> tuple[int, int]:
             try:

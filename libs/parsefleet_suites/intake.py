@@ -13,10 +13,10 @@ from parsefleet.datasets.files import FolderFiles, not_a_folder
 from parsefleet.errors import DocumentError, InputError, NotFoundError, many_problems
 from parsefleet.filetypes import PDF
 from parsefleet.pdf.document import single_page
-from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.progress import Progress
 from parsefleet.records.runs import Case
 from parsefleet.v1.run_pb2 import Dataset, Document
+from parsefleet.workers import Workers
 from parsefleet_suites.suite import Suite, WantedFile
 
 Listed = TypeVar("Listed")
@@ -47,7 +47,7 @@ def take_in(
         raise not_a_folder(files.location)
     listing = suite.load(files, split, smoke)
     pinned, problems = [], []
-    pool, workers = ThreadPoolExecutor(4), PdfWorkers()
+    pool, workers = ThreadPoolExecutor(4), Workers()
     try:
         for done, found in enumerate(pool.map(partial(_pin, files, workers, check), listing.files), 1):
             progress.update("load", done, len(listing.files))
@@ -89,7 +89,7 @@ def digest_of(cases: list[Case], documents: Iterable[Document]) -> str:
 
 
 def _pin(
-    files: DatasetFiles, workers: PdfWorkers, check: Callable[[str, bytes], object] | None, wanted: WantedFile
+    files: DatasetFiles, workers: Workers, check: Callable[[str, bytes], object] | None, wanted: WantedFile
 ) -> tuple[Document, Callable[[], bytes]] | str | None:
     """The document and a way to its bytes, or the problem with it, or None if it is optional and absent."""
     files = wanted.source or files

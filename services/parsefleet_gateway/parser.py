@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypeVar
 
 from parsefleet import identity
-from parsefleet.pdf.workers import Timed
 from parsefleet.units import SOURCE
 from parsefleet.v1.catalog_pb2 import SELECTION_ALL, SELECTION_DEFAULT, Arm, ArmPrice
 from parsefleet.v1.gateway_pb2 import Readiness
+from parsefleet.workers import Timed
 
+Given = TypeVar("Given")
 Result = TypeVar("Result")
 
 
@@ -36,7 +37,7 @@ class Parsed:
 class Tools(Protocol):
     """What the gateway lends to a parser."""
 
-    async def in_worker(self, function: Callable[[bytes], Result], data: bytes) -> Timed[Result]:
+    async def in_worker(self, function: Callable[[Given], Result], data: Given) -> Timed[Result]:
         """Runs a module-level function in a process of its own, where a crash or a hang fails one document."""
 
 

@@ -8,7 +8,6 @@ import httpx
 from parsefleet import telemetry
 from parsefleet.errors import DocumentError, InputError, UnavailableError
 from parsefleet.hosts import destinations_of, forbidden
-from parsefleet.pdf.workers import PdfWorkers, Timed
 from parsefleet.records.kinds import PARSES, free_attempt
 from parsefleet.records.recorder import Batch, Recorder
 from parsefleet.store import Store, layout
@@ -23,9 +22,10 @@ from parsefleet.v1.gateway_pb2 import (
     ParseResponse,
 )
 from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Failure, ParseRecord
+from parsefleet.workers import Timed, Workers
 from parsefleet_gateway.catalog import all_arms
 from parsefleet_gateway.measures import Measures
-from parsefleet_gateway.parser import Parser, Result
+from parsefleet_gateway.parser import Given, Parser, Result
 from parsefleet_gateway.results import as_stored, keep_blocks, keep_text
 from parsefleet_gateway.task import Task
 from parsefleet_gateway.vendors.attempt import VendorAttempt
@@ -43,7 +43,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         self._client: httpx.AsyncClient | None = None
         self._recorder = Recorder(store, PARSES)
         self._measures = Measures(self)
-        self._workers = PdfWorkers()
+        self._workers = Workers()
         self._threads = ThreadPoolExecutor(self._workers.count)  # Apart from the loop's, which the store needs.
 
     def attach(self, server: grpc.aio.Server) -> None:
@@ -74,7 +74,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         layout.document(request.schema_sha256)
         return ExtractResponse(record=await self._carry_out(Task(request.work, request)))
 
-    async def in_worker(self, function: Callable[[bytes], Result], data: bytes) -> Timed[Result]:
+    async def in_worker(self, function: Callable[[Given], Result], data: Given) -> Timed[Result]:
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._workers.run, function, data)
 
     async def _carry_out(self, task: Task) -> ParseRecord:

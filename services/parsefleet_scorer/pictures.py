@@ -10,8 +10,8 @@ from itertools import groupby
 from parsefleet.errors import ParsefleetError
 from parsefleet.filetypes import PICTURES, picture_as_pdf
 from parsefleet.pdf.crops import Crop, carried_over, cut_pictures, find_passages, page_sizes
-from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.records.runs import RunRecords
+from parsefleet.workers import Workers
 from parsefleet_suites.evidence import Evidence, Spot
 
 _NOT_FOUND = "This passage could not be placed on a page: no text layer of these pages has it, and no arm gave its box."
@@ -26,7 +26,7 @@ def with_pictures(
     """By id: the cases, and the pictures of their spots. Workers cut them while later cases are still being made."""
     found: dict[str, Evidence] = {}
     cuts: dict[str, list[Future[list[Picture]]]] = defaultdict(list)
-    workers = PdfWorkers()
+    workers = Workers()
     with ThreadPoolExecutor(workers.count) as pool, contextlib.closing(workers):
         for _, neighbours in groupby(cases, lambda one: {spot.sha256 for spot in one.spots}):
             by_file = defaultdict(list)
@@ -40,7 +40,7 @@ def with_pictures(
     return found, {id_: [next(cut[spot.sha256]) for spot in one.spots] for id_, one in found.items()}
 
 
-def _cut(workers: PdfWorkers, records: RunRecords, spots: Sequence[Spot]) -> list[Picture]:
+def _cut(workers: Workers, records: RunRecords, spots: Sequence[Spot]) -> list[Picture]:
     """The spots are of one file. A file that cannot be drawn costs only its own pictures."""
     try:
         source = records.document(spots[0].sha256)

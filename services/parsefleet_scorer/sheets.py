@@ -11,8 +11,8 @@ from parsefleet.errors import ParsefleetError
 from parsefleet.filetypes import PICTURES, picture_as_pdf
 from parsefleet.pdf.page import Box
 from parsefleet.pdf.sheets import MEDIA_TYPE, Drawing, draw_sheet
-from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.records.runs import RunRecords
+from parsefleet.workers import Workers
 from parsefleet_scorer.packing import data_url, packed
 from parsefleet_suites.evidence import Mark, Overlay
 
@@ -25,13 +25,13 @@ _PAGES_A_WORKER = 4
 
 def packed_sheets(sheets: Sequence[SheetCases], records: RunRecords) -> Generator[str, None, None]:
     """They are drawn a few at a time, so that those which are never asked for cost nothing."""
-    with contextlib.closing(PdfWorkers()) as workers, ThreadPoolExecutor(workers.count) as pool:
+    with contextlib.closing(Workers()) as workers, ThreadPoolExecutor(workers.count) as pool:
         step = _PAGES_A_WORKER * workers.count
         for start in range(0, len(sheets), step):
             yield from list(pool.map(partial(_packed_sheet, workers, records), sheets[start : start + step]))
 
 
-def _packed_sheet(workers: PdfWorkers, records: RunRecords, cases: SheetCases) -> str:
+def _packed_sheet(workers: Workers, records: RunRecords, cases: SheetCases) -> str:
     sheet = next(iter(cases.values())).sheet
     if sheet.sha256 is None:
         return packed({"note": "The page cannot be shown: the dataset lacked its file."})

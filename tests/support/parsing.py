@@ -2,7 +2,7 @@
 
 import asyncio
 
-from parsefleet.pdf.workers import Timed
+from parsefleet.workers import Timed
 from parsefleet_gateway.catalog import all_arms
 
 

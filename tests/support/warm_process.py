@@ -1,4 +1,4 @@
-"""Commands and PDF workers in processes that are forked with their imports done, which are most of a short one's time.
+"""Commands and workers in processes that are forked with their imports done, which are most of a short one's time.
 
 A cold command, and the test of the workers themselves, spawn their workers as the product does.
 """
@@ -11,7 +11,7 @@ import sys
 from multiprocessing import forkserver, reduction
 from types import SimpleNamespace
 
-from parsefleet.pdf import workers
+from parsefleet import workers
 from parsefleet_gateway import arms
 
 # Nothing here may act on a setting that it reads when it is imported, as the Hub's client does.

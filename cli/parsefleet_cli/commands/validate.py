@@ -7,9 +7,9 @@ from pathlib import Path
 from parsefleet.datasets import DatasetFiles, open_dataset
 from parsefleet.errors import CheckFailedError, InputError, many_problems
 from parsefleet.filetypes import measure
-from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.progress import Progress
 from parsefleet.units import SOURCE
+from parsefleet.workers import Workers
 from parsefleet_cli import console
 from parsefleet_suites import Suite, find_suite
 from parsefleet_suites.intake import require_split, take_in
@@ -27,7 +27,7 @@ class _Contents:
 def validate_dataset(suite_name: str, location: str, only_split: str | None, as_json: bool) -> None:
     suite, files = find_suite(suite_name), open_dataset(location)
     splits, problems = {}, []
-    with contextlib.closing(PdfWorkers()) as workers, console.showing_progress() as progress:
+    with contextlib.closing(Workers()) as workers, console.showing_progress() as progress:
         for split in [only_split] if only_split else suite.splits:
             try:
                 splits[split] = _check_split(suite, files, split, workers, progress)
@@ -65,7 +65,7 @@ def validate_submission(
         raise CheckFailedError(str(many_problems(str(results), checked.differences)))
 
 
-def _check_split(suite: Suite, files: DatasetFiles, split: str, workers: PdfWorkers, progress: Progress) -> _Contents:
+def _check_split(suite: Suite, files: DatasetFiles, split: str, workers: Workers, progress: Progress) -> _Contents:
     pages: list[int] = []
 
     def open_document(file_type: str, data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""The kinds of file that a document can be, and their conversions. These run in a `PdfWorkers` process."""
+"""The kinds of file that a document can be, and their conversions. These run in a `Workers` process."""
 
 import math
 

@@ -1,10 +1,14 @@
 """The only package that imports PyMuPDF, which is AGPL or commercial.
 
-PyMuPDF is not thread-safe and can crash the interpreter, so everything here but `workers` and `page` is meant to
-run inside a `PdfWorkers` process, and imports PyMuPDF only there.
+PyMuPDF is not thread-safe and can crash the interpreter, so everything here but `page` is meant to run
+inside a `Workers` process, and imports PyMuPDF only there.
 """
 
 import os
 
 # OCR and PyMuPDF4LLM use ONNX Runtime, which would else report to its maker. It reads this when it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+
+def load_library() -> None:
+    import pymupdf  # noqa: F401

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from parsefleet import limits, userfiles
-from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.records.kinds import is_result, succeeded
 from parsefleet.records.runs import RunRecords
+from parsefleet.workers import Workers
 from parsefleet_suites.redline import strikes
 from parsefleet_suites.redline.strikes import StrikeCounts
 from parsefleet_suites.redline.work import Work
@@ -35,7 +35,7 @@ def measuring(work: Work, records: RunRecords, strict: bool) -> Iterator[Callabl
     if sum(parse.text_bytes for parse in records.parses.values()) < _WORTH_WORKERS_BYTES:
         yield lambda: {document: measure(None, document) for document in documents}
         return
-    workers = PdfWorkers()
+    workers = Workers()
     with ThreadPoolExecutor(workers.count + _FETCHING_THREADS) as pool, contextlib.closing(workers):
         counts = {document: pool.submit(measure, workers, document) for document in documents}
         try:
@@ -44,9 +44,9 @@ def measuring(work: Work, records: RunRecords, strict: bool) -> Iterator[Callabl
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _measure(work: Work, records: RunRecords, strict: bool, workers: PdfWorkers | None, document: str) -> Measured:
+def _measure(work: Work, records: RunRecords, strict: bool, workers: Workers | None, document: str) -> Measured:
     file = work.files[document, "oracle"]
-    view = userfiles.decode(records.document(file.sha256), file.path).encode()
+    view = userfiles.decode(records.document(file.sha256), file.path)
     counted = {
         arm.name: [
             parse.text_sha256

@@ -103,9 +103,9 @@ def read_oracle(view: str) -> Oracle:
     return Oracle(words_of(_RUNNING_LINE.sub("", view)), struck, view.count(REMOVED_NOTE))
 
 
-def measure(parses: Sequence[str], view: bytes) -> tuple[list[StrikeCounts], int]:
-    """Each parse's counts against an oracle view in UTF-8, and how many separate stretches of the view are struck."""
-    oracle, words_in = read_oracle(view.decode()), cache(_words_in)  # Parses of one document share most of their lines.
+def measure(parses: Sequence[str], view: str) -> tuple[list[StrikeCounts], int]:
+    """Each parse's counts against an oracle view, and how many separate stretches of the view are struck."""
+    oracle, words_in = read_oracle(view), cache(_words_in)  # Parses of one document share most of their lines.
     struck = set(oracle.words.struck)
     passages = sum(index - 1 not in struck for index in struck)
     return [count_strikes(oracle, words_of(parse, words_in)) for parse in parses], passages

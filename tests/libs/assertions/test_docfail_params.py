@@ -1,7 +1,7 @@
 import pytest
 
 from parsefleet import limits
-from parsefleet.pdf.workers import PdfWorkers
+from parsefleet.workers import Workers
 from parsefleet_suites.assertions.checks import Transcript
 from parsefleet_suites.assertions.docfail.rules import RULES
 from tests.support.docfail_checks import check, pipe_table, verdict
@@ -54,8 +54,8 @@ def test_sought_texts():
 
 def test_a_runaway_pattern_times_out_alone_and_once(monkeypatch):
     monkeypatch.setattr(limits, "MAX_PATTERN_CPU_SECONDS", 0.1)
-    searches, run = [], PdfWorkers.run
-    monkeypatch.setattr(PdfWorkers, "run", lambda *arguments: searches.append(1) or run(*arguments))
+    searches, run = [], Workers.run
+    monkeypatch.setattr(Workers, "run", lambda *arguments: searches.append(1) or run(*arguments))
     markdown = "a" * 60 + "!\nP7"
     with RULES.checker(False) as checker:
         for _ in range(2):

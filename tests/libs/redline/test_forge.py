@@ -7,7 +7,7 @@ import pytest
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import DocumentError, InputError
 from parsefleet.markup import live_text
-from parsefleet.pdf.workers import PdfWorkers
+from parsefleet.workers import Workers
 from parsefleet_reader.literal import LiteralReader
 from parsefleet_suites.redline.forge.build import Options, forge
 from parsefleet_suites.redline.forge.questions import make_questions
@@ -306,7 +306,7 @@ def test_scans_differ_by_seed_and_document_and_by_nothing_else():
     pdf = pymupdf.open()
     pdf.new_page(width=72, height=72).insert_text((9, 30), "Fees")
     data = pdf.tobytes()
-    with contextlib.closing(PdfWorkers(1)) as workers:
+    with contextlib.closing(Workers(1)) as workers:
         cases = [(1, "a"), (1, "a"), (2, "a"), (1, "b")]
         first, again, *others = (Scans("office", seed).of(name, data, workers) for seed, name in cases)
     assert first == again

@@ -13,8 +13,8 @@ from parsefleet.datasets import DatasetFiles, open_dataset
 from parsefleet.errors import DocumentError, NotFoundError, many_problems
 from parsefleet.extracted import Json
 from parsefleet.pdf.document import page_count
-from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.units import SOURCE
+from parsefleet.workers import Workers
 from parsefleet_suites.assertions.docfail.cases import CaseFiles
 from parsefleet_suites.suite import MissingSplitError, WantedFile
 
@@ -79,7 +79,7 @@ def prepare(files: DatasetFiles, manifest: SourceManifest) -> dict[str, list[Wan
     sources, found, problems = manifest.sources, {}, []
     hub = cache(lambda: open_dataset(f"hf://{sources.hf_repo_id}@{sources.hf_revision}"))
     used = set(sources.case_to_sha256.values())
-    with contextlib.closing(PdfWorkers(1)) as workers:
+    with contextlib.closing(Workers(1)) as workers:
         for page in (page for page in sources.pages if page.sha256 in used):
             at_hand = files.holding(page.hf_path) or files.holding(f"{page.sha256}.pdf")
             if not at_hand and not (page.hf_path and sources.hf_repo_id):
@@ -103,7 +103,7 @@ def prepare(files: DatasetFiles, manifest: SourceManifest) -> dict[str, list[Wan
     }
 
 
-def _require_same(page: _Page, data: bytes, workers: PdfWorkers) -> None:
+def _require_same(page: _Page, data: bytes, workers: Workers) -> None:
     mend = "Fetch it again."
     if len(data) != page.size_bytes:
         raise DocumentError("size", f"It has {len(data):,} bytes, and the manifest says {page.size_bytes:,}. {mend}")

@@ -1,13 +1,12 @@
 """The checks that run a case's own regular expression. They are the same under both scorings."""
 
-import hashlib
-import pickle
 import re
 import signal
+from functools import partial
 
-from parsefleet import limits
+from parsefleet import identity, limits
 from parsefleet.errors import DocumentError
-from parsefleet.pdf.workers import PdfWorkers
+from parsefleet.workers import Workers
 from parsefleet_suites.assertions.checks import Verdict
 
 
@@ -15,17 +14,16 @@ class Patterns:
     """Searches in a worker process, since nothing can stop `re` in a thread."""
 
     def __init__(self) -> None:
-        self._workers = PdfWorkers(1)
-        self._runaways: set[bytes] = set()
+        self._workers = Workers(1)
+        self._runaways: set[str] = set()
 
     def check(self, markdown: str, is_wanted: bool, pattern: str, ignore_case: bool = False) -> Verdict:
         flags = re.MULTILINE | (re.IGNORECASE if ignore_case else re.NOFLAG)
-        request = pickle.dumps((pattern, int(flags), markdown, limits.MAX_PATTERN_CPU_SECONDS))
-        digest = hashlib.sha256(request).digest()
+        seconds, digest = limits.MAX_PATTERN_CPU_SECONDS, identity.digest(pattern, ignore_case, markdown)
         evidence = {"pattern": pattern}
         if digest not in self._runaways:
             try:
-                match = self._workers.run(_search, request).result
+                match = self._workers.run(partial(_search, pattern, flags, seconds), markdown).result
             except DocumentError:
                 self._runaways.add(digest)
             else:
@@ -33,15 +31,13 @@ class Patterns:
                     return Verdict(not is_wanted, "Nothing matches the pattern.", evidence)
                 message = "The pattern matches." if is_wanted else "The output holds text that the pattern forbids."
                 return Verdict(is_wanted, message, evidence, match)
-        seconds = limits.MAX_PATTERN_CPU_SECONDS
         return Verdict(None, f"The pattern did not finish in {seconds:g} s of CPU time. Simplify it.", evidence)
 
     def close(self) -> None:
         self._workers.close()
 
 
-def _search(request: bytes) -> str | None:
-    pattern, flags, markdown, cpu_seconds = pickle.loads(request)
+def _search(pattern: str, flags: re.RegexFlag, cpu_seconds: float, markdown: str) -> str | None:
     # The signal ends the worker. A handler would not do, since `re` can search for minutes without heeding one.
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.setitimer(signal.ITIMER_PROF, cpu_seconds)

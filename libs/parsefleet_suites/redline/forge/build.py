@@ -10,8 +10,8 @@ from pathlib import Path
 from parsefleet import userfiles
 from parsefleet.errors import DocumentError, InputError
 from parsefleet.filetypes.package import Package
-from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.progress import Progress
+from parsefleet.workers import Workers
 from parsefleet_suites.redline.forge import libreoffice
 from parsefleet_suites.redline.forge.across_drafts import questions_across
 from parsefleet_suites.redline.forge.draft import Draft, PrintedDraft, check_print
@@ -68,7 +68,7 @@ def _fill(
     files = sum(len(contract.drafts) for contract in contracts)
     with (
         tempfile.TemporaryDirectory(prefix="parsefleet-forge-") as scratch,
-        contextlib.closing(PdfWorkers(1)) as workers,
+        contextlib.closing(Workers(1)) as workers,
     ):
         job = _Forge(writer, log, Path(scratch), workers, options)
         progress.update("forge", 0, files)
@@ -84,9 +84,7 @@ def _fill(
 
 
 class _Forge:
-    def __init__(
-        self, writer: DatasetWriter, log: ForgeLog, scratch: Path, workers: PdfWorkers, options: Options
-    ) -> None:
+    def __init__(self, writer: DatasetWriter, log: ForgeLog, scratch: Path, workers: Workers, options: Options) -> None:
         self._writer = writer
         self._log = log
         self._scratch = scratch

@@ -7,7 +7,7 @@ from parsefleet import userfiles
 from parsefleet.errors import DocumentError
 from parsefleet.pdf.producer import producer_of
 from parsefleet.pdf.struck_text import read_pages
-from parsefleet.pdf.workers import PdfWorkers
+from parsefleet.workers import Workers
 from parsefleet_suites.redline.forge.edits import MarkedText
 from parsefleet_suites.redline.forge.printout import Printout
 from parsefleet_suites.redline.forge.quotations import Quoter
@@ -40,7 +40,7 @@ class PrintedDraft(Draft):
     quoter: Quoter
 
 
-def check_print(draft: Draft, printed: Path, workers: PdfWorkers) -> PrintedDraft:
+def check_print(draft: Draft, printed: Path, workers: Workers) -> PrintedDraft:
     """`printed` is where LibreOffice's PDF is, unless the user has their own. Raises DocumentError if it is unfit."""
     own = draft.source.own_pdf()
     if not own and not printed.exists():

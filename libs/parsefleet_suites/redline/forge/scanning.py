@@ -10,8 +10,8 @@ from pathlib import Path
 from parsefleet import userfiles
 from parsefleet.errors import InputError
 from parsefleet.pdf.scan import QUALITIES, scanned_copy
-from parsefleet.pdf.workers import PdfWorkers
 from parsefleet.progress import Progress
+from parsefleet.workers import Workers
 from parsefleet_suites.redline.dataset import ROWS_PATH, Row
 from parsefleet_suites.redline.provenance import FORGE_LOG_PATH
 
@@ -25,7 +25,7 @@ class Scans:
         if self.quality not in QUALITIES:
             raise InputError(f"There is no scan quality {self.quality!r}. {userfiles.suggest(self.quality, QUALITIES)}")
 
-    def of(self, document: str, pdf: bytes, workers: PdfWorkers) -> bytes:
+    def of(self, document: str, pdf: bytes, workers: Workers) -> bytes:
         """Each document gets its own skew and noise, whatever others are forged with it."""
         seed = zlib.crc32(f"{self.seed} {document}".encode())
         return workers.run(partial(scanned_copy, quality=self.quality, seed=seed), pdf).result
@@ -44,7 +44,7 @@ def copy_with_scans(dataset: Path, copy: Path, scans: Scans, progress: Progress)
     files = {f"views/{view.name}": view.read_bytes() for view in (dataset / "views").iterdir()}
     files[ROWS_PATH] = "".join(f"{row.model_dump_json()}\n" for row in scanned).encode()
     files[FORGE_LOG_PATH] = json.dumps(log).encode()
-    with contextlib.closing(PdfWorkers(1)) as workers:
+    with contextlib.closing(Workers(1)) as workers:
         for done, (document, path) in enumerate(pdfs.items(), 1):
             files[scan_path(document)] = scans.of(document, (dataset / path).read_bytes(), workers)
             progress.update("scan", done, len(pdfs))

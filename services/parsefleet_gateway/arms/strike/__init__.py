@@ -1,7 +1,6 @@
 """Our own parser. It reads only the PDF, and writes struck text as `~~...~~`, exact to the character."""
 
 import asyncio
-import pickle
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -39,7 +38,7 @@ async def _parse(pdf: bytes, tools: Tools) -> Parsed:
     else:
         warnings = []
         seconds += await _read_scans(pages, scans, pdf, tools)
-    parsed, more = await tools.in_worker(_from_pickled, pickle.dumps(pages))
+    parsed, more = await tools.in_worker(_parsed, pages)
     return replace(parsed, seconds=seconds + more, warnings=warnings + parsed.warnings)
 
 
@@ -56,10 +55,6 @@ async def _read_scans(pages: list[Page], scans: list[int], pdf: bytes, tools: To
         for number, page in zip(batch, read, strict=True):
             pages[number - 1] = page
     return sum(seconds for _, seconds in results)
-
-
-def _from_pickled(pages: bytes) -> Parsed:
-    return _parsed(pickle.loads(pages))
 
 
 def _parsed(pages: Sequence[Page]) -> Parsed:

@@ -1,4 +1,4 @@
-"""Worker processes for PDF work. A file that crashes or hangs its worker fails alone."""
+"""Worker processes, for work that can crash, hang or fill a core. A file that brings its worker down fails alone."""
 
 import contextlib
 import multiprocessing
@@ -11,9 +11,10 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from parsefleet import limits, settings
+from parsefleet import limits, pdf, settings
 from parsefleet.errors import DocumentError, UnavailableError
 
+Given = TypeVar("Given")
 Result = TypeVar("Result")
 
 _START_SECONDS = 120
@@ -30,10 +31,10 @@ def _worker_count() -> int:
     return settings.positive_integer("PARSEFLEET_PDF_WORKERS", min(cores or 1, 8))
 
 
-class PdfWorkers:
+class Workers:
     """Safe to call from many threads. Workers start when they are first needed."""
 
-    def __init__(self, count: int | None = None, timeout_seconds: float = limits.MAX_PDF_SECONDS) -> None:
+    def __init__(self, count: int | None = None, timeout_seconds: float | None = limits.MAX_PDF_SECONDS) -> None:
         self.count = count or _worker_count()
         self._timeout_seconds = timeout_seconds
         self._workers = [_Worker() for _ in range(self.count)]
@@ -41,8 +42,8 @@ class PdfWorkers:
         for worker in self._workers:
             self._free.put(worker)
 
-    def run(self, function: Callable[[bytes], Result], data: bytes) -> Timed[Result]:
-        """`function` must be importable by name."""
+    def run(self, function: Callable[[Given], Result], data: Given) -> Timed[Result]:
+        """`function` must be importable by name. Its argument and its result are pickled."""
         worker = self._free.get()
         try:
             return worker.run(function, data, self._timeout_seconds)
@@ -60,7 +61,7 @@ class _Worker:
         self._closed = False
         self._lock = threading.Lock()
 
-    def run(self, function: Callable[[bytes], Result], data: bytes, timeout_seconds: float) -> Timed[Result]:
+    def run(self, function: Callable[[Given], Result], data: Given, timeout_seconds: float | None) -> Timed[Result]:
         if self._process is None or not self._process.is_alive():
             self._start()
         try:
@@ -72,7 +73,7 @@ class _Worker:
         except (EOFError, OSError) as error:
             # A kill comes from outside, for want of memory or at shutdown, and says nothing about the file.
             if self._stop(wait_seconds=1) in (None, -signal.SIGKILL, -signal.SIGTERM):
-                raise UnavailableError("A PDF worker was killed. If memory ran out, give it more.") from error
+                raise UnavailableError("A worker was killed. If memory ran out, give it more.") from error
             raise DocumentError("crash", "The PDF crashed the program that read it. Export it again.") from error
         if isinstance(reply, DocumentError):
             raise reply
@@ -87,7 +88,7 @@ class _Worker:
         context = multiprocessing.get_context("spawn")  # Forking once gRPC has started can hang.
         with self._lock:
             if self._closed:
-                raise UnavailableError("The PDF workers are shutting down. Try again.")
+                raise UnavailableError("The workers are shutting down. Try again.")
             self._pipe, far_end = context.Pipe()
             self._process = context.Process(target=_serve, args=(far_end,), daemon=True)
             self._process.start()
@@ -96,7 +97,7 @@ class _Worker:
             if self._pipe.poll(_START_SECONDS) and self._pipe.recv():
                 return
         self._stop()
-        raise UnavailableError("A PDF worker did not start. Check that `python -c 'import pymupdf'` works.")
+        raise UnavailableError("A worker did not start. Check that `python -c 'import pymupdf'` works.")
 
     def _stop(self, wait_seconds: float = 0) -> int | None:
         with self._lock:
@@ -112,15 +113,14 @@ class _Worker:
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group. The parent stops its workers.
     os.dup2(2, 1)  # Standard output belongs to the parent's report.
-    import pymupdf  # noqa: F401  Slow, and no part of any parse's time.
-
+    pdf.load_library()  # Slow, and no part of any parse's time.
     with contextlib.suppress(EOFError, OSError):
         pipe.send(True)
         while True:
             pipe.send(_attempt(*pipe.recv()))
 
 
-def _attempt(function: Callable[[bytes], Any], data: bytes) -> Timed[Any] | DocumentError:
+def _attempt(function: Callable[[Given], Any], data: Given) -> Timed[Any] | DocumentError:
     started = time.perf_counter()
     try:
         return Timed(function(data), time.perf_counter() - started)
