@@ -10,6 +10,8 @@ ParsefleetError
 └── UnavailableError     something did not answer; try again (exit 4)
 """
 
+_PROBLEMS_SHOWN = 20
+
 
 class ParsefleetError(Exception):
     exit_code: int
@@ -51,11 +53,11 @@ class UnavailableError(ParsefleetError):
     exit_code = 4
 
 
-def many_problems(heading: str, problems: list[str], shown: int = 20) -> InputError:
+def many_problems(heading: str, problems: list[str]) -> InputError:
     """One error for a whole list, so that people can mend everything in one go."""
     if len(problems) == 1:
         return InputError(problems[0])
-    lines = [f"{heading} has {len(problems)} problems:", *(f"  {problem}" for problem in problems[:shown])]
-    if len(problems) > shown:
-        lines.append(f"  and {len(problems) - shown} more.")
+    lines = [f"{heading} has {len(problems)} problems:", *(f"  {problem}" for problem in problems[:_PROBLEMS_SHOWN])]
+    if len(problems) > _PROBLEMS_SHOWN:
+        lines.append(f"  and {len(problems) - _PROBLEMS_SHOWN} more.")
     return InputError("\n".join(lines))

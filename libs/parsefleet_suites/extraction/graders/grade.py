@@ -1,6 +1,6 @@
 """What every grader returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -28,7 +28,3 @@ class Grade:
     recall: float | None = None
     leaf_accuracy: float | None = None
     schema_valid: bool | None = None
-
-
-Grader = Callable[[Json, Json, Json], Grade]
-"""From the schema, the label and the result. Raises DocumentError where they cannot be graded."""

@@ -71,10 +71,10 @@ def usual_leading(columns: Iterable[Sequence[Piece]]) -> float:
     return max(steps.most_common(1)[0][0], 1.1) if steps else 1.3
 
 
-def paragraphs_of(lines: Sequence[Piece], leading: float, margin: float | None = None) -> list[Paragraph]:
+def paragraphs_of(lines: Sequence[Piece], leading: float) -> list[Paragraph]:
     texts = [line for line in lines if not line.cells] or lines
     ends = sorted(line.end for line in texts)
-    margin = max(ends[-1 - len(ends) // 15], margin or ends[0])  # A line or two may overrun it.
+    margin = ends[-1 - len(ends) // 15]  # A line or two may overrun it.
     width = margin - min(line.start for line in texts)
     paragraphs: list[Paragraph] = []
     for line in lines:
