@@ -9,13 +9,13 @@ from typing import Any
 
 from parsefleet import identity
 from parsefleet.errors import InputError
+from parsefleet.phrases import count, listed
 from parsefleet.records.kinds import bucket_name, succeeded
 from parsefleet.records.runs import SINGLE_PARSE, RunRecords, read_run
 from parsefleet.store import Store
 from parsefleet.units import JudgeUnit, ReadUnit
 from parsefleet.v1.judge_pb2 import AnswerKey
 from parsefleet_scorer.estimates import interval, mean_score
-from parsefleet_scorer.wording import count, listed
 from parsefleet_suites import find_suite
 from parsefleet_suites.suite import CaseScore
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from parsefleet.errors import InputError
+from parsefleet.phrases import listed
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.differences import Difference, holm, paired_difference
 from parsefleet_scorer.estimates import ALPHA, mean_score
@@ -14,7 +15,6 @@ from parsefleet_scorer.overlap import Overlap, confounders, require_comparable, 
 from parsefleet_scorer.pairing import as_passes
 from parsefleet_scorer.ranking import MIN_COMPLETE, UNSUPPORTED, Row
 from parsefleet_scorer.slices import pairwise, ranked_pairs
-from parsefleet_scorer.wording import listed
 from parsefleet_suites.suite import ArmScores, CaseScore
 
 

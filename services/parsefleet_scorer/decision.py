@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from parsefleet.errors import InputError
+from parsefleet.phrases import listed
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.estimates import counted
 from parsefleet_scorer.overlap import other_settings, require_comparable
 from parsefleet_scorer.ranking import Row, rank
 from parsefleet_scorer.summary import summarise
-from parsefleet_scorer.wording import listed
 from parsefleet_suites.suite import ArmScores, CaseScore
 
 _ASSUMED_SHARE = 0.5

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from parsefleet.pdf.crops import MEDIA_TYPE
+from parsefleet.phrases import count
 from parsefleet.records.runs import RunRecords
 from parsefleet_scorer.board import Board, Source
 from parsefleet_scorer.packing import WRAPPING_BYTES, data_url, packed
 from parsefleet_scorer.pictures import Picture, with_pictures
 from parsefleet_scorer.sheets import packed_sheets
-from parsefleet_scorer.wording import count
 from parsefleet_suites import find_suite
 from parsefleet_suites.evidence import ArmEvidence, Evidence, Outcome, Overlay, Sheet, Spot
 from parsefleet_suites.suite import ArmScores

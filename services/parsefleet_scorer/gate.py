@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from parsefleet import phrases
 from parsefleet.errors import InputError
 from parsefleet.money.cost import dollars
 from parsefleet_scorer import wording
@@ -68,7 +69,7 @@ def gate(run: Board, baseline: Board, arms: Sequence[str] = ()) -> dict[str, Any
     ]
     if not gated:
         raise InputError(
-            f"{baseline.run_id} has no score for {wording.listed(named, last='or')}. Use another baseline."
+            f"{baseline.run_id} has no score for {phrases.listed(named, last='or')}. Use another baseline."
         )
     now, then = _rows(run), _rows(baseline)
     overlaps = [Overlap.of(run.lanes[one.lane].arm(one.arm), one) for one in gated if _key(one) in now]
@@ -137,7 +138,7 @@ def _gated(overlap: Overlap, measures: Sequence[_Measure], p_values: Sequence[fl
             advisories.append(f"{measure.fall()}, which may be noise.")
     if critical := _critical_failures(overlap, whole):
         causes["critical"] = (
-            f"{wording.count(len(critical), 'critical case')} stopped passing: {wording.listed(critical, 5)}."
+            f"{phrases.count(len(critical), 'critical case')} stopped passing: {phrases.listed(critical, 5)}."
         )
     found = score.difference
     if not found and not causes:
@@ -209,10 +210,10 @@ def _slower_or_dearer(now: Row, before: Row) -> Iterator[str]:
 
 def _notices(rows: Sequence[Row], overlaps: Sequence[Overlap], ungated: Sequence[str], run: Board) -> Iterator[str]:
     if ungated:
-        yield f"Not gated, for want of a score in the baseline: {wording.listed(ungated)}."
+        yield f"Not gated, for want of a score in the baseline: {phrases.listed(ungated)}."
     for lane, one in {one.first.lane: one for one in reversed(overlaps)}.items():
         if left := len(one.only_first) + len(one.only_second) + len(one.rewritten):
-            shared = wording.count(len(one.pairs), run.scores.case_noun)
+            shared = phrases.count(len(one.pairs), run.scores.case_noun)
             yield in_lane(lane, f"The runs share {shared}. `parsefleet compare` lists the other {left:,}.")
     references = (row for row in rows if row["tripped"] and _rows(run).get(_row_key(row), {}).get("reference"))
     if fallen := [row["arm"] for row in references if row["difference"] != 0]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from parsefleet.errors import InputError
 from parsefleet.identity import differing
+from parsefleet.phrases import count, listed
 from parsefleet.units import SOURCE
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.pairing import lined_up
-from parsefleet_scorer.wording import count, listed
 from parsefleet_suites.suite import ArmScores, CaseScore
 
 

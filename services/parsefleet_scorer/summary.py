@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from parsefleet.money.cost import dollars
+from parsefleet.phrases import listed
 from parsefleet_scorer.ranking import MIN_COMPLETE, Row, is_complete, is_supported
-from parsefleet_scorer.wording import listed, points, rate, rates
+from parsefleet_scorer.wording import points, rate, rates
 
 
 def summarise(ranking: Sequence[Row], margin: float) -> list[str]:

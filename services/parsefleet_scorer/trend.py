@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from parsefleet.errors import InputError
+from parsefleet.phrases import count
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.compare import judge_pairs
 from parsefleet_scorer.lanes import in_lane, lane_field
@@ -73,7 +74,7 @@ def _cases(board: Board) -> set[tuple[str, str]]:
 def _label(board: Board) -> str:
     report = board.report
     cases = len(_cases(board)) if board.lane else report["dataset"]["cases"]
-    return in_lane(board.lane, f"{cases:,} cases, split {report['split']}. {grading(report)}")
+    return in_lane(board.lane, f"{count(cases, 'case')}, split {report['split']}. {grading(report)}")
 
 
 def _points(arm: str, boards: Sequence[Board], series: Sequence[int], margin: float) -> list[Row]:

@@ -1,4 +1,4 @@
-"""Figures and lists, as reports write them for people."""
+"""Figures, as reports write them for people."""
 
 from collections.abc import Mapping, Sequence
 
@@ -49,12 +49,3 @@ def grading(report: Mapping[str, object], *more: str) -> str:
     models = [f"reader {report['reader']}", f"judge {report['judge']}"] if report["reader"] else []
     text = ", ".join([*models, f"{report['scoring']} scoring", *more])
     return f"{text[0].upper()}{text[1:]}."
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: Sequence[str], most: int | None = None, last: str = "and") -> str:
-    shown = [*names[:most], f"{len(names) - most:,} more"] if most and len(names) > most else list(names)
-    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 from parsefleet.errors import InputError
+from parsefleet.phrases import count
 from parsefleet.rpc.client import Peer
 from parsefleet.v1.scorer_pb2 import AuditRequest, SampleAnswersRequest, SampleAnswersResponse
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
@@ -26,7 +27,7 @@ def export_sample(run_id: str, size: int, seed: int, where: Where, shown: Shown)
     rows = list(map(label_sheet.row_of, ask_scorer(place_of_runs(where, run_id), fetch)))
     as_json = json.dumps({"run_id": run_id, "answers": rows}, ensure_ascii=False, indent=2) + "\n"
     deliver(as_json if format_ == "json" else label_sheet.as_csv(rows, for_excel=bool(shown.out)), shown.out)
-    console.tell(f"{len(rows):,} answers. {label_sheet.INSTRUCTIONS}")
+    console.tell(f"{count(len(rows), 'answer')}. {label_sheet.INSTRUCTIONS}")
     console.tell(f"Then: parsefleet audit {run_id} --labels {shown.out or 'FILE'}")
 
 

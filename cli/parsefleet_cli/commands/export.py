@@ -3,6 +3,7 @@ from pathlib import Path
 
 from parsefleet.datasets.files import inner_path
 from parsefleet.errors import InputError
+from parsefleet.phrases import count
 from parsefleet.records.runs import status_name
 from parsefleet.rpc.client import Peer
 from parsefleet.v1.scorer_pb2 import ExportRequest
@@ -35,4 +36,4 @@ def export_run(run_id: str, out: Path, layout: str, where: Where, as_json: bool)
     if as_json:
         console.print_json({"run_id": run_id, "files": list(map(str, files))})
     else:
-        print(f"Wrote {len(files):,} files below {out}.")
+        print(f"Wrote {count(len(files), 'file')} below {out}.")

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from parsefleet import identity, settings, userfiles
 from parsefleet.errors import InputError
+from parsefleet.phrases import listed
 from parsefleet.records import codec
 from parsefleet.rpc.client import Peer
 from parsefleet.v1.scorer_pb2 import PurgeRequest, PurgeResponse
@@ -54,7 +55,7 @@ def purge(request: PurgeRequest, where: Where, as_json: bool) -> None:
     print(f"{'Would remove' if request.dry_run else 'Removed'} {reply.file_count:,} stored files", end="")
     print(", and from these runs:\n" if reply.runs else ".")
     rows = [
-        [run.run_id, "all" if run.whole else f"{run.case_count:,}", _named(list(run.document_ids))]
+        [run.run_id, "all" if run.whole else f"{run.case_count:,}", listed(run.document_ids, _DOCUMENTS_NAMED)]
         for run in reply.runs
     ]
     if rows:
@@ -73,9 +74,3 @@ def purge(request: PurgeRequest, where: Where, as_json: bool) -> None:
     for host, names in sorted(senders.items()):
         print(f"  {host}, by {', '.join(sorted(names))}")
     print("\nNothing was changed." if request.dry_run else "\nThe spend is kept.")
-
-
-def _named(ids: list[str]) -> str:
-    return ", ".join(ids[:_DOCUMENTS_NAMED]) + (
-        f" and {len(ids) - _DOCUMENTS_NAMED} more" if len(ids) > _DOCUMENTS_NAMED else ""
-    )

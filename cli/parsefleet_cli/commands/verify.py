@@ -6,6 +6,7 @@ from pathlib import Path
 
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import CheckFailedError
+from parsefleet.phrases import count
 from parsefleet.store import open_store
 from parsefleet_cli import console, signing
 from parsefleet_scorer.board import Board
@@ -64,5 +65,5 @@ def _printable(sentences: list[str]) -> list[str]:
 def _described(board: Board) -> str:
     report = board.report
     part = f"split {report['split']}" + ", the smoke subset alone" * report["smoke"]
-    cases = f"{report['dataset']['cases']:,} cases"
+    cases = count(report["dataset"]["cases"], "case")
     return f"Run {board.run_id}: {report['suite']}, {part}, {cases}, {report['scoring']} scoring."

@@ -12,6 +12,7 @@ from parsefleet_suites.assertions.checks import Check
 from parsefleet_suites.assertions.marking import Marked
 from parsefleet_suites.assertions.pages import TYPE
 from parsefleet_suites.assertions.work import Work
+from parsefleet_suites.averages import mean
 from parsefleet_suites.parsing import parsing_notices, setback, summarise_parsing
 from parsefleet_suites.suite import About, ArmScores, CaseScore, Column
 
@@ -94,11 +95,6 @@ def arm_scores(
     free = sum(case.score == 1 and case.fields["page"] in textless for case in on_text)
     notice = f"{arm.name}: checks that pass on a page for which it gave no text: {free:,}. Strict scoring fails them."
     return scores, parsing_notices(arm, parsing) + [notice] * bool(free)
-
-
-def mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return math.fsum(known) / len(known) if known else None
 
 
 def shown_columns(arms: Sequence[ArmScores]) -> list[Column]:

@@ -1,9 +1,8 @@
 """Scores an extraction run from its records. Completion stands beside accuracy, and is no part of it."""
 
-import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +10,7 @@ from parsefleet import filetypes, identity
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.units import repeats_of
 from parsefleet.v1.catalog_pb2 import Arm
+from parsefleet_suites.averages import mean
 from parsefleet_suites.extraction.dataset import CHALLENGES, LABEL, SCHEMA, Entry
 from parsefleet_suites.extraction.grading import DocumentGrader, Graded, loss_fields
 from parsefleet_suites.extraction.work import Work
@@ -87,10 +87,10 @@ def _case(id_: str, results: Sequence[Graded], leaves: int, about: About) -> Cas
     fields = {
         "status": max((one.status for one in results), key=_STATUSES.index),
         "failure": next((one.failure.reason for one in results if one.failure), None),
-        **{name: _mean(getattr(grade, name) for grade in grades) for name in _RATES},
+        **{name: mean(getattr(grade, name) for grade in grades) for name in _RATES},
         "losses": [loss for one in results for loss in loss_fields(one)],
     }
-    return CaseScore(id_, id_, _mean(grade.score for grade in grades), items=leaves, fields=fields, about=about)
+    return CaseScore(id_, id_, mean(grade.score for grade in grades), items=leaves, fields=fields, about=about)
 
 
 def _arm(arm: Arm, graded: Mapping[str, Sequence[Graded]], cases: list[CaseScore], parsing: Parsing) -> ArmScores:
@@ -98,17 +98,17 @@ def _arm(arm: Arm, graded: Mapping[str, Sequence[Graded]], cases: list[CaseScore
     counts, seconds = Counter(one.status for one in results), sorted(parsing.seconds)
     completed = {id_: sum(one.status == "success" for one in each) / len(each) for id_, each in graded.items()}
     on_successes = (
-        _mean(one.grade.score for one in each if one.grade and one.status == "success") for each in graded.values()
+        mean(one.grade.score for one in each if one.grade and one.status == "success") for each in graded.values()
     )
     columns = {
-        **{name: _mean(case.fields[name] for case in cases) for name in _RATES},
-        "score_on_successes": _mean(on_successes),
+        **{name: mean(case.fields[name] for case in cases) for name in _RATES},
+        "score_on_successes": mean(on_successes),
         "documents": len(results),
         "successes": counts["success"],
         "failed": counts["failure"],
         "unfinished": counts["unfinished"],
         # LongExtractBench's definitions.
-        "mean_seconds": _mean(seconds),
+        "mean_seconds": mean(seconds),
         "p95_seconds": seconds[min(len(seconds) - 1, int(0.95 * len(seconds)))] if seconds else None,
         "max_seconds": max(seconds, default=None),
         "vendor_usd": parsing.vendor_usd,
@@ -129,16 +129,16 @@ def _breakdown(cases: Sequence[CaseScore], completed: Mapping[str, float], tag: 
             groups[name].append(case)
     return {
         name: {
-            "score": _mean(case.score for case in group),
+            "score": mean(case.score for case in group),
             "cases": len(group),
-            "completion": _mean(completed[case.id] for case in group),
+            "completion": mean(completed[case.id] for case in group),
         }
         for name, group in sorted(groups.items())
     }
 
 
 def _is_blended(arm: ArmScores) -> bool:
-    return bool(_mean(case.score for case in arm.cases) != arm.columns["score_on_successes"])
+    return bool(mean(case.score for case in arm.cases) != arm.columns["score_on_successes"])
 
 
 def _blended(arm: ArmScores, graded: Mapping[str, Sequence[Graded]]) -> list[str]:
@@ -146,8 +146,3 @@ def _blended(arm: ArmScores, graded: Mapping[str, Sequence[Graded]]) -> list[str
     failures = "1 failure as a result" if count == 1 else f"{count:,} failures as results"
     text = f"{arm.arm}: as DocuBench does, its score counts {failures}. Strict scoring does not."
     return [text] * bool(count)
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return math.fsum(known) / len(known) if known else None

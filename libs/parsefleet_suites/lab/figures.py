@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
+from parsefleet_suites.averages import mean
 from parsefleet_suites.lab.observations import CostKind
 from parsefleet_suites.lab.results import Graded, Result
 
@@ -86,11 +87,6 @@ def total_cost(trials: Sequence[Graded]) -> float | None:
 
 def times(trials: Iterable[Graded]) -> list[float]:
     return _known(one.observation.elapsed_seconds for one in trials)
-
-
-def mean(values: Iterable[float | None]) -> float | None:
-    known = _known(values)
-    return math.fsum(known) / len(known) if known else None
 
 
 def _known(values: Iterable[float | None]) -> list[float]:

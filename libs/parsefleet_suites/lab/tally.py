@@ -6,6 +6,7 @@ from typing import Any
 
 from parsefleet import identity
 from parsefleet.v1.catalog_pb2 import Arm
+from parsefleet_suites.averages import mean
 from parsefleet_suites.lab import figures
 from parsefleet_suites.lab.cases import LabCase
 from parsefleet_suites.lab.results import Result
@@ -43,7 +44,7 @@ def lane_scores(arm: Arm, lane: str, results: Sequence[Result], abouts: Mapping[
     completed = {result.case.id: result.completion if supported else 0.0 for result in results}
     return ArmScores(
         arm=arm.name,
-        completion=figures.mean(completed.values()) or 0.0,
+        completion=mean(completed.values()) or 0.0,
         columns={
             **row,
             **figures.counts(trials),
@@ -103,8 +104,8 @@ def _trial_fields(result: Result) -> dict[str, Any]:
         "trial_count": len(result.graded),
         "completed_trials": sum(one.observation.status == "completed" for one in result.graded),
         "passed_trials": sum(result.passes),
-        "mean_required_check_rate": figures.mean(one.grade.check_rate for one in result.graded),
-        "mean_elapsed_seconds": figures.mean(figures.times(result.graded)),
+        "mean_required_check_rate": mean(one.grade.check_rate for one in result.graded),
+        "mean_elapsed_seconds": mean(figures.times(result.graded)),
         "accounted_cost_usd": figures.total_cost(result.graded),
     }
 
@@ -136,7 +137,7 @@ def _slices(results: Sequence[Result], supported: bool) -> Iterator[Slice]:
     for (place, value), group in sorted(groups.items()):
         kind, scored = SLICE_KINDS[place], group if supported else []
         at_boundary = kind == "boundary_kind" or (kind, value) == ("scope", "boundary")
-        completion = figures.mean(_conformance(one) if at_boundary else one.completion for one in scored)
+        completion = mean(_conformance(one) if at_boundary else one.completion for one in scored)
         yield Slice(kind, value, frozenset(one.case.id for one in group), completion or 0.0, figures.row(scored))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from parsefleet.phrases import listed
 from parsefleet_gateway.vendors.adapter import Output
 from parsefleet_gateway.vendors.faults import SEE_EXCHANGE, Fault, unusable
 
@@ -19,7 +20,7 @@ def join_pages(pages: Iterable[tuple[int, str | None]], page_count: int) -> Outp
 
 
 def missing(pages: list[int], page_count: int) -> Fault:
-    return unusable("missing_pages", f"Of {page_count} pages, these did not come back: {_named(pages)}.")
+    return unusable("missing_pages", f"Of {page_count} pages, these did not come back: {listed(pages, _PAGES_NAMED)}.")
 
 
 def too_few(pages: int, page_count: int) -> Fault:
@@ -31,12 +32,7 @@ def reported_pages(count: float | None) -> int | None:
 
 
 def blank_warnings(pages: list[int]) -> tuple[str, ...]:
-    return (f"These pages came back with no text: {_named(pages)}.",) if pages else ()
-
-
-def _named(pages: list[int]) -> str:
-    more = f" and {len(pages) - _PAGES_NAMED} more" if len(pages) > _PAGES_NAMED else ""
-    return ", ".join(map(str, pages[:_PAGES_NAMED])) + more
+    return (f"These pages came back with no text: {listed(pages, _PAGES_NAMED)}.",) if pages else ()
 
 
 def vendor_warnings(given: object) -> tuple[str, ...]:

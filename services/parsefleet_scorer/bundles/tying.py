@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from parsefleet import identity
+from parsefleet.phrases import count, listed
 from parsefleet.records.kinds import is_result, succeeded
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.units import SOURCE, JudgeUnit, ParseUnit, ReadUnit
 from parsefleet.v1.records_pb2 import FAILURE_KIND_UNFIT
 from parsefleet.v1.run_pb2 import Document
-from parsefleet_scorer.wording import count, listed
 from parsefleet_suites import find_suite
 from parsefleet_suites.intake import digest_of
 

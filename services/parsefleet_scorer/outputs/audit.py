@@ -3,9 +3,10 @@
 import textwrap
 from typing import Any
 
+from parsefleet.phrases import count
 from parsefleet.records.kinds import BUCKETS
 from parsefleet_scorer.render.page import Grid, Output, Page
-from parsefleet_scorer.wording import count, rate, rates
+from parsefleet_scorer.wording import rate, rates
 
 _LISTED = 20
 

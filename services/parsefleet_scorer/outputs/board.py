@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from parsefleet.money.cost import dollars
+from parsefleet.phrases import count, listed
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.lanes import in_lane
 from parsefleet_scorer.outputs.explorer import explorer_view, lanes_view, shown_figure
 from parsefleet_scorer.ranking import UNSUPPORTED, Row, is_supported
 from parsefleet_scorer.render.page import Grid, Output, Page
-from parsefleet_scorer.wording import UNKNOWN, cost, count, grading, listed, rate, rates, seconds
+from parsefleet_scorer.wording import UNKNOWN, cost, grading, rate, rates, seconds
 from parsefleet_suites.suite import Column
 
 _ABOUT_THE_RUN = ("run_id", "status", "split", "scoring", "reader", "judge")

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from parsefleet.phrases import count, listed
 from parsefleet_scorer.estimates import ALPHA
 from parsefleet_scorer.lanes import NO_LANE, in_lane
 from parsefleet_scorer.ranking import MIN_COMPLETE, UNSUPPORTED, Row
 from parsefleet_scorer.render.page import Grid, Output, Page
-from parsefleet_scorer.wording import UNKNOWN, change, changes, count, grading, listed, points, rate
+from parsefleet_scorer.wording import UNKNOWN, change, changes, grading, points, rate
 from parsefleet_suites.suite import Scores
 
 _LISTED = 10

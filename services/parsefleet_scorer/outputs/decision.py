@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from parsefleet.phrases import count
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.decision import blend, decide
 from parsefleet_scorer.outputs.explorer import view_frame
 from parsefleet_scorer.ranking import Row
 from parsefleet_scorer.render.page import Grid, Output, Page, View
-from parsefleet_scorer.wording import UNKNOWN, cost, count, grading, rate, rates
+from parsefleet_scorer.wording import UNKNOWN, cost, grading, rate, rates
 
 _STEPS = 20
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from parsefleet.phrases import count
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.outputs.explorer import view_frame
 from parsefleet_scorer.ranking import Row
 from parsefleet_scorer.render.page import Grid, Output, Page, View
 from parsefleet_scorer.trend import trend
-from parsefleet_scorer.wording import UNKNOWN, change, changes, cost, count, points, rate, rates, seconds
+from parsefleet_scorer.wording import UNKNOWN, change, changes, cost, points, rate, rates, seconds
 
 
 def trend_output(boards: Sequence[Board], margin: float) -> Output:

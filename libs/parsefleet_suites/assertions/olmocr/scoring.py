@@ -12,6 +12,7 @@ from parsefleet_suites.assertions.olmocr import katex
 from parsefleet_suites.assertions.olmocr.dataset import BASELINE, GROUP
 from parsefleet_suites.assertions.olmocr.rules import RULES
 from parsefleet_suites.assertions.work import Work
+from parsefleet_suites.averages import mean
 from parsefleet_suites.suite import CaseScore, Column, Scores
 
 _MATH = "math"
@@ -87,4 +88,4 @@ def _score(cases: Sequence[CaseScore], strict: bool) -> float | None:
     groups = defaultdict(list)
     for case in cases:
         groups[None if strict else case.fields["group"]].append(case.score)
-    return tally.mean(map(tally.mean, groups.values()))
+    return mean(map(mean, groups.values()))

@@ -12,11 +12,13 @@ from parsefleet.ocr.engine import LANGUAGES_SETTING
 from parsefleet.pdf.page import Page
 from parsefleet.pdf.scanned_pages import read_scanned_pages
 from parsefleet.pdf.struck_text import read_pages
+from parsefleet.phrases import listed
 from parsefleet_gateway.arms.strike.layout import lay_out
 from parsefleet_gateway.arms.strike.markdown import write
 from parsefleet_gateway.parser import Parsed, Parser, Tools
 
 _SCANS_PER_CALL = 4  # So that workers share a long scan, and the time limit is not one on its length.
+_PAGES_NAMED = 20
 
 
 def read_text_layer(pdf: bytes) -> Parsed | list[Page]:
@@ -34,7 +36,7 @@ async def _parse(pdf: bytes, tools: Tools) -> Parsed:
     if obstacle := ocr.obstacle():
         if len(scans) == len(pages):
             raise DocumentError("no_text_layer", f"The PDF is a scan. {obstacle}")
-        warnings = [f"These pages are scans, and were not read: {_listed(scans)}. {obstacle}"]
+        warnings = [f"These pages are scans, and were not read: {listed(scans, _PAGES_NAMED)}. {obstacle}"]
     else:
         warnings = []
         seconds += await _read_scans(pages, scans, pdf, tools)
@@ -59,19 +61,17 @@ async def _read_scans(pages: list[Page], scans: list[int], pdf: bytes, tools: To
 
 def _parsed(pages: Sequence[Page]) -> Parsed:
     markdown, blocks = write(lay_out(pages))
-    pictured = [number for number, page in enumerate(pages, 1) if page.has_unread_picture]
-    warnings = [f"Any text in the large pictures of these pages was not read: {_listed(pictured)}."] if pictured else []
+    warnings = []
+    if pictured := [number for number, page in enumerate(pages, 1) if page.has_unread_picture]:
+        warnings.append(
+            f"Any text in the large pictures of these pages was not read: {listed(pictured, _PAGES_NAMED)}."
+        )
     if doubtful := [number for number, page in enumerate(pages, 1) if page.is_doubtful]:
         warnings.append(
-            f"Much of these scanned pages could not be read: {_listed(doubtful)}. "
+            f"Much of these scanned pages could not be read: {listed(doubtful, _PAGES_NAMED)}. "
             f"If their script is not Latin, Chinese or Japanese, set {LANGUAGES_SETTING}."
         )
     return Parsed(markdown, 0, len(pages), warnings, blocks)
-
-
-def _listed(numbers: list[int], shown: int = 20) -> str:
-    more = f" and {len(numbers) - shown} more" if len(numbers) > shown else ""
-    return ", ".join(map(str, numbers[:shown])) + more
 
 
 ARMS = [
