@@ -35,7 +35,7 @@ def measuring(work: Work, records: RunRecords, strict: bool) -> Iterator[Callabl
     if sum(parse.text_bytes for parse in records.parses.values()) < _WORTH_WORKERS_BYTES:
         yield lambda: {document: measure(None, document) for document in documents}
         return
-    workers = Workers()
+    workers = Workers(timeout_seconds=None)  # A limit would leave a run that is paid for without its board.
     with ThreadPoolExecutor(workers.count + _FETCHING_THREADS) as pool, contextlib.closing(workers):
         counts = {document: pool.submit(measure, workers, document) for document in documents}
         try:
