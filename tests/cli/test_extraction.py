@@ -156,6 +156,13 @@ def test_a_chain_and_a_vendor_share_the_cap_the_resume_and_reuse(parsefleet, tmp
     assert direct["vendor_usd"] + chain["vendor_usd"] == billed
     assert set(direct["by_file_type"]) == {"pdf", "png", "csv"}
 
+    for bundle, flags in (("full", ()), ("private", ("--private",))):
+        parsefleet("publish", "r", "--out", bundle, *flags)
+        (verified,) = parsefleet.json("verify", bundle, "--dataset", dataset)["runs"]
+        assert by_arm(verified)[chain["arm"]]["vendor_usd"] == chain["vendor_usd"]
+    parsefleet("import", "full", "--store", "other")
+    assert parsefleet.json("report", "r", "--store", "other")["ranking"] == report["ranking"]
+
     write_json(dataset / "labels/a.json", label("mended"))
     write_json(dataset / "schemas/bb.json", invoices.SCHEMA | {"description": "An invoice."})
     parsefleet(*run, "--reuse", "r", "--max-cost-usd", 50)
