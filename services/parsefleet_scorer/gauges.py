@@ -79,7 +79,8 @@ def _run_gauges(runs: Sequence[Seen]) -> list[GaugeMetricFamily]:
     units = GaugeMetricFamily("parsefleet_run_units", "A run's work.", labels=["run_id", "stage", "state"])
     spend = GaugeMetricFamily("parsefleet_run_spend_usd", "What a run has spent.", labels=["run_id"])
     cap = GaugeMetricFamily("parsefleet_run_cap_usd", "A run's cap.", labels=["run_id"])
-    recent = [run for run in runs if time.time() - run.active_at < _RECENT_SECONDS]
+    own = (run for run in runs if not run.manifest.imported)  # Someone else paid for those.
+    recent = [run for run in own if time.time() - run.active_at < _RECENT_SECONDS]
     recent.sort(key=lambda run: (run.state.status != RUN_STATUS_RUNNING, -run.active_at))
     for run in recent[:_MAX_RUNS]:
         state = run.state

@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 import time
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -140,7 +141,7 @@ class Survey:
         """Much quicker than the records. A driver saves it just after its run completes, and a purge removes it."""
         try:
             report = without_cases(gzip.GzipFile(fileobj=io.BytesIO(self._store.get(layout.report(run.run_id)))))
-        except (NotFoundError, ValueError, OSError, EOFError):
+        except (NotFoundError, ValueError, OSError, EOFError, zlib.error):
             return None
         return report if (report.get("status"), report.get("scoring")) == ("complete", run.manifest.scoring) else None
 

@@ -14,11 +14,11 @@ from parsefleet_scorer.bundles import tying
 from parsefleet_scorer.bundles.importing import import_runs
 from parsefleet_scorer.bundles.opening import open_bundle
 from parsefleet_scorer.bundles.verifying import verify
-from parsefleet_scorer.survey import Survey
+from parsefleet_scorer.gauges import StoreCollector
 from tests.support.commands import Parsefleet, by_arm, figures, read_rows
 from tests.support.forging import change_json, rehash, rewrite_cases, rewrite_readme
 from tests.support.model_standin import MODELS
-from tests.support.needs import ROOT, need_katex, need_program
+from tests.support.needs import ROOT, need_katex, need_program, wait_for
 from tests.support.quiet import Quiet
 from tests.support.samples import SAMPLE_DATASET
 
@@ -111,6 +111,13 @@ def drop_a_record(log):
     return drop
 
 
+def fail_a_verdict(root):
+    chunk = next((root / "runs/red/verdicts").rglob("*.gz"))
+    first, *rest = map(json.loads, gzip.decompress(chunk.read_bytes()).splitlines())
+    first["attempt"]["failure"] = {"kind": "FAILURE_KIND_TRANSIENT"}
+    chunk.write_bytes(gzip.compress("\n".join(map(json.dumps, [first, *rest])).encode()))
+
+
 def change_failures(fields):
     """Without fields, it drops them."""
 
@@ -148,6 +155,7 @@ def replace_in(path, old, new):
         ("unsigned", drop_a_record("parses"), "no record of"),
         ("unsigned", drop_a_record("answers"), "lacks 1 answer"),
         ("unsigned", drop_a_record("verdicts"), "lacks 1 verdict"),
+        ("unsigned", fail_a_verdict, "lacks 1 verdict"),
         ("unsigned", replace_in("reports/red.json", '"score": 0.0', '"score": 0.9'), "ranking[1].score"),
         ("unsigned", replace_in("README.md", "| 0.0% |", "| 90.0% |"), "README.md does not say"),
         ("unsigned", replace_in("runs/checks/cases-*", "74,400", "euros"), "not those that its manifest names"),
@@ -223,11 +231,22 @@ def test_an_imported_run_is_scored_again_and_reused_and_its_spend_is_not_this_st
     assert not list(tmp_path.glob("C")) + list(tmp_path.glob(".publishing*"))
 
 
+def gauges(folder):
+    collector = StoreCollector(FolderStore(folder))
+    families = wait_for(lambda: len(found := list(collector.collect())) > 1 and found)
+    return {sample.name for family in families for sample in family.samples}
+
+
 def test_an_imported_run_has_no_gauges(published, tmp_path):
     import_runs(*open_bundle(published / "unsigned"), FolderStore(tmp_path), None)
-    for folder, standings in ((published / ".parsefleet", True), (tmp_path, False)):
-        survey = Survey(FolderStore(folder))
-        assert (len(runs := survey.runs()), bool(survey.standings(runs))) == (2, standings)
+    assert {"parsefleet_arm_score", "parsefleet_run_spend_usd"} <= gauges(published / ".parsefleet")
+    assert gauges(tmp_path) == {"parsefleet_store_up"}
+
+
+def test_a_damaged_saved_report_costs_no_gauge(bundle):
+    report = (store := bundle(".parsefleet")) / "runs/red/report.json.gz"
+    report.write_bytes(report.read_bytes()[:10] + b"\xff" * 20)
+    assert "parsefleet_arm_score" in gauges(store)
 
 
 def test_a_bundle_scored_without_math_verifies_where_math_is_installed(parsefleet, tmp_path, monkeypatch):

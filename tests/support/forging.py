@@ -12,6 +12,7 @@ from parsefleet.v1.bundle_pb2 import Bundle
 from parsefleet_scorer.board import build_board
 from parsefleet_scorer.bundles.boards import whole_report
 from parsefleet_scorer.bundles.method import method_page
+from parsefleet_scorer.render.data import as_json
 from parsefleet_suites import find_suite
 from parsefleet_suites.intake import digest_of
 
@@ -60,6 +61,6 @@ def rewrite_readme(root):
 
 def redo_figures(root, run_id):
     """Of a full bundle, with its README and its hashes."""
-    (root / f"reports/{run_id}.json").write_text(json.dumps(whole_report(build_board(FolderStore(root), run_id))))
+    (root / f"reports/{run_id}.json").write_bytes(as_json(whole_report(build_board(FolderStore(root), run_id))))
     rewrite_readme(root)
     rehash(root)

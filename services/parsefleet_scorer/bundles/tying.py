@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from parsefleet import identity
 from parsefleet.phrases import count, listed
-from parsefleet.records.kinds import is_result, succeeded
+from parsefleet.records.kinds import AnyRecord, is_result, succeeded
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.units import SOURCE, JudgeUnit, ParseUnit, ReadUnit
 from parsefleet.v1.records_pb2 import FAILURE_KIND_UNFIT
@@ -47,7 +47,7 @@ def loose_ends(run: Run, records: RunRecords) -> Iterator[str]:
             one for read in unit.reads for one in answers[read].get(unit.key.question, ()) if one is not None
         }
     }
-    if unjudged := verdict_ids - records.verdicts.keys():
+    if unjudged := [id_ for id_ in verdict_ids if not _is_final(records.verdicts.get(id_))]:
         yield f"it lacks {count(len(unjudged), 'verdict')}."
 
 
@@ -98,6 +98,11 @@ def _is_undone(unit: ParseUnit, records: RunRecords) -> bool:
     return False
 
 
+def _is_final(record: AnyRecord | None) -> bool:
+    """Whether a run can be complete with it."""
+    return record is not None and (is_result(record) or record.attempt.failure.kind == FAILURE_KIND_UNFIT)
+
+
 def _answers(unit: ReadUnit, run: Run, records: RunRecords) -> dict[str, list[str | None]]:
     """By question. None is one that is missing, and a text that was too long for the reader has none."""
     parts = unit.parts(records.parses)
@@ -106,6 +111,6 @@ def _answers(unit: ReadUnit, run: Run, records: RunRecords) -> dict[str, list[st
         record = records.answers.get(id_)
         if record and succeeded(record):
             found.setdefault(question, []).append(record.answer)
-        elif not record or not (is_result(record) or record.attempt.failure.kind == FAILURE_KIND_UNFIT):
+        elif not _is_final(record):
             found.setdefault(question, []).append(None)
     return found
