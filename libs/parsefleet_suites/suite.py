@@ -92,7 +92,7 @@ class About:
 
 
 @dataclass(frozen=True, slots=True)
-class Listed:
+class LazyList:
     """Stands for a long list among a case's `fields`. Its items are made only as they are read."""
 
     make: Callable[[Any], Any]

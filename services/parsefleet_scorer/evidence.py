@@ -1,7 +1,6 @@
 """Gathers the evidence for the explorer's cases, and keeps it within a size."""
 
 import contextlib
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from parsefleet.records.runs import RunRecords
 from parsefleet_scorer.board import Board, Source
 from parsefleet_scorer.packing import WRAPPING_BYTES, data_url, packed
 from parsefleet_scorer.pictures import Picture, with_pictures
+from parsefleet_scorer.render.data import dumps
 from parsefleet_scorer.sheets import packed_sheets
 from parsefleet_suites import find_suite
 from parsefleet_suites.evidence import ArmEvidence, Evidence, Outcome, Overlay, Sheet, Spot
@@ -136,7 +136,7 @@ def _explained(board: Board, source: Source, case_ids: set[str]) -> Iterable[Evi
         for case in (case for case in arm.cases if case.id in case_ids):
             passed = None if case.score is None else case.score == 1
             verdict = {None: "unscored", True: "passed", False: "failed"}[passed]
-            fields = json.dumps(case.fields, ensure_ascii=False) if case.fields else ""
+            fields = dumps(case.fields) if case.fields else ""
             arms[case.id].append(ArmEvidence(arm.arm, [], [Outcome("", verdict, fields, passed)]))
     return [Evidence(id_, found) for id_, found in arms.items()]
 

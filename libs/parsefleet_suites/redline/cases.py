@@ -10,7 +10,7 @@ from parsefleet_suites.redline.columns import UNTYPED, rate, scored
 from parsefleet_suites.redline.dataset import Row
 from parsefleet_suites.redline.drafts import negotiation
 from parsefleet_suites.redline.strikes import StrikeCounts
-from parsefleet_suites.suite import About, CaseScore, Listed
+from parsefleet_suites.suite import About, CaseScore, LazyList
 
 
 def contracts(rows: Sequence[Row]) -> dict[str, str]:
@@ -47,7 +47,7 @@ def question_cases(answers: Sequence[Graded], about: Mapping[str, About], strict
             "question": row.question,
             "expected": row.answer,
             "bucket": Counter(answer.bucket for answer in counted or group).most_common(1)[0][0],
-            "answers": Listed(_answer_fields, group),
+            "answers": LazyList(_answer_fields, group),
         }
         (cluster,), score = about[row.id].tags["Contract"], rate(counted, "correct")
         cases.append(CaseScore(row.id, cluster, score, len(counted), fields=fields, about=about[row.id]))

@@ -4,12 +4,11 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import takewhile
 from typing import Any
 
 from parsefleet.spreadsheets import as_cell
-from parsefleet_suites.suite import Listed
+from parsefleet_suites.suite import LazyList
 
 
 def as_json(data: dict[str, Any]) -> bytes:
@@ -23,6 +22,11 @@ def write_json(data: dict[str, Any], file: io.BufferedIOBase) -> None:
         file.write(piece.encode(errors="backslashreplace"))  # JSON can hold half of a surrogate pair.
 
 
+def dumps(value: object, indent: int | None = None) -> str:
+    """Of anything that a suite may put among a case's fields."""
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, default=_as_list, indent=indent)
+
+
 def without_cases(written: Iterable[bytes]) -> dict[str, Any]:
     """Of a report whose last field is its cases. They are not read."""
     lines = takewhile(lambda line: not line.startswith(b'  "cases": ['), written)
@@ -32,7 +36,6 @@ def without_cases(written: Iterable[bytes]) -> dict[str, Any]:
 
 
 def _pieces(data: dict[str, Any]) -> Iterator[str]:
-    dumps = partial(json.dumps, ensure_ascii=False, allow_nan=False, default=_as_list)
     yield "{"
     for place, (name, value) in enumerate(data.items()):
         yield f"{',' * bool(place)}\n  {dumps(name)}: "
@@ -45,7 +48,7 @@ def _pieces(data: dict[str, Any]) -> Iterator[str]:
 
 
 def _as_list(value: object) -> list[Any]:
-    if not isinstance(value, Listed):
+    if not isinstance(value, LazyList):
         raise TypeError(f"{type(value).__name__} is not JSON.")
     return list(value)
 
@@ -65,6 +68,6 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
     for name, value in row.items():
         if name.endswith(("ci95", "ci90")):
             flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
-        elif not isinstance(value, dict | list | tuple | Listed):
+        elif not isinstance(value, dict | list | tuple | LazyList):
             flat[name] = value
     return flat
