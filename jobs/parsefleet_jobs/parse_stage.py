@@ -63,7 +63,7 @@ class ParseStage(Stage[ParseRecord]):
             else:
                 if not record.job_open:
                     self._successes_when_sent[job.work_id] = successes
-                    self._successes += succeeded(record)
+                    self._successes += succeeded(record) and not grant.inherited  # That may predate the outage.
                     self._note_ended(record, bought_here=not grant.inherited)
                     return [record]
                 grant.charged_usd, grant.left_open = None, True

@@ -1,10 +1,18 @@
 """An outage must never pass for a document that an arm cannot handle, nor the other way round for good."""
 
+import asyncio
+import contextlib
 import gzip
 import re
+from types import SimpleNamespace
 
 import pytest
 
+from parsefleet.records.kinds import free_attempt
+from parsefleet.v1.records_pb2 import FAILURE_KIND_TRANSIENT, Allowance, Failure, ParseRecord
+from parsefleet_jobs.budget import Grant
+from parsefleet_jobs.parse_stage import ParseStage
+from parsefleet_jobs.stage import Job, Source
 from tests.support.minio import MinioServer
 from tests.support.needs import need_program, wait_for
 from tests.support.standin import DROP, Reply
@@ -62,6 +70,22 @@ def test_a_document_that_fails_again_while_others_succeed_is_the_arms_failure(pa
 
     standin.intercept = fail_the_first_document
     assert parsefleet.json(*RUN)["ranking"][0]["completion"] == 6 / 7
+
+
+def test_a_job_that_an_earlier_driver_bought_does_not_show_that_an_outage_is_over():
+    done = ParseRecord(id="done", attempt=free_attempt())
+    failed = ParseRecord(id="failed", attempt=free_attempt(failure=Failure(kind=FAILURE_KIND_TRANSIENT)))
+    source = Source("parse", "The arm", SimpleNamespace(call=contextlib.nullcontext), "vendor", None)
+    stage = ParseStage(source, {"done": done, "failed": failed}, None, None)
+
+    def may_blame_after(record, inherited=False):
+        job = Job([record.id], None, lambda *_: asyncio.sleep(0, [record]), work_id=record.id)
+        asyncio.run(stage._send(job, [record.id], Grant(Allowance(), 1, inherited=inherited), 1))
+        return stage.may_blame("failed")
+
+    assert not may_blame_after(failed)
+    assert not may_blame_after(done, inherited=True)
+    assert may_blame_after(done)
 
 
 def test_a_store_that_is_down_puts_no_signed_url_in_a_log(parsefleet, dataset, vendor, tmp_path):
