@@ -4,18 +4,17 @@ import contextlib
 import copy
 import json
 import os
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import parsefleet
 from parsefleet.datasets import DatasetFiles
-from parsefleet.errors import DamagedError, InputError, NotFoundError
+from parsefleet.errors import InputError
 from parsefleet.extracted import Json
 from parsefleet.progress import Progress
-from parsefleet.records.runs import Run, RunRecords, read_document, read_manifest, read_run
-from parsefleet.store import Store, layout
+from parsefleet.records.runs import Run, read_manifest
+from parsefleet.store import Store
 from parsefleet.v1.bundle_pb2 import Bundle, BundledRun
 from parsefleet.v1.run_pb2 import Dataset, Manifest
 from parsefleet_scorer.board import Board, build_board
@@ -24,25 +23,12 @@ from parsefleet_scorer.bundles.boards import private_board, whole_report
 from parsefleet_scorer.bundles.figures import Mismatch, mismatches
 from parsefleet_scorer.bundles.method import method_page
 from parsefleet_scorer.bundles.reach import left_out
+from parsefleet_scorer.bundles.reading import MALFORMED, whole_run, why_malformed
 from parsefleet_scorer.render.data import as_json
 from parsefleet_suites import find_suite
 from parsefleet_suites.intake import take_in
 
 _SHOWN = 5
-# Every hash is right by now, so these come from files that were written to mislead.
-MALFORMED = (
-    DamagedError,
-    NotFoundError,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    ArithmeticError,
-    OSError,
-    EOFError,
-    RecursionError,
-    zlib.error,
-)
 
 
 @dataclass
@@ -83,20 +69,6 @@ def verify(
     if reworded and not findings.problems:
         findings.notices.append(_of_another_release(bundle, trusted))
     return findings
-
-
-def why_malformed(error: Exception) -> str:
-    return str(error) if isinstance(error, InputError) else "its files are not well formed."
-
-
-def whole_run(store: Store, run_id: str) -> tuple[Run, RunRecords, list[str]]:
-    """With why it is not whole."""
-    run, records = read_run(store, run_id), RunRecords(store, run_id)
-    if store.size(layout.purge(run_id)) is not None or run.manifest.run_id != run_id:
-        return run, records, ["its manifest is not this run's, or cases were purged from it."]
-    for sha256 in {document.sha256 for document in run.manifest.dataset.documents}:
-        read_document(store, sha256)
-    return run, records, list(tying.loose_ends(run, records))
 
 
 def _full(entry: BundledRun, store: Store) -> tuple[Board | None, list[str]]:
