@@ -17,7 +17,7 @@ from parsefleet_gateway.vendors import briefing, claude
 from parsefleet_gateway.vendors.adapter import Adapter, Output, Signer, Vendor
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.faults import RequestFault
-from parsefleet_gateway.vendors.instruction import PROMPT, claude_usage, cut_off, encoded, unfenced
+from parsefleet_gateway.vendors.instruction import PROMPT, cut_off, encoded, unfenced
 
 
 def _region(pinned: Mapping[str, str]) -> str:
@@ -87,7 +87,7 @@ async def _parse(call: Call) -> Output:
     }
     reply = await _buy(call, "converse", body)
     names = ("inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens", "outputTokens")
-    call.bill.usage = claude_usage(*map((reply.get("usage") or {}).get, names))
+    call.bill.usage = claude.usage_of(reply.get("usage"), names)
     if reply["stopReason"] != "end_turn":
         raise cut_off(reply["stopReason"])
     blocks = reply["output"]["message"]["content"]

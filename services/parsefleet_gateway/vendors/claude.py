@@ -11,7 +11,7 @@ from parsefleet_gateway.vendors.adapter import Output
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.dialects import Schema
 from parsefleet_gateway.vendors.faults import RequestFault
-from parsefleet_gateway.vendors.instruction import claude_usage, cut_off
+from parsefleet_gateway.vendors.instruction import cut_off
 
 _DIALECTS = {"strict": model_dialects.strict, "closed": model_dialects.closed, "given": model_dialects.as_given}
 CHOICES = {
@@ -39,8 +39,15 @@ Send = Callable[[Call, dict[str, Any]], Awaitable[Message]]
 """Buys a message, and fills in the bill."""
 
 
-def usage_of(counts: Any) -> Usage | None:
-    return claude_usage(*map((counts or {}).get, _COUNTS))
+def usage_of(counts: Any, names: tuple[str, str, str, str] = _COUNTS) -> Usage | None:
+    """Claude counts cached tokens apart from the input, where our records count them within it."""
+    fresh, cached, written, output = map((counts or {}).get, names)
+    if fresh is None or output is None:
+        return None
+    cached, written = cached or 0, written or 0
+    return Usage(
+        input_tokens=fresh + cached + written, cached_tokens=cached, cache_write_tokens=written, output_tokens=output
+    )
 
 
 def block(part: briefing.Part) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import base64
 import re
 
-from parsefleet.v1.records_pb2 import Usage
 from parsefleet_gateway.vendors.faults import Fault, unusable
 
 # Like upstream's, it does not mention strikes or tracked changes. A prompt that does makes another arm.
@@ -33,13 +32,3 @@ def cut_off(why: object) -> Fault:
 def in_brackets(why: object) -> str:
     """A vendor's name for a cause. Anything longer could quote the document."""
     return f" ({why})" if re.fullmatch(r"[a-z_]{3,40}", str(why)) else ""
-
-
-def claude_usage(fresh: int | None, cached: int | None, written: int | None, output: int | None) -> Usage | None:
-    """Claude counts cached tokens apart from the input, where our records count them within it."""
-    if fresh is None or output is None:
-        return None
-    cached, written = cached or 0, written or 0
-    return Usage(
-        input_tokens=fresh + cached + written, cached_tokens=cached, cache_write_tokens=written, output_tokens=output
-    )
