@@ -14,7 +14,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from parsefleet import limits, pdf, settings
 from parsefleet.errors import DocumentError, UnavailableError
 
-Given = TypeVar("Given")
+Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 
 _START_SECONDS = 120
@@ -42,7 +42,7 @@ class Workers:
         for worker in self._workers:
             self._free.put(worker)
 
-    def run(self, function: Callable[[Given], Result], data: Given) -> Timed[Result]:
+    def run(self, function: Callable[[Argument], Result], data: Argument) -> Timed[Result]:
         """`function` must be importable by name. Its argument and its result are pickled."""
         worker = self._free.get()
         try:
@@ -61,7 +61,9 @@ class _Worker:
         self._closed = False
         self._lock = threading.Lock()
 
-    def run(self, function: Callable[[Given], Result], data: Given, timeout_seconds: float | None) -> Timed[Result]:
+    def run(
+        self, function: Callable[[Argument], Result], data: Argument, timeout_seconds: float | None
+    ) -> Timed[Result]:
         if self._process is None or not self._process.is_alive():
             self._start()
         try:
@@ -120,7 +122,7 @@ def _serve(pipe: Connection) -> None:
             pipe.send(_attempt(*pipe.recv()))
 
 
-def _attempt(function: Callable[[Given], Any], data: Given) -> Timed[Any] | DocumentError:
+def _attempt(function: Callable[[Argument], Any], data: Argument) -> Timed[Any] | DocumentError:
     started = time.perf_counter()
     try:
         return Timed(function(data), time.perf_counter() - started)

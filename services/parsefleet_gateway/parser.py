@@ -10,7 +10,7 @@ from parsefleet.v1.catalog_pb2 import SELECTION_ALL, SELECTION_DEFAULT, Arm, Arm
 from parsefleet.v1.gateway_pb2 import Readiness
 from parsefleet.workers import Timed
 
-Given = TypeVar("Given")
+Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 
 
@@ -37,7 +37,7 @@ class Parsed:
 class Tools(Protocol):
     """What the gateway lends to a parser."""
 
-    async def in_worker(self, function: Callable[[Given], Result], data: Given) -> Timed[Result]:
+    async def in_worker(self, function: Callable[[Argument], Result], data: Argument) -> Timed[Result]:
         """Runs a module-level function in a process of its own, where a crash or a hang fails one document."""
 
 

@@ -25,7 +25,7 @@ from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Failure, ParseReco
 from parsefleet.workers import Timed, Workers
 from parsefleet_gateway.catalog import all_arms
 from parsefleet_gateway.measures import Measures
-from parsefleet_gateway.parser import Given, Parser, Result
+from parsefleet_gateway.parser import Argument, Parser, Result
 from parsefleet_gateway.results import as_stored, keep_blocks, keep_text
 from parsefleet_gateway.task import Task
 from parsefleet_gateway.vendors.attempt import VendorAttempt
@@ -74,7 +74,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         layout.document(request.schema_sha256)
         return ExtractResponse(record=await self._carry_out(Task(request.work, request)))
 
-    async def in_worker(self, function: Callable[[Given], Result], data: Given) -> Timed[Result]:
+    async def in_worker(self, function: Callable[[Argument], Result], data: Argument) -> Timed[Result]:
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._workers.run, function, data)
 
     async def _carry_out(self, task: Task) -> ParseRecord:

@@ -108,7 +108,7 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         return PushFileResponse()
 
     async def ListDatasets(self, request: ListDatasetsRequest, context: object) -> ListDatasetsResponse:
-        return ListDatasetsResponse(datasets=await asyncio.to_thread(uploads.listed, self._store))
+        return ListDatasetsResponse(datasets=await asyncio.to_thread(uploads.summaries, self._store))
 
     async def Report(self, request: ReportRequest, context: object) -> AsyncIterator[ReportResponse]:
         for piece in limits.pieces(await asyncio.to_thread(reports.report, self._store, request)):

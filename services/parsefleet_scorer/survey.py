@@ -8,7 +8,6 @@ import time
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from parsefleet.errors import InputError, NotFoundError
 from parsefleet.records.runs import SINGLE_PARSE, read_manifest, read_purge, read_state
@@ -18,13 +17,13 @@ from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
 from parsefleet_scorer.baselines import read_baseline, read_result
 from parsefleet_scorer.board import build_board
 from parsefleet_scorer.lanes import NO_LANE
+from parsefleet_scorer.ranking import Row
 from parsefleet_scorer.render.data import without_cases
 from parsefleet_scorer.runs import settled
 
 _RECHECK_SECONDS = 300  # Only a purge, or a charge that came late, changes a run that has stopped.
 _MAX_STANDINGS = 200
 
-Row = dict[str, Any]
 Lanes = dict[str, Row]
 """An arm's row in each lane."""
 

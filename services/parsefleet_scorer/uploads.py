@@ -35,7 +35,7 @@ def keep_file(store: Store, content: bytes, sha256: str) -> None:
     store.put(key, content)
 
 
-def listed(store: Store) -> list[DatasetSummary]:
+def summaries(store: Store) -> list[DatasetSummary]:
     return [
         DatasetSummary(
             location=location_of(one),

@@ -13,7 +13,7 @@ from parsefleet_scorer.board import Board
 from parsefleet_scorer.bundles.importing import import_runs
 from parsefleet_scorer.bundles.opening import failure, open_bundle
 from parsefleet_scorer.bundles.verifying import verify
-from parsefleet_scorer.render.page import Page
+from parsefleet_scorer.render.page import printable
 
 
 def verify_bundle(root: Path, key_files: Sequence[Path], locations: Sequence[str], as_json: bool) -> None:
@@ -33,7 +33,7 @@ def verify_bundle(root: Path, key_files: Sequence[Path], locations: Sequence[str
     tied = "Each run has all the cases that the dataset gives for its split."
     untied = "Its cases were not held against the dataset, so some may have been dropped. Give --dataset."
     unbuilt = "Its HTML reports were checked by their hashes alone, and not built again."
-    notices = _printable([signature.sentence, tied if datasets else untied, unbuilt, *findings.notices])
+    notices = printable([signature.sentence, tied if datasets else untied, unbuilt, *findings.notices])
     if as_json:
         about = {"bundle": str(root), "verified": True, "private": bundle.private, "signature": asdict(signature)}
         runs = [board.report for board in findings.boards]
@@ -41,7 +41,7 @@ def verify_bundle(root: Path, key_files: Sequence[Path], locations: Sequence[str
         return
     print(f"{root} verifies: every file has its hash, and each board follows from {basis}.", *notices, sep="\n")
     for board in findings.boards:
-        print("", *_printable([_described(board), *board.report["summary"]]), sep="\n")
+        print("", *printable([_described(board), *board.report["summary"]]), sep="\n")
 
 
 def import_bundle(root: Path, key_files: Sequence[Path], run_id: str | None, location: str, as_json: bool) -> None:
@@ -56,10 +56,6 @@ def import_bundle(root: Path, key_files: Sequence[Path], run_id: str | None, loc
     for id_, new in is_new.items():
         print(f"Imported {id_} into {store.location}." if new else f"{store.location} has {id_} already.")
     print(f"{root}: {signature.sentence}")
-
-
-def _printable(sentences: list[str]) -> list[str]:
-    return Page("", sentences, [], [], []).printable().summary
 
 
 def _described(board: Board) -> str:

@@ -10,7 +10,7 @@ from parsefleet_gateway.task import Given
 from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
 from parsefleet_gateway.vendors.aliases import Aliases, property_names
-from parsefleet_gateway.vendors.boxes import Region, at, listed
+from parsefleet_gateway.vendors.boxes import Region, at, list_at
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.faults import SEE_EXCHANGE, unusable
 from parsefleet_gateway.vendors.pages import reported_pages
@@ -58,13 +58,13 @@ async def _submit(call: Call) -> Job:
 async def _poll(call: Call, path: str) -> Output | None:
     if (result := await _finished(call, path)) is None:
         return None
-    pages = enumerate(listed(result, "json", "children"), 1)
-    regions = (region for number, page in pages for region in _regions(page, number, listed(page, "bbox")[2:]))
+    pages = enumerate(list_at(result, "json", "children"), 1)
+    regions = (region for number, page in pages for region in _regions(page, number, list_at(page, "bbox")[2:]))
     return Output(result["markdown"] or "", reported_pages(result.get("page_count")), regions=regions)
 
 
 def _regions(holder: object, page: int, page_size: list[object]) -> Iterator[Region]:
-    for block in listed(holder, "children"):
+    for block in list_at(holder, "children"):
         markup = str(at(block, "html") or "")
         if "<content-ref" in markup:  # A group, whose text is in its children.
             yield from _regions(block, page, page_size)

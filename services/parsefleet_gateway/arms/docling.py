@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from parsefleet.elements import finite_numbers, storable
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
-from parsefleet_gateway.vendors.boxes import Region, at, fields, listed
+from parsefleet_gateway.vendors.boxes import Region, at, fields, list_at
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.faults import SEE_EXCHANGE, unusable
 
@@ -41,9 +41,9 @@ async def _poll(call: Call, task: str) -> Output | None:
 
 
 def _regions(document: object) -> Iterator[Region]:
-    for item in (item for kind in ("texts", "tables", "pictures") for item in listed(document, kind)):
-        cells = (storable(at(cell, "text")) for cell in listed(item, "data", "table_cells"))
-        text, parts = storable(at(item, "text")) or " ".join(cells), listed(item, "prov")
+    for item in (item for kind in ("texts", "tables", "pictures") for item in list_at(document, kind)):
+        cells = (storable(at(cell, "text")) for cell in list_at(item, "data", "table_cells"))
+        text, parts = storable(at(item, "text")) or " ".join(cells), list_at(item, "prov")
         for part in parts:  # A paragraph that runs on has one for each column or page.
             span, box, page = finite_numbers(at(part, "charspan")), at(part, "bbox"), at(part, "page_no")
             yield Region(

@@ -8,7 +8,7 @@ from parsefleet.extracted import write_json
 from parsefleet_gateway.task import Given
 from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
-from parsefleet_gateway.vendors.boxes import Region, at, corners_of, fields, listed
+from parsefleet_gateway.vendors.boxes import Region, at, corners_of, fields, list_at
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.pages import join_pages, reported_pages
 
@@ -48,17 +48,17 @@ async def _poll(call: Call, job: str) -> Output | None:
     pages = [
         (page["page_number"], page["markdown"] if page["success"] else None) for page in result["markdown"]["pages"]
     ]
-    regions = (region for page in listed(result, "items", "pages") for region in _regions(page, page))
+    regions = (region for page in list_at(result, "items", "pages") for region in _regions(page, page))
     return replace(join_pages(pages, call.page_count), regions=regions)
 
 
 def _regions(holder: object, page: object) -> Iterator[Region]:
     size = fields(page, "page_width", "page_height")
-    for item in listed(holder, "items"):
-        if (inner := listed(item, "items")) and all(listed(one, "bbox") for one in inner):
+    for item in list_at(holder, "items"):
+        if (inner := list_at(item, "items")) and all(list_at(one, "bbox") for one in inner):
             yield from _regions(item, page)
         else:
-            corners = [edge for box in listed(item, "bbox") for edge in corners_of(fields(box, "x", "y", "w", "h"))]
+            corners = [edge for box in list_at(item, "bbox") for edge in corners_of(fields(box, "x", "y", "w", "h"))]
             yield Region(at(item, "type"), at(item, "md"), at(page, "page_number"), corners, size)
 
 

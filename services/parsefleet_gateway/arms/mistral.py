@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from parsefleet_gateway.vendors.adapter import Adapter, Output, Vendor
-from parsefleet_gateway.vendors.boxes import Region, at, fields, listed
+from parsefleet_gateway.vendors.boxes import Region, at, fields, list_at
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.instruction import encoded
 from parsefleet_gateway.vendors.pages import join_pages
@@ -34,7 +34,7 @@ async def _submit(call: Call) -> Output:
 def _regions(pages: list[Any]) -> Iterator[Region]:
     for page in pages:
         size = fields(at(page, "dimensions"), "width", "height")
-        for block in listed(page, "blocks"):
+        for block in list_at(page, "blocks"):
             corners = fields(block, "top_left_x", "top_left_y", "bottom_right_x", "bottom_right_y")
             yield Region(at(block, "type"), at(block, "content"), page["index"] + 1, corners, size)
 

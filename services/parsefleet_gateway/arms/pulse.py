@@ -9,7 +9,7 @@ from parsefleet.extracted import write_json
 from parsefleet_gateway.task import Given
 from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
-from parsefleet_gateway.vendors.boxes import Region, at, listed
+from parsefleet_gateway.vendors.boxes import Region, at, list_at
 from parsefleet_gateway.vendors.call import Call
 from parsefleet_gateway.vendors.pages import reported_pages, vendor_warnings
 from parsefleet_gateway.vendors.steps import buy_next_step, read_step, step_id
@@ -58,9 +58,9 @@ async def _poll(call: Call, job: str) -> Output | None:
 def _regions(result: object) -> Iterator[Region]:
     by_kind = at(result, "bounding_boxes")
     for kind in by_kind if isinstance(by_kind, dict) else ():
-        for item in listed(by_kind, kind):
+        for item in list_at(by_kind, kind):
             if location := at(item, "table_info", "location"):
-                cells = (_CELL_PREFIX.sub("", str(at(cell, "text") or "")) for cell in listed(item, "cell_data"))
+                cells = (_CELL_PREFIX.sub("", str(at(cell, "text") or "")) for cell in list_at(item, "cell_data"))
                 yield Region(kind, " ".join(cells), at(location, "page"), at(location, "coordinates"))
             else:
                 text = at(item, "original_content") or at(item, "content")  # The second can have a prefix.

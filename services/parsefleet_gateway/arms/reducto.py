@@ -9,7 +9,7 @@ from parsefleet.limits import MB
 from parsefleet_gateway.task import Given
 from parsefleet_gateway.vendors import conversions, dialects
 from parsefleet_gateway.vendors.adapter import Adapter, Job, Output, Vendor
-from parsefleet_gateway.vendors.boxes import Region, at, corners_of, fields, listed
+from parsefleet_gateway.vendors.boxes import Region, at, corners_of, fields, list_at
 from parsefleet_gateway.vendors.call import Call
 
 REDUCTO = Vendor(
@@ -69,7 +69,7 @@ async def _poll(call: Call, job: str) -> Output | None:
 
 
 def _regions(chunks: list[object]) -> Iterator[Region]:
-    for block in (block for chunk in chunks for block in listed(chunk, "blocks")):
+    for block in (block for chunk in chunks for block in list_at(chunk, "blocks")):
         corners = corners_of(fields(at(block, "bbox"), "left", "top", "width", "height"))
         yield Region(at(block, "type"), at(block, "content"), at(block, "bbox", "page"), corners)
 

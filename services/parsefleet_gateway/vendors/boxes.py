@@ -34,7 +34,7 @@ def at(value: object, *path: str) -> Any:
     return value
 
 
-def listed(value: object, *path: str) -> list[Any]:
+def list_at(value: object, *path: str) -> list[Any]:
     found = at(value, *path)
     return found if isinstance(found, list) else []
 

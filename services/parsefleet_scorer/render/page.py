@@ -24,13 +24,12 @@ class Page:
     notes: list[str]
 
     def printable(self) -> "Page":
-        """A dataset's own words must not be able to steer a terminal, break a row or reverse its figures."""
         grids = [
-            Grid(_printable([grid.title])[0], _printable(grid.header), list(map(_printable, grid.rows)), grid.labels)
+            Grid(printable([grid.title])[0], printable(grid.header), list(map(printable, grid.rows)), grid.labels)
             for grid in self.grids
             if grid.rows
         ]
-        return Page(self.title, _printable(self.summary), _printable(self.facts), grids, _printable(self.notes))
+        return Page(self.title, printable(self.summary), printable(self.facts), grids, printable(self.notes))
 
 
 @dataclass(frozen=True)
@@ -56,5 +55,6 @@ class Output:
     """From the bytes that it may take. Without one, the HTML is just the page."""
 
 
-def _printable(texts: Sequence[str]) -> list[str]:
+def printable(texts: Sequence[str]) -> list[str]:
+    """A dataset's own words must not be able to steer a terminal, break a row or reverse its figures."""
     return [re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]", " ", text) for text in texts]

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from parsefleet.elements import finite_numbers
-from parsefleet_gateway.vendors.boxes import Region, at, fields, listed
+from parsefleet_gateway.vendors.boxes import Region, at, fields, list_at
 
 _POINTS_PER_INCH = 72
 
 
 def extend_regions(output: object) -> Iterator[Region]:
-    pages = {str(at(page, "number")): page for page in listed(output, "metadata", "pages")}
-    for chunk in listed(output, "chunks"):
-        for block in listed(chunk, "blocks"):
+    pages = {str(at(page, "number")): page for page in list_at(output, "metadata", "pages")}
+    for chunk in list_at(output, "chunks"):
+        for block in list_at(chunk, "blocks"):
             own = at(block, "metadata", "page")
             page = pages.get(str(at(own, "number")))
             (degrees,) = finite_numbers([at(page, "rotationApplied")]) or [0.0]
