@@ -6,13 +6,14 @@ from pathlib import Path
 
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import CheckFailedError
+from parsefleet.phrases import count
 from parsefleet.store import open_store
 from parsefleet_cli import console, signing
 from parsefleet_scorer.board import Board
 from parsefleet_scorer.bundles.importing import import_runs
 from parsefleet_scorer.bundles.opening import failure, open_bundle
 from parsefleet_scorer.bundles.verifying import verify
-from parsefleet_scorer.render.page import Page
+from parsefleet_scorer.render.page import printable
 
 
 def verify_bundle(root: Path, key_files: Sequence[Path], locations: Sequence[str], as_json: bool) -> None:
@@ -32,7 +33,7 @@ def verify_bundle(root: Path, key_files: Sequence[Path], locations: Sequence[str
     tied = "Each run has all the cases that the dataset gives for its split."
     untied = "Its cases were not held against the dataset, so some may have been dropped. Give --dataset."
     unbuilt = "Its HTML reports were checked by their hashes alone, and not built again."
-    notices = _printable([signature.sentence, tied if datasets else untied, unbuilt, *findings.notices])
+    notices = printable([signature.sentence, tied if datasets else untied, unbuilt, *findings.notices])
     if as_json:
         about = {"bundle": str(root), "verified": True, "private": bundle.private, "signature": asdict(signature)}
         runs = [board.report for board in findings.boards]
@@ -40,7 +41,7 @@ def verify_bundle(root: Path, key_files: Sequence[Path], locations: Sequence[str
         return
     print(f"{root} verifies: every file has its hash, and each board follows from {basis}.", *notices, sep="\n")
     for board in findings.boards:
-        print("", *_printable([_described(board), *board.report["summary"]]), sep="\n")
+        print("", *printable([_described(board), *board.report["summary"]]), sep="\n")
 
 
 def import_bundle(root: Path, key_files: Sequence[Path], run_id: str | None, location: str, as_json: bool) -> None:
@@ -57,12 +58,8 @@ def import_bundle(root: Path, key_files: Sequence[Path], run_id: str | None, loc
     print(f"{root}: {signature.sentence}")
 
 
-def _printable(sentences: list[str]) -> list[str]:
-    return Page("", sentences, [], [], []).printable().summary
-
-
 def _described(board: Board) -> str:
     report = board.report
     part = f"split {report['split']}" + ", the smoke subset alone" * report["smoke"]
-    cases = f"{report['dataset']['cases']:,} cases"
+    cases = count(report["dataset"]["cases"], "case")
     return f"Run {board.run_id}: {report['suite']}, {part}, {cases}, {report['scoring']} scoring."
