@@ -94,6 +94,13 @@ def test_every_pod_is_locked_down_takes_the_mirror_and_gets_only_its_own_keys():
     assert not any(pod["automountServiceAccountToken"] for pod in found.values())
 
 
+def test_no_service_listens_where_its_own_call_to_the_store_may_have_been():
+    arguments = pods(render({}))["judge"]["containers"][0]["args"]
+    ports = [int(one.partition("=")[2]) for one in arguments if "port=" in one]
+    assert len(ports) == 3
+    assert all(port < 32768 or port % 2 for port in ports)
+
+
 def test_production_values():
     objects = render(
         OWN_STORE

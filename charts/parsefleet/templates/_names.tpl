@@ -9,7 +9,8 @@
 
 {{- define "parsefleet.services" -}}gateway reader judge scorer{{- end }}
 {{- define "parsefleet.grpcPort" -}}50051{{- end }}
-{{- define "parsefleet.healthPort" -}}50050{{- end }}
+{{- /* Linux gives outgoing connections the even ports from 32768 up, and each stays taken for a minute. */}}
+{{- define "parsefleet.healthPort" -}}9450{{- end }}
 {{- define "parsefleet.metricsPort" -}}9451{{- end }}
 {{- define "parsefleet.fleet" -}}{{ .Release.Namespace }}/{{ .Release.Name }}{{- end }}
 
