@@ -20,4 +20,5 @@ def test_each_lane_has_its_own_board_cases_and_evidence(parsefleet, tmp_path):
         page.wait_for_selector("dialog[open] :text('degraded')")
         assert tab.texts("#lanes [aria-pressed=true]") == ["change"]
         assert "could not be unpacked" not in tab.texts("dialog[open]")[0]
+        assert "Expected outcome" not in tab.texts("dialog[open]")[0]
         assert not tab.complaints

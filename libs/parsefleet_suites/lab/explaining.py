@@ -32,7 +32,9 @@ def explain(run: Run, records: RunRecords, scores: Scores, case_ids: set[str]) -
                 (label, _spelt(part.model_dump(exclude={"lane", "case_id"}, exclude_defaults=True), _LONGEST_EXCERPT))
                 for label, part in (("Input", case.input), ("Expected", case.expected))
             ]
-            yield Evidence(case.id, arms, [*facts, ("Expected outcome", case.metadata.expected_outcome)])
+            if case.metadata.expected_outcome != "extract":  # The default, in every lane, is no refusal.
+                facts.append(("Expected outcome", case.metadata.expected_outcome))
+            yield Evidence(case.id, arms, facts)
 
 
 def _arm_evidence(arm: str, result: Result) -> ArmEvidence:
