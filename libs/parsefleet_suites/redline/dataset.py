@@ -132,7 +132,7 @@ def _read_rows(files: DatasetFiles) -> dict[int, Row]:
     except NotFoundError as error:
         raise InputError(
             f"{name} does not exist. Name the folder that holds data/ and documents/. "
-            "`parsefleet forge` makes one from Word files."
+            "`parsefleet forge` makes one from Word files. For a dataset of another benchmark, give its --suite."
         ) from error
     problems: list[str] = []
     rows, line_of = {}, dict[str, int]()
