@@ -59,7 +59,7 @@ def import_(
     store: Store = DEFAULT_STORE,
     as_json: Json = False,
 ) -> None:
-    """Copy a bundle's runs into a store, to score them again or reuse them."""
+    """Copy a bundle's runs into a store. There they can be scored again, or reused."""
     from parsefleet_cli.commands.verify import import_bundle
 
     import_bundle(folder, trusted_keys or [], run_id, store, as_json)

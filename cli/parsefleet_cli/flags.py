@@ -1,6 +1,7 @@
 """Flags that several commands share."""
 
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,10 +9,12 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from parsefleet.errors import InputError
+
 Command = Callable[..., None]
 
 DEFAULT_STORE = ".parsefleet"
-DATASET = Option(metavar="PATH|hf://REPO@REVISION|s3://...", help="The dataset.")
+DATASET = Option(metavar="PATH|URL", help="A folder, s3://BUCKET/PREFIX, hf://REPO@REVISION or store://NAME.")
 
 _STORE_FORMS = "DIR|s3://BUCKET/PREFIX"
 
@@ -65,7 +68,7 @@ def _run_flags(
     suite: Annotated[str | None, Option(help="The benchmark. [default: redline]")] = None,
     dataset: Annotated[str | None, DATASET] = None,
     split: Annotated[str | None, Option(help="As `parsefleet suites` lists them. [default: the first]")] = None,
-    arms: Annotated[str | None, Option(metavar="A,B|all", help="The parsers. [default: the free ones]")] = None,
+    arms: Annotated[str | None, Option(metavar="A,B|all", help="What to test. [default: the free ones]")] = None,
     repeats: Annotated[int | None, Option(help="Parses of each document by each arm. [default: 1]")] = None,
     asks: Annotated[int | None, Option(help="Times each question is put to each parse. [default: 1]")] = None,
     reader: Annotated[str | None, Option(metavar="MODEL", help="Answers the questions. [default: literal]")] = None,
@@ -93,7 +96,18 @@ def _run_flags(
 def _spec(spec: Path | None = None, **values: Any) -> object:
     from parsefleet_jobs.spec import load_spec
 
+    if spec and not spec.suffix:
+        _refuse_a_stray_word(spec, after_arms=bool(values.get("arms")))
     return load_spec(spec, values)
+
+
+def _refuse_a_stray_word(word: Path, after_arms: bool) -> None:
+    """Any word without a flag is taken for the spec, though it is more often a dataset, a run or one more arm."""
+    if not os.path.lexists(word):
+        arms = " Arms are joined by commas, with no spaces." * after_arms
+        raise InputError(f"There is no spec file {word}.{arms} A run's id goes after --run-id.")
+    if word.is_dir():
+        raise InputError(f"{word} is a folder, and not a spec file. For a dataset, give --dataset {word}.")
 
 
 def _expanding(

@@ -39,6 +39,12 @@ def test_the_demo_and_everything_that_reads_its_run(parsefleet):
     assert "`parsefleet runs` lists" in parsefleet.refused("report", "no-such-run")
 
 
+def test_the_demo_makes_no_scans_that_it_cannot_read(parsefleet):
+    parsefleet.environment["PARSEFLEET_OCR_LANGUAGES"] = "none"
+    assert "not installed" in parsefleet.refused("demo", "--split", "scanned")
+    assert not parsefleet.store.exists()
+
+
 def test_listings(parsefleet):
     parsefleet.environment["REDUCTO_API_KEY"] = "planted-key"
     arms = {arm["name"]: arm for arm in parsefleet.json("arms")["arms"]}
@@ -48,7 +54,10 @@ def test_listings(parsefleet):
         for name in ("reducto", "pulse", "tika")
     ]
     assert shown == [[0.01, "2026-10-22", True], [0.015, "2026-10-22", False], [None, None, None]]
-    assert "Set PULSE_API_KEY" in parsefleet("arms").stdout
+    parsers, extractors, adapters, _ = parsefleet("arms").stdout.split("\n\n")
+    assert "Set PULSE_API_KEY" in parsers
+    assert "\npulse-extract " in extractors
+    assert "\ncommand-lab " in adapters
     assert "planted-key" not in parsefleet.everything_written()
     assert "tagged, scanned" in parsefleet("suites").stdout
 
@@ -137,6 +146,9 @@ def test_names_from_a_dataset_stay_text(parsefleet, dataset):
         (["--dataset", "~no-such-user/x"], "is not a folder"),
         (["--run-id", "caf\udce9"], "not UTF-8"),
         (["--dataset", "."], "eval.jsonl does not exist"),
+        (["--dataset", "."], "give its --suite"),
+        (["."], "give --dataset ."),
+        (["--arms", "oracle", "strike"], "joined by commas"),
         (["--dataset", "hf://owner/name"], "@REVISION"),
         (["--store", "dataset/forge.json"], "--store names another"),
         (["--store", "s3://bucket"], "PARSEFLEET_S3_ENDPOINT"),

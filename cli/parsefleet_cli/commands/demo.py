@@ -1,8 +1,11 @@
 import tempfile
 from pathlib import Path
 
+from parsefleet import ocr
+from parsefleet.errors import InputError
 from parsefleet_cli import console
 from parsefleet_cli.commands.run import run_spec
+from parsefleet_cli.fleet import configured_address
 from parsefleet_jobs.manifests import new_run_id
 from parsefleet_jobs.spec import Spec
 from parsefleet_suites.redline.forge.scanning import Scans, copy_with_scans
@@ -12,6 +15,8 @@ _ARMS = ["oracle", "blind", "pymupdf-text", "strike"]
 
 
 def run_demo(split: str, location: str, as_json: bool, cases: bool) -> None:
+    if split == "scanned" and not configured_address("gateway") and (lacking := ocr.obstacle()):
+        raise InputError(lacking)  # Else both parsers would fail on every document.
     with tempfile.TemporaryDirectory(prefix="parsefleet-") as scratch:
         dataset = DEMO_DATASET
         if split == "scanned":  # The scans would be ten times the size of the package, so they are made now.

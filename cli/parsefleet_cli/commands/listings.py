@@ -15,7 +15,10 @@ from parsefleet_cli.fleet import connect
 from parsefleet_cli.places import ask_scorer, place_of_runs
 from parsefleet_cli.scorer_calls import fetch_runs, run_as_json
 from parsefleet_jobs import offer
+from parsefleet_jobs.choosing import Kind, kind_of
 from parsefleet_suites import all_suites
+
+_ARM_TITLES = {Kind.PARSES: "Parser", Kind.EXTRACTS: "Extractor", Kind.OBSERVES: "Lab adapter"}
 
 
 def list_arms(as_json: bool) -> None:
@@ -28,8 +31,15 @@ def list_arms(as_json: bool) -> None:
     if as_json:
         console.print_json({"arms": [_arm_as_json(arm, readiness) for arm, readiness in arms]})
     else:
-        rows = [[arm.name, _price(arm), arm.price.as_of or "-", _key(one), _summary(arm, one)] for arm, one in arms]
-        console.print_columns(["Arm", "Per 1k pages", "Price of", "Key", "What it is"], rows)
+        for kind, title in _ARM_TITLES.items():
+            rows = [
+                [arm.name, _price(arm), arm.price.as_of or "-", _key(one), _summary(arm, one)]
+                for arm, one in arms
+                if kind_of(arm) is kind
+            ]
+            console.print_columns([title, "Per 1k pages", "Price as of", "Key", "What it is"], rows)
+            print()
+        print("An extractor is for the suites docubench and longextract, and can follow a parser: strike+gpt-extract.")
 
 
 def list_suites(as_json: bool) -> None:
