@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from parsefleet.money.cost import is_paid, usage_usd
@@ -111,9 +111,10 @@ class _Walk:
         self.lines: dict[tuple[str, str | None], Line] = {}
         self.longest_call_seconds = 0.0
         self._manifest = manifest
-        self._parses = _results(own.parses if own else {}, earlier.parses if earlier else {})
-        self._answers = _results(own.answers if own else {}, earlier.answers if earlier else {})
-        self._verdicts = _results(own.verdicts if own else {}, earlier.verdicts if earlier else {})
+        self._parses = dict(_results(own.parses if own else {}, earlier.parses if earlier else {}))
+        answers = _results(own.answers if own else {}, earlier.answers if earlier else {})
+        self._answers = {id_: record.answer for id_, record in answers}
+        self._verdicts = {id_ for id_, _ in _results(own.verdicts if own else {}, earlier.verdicts if earlier else {})}
         self._open = own.spend.open_jobs if own else {}
         self._counted: set[str] = set()
         self._known: dict[tuple[ReadUnit, str], list[str]] = defaultdict(list)
@@ -158,7 +159,7 @@ class _Walk:
             for id_ in (ids.get((question, ask), "") for ask in range(1, unit.asks + 1)):
                 if id_ in self._answers:
                     line.stored += 1
-                    self._known[unit, question].append(self._answers[id_].answer)
+                    self._known[unit, question].append(self._answers[id_])
                 elif not id_ or self._first(id_):
                     calls += 1
                     self._unknown[unit, question] += 1
@@ -210,8 +211,10 @@ class _Walk:
         return int(plain * _MARKUP_SHARE), int(plain * _MARKUP_SHARE * _WORST_TEXT_FACTOR)
 
 
-def _results(own: Mapping[str, Record], earlier: Mapping[str, Record]) -> dict[str, Record]:
-    return reusable(earlier) | {id_: record for id_, record in own.items() if is_result(record)}
+def _results(own: Mapping[str, Record], earlier: Mapping[str, Record]) -> Iterator[tuple[str, Record]]:
+    """The run's own come last, and so win."""
+    yield from ((id_, earlier[id_]) for id_ in reusable(earlier))
+    yield from ((id_, record) for id_, record in own.items() if is_result(record))
 
 
 def _is_scanned(document: Document) -> bool:

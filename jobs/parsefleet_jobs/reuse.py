@@ -1,13 +1,13 @@
 """Takes an earlier run's results where they are the very same work. An id hashes all that the work depends on."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Generic
 
 from parsefleet.money.spend import SUPPLIED
+from parsefleet.records.attempts import Attempts
 from parsefleet.records.chunks import ChunkWriter
-from parsefleet.records.kinds import Log, Record, is_result, outcomes, succeeded
+from parsefleet.records.kinds import Log, Record, is_result, succeeded
 from parsefleet.records.runs import read_text
 from parsefleet.store import Store, layout
 from parsefleet.v1.records_pb2 import ParseRecord
@@ -17,8 +17,8 @@ _PROGRAM_FAILURES = ("exit_status", "time_limit", "no_observation")
 _OF_THE_DOCUMENT = ("empty_output", "missing_pages", "cut_off", "too_large", "no_text_layer")
 
 
-def reusable(outcomes: Mapping[str, Record]) -> dict[str, Record]:
-    """The results, less failures that may come from a set-up which is no part of an arm's fingerprint."""
+def reusable(outcomes: Mapping[str, Record]) -> set[str]:
+    """The ids of the results, less failures that may come from a set-up which is no part of an arm's fingerprint."""
     working = {one.arm for one in outcomes.values() if isinstance(one, ParseRecord) and succeeded(one)}
 
     def stands(record: Record) -> bool:
@@ -27,33 +27,28 @@ def reusable(outcomes: Mapping[str, Record]) -> dict[str, Record]:
             return True
         return record.arm in working and reason not in _PROGRAM_FAILURES
 
-    return {
-        id_: record
-        for id_, record in outcomes.items()
-        if is_result(record) and not record.attempt.purged and stands(record)
-    }
+    return {id_ for id_, one in outcomes.items() if is_result(one) and not one.attempt.purged and stands(one)}
 
 
 class Reuse(Generic[Record]):
-    def __init__(self, store: Store, manifest: Manifest, log: Log[Record], earlier: Sequence[Record]) -> None:
+    def __init__(self, store: Store, manifest: Manifest, log: Log[Record], earlier: Attempts[Record] | None) -> None:
         self._store = store
         self._manifest = manifest
         self._writer = ChunkWriter(store, manifest.run_id, log)
-        self._results = reusable(outcomes(earlier))
-        self._attempts: dict[str, list[Record]] = defaultdict(list)
-        for record in earlier:
-            self._attempts[record.id].append(record)
+        self._earlier: Attempts[Record] = earlier or Attempts(log.shape)
+        self._reusable = reusable(self._earlier)
 
     async def take(self, ids: Iterable[str]) -> dict[str, Record]:
         """Copies what there is. Failed attempts come too, since they are part of what an arm cost."""
-        taken = {id_: self._results[id_] for id_ in ids if id_ in self._results}
+        taken = {id_: self._earlier[id_] for id_ in ids if id_ in self._reusable}
         for id_, result in taken.items():
             if isinstance(result, ParseRecord) and result.text_sha256:
                 await asyncio.to_thread(self._copy_text, result)
-            for record in self._attempts[id_]:
+            attempts = self._earlier.of(id_)
+            for record in attempts:
                 record.attempt.reused_from = record.attempt.reused_from or self._manifest.reused_run_id
                 record.attempt.ClearField("allowance_id")
-            self._writer.add(*self._attempts[id_])
+            self._writer.add(*attempts)
         return taken
 
     async def close(self) -> None:

@@ -33,9 +33,9 @@ class Stages:
         self._fleet = fleet
         self._stored = stored
         self._controls = controls
-        self._reused_parses = Reuse(store, manifest, PARSES, earlier.parse_attempts if earlier else [])
-        self._reused_answers = Reuse(store, manifest, ANSWERS, earlier.answer_attempts if earlier else [])
-        self._reused_verdicts = Reuse(store, manifest, VERDICTS, earlier.verdict_attempts if earlier else [])
+        self._reused_parses = Reuse(store, manifest, PARSES, earlier.parses if earlier else None)
+        self._reused_answers = Reuse(store, manifest, ANSWERS, earlier.answers if earlier else None)
+        self._reused_verdicts = Reuse(store, manifest, VERDICTS, earlier.verdicts if earlier else None)
         self.lanes = {
             arm.account.vendor: Lanes(lanes_for(arm, controls.concurrency), arm.account.requests_per_minute)
             for arm in working_arms(manifest)

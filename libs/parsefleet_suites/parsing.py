@@ -59,7 +59,8 @@ def outcome(unit: ParseUnit, records: RunRecords) -> ParseRecord | None:
 
 def known_usd(units: Sequence[ParseUnit], records: RunRecords) -> dict[str, float | None]:
     """By the unit's id: what all its steps and attempts cost."""
-    usd, unknown = usd_by_id(records.parse_attempts), {one.id for one in records.parse_attempts if not _is_priced(one)}
+    usd = {id_: usd_of(records.parses.of(id_)) for id_ in records.parses}
+    unknown = {one.id for one in records.parse_attempts if not _is_priced(one)}
     return {
         unit.id: None
         if any(step.id in unknown for step in unit.steps)
@@ -76,7 +77,7 @@ def summarise_parsing(
     made = {unit.id: record for unit, record in tried if succeeded(record)}
     ids = {step.id for unit in units for step in unit.steps}
     attempts = [record for record in records.parse_attempts if record.id in ids]
-    vendor_usd = math.fsum(usd_by_id(attempts).values())
+    vendor_usd = usd_of(attempts)
     timed = not units[0].arm.reference
     priced = all(map(_is_priced, attempts))
     seconds = [record.attempt.duration_seconds for record in made.values() if timed and not record.untimed]
@@ -86,7 +87,7 @@ def summarise_parsing(
     repeats = max(unit.repeat for unit in units)
     # A chain's parses run ahead of its extractions. Those that still wait are no part of what a result costs.
     reached = {step.id for unit, _ in tried for step in unit.steps}
-    reached_usd = math.fsum(usd for id_, usd in usd_by_id(attempts).items() if id_ in reached)
+    reached_usd = usd_of(record for record in attempts if record.id in reached)
     per_pass = reached_usd / repeats if timed and made and priced else None
     # The mean over the repeats is upstream's "pages of repeat 1", and stays right when a repeat is unfinished.
     counts = {unit.id: (page_counts or {}).get(unit.document.id) or one.page_count for unit, one in tried}
@@ -142,17 +143,8 @@ def percentile(values: Sequence[float], share: float) -> float | None:
     return sorted(values)[round((len(values) - 1) * share)] if values else None
 
 
-def usd_by_id(attempts: Iterable[AnyRecord]) -> dict[str, float]:
-    """What each piece of work cost, its failed attempts included."""
-    usd: dict[str, float] = {}
-    repeated: dict[str, list[float]] = {}
-    for record in attempts:
-        id_, amount = record.id, counted_usd(record.attempt.charge)
-        if id_ in usd:
-            repeated.setdefault(id_, [usd[id_]]).append(amount)
-        usd[id_] = amount
-    usd.update((id_, math.fsum(amounts)) for id_, amounts in repeated.items())
-    return usd
+def usd_of(attempts: Iterable[AnyRecord]) -> float:
+    return math.fsum(counted_usd(record.attempt.charge) for record in attempts)
 
 
 def setback(stage: str, record: AnyRecord, document: str) -> Setback:

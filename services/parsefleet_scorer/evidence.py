@@ -9,7 +9,7 @@ from parsefleet.pdf.crops import MEDIA_TYPE
 from parsefleet.phrases import count
 from parsefleet.records.runs import RunRecords
 from parsefleet_scorer.board import Board, Source
-from parsefleet_scorer.packing import WRAPPING_BYTES, data_url, packed
+from parsefleet_scorer.packing import WRAPPING_BYTES, Held, data_url
 from parsefleet_scorer.pictures import Picture, with_pictures
 from parsefleet_scorer.render.data import dumps
 from parsefleet_scorer.sheets import packed_sheets
@@ -46,10 +46,10 @@ def pack_evidence(board: Board, room_bytes: int) -> Packed:
     ids = _most_telling_first(board)
     wanted = ids[: max(room_bytes, 0) // _LEAST_CASE_BYTES]
     explained = _explained(board, board.source, set(wanted)) if wanted else []
-    found, pictures = with_pictures(explained, board.source.records)
+    found, pictures = with_pictures(map(Held, explained), board.source.records)
     shares_sheets = any(one.overlay for one in found.values())
     if shares_sheets and (rest := set(ids[len(wanted) :])):  # With no picture of its own, a case is much smaller.
-        found |= {one.case_id: one for one in _explained(board, board.source, rest)}
+        found |= {one.case_id: Held(one) for one in _explained(board, board.source, rest)}
     cases, room, records = [found[id_] for id_ in ids if id_ in found], _Room(room_bytes), board.source.records
     sheets: dict[int, str] = {}
     if shares_sheets:
@@ -60,7 +60,7 @@ def pack_evidence(board: Board, room_bytes: int) -> Packed:
 
 
 def _with_crops(
-    cases: Sequence[Evidence], room: _Room, pictures: Mapping[str, Sequence[Picture]]
+    cases: Sequence[Held], room: _Room, pictures: Mapping[str, Sequence[Picture]]
 ) -> tuple[dict[str, str], int]:
     """The packed cases, and how many of them lack their pictures."""
     by_case = _that_fit({one.case_id: _packed(one, [_LEFT_OUT] * len(one.spots)) for one in cases}, room)
@@ -76,7 +76,7 @@ def _with_crops(
 
 
 def _with_sheets(
-    cases: Sequence[Evidence], failed: set[str], room: _Room, records: RunRecords
+    cases: Sequence[Held], failed: set[str], room: _Room, records: RunRecords
 ) -> tuple[dict[str, str], dict[int, str], int]:
     """The packed cases and sheets, and how many of those cases lack their sheet. What failed goes in first, whole."""
     overlays = {one.case_id: one.overlay for one in cases if one.overlay}
@@ -141,14 +141,13 @@ def _explained(board: Board, source: Source, case_ids: set[str]) -> Iterable[Evi
     return [Evidence(id_, found) for id_, found in arms.items()]
 
 
-def _packed(evidence: Evidence, pictures: Sequence[Picture], sheet: int | None = None) -> str:
+def _packed(evidence: Held, pictures: Sequence[Picture], sheet: int | None = None) -> str:
     spots = [
         _shown(spot, crop)
         for spot, crop in zip(evidence.spots, pictures, strict=True)
         if not (spot.optional and isinstance(crop, str))
     ]
-    value = {"facts": evidence.facts, "spots": spots, "arms": evidence.arms}
-    return packed(value if sheet is None else value | {"sheet": sheet})
+    return evidence.packed_with(spots=spots, **{} if sheet is None else {"sheet": sheet})
 
 
 def _shown(spot: Spot, crop: Picture) -> dict[str, str | None]:

@@ -12,7 +12,8 @@ from parsefleet.filetypes import PICTURES, picture_as_pdf
 from parsefleet.pdf.crops import Crop, carried_over, cut_pictures, find_passages, page_sizes
 from parsefleet.records.runs import RunRecords
 from parsefleet.workers import Workers
-from parsefleet_suites.evidence import Evidence, Spot
+from parsefleet_scorer.packing import Held
+from parsefleet_suites.evidence import Spot
 
 _NOT_FOUND = "This passage could not be placed on a page: no text layer of these pages has it, and no arm gave its box."
 
@@ -20,11 +21,9 @@ Picture = Crop | str
 """A string says why there is none."""
 
 
-def with_pictures(
-    cases: Iterable[Evidence], records: RunRecords
-) -> tuple[dict[str, Evidence], dict[str, list[Picture]]]:
+def with_pictures(cases: Iterable[Held], records: RunRecords) -> tuple[dict[str, Held], dict[str, list[Picture]]]:
     """By id: the cases, and the pictures of their spots. Workers cut them while later cases are still being made."""
-    found: dict[str, Evidence] = {}
+    found: dict[str, Held] = {}
     cuts: dict[str, list[Future[list[Picture]]]] = defaultdict(list)
     workers = Workers()
     with ThreadPoolExecutor(workers.count) as pool, contextlib.closing(workers):

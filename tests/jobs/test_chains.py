@@ -7,7 +7,7 @@ import pytest
 from parsefleet import identity
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import InputError
-from parsefleet.records.kinds import outcomes
+from parsefleet.records.attempts import Attempts
 from parsefleet.records.runs import Run
 from parsefleet.units import SOURCE, working_arms
 from parsefleet.v1.catalog_pb2 import Arm, ArmPrice
@@ -44,7 +44,12 @@ def run_of(folder, *names, build="1"):
 
 class Records:
     def __init__(self, folder, *attempts):
-        self.parse_attempts, self.parses, self.answers, self.verdicts = attempts, outcomes(attempts), {}, {}
+        self.parse_attempts, self.parses, self.answers, self.verdicts = (
+            attempts,
+            Attempts(ParseRecord, attempts),
+            {},
+            {},
+        )
         self.document = {identity.sha256(one.read_bytes()): one.read_bytes() for one in folder.rglob("*.json")}.get
 
     def text(self, _):

@@ -9,8 +9,8 @@ import pytest
 from parsefleet.errors import InputError
 from parsefleet.records import codec
 from parsefleet.records.chunks import read_log
-from parsefleet.records.kinds import PARSES, SETTLEMENTS, distinct
-from parsefleet.records.runs import read_text
+from parsefleet.records.kinds import PARSES, SETTLEMENTS
+from parsefleet.records.runs import RunRecords, read_text
 from parsefleet.store import layout, open_store
 from parsefleet.store.marker import prepare_store
 from parsefleet.v1.catalog_pb2 import Destinations
@@ -47,7 +47,7 @@ def test_two_replicas_on_minio_buy_each_parse_once(vendor, s3_location, arm):
 
     records = asyncio.run(race())
     assert records[::2] == records[1::2]
-    assert len(standin.jobs) == len(distinct(read_log(store, RUN, PARSES))) == 8
+    assert len(standin.jobs) == len(RunRecords(store, RUN).parse_attempts) == 8
     assert sum(one.charged_usd for one in read_log(store, RUN, SETTLEMENTS)) == pytest.approx(standin.billed_usd)
 
 

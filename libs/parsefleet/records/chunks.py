@@ -12,7 +12,6 @@ from typing import Generic
 
 from parsefleet.errors import ParsefleetError
 from parsefleet.records import codec
-from parsefleet.records.arena import in_one_arena
 from parsefleet.records.codec import Stored
 from parsefleet.records.kinds import Log
 from parsefleet.records.packs import fetch_chunks
@@ -28,13 +27,13 @@ def read_chunks(store: Store, log: Log[Stored], keys: list[str]) -> Iterator[tup
 
 
 def read_log(store: Store, run_id: str, log: Log[Stored]) -> list[Stored]:
-    return read_listed(store, run_id, log, store.keys(layout.log(run_id, log.name)))
+    return list(read_listed(store, run_id, log, store.keys(layout.log(run_id, log.name))))
 
 
-def read_listed(store: Store, run_id: str, log: Log[Stored], keys: list[str], repack: bool = False) -> list[Stored]:
+def read_listed(store: Store, run_id: str, log: Log[Stored], keys: list[str], repack: bool = False) -> Iterator[Stored]:
     """`keys` are all the log's."""
-    chunks = zip(keys, fetch_chunks(store, run_id, log.name, keys, repack), strict=True)
-    return in_one_arena(log.shape, (codec.decode_chunk(data, log.shape, key) for key, data in chunks))
+    for key, data in zip(keys, fetch_chunks(store, run_id, log.name, keys, repack), strict=True):
+        yield from codec.decode_chunk(data, log.shape, key)
 
 
 class LogFollower(Generic[Stored]):

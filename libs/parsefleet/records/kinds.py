@@ -1,6 +1,5 @@
 """The kinds of record, and which of several attempts is the result."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
@@ -66,20 +65,3 @@ def succeeded(record: AnyRecord) -> bool:
 def is_result(record: AnyRecord) -> bool:
     """A success, or a failure that another attempt would only repeat."""
     return succeeded(record) or record.attempt.failure.kind == FAILURE_KIND_PERMANENT
-
-
-def outcomes(attempts: Iterable[Record]) -> dict[str, Record]:
-    """By id: the first result, or else the latest failure."""
-    chosen: dict[str, Record] = {}
-    for record in sorted(attempts, key=lambda record: record.attempt.end_time.ToNanoseconds()):
-        if record.id not in chosen or not is_result(chosen[record.id]):
-            chosen[record.id] = record
-    return chosen
-
-
-def distinct(attempts: Sequence[Record]) -> list[Record]:
-    """A gateway that cannot tell whether a claim's record reached the log adds it again."""
-    if len({one.id for one in attempts}) == len(attempts):
-        return list(attempts)
-    by_key = {f"{one.id} {one.attempt.allowance_id} {one.attempt.end_time.ToNanoseconds()}": one for one in attempts}
-    return list(by_key.values())

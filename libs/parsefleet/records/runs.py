@@ -2,6 +2,7 @@
 
 import copy
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,9 +13,10 @@ from parsefleet.errors import DamagedError, InputError, NotFoundError
 from parsefleet.identity import sha256
 from parsefleet.money.spend import Spend, tally
 from parsefleet.records import codec
+from parsefleet.records.attempts import Attempts
 from parsefleet.records.chunks import read_listed
 from parsefleet.records.codec import Stored
-from parsefleet.records.kinds import ALLOWANCES, ANSWERS, PARSES, SETTLEMENTS, VERDICTS, Log, distinct, now, outcomes
+from parsefleet.records.kinds import ALLOWANCES, ANSWERS, PARSES, SETTLEMENTS, VERDICTS, Log, now
 from parsefleet.store import Store, layout
 from parsefleet.v1.records_pb2 import AnswerRecord, Blocks, ParseRecord, VerdictRecord
 from parsefleet.v1.run_pb2 import (
@@ -162,36 +164,28 @@ class RunRecords:
         self._run_id = run_id
         self.chunk_keys: list[str] = []
 
-        def read(log: Log[Stored]) -> list[Stored]:
+        def read(log: Log[Stored]) -> Iterator[Stored]:
             keys = store.keys(layout.log(run_id, log.name))
             self.chunk_keys += keys
             return read_listed(store, run_id, log, keys, repack)
 
         # Against the order of writing, so that in a live run no settlement is seen without its records.
-        self._settlements = read(SETTLEMENTS)
-        self.verdict_attempts = distinct(read(VERDICTS))
-        self.answer_attempts = distinct(read(ANSWERS))
-        self.parse_attempts = distinct(read(PARSES))
-        self._allowances = read(ALLOWANCES)
+        self._settlements = list(read(SETTLEMENTS))
+        self.verdicts = Attempts(VerdictRecord, read(VERDICTS))
+        self.answers = Attempts(AnswerRecord, read(ANSWERS))
+        self.parses = Attempts(ParseRecord, read(PARSES))
+        self._allowances = list(read(ALLOWANCES))
 
     @cached_property
-    def parses(self) -> dict[str, ParseRecord]:
-        return outcomes(self.parse_attempts)
-
-    @cached_property
-    def answers(self) -> dict[str, AnswerRecord]:
-        return outcomes(self.answer_attempts)
-
-    @cached_property
-    def verdicts(self) -> dict[str, VerdictRecord]:
-        return outcomes(self.verdict_attempts)
+    def parse_attempts(self) -> list[ParseRecord]:
+        return list(self.parses.every())
 
     @cached_property
     def spend(self) -> Spend:
         attempts = {
-            "parse": (record.attempt for record in self.parse_attempts),
-            "read": (record.attempt for record in self.answer_attempts),
-            "judge": (record.attempt for record in self.verdict_attempts),
+            "parse": (record.attempt for record in self.parses.every()),
+            "read": (record.attempt for record in self.answers.every()),
+            "judge": (record.attempt for record in self.verdicts.every()),
         }
         return tally(attempts, self._allowances, self._settlements)
 

@@ -1,5 +1,6 @@
 """Joins a run's records into one graded answer for each arm, question, repeat and ask."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from parsefleet.records.kinds import BUCKETS, bucket_name, is_result, succeeded
 from parsefleet.records.runs import RunRecords
 from parsefleet.units import ReadUnit
 from parsefleet.v1.catalog_pb2 import Arm
-from parsefleet.v1.records_pb2 import FAILURE_KIND_UNFIT, AnswerRecord, VerdictRecord
+from parsefleet.v1.records_pb2 import FAILURE_KIND_UNFIT, VerdictRecord
 from parsefleet_suites.redline import tokens
 from parsefleet_suites.redline.dataset import Row
 from parsefleet_suites.redline.work import Work
@@ -25,9 +26,12 @@ class Graded:
     repeat: int
     ask: int
     bucket: str
-    answer: AnswerRecord | None = None
-    verdict: VerdictRecord | None = None
+    answer_id: str = ""
+    verdict_id: str = ""
+    """Each is empty if there is no such record."""
     token_bucket: str | None = None
+    tokens: int | None = 0
+    """None if the reader answered, and gave no count."""
 
 
 def graded_answers(work: Work, arm: Arm, records: RunRecords, strict: bool) -> Iterator[Graded]:
@@ -42,16 +46,27 @@ def graded_answers(work: Work, arm: Arm, records: RunRecords, strict: bool) -> I
                 parts = read.parts(records.parses)
                 ids[read] = read.answer_ids(parts, manifest.reader) if parts else {}
             for ask in range(1, manifest.asks + 1):
-                answer = records.answers.get(ids[read].get((row.question, ask), ""))
-                if answer is None:
+                answer_id = sys.intern(ids[read].get((row.question, ask), ""))
+                if (answer := records.answers.get(answer_id)) is None:
                     yield Graded(row, repeat, ask, FAILED if _parse_failed(read, records) else UNSCORED)
-                elif not succeeded(answer):
+                    continue
+                tokens_used = answer.usage.input_tokens + answer.usage.output_tokens
+                if not succeeded(answer):
                     unfit = answer.attempt.failure.kind == FAILURE_KIND_UNFIT
-                    yield Graded(row, repeat, ask, FAILED if unfit else UNSCORED, answer)
-                else:
-                    verdict = records.verdicts.get(judging.verdict_id(manifest.judge, answer.answer))
-                    token_bucket = token_rule(judging.key, answer.answer)
-                    yield Graded(row, repeat, ask, _bucket_of(verdict), answer, verdict, token_bucket)
+                    yield Graded(row, repeat, ask, FAILED if unfit else UNSCORED, answer_id, tokens=tokens_used)
+                    continue
+                verdict_id = sys.intern(judging.verdict_id(manifest.judge, answer.answer))
+                verdict = records.verdicts.get(verdict_id)
+                yield Graded(
+                    row,
+                    repeat,
+                    ask,
+                    _bucket_of(verdict),
+                    answer_id,
+                    verdict_id if verdict else "",
+                    token_rule(judging.key, answer.answer),
+                    tokens_used if answer.HasField("usage") else None,
+                )
 
 
 def _parse_failed(read: ReadUnit, records: RunRecords) -> bool:

@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from parsefleet import identity
+from parsefleet.records.runs import RunRecords
 from parsefleet_suites.redline.answers import Graded
 from parsefleet_suites.redline.columns import UNTYPED, rate, scored
 from parsefleet_suites.redline.dataset import Row
@@ -34,8 +36,10 @@ def about_question(row: Row, contract_of: Mapping[str, str]) -> About:
     )
 
 
-def question_cases(answers: Sequence[Graded], about: Mapping[str, About], strict: bool) -> list[CaseScore]:
-    groups = defaultdict(list)
+def question_cases(
+    answers: Sequence[Graded], about: Mapping[str, About], records: RunRecords, strict: bool
+) -> list[CaseScore]:
+    groups, answer_fields = defaultdict(list), partial(_answer_fields, records)
     for answer in answers:
         groups[answer.row.id].append(answer)
     cases = []
@@ -47,7 +51,7 @@ def question_cases(answers: Sequence[Graded], about: Mapping[str, About], strict
             "question": row.question,
             "expected": row.answer,
             "bucket": Counter(answer.bucket for answer in counted or group).most_common(1)[0][0],
-            "answers": LazyList(_answer_fields, group),
+            "answers": LazyList(answer_fields, group),
         }
         (cluster,), score = about[row.id].tags["Contract"], rate(counted, "correct")
         cases.append(CaseScore(row.id, cluster, score, len(counted), fields=fields, about=about[row.id]))
@@ -75,14 +79,15 @@ def document_cases(
     ]
 
 
-def _answer_fields(graded: Graded) -> dict[str, Any]:
-    last = graded.verdict or graded.answer
+def _answer_fields(records: RunRecords, graded: Graded) -> dict[str, Any]:
+    answer, verdict = records.answers.get(graded.answer_id), records.verdicts.get(graded.verdict_id)
+    last = verdict or answer
     return {
         "repeat": graded.repeat,
         "ask": graded.ask,
-        "answer": graded.answer.answer or None if graded.answer else None,
+        "answer": answer.answer or None if answer else None,
         "bucket": graded.bucket,
         "token_bucket": graded.token_bucket,
-        "judge_why": graded.verdict.why or None if graded.verdict else None,
+        "judge_why": verdict.why or None if verdict else None,
         "error": last.attempt.failure.reason or None if last else None,
     }

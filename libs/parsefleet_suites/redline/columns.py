@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from parsefleet.records.kinds import succeeded
 from parsefleet_suites.redline.answers import FAILED, JUDGED, UNSCORED, Graded
 
 UNTYPED = "untyped"
@@ -63,9 +62,8 @@ def gap_closed(accuracy: float | None, oracle: float | None, blind: float | None
 def per_correct_columns(answers: Sequence[Graded], passes: int, usd_per_pass: float | None) -> dict[str, Any]:
     """`passes` is repeats times asks."""
     correct_per_pass = sum(answer.bucket == "correct" for answer in answers) / passes
-    read = [one.answer for one in answers if one.answer is not None and succeeded(one.answer)]
-    tokens = sum(one.answer.usage.input_tokens + one.answer.usage.output_tokens for one in answers if one.answer)
-    tokens_per_pass = tokens / passes if all(record.HasField("usage") for record in read) else None
+    counts = [one.tokens for one in answers if one.tokens is not None]
+    tokens_per_pass = sum(counts) / passes if len(counts) == len(answers) else None
 
     def per_1k_correct(amount: float | None) -> float | None:
         return 1000 * amount / correct_per_pass if amount is not None and correct_per_pass else None

@@ -15,7 +15,7 @@ from parsefleet_suites.redline.strikes import StrikeCounts
 from parsefleet_suites.redline.work import Work
 
 _WORTH_WORKERS_BYTES = 30 * limits.MB  # Less is counted before they would have started.
-_FETCHING_THREADS = 4  # Beside one for each worker, so that no worker waits for the store.
+_FETCHING_THREADS = 2  # Beside one for each worker, so that none waits for the store. Each holds a document's parses.
 
 
 @dataclass(frozen=True)

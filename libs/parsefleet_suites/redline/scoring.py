@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from parsefleet.records.kinds import succeeded
+from parsefleet.records.attempts import Attempts
+from parsefleet.records.kinds import Record, succeeded
 from parsefleet.records.runs import Run, RunRecords
-from parsefleet_suites.parsing import parsing_notices, setback, summarise_parsing, usd_by_id
+from parsefleet_suites.parsing import parsing_notices, setback, summarise_parsing, usd_of
 from parsefleet_suites.redline import cases, columns
 from parsefleet_suites.redline.answers import JUDGED, Graded, graded_answers
 from parsefleet_suites.redline.forge.task_types import TaskType
@@ -37,8 +38,8 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
     with measuring(work, records, strict) as wait_for_strikes:
         answers = {arm.name: list(graded_answers(work, arm, records, strict)) for arm in arms}
         rates = {name: columns.score_columns(graded, strict) for name, graded in answers.items()}
-        reader_usd = _shares(usd_by_id(records.answer_attempts), answers, "answer")
-        judge_usd = _shares(usd_by_id(records.verdict_attempts), answers, "verdict")
+        reader_usd = _shares(records.answers, {arm: (one.answer_id for one in own) for arm, own in answers.items()})
+        judge_usd = _shares(records.verdicts, {arm: (one.verdict_id for one in own) for arm, own in answers.items()})
         measured = wait_for_strikes()
     oracle, blind = (rates.get(name, {}).get("accuracy") for name in ("oracle", "blind"))
     passages = {document: one.passages for document, one in measured.items()}
@@ -71,11 +72,11 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
             "by_task_type": columns.by_task_type(graded, strict),
         }
         if work.asked:
-            own_cases = cases.question_cases(graded, about, strict)
+            own_cases = cases.question_cases(graded, about, records, strict)
         else:
             own_cases = cases.document_cases(strike_counts, passages, contract_of, parsing.completed)
         notices += parsing_notices(arm, parsing)
-        failures = [*parsing.failures, *_model_failures(graded)]
+        failures = [*parsing.failures, *_model_failures(graded, records)]
         scores.append(
             ArmScores(
                 arm.name,
@@ -102,19 +103,17 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
     )
 
 
-def _shares(usd: Mapping[str, float], answers: Mapping[str, Sequence[Graded]], kind: str) -> dict[str, float]:
+def _shares(attempts: Attempts[Record], ids_by_arm: Mapping[str, Iterable[str]]) -> dict[str, float]:
     """Work that several arms use was paid for once, so its cost is split between them."""
-    used = {
-        arm: {record.id for answer in graded if (record := getattr(answer, kind)) is not None}
-        for arm, graded in answers.items()
-    }
+    used = {arm: list(set(ids) - {""}) for arm, ids in ids_by_arm.items()}
     users = Counter(id_ for ids in used.values() for id_ in ids)
-    return {arm: math.fsum(usd[id_] / users[id_] for id_ in ids) for arm, ids in used.items()}
+    return {arm: math.fsum(usd_of(attempts.of(id_)) / users[id_] for id_ in ids) for arm, ids in used.items()}
 
 
-def _model_failures(answers: Sequence[Graded]) -> Iterator[Setback]:
-    for graded in answers:
-        for stage, record in (("read", graded.answer), ("judge", graded.verdict)):
+def _model_failures(answers: Sequence[Graded], records: RunRecords) -> Iterator[Setback]:
+    for graded in (one for one in answers if one.bucket not in JUDGED):
+        made = {"read": records.answers.get(graded.answer_id), "judge": records.verdicts.get(graded.verdict_id)}
+        for stage, record in made.items():
             if record is not None and not succeeded(record):
                 yield setback(stage, record, " + ".join(graded.row.documents))
 

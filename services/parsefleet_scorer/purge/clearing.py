@@ -140,9 +140,9 @@ class Clearing:
         for unit in self._parse_units():
             if unit.arm.host and self._store.size(layout.claim(self._run_id, unit.id)) is not None:
                 sent[unit.document.sha256].append((unit.id, unit.arm))
-        read = {text for one in records.answer_attempts if not one.attempt.reused_from for text in one.text_sha256s}
-        answered = {text for one in records.answer_attempts for text in one.text_sha256s}
-        judged = any(not one.attempt.reused_from and one.id not in self._needed for one in records.verdict_attempts)
+        read = {text for one in records.answers.every() if not one.attempt.reused_from for text in one.text_sha256s}
+        answered = {text for one in records.answers.every() for text in one.text_sha256s}
+        judged = any(not one.attempt.reused_from and one.id not in self._needed for one in records.verdicts.every())
         cut_off = {entry.allowance.stage for entry in records.spend.entries if entry.open}  # Calls with no record.
         for document in (document for document in manifest.dataset.documents if document.id in gone):
             texts = {one.text_sha256 for one in records.parse_attempts if one.document_sha256 == document.sha256}

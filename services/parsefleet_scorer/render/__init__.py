@@ -27,7 +27,7 @@ def render(output: Output, format_: str, width: int = 0) -> bytes:
         case "md":
             text = as_markdown(output.page.printable())
         case "html":
-            text = as_html(output)
+            return as_html(output)
         case _:
             text = as_table(output.page.printable(), width)
     return text.encode(errors="backslashreplace")  # JSON can hold half of a surrogate pair.

@@ -13,7 +13,7 @@ _WEB = Path(__file__).with_name("web")
 _FRAME_BYTES = 10_000
 
 
-def as_html(output: Output) -> str:
+def as_html(output: Output) -> bytes:
     page = output.page.printable()
     style, body = _joined("*.css"), [_static(page)]
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
@@ -39,9 +39,20 @@ def as_html(output: Output) -> str:
         _element("title", page.title),
         f"<style>{style}</style>",
     ]
-    return "\n".join(
-        ["<!doctype html>", '<html lang="en">', "<head>", *head, "</head>", "<body>", *body, "</body>", "</html>", ""]
-    )
+    lines = [
+        "<!doctype html>",
+        '<html lang="en">',
+        "<head>",
+        *head,
+        "</head>",
+        "<body>",
+        *body,
+        "</body>",
+        "</html>",
+        "",
+    ]
+    # Joined as text, one wide character would make all of it wide. JSON can hold half of a surrogate pair.
+    return b"\n".join(line.encode(errors="backslashreplace") for line in lines)
 
 
 def as_script_json(value: object) -> str:

@@ -7,8 +7,9 @@ import pytest
 from parsefleet import identity
 from parsefleet.errors import InputError, UnavailableError
 from parsefleet.records import codec
+from parsefleet.records.attempts import Attempts
 from parsefleet.records.chunks import read_log
-from parsefleet.records.kinds import ANSWERS, SETTLEMENTS, free_attempt, outcomes
+from parsefleet.records.kinds import ANSWERS, SETTLEMENTS, free_attempt
 from parsefleet.records.recorder import Recorder
 from parsefleet.store.folder import FolderStore
 from parsefleet.v1.judge_pb2 import AnswerKey
@@ -51,7 +52,8 @@ def test_a_failed_attempt_is_kept_and_tried_again(tmp_path):
     asyncio.run(scenario())
     attempts = read_log(FolderStore(tmp_path), "run", ANSWERS)
     assert [record.attempt.HasField("failure") for record in attempts] == [True, False]
-    assert outcomes(reversed(attempts))["a"] == attempts[1]
+    twice = Attempts(AnswerRecord, [*reversed(attempts), *attempts])
+    assert (twice["a"], twice.of("a"), list(twice.every())) == (attempts[1], attempts, attempts)
 
 
 def test_work_outlives_a_caller_that_hangs_up(tmp_path):

@@ -1,6 +1,5 @@
 import pytest
 
-from parsefleet.v1.records_pb2 import AnswerRecord, Usage
 from parsefleet_suites.parsing import percentile
 from parsefleet_suites.redline import columns
 from parsefleet_suites.redline.answers import Graded
@@ -12,10 +11,9 @@ def row(id_, documents=("d",), **fields):
     return Row(id=id_, question="?", answer="a", documents=list(documents), pdf=list(documents), **fields)
 
 
-USED = AnswerRecord(usage=Usage(input_tokens=900, cached_tokens=800, output_tokens=100))
 BUCKETS = {1: ["correct", "correct", "correct", "stale"], 2: ["correct", "fused", "unscored", "failed"]}
 ANSWERS = [
-    Graded(row(str(index), task_type="ab"[index % 2]), repeat, 1, bucket, None if bucket == "failed" else USED)
+    Graded(row(str(index), task_type="ab"[index % 2]), repeat, 1, bucket, tokens=0 if bucket == "failed" else 1000)
     for repeat, buckets in BUCKETS.items()
     for index, bucket in enumerate(buckets)
 ]
@@ -50,7 +48,7 @@ def test_cost_and_tokens_per_correct_answer():
 
 
 def test_tokens_are_unknown_if_any_reply_gave_no_count():
-    uncounted = Graded(row("x"), 1, 1, "correct", AnswerRecord(answer="45"))
+    uncounted = Graded(row("x"), 1, 1, "correct", tokens=None)
     assert columns.per_correct_columns([*ANSWERS, uncounted], 2, None)["tokens_per_1k_correct"] is None
 
 
