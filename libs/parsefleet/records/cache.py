@@ -25,8 +25,15 @@ def read(store: Store, run_id: str, name: str) -> bytes | None:
     if _is_purged(store, run_id):
         return None
     try:
-        return gzip.decompress(store.get(layout.cached(run_id, name)))
-    except (NotFoundError, gzip.BadGzipFile, EOFError, zlib.error):
+        return unzipped(store.get(layout.cached(run_id, name)))
+    except NotFoundError:
+        return None
+
+
+def unzipped(data: bytes) -> bytes | None:
+    try:
+        return gzip.decompress(data)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
         return None
 
 

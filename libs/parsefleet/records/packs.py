@@ -22,7 +22,8 @@ def fetch_chunks(store: Store, run_id: str, log_name: str, keys: list[str], repa
             if key not in chunks:
                 chunks[key] = next(fetched)
             yield chunks[key]
-    if repack and len(loose) >= cache.MANY_CHUNKS:
+    # In a pack, a damaged chunk would outlast its repair.
+    if repack and len(loose) >= cache.MANY_CHUNKS and all(cache.unzipped(chunks[key]) for key in loose):
         entries = (b"%d %s\n%s" % (len(chunks[key]), key.encode(), chunks[key]) for key in keys)
         cache.write(store, run_id, name, b"".join(entries))
 

@@ -3,6 +3,7 @@
 import copy
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from parsefleet.errors import DamagedError, InputError, NotFoundError
+from parsefleet.extracted import Json
 from parsefleet.identity import sha256
 from parsefleet.money.spend import Spend, tally
 from parsefleet.records import codec
@@ -17,6 +19,7 @@ from parsefleet.records.attempts import Attempts
 from parsefleet.records.chunks import read_listed
 from parsefleet.records.codec import Stored
 from parsefleet.records.kinds import ALLOWANCES, ANSWERS, PARSES, SETTLEMENTS, VERDICTS, Log, now
+from parsefleet.records.memo import Memo
 from parsefleet.store import Store, layout
 from parsefleet.v1.records_pb2 import AnswerRecord, Blocks, ParseRecord, VerdictRecord
 from parsefleet.v1.run_pb2 import (
@@ -162,19 +165,21 @@ class RunRecords:
         """`repack` lets it write what makes the next reading of a large run faster."""
         self._store = store
         self._run_id = run_id
-        self.chunk_keys: list[str] = []
+        self.repack = repack
+        with ThreadPoolExecutor(1) as lister:  # It works ahead, while the chunks are decoded.
+            # Against the order of writing, so that in a live run no settlement is seen without its records.
+            logs = SETTLEMENTS, VERDICTS, ANSWERS, PARSES, ALLOWANCES
+            listings = {log.name: lister.submit(store.keys, layout.log(run_id, log.name)) for log in logs}
 
-        def read(log: Log[Stored]) -> Iterator[Stored]:
-            keys = store.keys(layout.log(run_id, log.name))
-            self.chunk_keys += keys
-            return read_listed(store, run_id, log, keys, repack)
+            def read(log: Log[Stored]) -> Iterator[Stored]:
+                return read_listed(store, run_id, log, listings[log.name].result(), repack)
 
-        # Against the order of writing, so that in a live run no settlement is seen without its records.
-        self._settlements = list(read(SETTLEMENTS))
-        self.verdicts = Attempts(VerdictRecord, read(VERDICTS))
-        self.answers = Attempts(AnswerRecord, read(ANSWERS))
-        self.parses = Attempts(ParseRecord, read(PARSES))
-        self._allowances = list(read(ALLOWANCES))
+            self._settlements = list(read(SETTLEMENTS))
+            self.verdicts = Attempts(VerdictRecord, read(VERDICTS))
+            self.answers = Attempts(AnswerRecord, read(ANSWERS))
+            self.parses = Attempts(ParseRecord, read(PARSES))
+            self._allowances = list(read(ALLOWANCES))
+        self.chunk_keys = [key for listing in listings.values() for key in listing.result()]
 
     @cached_property
     def parse_attempts(self) -> list[ParseRecord]:
@@ -188,6 +193,9 @@ class RunRecords:
             "judge": (record.attempt for record in self.verdicts.every()),
         }
         return tally(attempts, self._allowances, self._settlements)
+
+    def memo(self, name: str, inputs: Json, module: str) -> Memo:
+        return Memo(self._store, self._run_id, name, inputs, [module])
 
     def text(self, text_sha256: str) -> str:
         return read_text(self._store, self._run_id, text_sha256)

@@ -22,6 +22,8 @@ _NUMBER_BEGAN = re.compile(r"(?:\d,|(?<![^\W\d])\.)$")  # As in 1,500, 2.5 and .
 
 
 def upstream_matches(phrase: str, answer: str) -> bool:
+    if phrase.isascii() and answer.isascii() and phrase.lower() not in answer.lower():  # The pattern is slow.
+        return False
     return bool(_upstream_pattern(phrase).search(answer))
 
 

@@ -2,35 +2,37 @@
 
 import base64
 import hashlib
+import io
 import json
+from collections.abc import Iterable, Iterator
 from html import escape
 from pathlib import Path
 
 from parsefleet import limits, settings
-from parsefleet_scorer.render.page import Grid, Output, Page
+from parsefleet_scorer.render.page import Grid, Output, Page, View
 
 _WEB = Path(__file__).with_name("web")
 _FRAME_BYTES = 10_000
 
 
 def as_html(output: Output) -> bytes:
+    """Line by line, so that the evidence is copied only once. JSON can hold half of a surrogate pair."""
+    file = io.BytesIO()
+    file.writelines(f"{line}\n".encode(errors="backslashreplace") for line in _lines(output))
+    return file.getvalue()
+
+
+def _lines(output: Output) -> Iterator[str]:
     page = output.page.printable()
-    style, body = _joined("*.css"), [_static(page)]
+    style, static = _joined("*.css"), _static(page)
+    scripts: Iterable[str] = ()
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
     if output.view:
         script = _joined("*.js")
         most = int(settings.number("PARSEFLEET_EXPLORER_MB", limits.EXPLORER_MB) * limits.MB)
-        view = output.view(most - len(f"{style}{script}{body[0]}".encode()) - _FRAME_BYTES)
+        view = output.view(most - len(f"{style}{script}{static}".encode()) - _FRAME_BYTES)
         policy += f"; script-src 'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
-        body += [
-            f'<script type="application/json" id="data">{as_script_json(view.data)}</script>',
-            *(
-                f'<script type="application/octet-stream" id="{kind}-{index}">{packed}</script>'
-                for kind, stored in (("evidence", view.evidence), ("sheet", view.sheets))
-                for index, packed in stored.items()
-            ),
-            f'<script type="module">{script}</script>',
-        ]
+        scripts = _scripts(view, script)
     head = [
         '<meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
@@ -39,20 +41,17 @@ def as_html(output: Output) -> bytes:
         _element("title", page.title),
         f"<style>{style}</style>",
     ]
-    lines = [
-        "<!doctype html>",
-        '<html lang="en">',
-        "<head>",
-        *head,
-        "</head>",
-        "<body>",
-        *body,
-        "</body>",
-        "</html>",
-        "",
-    ]
-    # Joined as text, one wide character would make all of it wide. JSON can hold half of a surrogate pair.
-    return b"\n".join(line.encode(errors="backslashreplace") for line in lines)
+    yield from ("<!doctype html>", '<html lang="en">', "<head>", *head, "</head>", "<body>", static)
+    yield from scripts
+    yield from ("</body>", "</html>")
+
+
+def _scripts(view: View, script: str) -> Iterator[str]:
+    yield f'<script type="application/json" id="data">{as_script_json(view.data)}</script>'
+    for kind, stored in (("evidence", view.evidence), ("sheet", view.sheets)):
+        for index, packed in stored.items():
+            yield f'<script type="application/octet-stream" id="{kind}-{index}">{packed}</script>'
+    yield f'<script type="module">{script}</script>'
 
 
 def as_script_json(value: object) -> str:
