@@ -90,6 +90,8 @@ def _part(suite: Suite, files: DatasetFiles, split: str, smoke: bool, progress: 
 
 def _upload(index: PushedDataset, parts: Sequence[tuple[PushedPart, Fetch]], files: DatasetFiles) -> Upload:
     """The version depends on the content alone, so that any machine can work it out."""
+    size = sum(len(case) for part, _ in parts for case in part.cases)
+    limits.check_size(f"The index of {files.location}", size)  # Before it is copied, hashed and encoded.
     index.parts.extend(part for part, _ in parts)
     index.name = index.name or _usual_name(files)
     for part in index.parts:

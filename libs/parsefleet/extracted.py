@@ -1,21 +1,23 @@
 """The JSON that an extraction gives, as it is stored."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
+from parsefleet import limits
 from parsefleet.errors import DocumentError
 
 Json = Any
 
 
-def read_json(text: str) -> Json:
+def read_json(text: str, from_pairs: Callable[[list[tuple[str, Json]]], Json] | None = None) -> Json:
     """As both benchmarks read it, and so with NaN and Infinity."""
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=from_pairs)
     except json.JSONDecodeError as error:
         raise DocumentError("invalid_json", f"It is not JSON: {error.msg}, line {error.lineno}.") from error
     except RecursionError as error:
-        raise DocumentError("too_deep", "Its JSON is nested too deeply to read.") from error
+        raise DocumentError("too_deep", f"Its JSON is nested more than {limits.MAX_JSON_DEPTH} levels deep.") from error
     except ValueError as error:
         raise DocumentError("huge_number", "Its JSON holds a number with thousands of digits.") from error
 

@@ -1,5 +1,6 @@
 """Limits on input, far above real use. docs/limits.md states them."""
 
+import math
 from collections.abc import Iterator
 
 from parsefleet.errors import DocumentError
@@ -12,6 +13,8 @@ MAX_CASES_BYTES = 20 * MB
 MAX_YAML_VALUES = 250_000
 MAX_UNZIPPED_BYTES = 500 * MB
 MAX_XML_BYTES = 100 * MB
+MAX_ZIP_ENTRIES = 10_000
+MAX_JSON_DEPTH = 100
 MAX_PAGES = 2_000
 MAX_PIXELS = 80_000_000
 MAX_PDF_SECONDS = 300
@@ -30,6 +33,12 @@ def pieces(content: bytes) -> Iterator[bytes]:
 
 def check_size(name: str, size: int, limit: int = MAX_FILE_BYTES) -> None:
     if size > limit:
+        shown = math.ceil(size * 10 / MB) / 10  # Up, or it could read as no more than the limit.
         raise DocumentError(
-            "too_large", f"{name} is {size / MB:,.1f} MB, and the limit is {limit // MB} MB. Split it or leave it out."
+            "too_large", f"{name} is {shown:,.1f} MB, and the limit is {limit // MB} MB. Split it or leave it out."
         )
+
+
+def check_file_count(name: str, count: int) -> None:
+    if count > MAX_ZIP_ENTRIES:
+        raise DocumentError("too_large", f"{name} has over {MAX_ZIP_ENTRIES:,} files, which is the limit. Split it.")

@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 from parsefleet import limits
 from parsefleet.errors import DocumentError
 
-_MAX_ENTRIES = 10_000
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 _CLASHING = (FileExistsError, IsADirectoryError, NotADirectoryError)
 
@@ -40,5 +39,4 @@ def unzip(data: bytes, folder: Path) -> None:
 def _check_limits(entries: list[zipfile.ZipInfo]) -> None:
     # zipfile never yields more than an entry declares.
     limits.check_size("A folder", sum(entry.file_size for entry in entries), limits.MAX_UNZIPPED_BYTES)
-    if len(entries) > _MAX_ENTRIES:
-        raise DocumentError("too_large", f"A folder has over {_MAX_ENTRIES:,} files, which is the limit. Split it.")
+    limits.check_file_count("A folder", len(entries))

@@ -15,7 +15,6 @@ from parsefleet.errors import DocumentError
 Element = etree._Element
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-_MAX_PARTS = 10_000
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError, RuntimeError, ValueError, OSError)
 _PROGRAMS = {"docx": ("Word", "a Word"), "xlsx": ("Excel", "an Excel")}
 
@@ -53,8 +52,8 @@ class Package:
         limits.check_size("Unzipped, it", sum(entry.file_size for entry in entries), limits.MAX_UNZIPPED_BYTES)
         xml = sum(entry.file_size for entry in entries if entry.filename.endswith((".xml", ".rels")))
         limits.check_size("Unzipped, its XML", xml, limits.MAX_XML_BYTES)
-        if len(entries) > _MAX_PARTS:
-            raise DocumentError("too_large", f"It has over {_MAX_PARTS:,} parts, which is the limit. Split it.")
+        if len(entries) > (most := limits.MAX_ZIP_ENTRIES):
+            raise DocumentError("too_large", f"It has over {most:,} parts, which is the limit. Split it.")
         self.names = list(dict.fromkeys(entry.filename for entry in entries))
         main = self._targets("", "officeDocument")
         if not main:

@@ -121,12 +121,14 @@ class Fixtures:
 
     def _zipped(self, folder: Found) -> bytes:
         """Uncompressed and undated, so that its hash is the same on every machine."""
-        buffer = io.BytesIO()
+        buffer, where = io.BytesIO(), self._files.name(folder.path)
+        limits.check_file_count(where, len(folder.members))
         with zipfile.ZipFile(buffer, "w") as archive:
             for name in folder.members:
                 if (data := self._files.read(f"{folder.path}/{name}")) != self._suite_file:
+                    limits.check_size(where, buffer.tell() + len(data))
                     member = zipfile.ZipInfo(name)
                     member.create_system = 3
                     archive.writestr(member, data)
-                    limits.check_size(self._files.name(folder.path), buffer.tell())
+        limits.check_size(where, buffer.tell())
         return buffer.getvalue()

@@ -91,7 +91,8 @@ async def _pictures(call: Call) -> list[Part]:
 
     size_bytes = min(call.arm.adapter.max_bytes // call.page_count, _PICTURE_BYTES)
     if size_bytes < _LEGIBLE_PICTURE_BYTES:
-        raise DocumentError("too_many_pages", f"The TIFF has more pages than fit one request of {call.arm.name}.")
+        most = call.arm.adapter.max_bytes // _LEGIBLE_PICTURE_BYTES
+        raise DocumentError("too_many_pages", f"The TIFF has over {most:,} pages, the most that {call.arm.name} takes.")
     room = Room(size_bytes, _PICTURE_SIDE if call.page_count <= _FEW_PICTURES else _SIDE_AMONG_MANY, _PICTURE_PIXELS)
     parts: list[Part] = []
     for number, picture in enumerate((await call.tools.in_worker(partial(fitted, room), call.given.data)).result, 1):

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import shutil
 import struct
 import zipfile
 import zlib
@@ -11,9 +12,15 @@ import pytest
 from PIL import Image
 
 from parsefleet import filetypes, limits, userfiles
+from parsefleet.datasets.files import FolderFiles
 from parsefleet.errors import InputError
+from parsefleet_jobs import upload
 from parsefleet_scorer.bundles import sums
+from parsefleet_suites import find_suite
+from parsefleet_suites.lab import dataset as lab
+from tests.support import docfail_checks, olmocr_checks
 from tests.support.files import picture, workbook
+from tests.support.needs import ROOT
 from tests.support.samples import SAMPLE_DATASET
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -89,3 +96,36 @@ def test_a_program_that_writes_too_much_is_stopped_at_once(parsefleet):
     command = ["sh", "-c", "truncate -s 20G {output}/a.md; sleep 600"]
     parsefleet.configure(arms={"ours": {"like": "command", "command": command, "environment": ["PATH"]}})
     assert "over 200 MB" in parsefleet.refused("parse", SAMPLE_DATASET / "documents/mutual-nda.pdf", "--arm", "ours")
+
+
+def test_a_size_just_past_its_limit_reads_as_more():
+    with pytest.raises(InputError, match=r"is 200\.1 MB, and the limit is 200 MB"):
+        limits.check_size("It", limits.MAX_FILE_BYTES + 1)
+
+
+def test_json_that_is_too_deep_to_read_names_the_limit():
+    with pytest.raises(InputError, match="more than 100 levels"):
+        userfiles.parse_json(b"[" * 100_000, "file")
+
+
+def test_a_fixtures_files_are_counted_before_any_arm_is_given_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ZIP_ENTRIES", 2)
+    root = shutil.copytree(ROOT / "examples/lab", tmp_path / "lab")
+    with pytest.raises(InputError, match="notices has over 2 files"):
+        lab.load(FolderFiles(str(root / "suite.yaml")), "all", smoke=False)
+
+
+def test_pushed_cases_are_measured_before_they_are_hashed(monkeypatch):
+    monkeypatch.setattr(upload, "_part", lambda *_: (upload.PushedPart(cases=["x" * 600]), None))
+    monkeypatch.setattr(limits.check_size, "__defaults__", (1000,))
+    with pytest.raises(InputError, match="The index of"):
+        upload.whole_dataset(find_suite("redline"), FolderFiles(str(SAMPLE_DATASET)), "name", "tagged", None)
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_a_check_that_fails_on_a_table_past_the_limit_names_it(strict, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TABLE_SLOTS", 5_000)
+    bomb = "<table>" + "<tr><td colspan=400 rowspan=99>a</td></tr>" * 20 + "</table>"
+    assert "5,000 slots" in olmocr_checks.verdict(bomb, "table", strict=strict, cell="last").message
+    assert "5,000 slots" in docfail_checks.verdict(strict, "table_shape", {"row_count": 21}, bomb).message
+    assert "slots" not in olmocr_checks.verdict("<table><tr><td>a", "table", strict=strict, cell="last").message

@@ -9,6 +9,7 @@ from parsefleet_suites.assertions.docfail import params
 from parsefleet_suites.assertions.docfail.compatible.checks import CompatibleChecks
 from parsefleet_suites.assertions.docfail.patterns import Patterns
 from parsefleet_suites.assertions.docfail.strict.checks import StrictChecks
+from parsefleet_suites.assertions.strict.tables import naming_limits
 
 
 @contextlib.contextmanager
@@ -27,7 +28,7 @@ def _checker(is_strict: bool) -> Iterator[Checker]:
         if "pattern" in values:
             return patterns.check(transcript.markdown, check.type == "regex_match", **values)
         verdict: Verdict = getattr(output, check.type)(**values)
-        return verdict
+        return naming_limits(verdict, transcript.markdown) if is_strict and check.type.startswith("table_") else verdict
 
     with contextlib.closing(Patterns()) as patterns:
         yield carry_out

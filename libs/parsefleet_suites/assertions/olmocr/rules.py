@@ -4,10 +4,12 @@ import contextlib
 import functools
 from collections.abc import Iterator
 
+from parsefleet.errors import DocumentError
 from parsefleet_suites.assertions.checks import Check, Checker, Rules, Transcript, Verdict
 from parsefleet_suites.assertions.olmocr import baseline, cells, formulas, katex, params, passages
 from parsefleet_suites.assertions.olmocr.matching import Compatible, Matching
 from parsefleet_suites.assertions.olmocr.strict_matching import Strict
+from parsefleet_suites.assertions.strict.tables import naming_limits
 
 
 def _read(check: Check) -> params.Common:
@@ -39,7 +41,8 @@ def _strict(check: Check, transcript: Transcript) -> Verdict:
         return Verdict(False, "The output has no text.")
     if isinstance(test, params.Math):
         return formulas.by_structure(test, transcript)
-    return _in_either_mode(check.type, test, transcript, matching)
+    verdict = _in_either_mode(check.type, test, transcript, matching)
+    return naming_limits(verdict, transcript.markdown) if isinstance(test, params.Table) else verdict
 
 
 @contextlib.contextmanager
@@ -56,7 +59,10 @@ def _checker(strict: bool) -> Iterator[Checker]:
                 if missing():
                     return Verdict(None, f"Not run: {missing()}")
                 return formulas.rendered(test, transcript, renderer)
-            return _in_either_mode(check.type, test, transcript, Compatible())
+            try:
+                return _in_either_mode(check.type, test, transcript, Compatible())
+            except DocumentError as error:
+                return Verdict(False, str(error))
 
         yield _strict if strict else compatible
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from itertools import groupby, product
 
+from parsefleet import limits
+from parsefleet.errors import DocumentError
 from parsefleet_suites.assertions.checks import Transcript
 from parsefleet_suites.assertions.entities import without_huge_entities
 from parsefleet_suites.assertions.olmocr.grids import Node, link
@@ -33,7 +35,16 @@ def pipe_cells(transcript: Transcript) -> list[Node]:
 
 @per_page
 def html_cells(transcript: Transcript) -> list[Node]:
+    """Raises DocumentError."""
     reader = _HtmlTables(transcript.markdown)
+    extents = (
+        _extent(cell, len(table.rows) - number)
+        for table in reader.tables
+        for number, row in enumerate(table.rows)
+        for cell in row.cells
+    )
+    if sum(height * width - 1 for height, width in extents) > (most := limits.MAX_TABLE_SLOTS):
+        raise DocumentError("too_large", f"The tables' spans cover over {most:,} slots, which is the limit.")
     return [node for table in reader.tables for node in _lay_out(table.rows, transcript.markdown)]
 
 
@@ -67,11 +78,14 @@ def _lay_out(rows: list[_Row], markdown: str) -> list[Node]:
             while (number, column) in slots:
                 column += 1
             node = Node(normalise("".join(cell.texts).strip()), cell.is_heading, source)
-            below = min(number + (cell.rowspan or len(rows)), len(rows))
-            width = min(cell.colspan or 1, _MAX_COLSPAN)
-            slots.update(dict.fromkeys(product(range(number, below), range(column, column + width)), node))
+            height, width = _extent(cell, len(rows) - number)
+            slots.update(dict.fromkeys(product(range(number, number + height), range(column, column + width)), node))
             column += width
     return link(slots)
+
+
+def _extent(cell: _Cell, rows_left: int) -> tuple[int, int]:
+    return min(cell.rowspan or rows_left, rows_left), min(cell.colspan or 1, _MAX_COLSPAN)
 
 
 def _span(value: str | None) -> int:

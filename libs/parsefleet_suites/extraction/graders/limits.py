@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from parsefleet.errors import DocumentError
+from parsefleet.limits import MAX_JSON_DEPTH
 from parsefleet_suites.extraction.graders.grade import Json
 
-MAX_DEPTH = 100
 MAX_STEPS = 60_000_000
 
 
@@ -21,8 +21,8 @@ class Effort:
         if self._left < 0:
             raise DocumentError(
                 "too_many_rows",
-                "Too many rows differ from the label, and resemble each other, to be paired exactly. "
-                "Check that the result belongs to this document, or split the document.",
+                "Too many rows differ from the label, and resemble each other, to be paired exactly in "
+                f"{MAX_STEPS:,} steps. Check that the result belongs to this document, or split the document.",
             )
 
 
@@ -31,8 +31,10 @@ def shallow(**values: Json) -> Iterator[None]:
     """Refuses deep nesting, so that the code inside may recurse."""
     for name, value in values.items():
         for depth, _ in enumerate(levels(value)):
-            if depth > MAX_DEPTH:
-                raise DocumentError("too_deep", f"The {name} is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+            if depth > MAX_JSON_DEPTH:
+                raise DocumentError(
+                    "too_deep", f"The {name} is nested more than {MAX_JSON_DEPTH} levels deep. Flatten it."
+                )
     try:
         yield
     except RecursionError:

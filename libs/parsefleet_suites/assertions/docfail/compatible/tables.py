@@ -71,7 +71,9 @@ def html_tables(markdown: str) -> list[Table]:
                 below = range(index + 1, min(index + row_span, len(written)))
                 slots_left -= len(below) * column_span
                 if slots_left < 0:
-                    raise SpanError("A table's spans cover too many cells.")
+                    raise SpanError(
+                        f"The tables' spans cover over {limits.MAX_TABLE_SLOTS:,} slots, which is the limit."
+                    )
                 covered.update({(row, cursor + step): cell.text for row in below for step in range(column_span)})
                 cursor += column_span
                 own_width += column_span
