@@ -9,8 +9,10 @@ from parsefleet import settings, userfiles
 from parsefleet.errors import InputError, many_problems
 from parsefleet.records.runs import SINGLE_PARSE
 from parsefleet.v1.run_pb2 import Manifest
+from parsefleet.yaml_loader import Keys
 
 _Name = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
+_KEYS = Keys(texts=("dataset", "arms", "run_id", "run-id", "reuse", "baseline", "approval_id", "approval-id"))
 
 
 class Spec(pydantic.BaseModel, extra="forbid"):
@@ -36,14 +38,6 @@ class Spec(pydantic.BaseModel, extra="forbid"):
     @classmethod
     def _split_at_commas(cls, arms: Any) -> Any:
         return [name for name in arms.split(",") if name.strip()] if isinstance(arms, str) else arms
-
-    @pydantic.field_validator("run_id", "reuse", "baseline", "approval_id", mode="before")
-    @classmethod
-    def _as_written(cls, name: Any) -> Any:
-        """YAML reads 2026-12-01 as a date and 010 as 8, and only the writer knows what was meant."""
-        if name is not None and not isinstance(name, str):
-            raise ValueError("put it in quotes")
-        return name
 
 
 def load_spec(path: Path | None, flags: dict[str, Any]) -> Spec:
@@ -90,9 +84,12 @@ def as_flags(spec: Spec) -> list[str]:
 
 
 def _read_spec_file(path: Path) -> dict[str, Any]:
-    values = {
-        str(name).replace("-", "_"): value for name, value in userfiles.read_yaml(path).items() if value is not None
-    }
+    values = {}
+    for name, value in userfiles.read_yaml(path, _KEYS).items():
+        if (field := str(name).replace("-", "_")) in values:
+            raise InputError(f"{path}: `{field}` is given twice. Keep one.")
+        if value is not None:
+            values[field] = value
     written = userfiles.validate(values, Spec, str(path)).model_dump(exclude_unset=True)
     if (dataset := written.get("dataset")) and "://" not in dataset:
         written["dataset"] = str(path.parent / settings.user_path(dataset))  # So that a spec works from any folder.

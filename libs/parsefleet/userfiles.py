@@ -4,7 +4,7 @@ import codecs
 import difflib
 import json
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,9 +14,11 @@ import yaml
 from parsefleet import limits
 from parsefleet.errors import DocumentError, InputError, NotFoundError, many_problems
 from parsefleet.extracted import read_json
-from parsefleet.yaml_loader import Loader
+from parsefleet.yaml_loader import Keys, Loader
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
+
+_NO_KEYS = Keys()
 
 
 def _no_yes_or_no(value: Any) -> Any:
@@ -60,9 +62,9 @@ def as_list(value: Any) -> Any:
 
 def parse_json(data: bytes, name: str) -> Any:
     try:
-        return read_json(decode(data, name))
+        return read_json(decode(data, name), unique_keys)
     except DocumentError as error:
-        raise InputError(f"{name}: {error} Mend it there.") from error
+        raise InputError(f"{name}: {error}" + " Mend it there." * (error.reason != "repeated_key")) from error
 
 
 def json_lines(data: bytes, name: str, shape: type[Shape], problems: list[str]) -> Iterator[tuple[int, Shape]]:
@@ -88,38 +90,38 @@ def json_lines(data: bytes, name: str, shape: type[Shape], problems: list[str]) 
             problems.append(f"{where}: a \\u escape is half of a character. Write the whole character.")
         except RecursionError:
             problems.append(f"{where}: the row is nested too deeply. Write one flat object on each line.")
-        except ValueError as error:
+        except (DocumentError, ValueError) as error:
             problems.append(f"{where}: {error}")
 
 
-def read_yaml(path: Path, texts: Container[str] = ()) -> dict[str, Any]:
-    return parse_yaml(read_file(path, limits.MAX_SETTINGS_BYTES), str(path), texts)
+def read_yaml(path: Path, keys: Keys = _NO_KEYS) -> dict[str, Any]:
+    return parse_yaml(read_file(path, limits.MAX_SETTINGS_BYTES), str(path), keys)
 
 
-def parse_yaml(data: bytes, path: str, texts: Container[str] = ()) -> dict[str, Any]:
-    value = _yaml_value(data, path, limits.MAX_SETTINGS_BYTES, texts)
+def parse_yaml(data: bytes, path: str, keys: Keys = _NO_KEYS) -> dict[str, Any]:
+    value = _yaml_value(data, path, limits.MAX_SETTINGS_BYTES, keys)
     if not isinstance(value, dict):
         raise InputError(f"{path} holds no settings. Write one `name: value` on each line.")
     return value
 
 
-def yaml_as_json(data: bytes, path: str, texts: Container[str] = ()) -> Any:
-    """For a file of cases. Dates become text, and anchors are written out."""
+def yaml_as_json(data: bytes, path: str, keys: Keys = _NO_KEYS) -> Any:
+    """For a file of cases. Anchors are written out."""
     try:
-        return json.loads(json.dumps(_yaml_value(data, path, limits.MAX_CASES_BYTES, texts), default=str))
+        return json.loads(json.dumps(_yaml_value(data, path, limits.MAX_CASES_BYTES, keys), default=str))
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is nested too deeply, or has a key that is not text. Mend it.") from error
 
 
-def _yaml_value(data: bytes, path: str, limit: int, texts: Container[str]) -> Any:
+def _yaml_value(data: bytes, path: str, limit: int, keys: Keys) -> Any:
     limits.check_size(path, len(data), limit)
-    # Settings pasted from a web page bring no-break spaces, which YAML takes for letters.
-    text = re.sub(r"(?m)(?<![^\S\n])[^\S\n]+$", "", decode(data, path).replace("\u00a0", " "))
+    text = decode(data, path)
     try:
-        return Loader(text, path, limit, texts).get_single_data()
+        return Loader(text, path, limit, keys).get_single_data()
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: {error.problem}. Mend the YAML there.") from error
+        mend = "Indent with spaces" if "'\\t'" in str(error.problem) else "Mend the YAML there"
+        raise InputError(f"{path}{line}: {error.problem}. {mend}.") from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is not YAML that can be read. Write one `name: value` on each line.") from error
 
@@ -160,6 +162,6 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     value: dict[str, Any] = {}
     for key, item in pairs:
         if key in value:
-            raise ValueError(f"`{key}` is given twice. Keep one.")
+            raise DocumentError("repeated_key", f"`{key}` is given twice. Keep one.")
         value[key] = item
     return value

@@ -1,31 +1,47 @@
 """PyYAML's safe loader, without the ways in which it silently changes what was written, or grows without bound."""
 
 import re
-from collections.abc import Container, Hashable
-from typing import Any
+from collections.abc import Container
+from typing import Any, NamedTuple
 
 import yaml
 
 from parsefleet import limits
 from parsefleet.errors import DocumentError
 
-_OCTAL_OR_BASE_60 = re.compile(r"[-+]?0\d+|.*:.*")
+_OCTAL_OR_BASE_60 = re.compile(r"[-+]?0[\d_]+|.*:.*")
+# Pasted text brings no-break spaces, which YAML takes for letters. PyYAML refuses a tab even where YAML allows one.
+_ODD_SPACES = re.compile(r"(?m)\u00a0|(?<![^\S\n])[^\S\n]++$|(?<=\S)[ \t\u00a0]++")
+_AFTER_A_HASH = re.compile(r" #\d")
+_THOUSANDS = re.compile(r"(?<=\d),\d{3}(?!\d)")
+
+
+class Keys(NamedTuple):
+    texts: Container[str] = ()
+    """Their values stay as written, where YAML would read 1.50 as 1.5 and `no` as false."""
+    untyped: Container[str] = ()
+    """Below them any value may stand, so only the writer knows whether `no` is a word."""
 
 
 class Loader(yaml.SafeLoader):
-    def __init__(self, text: str, name: str, limit: int, texts: Container[str]) -> None:
-        """Under the keys in `texts`, a value stays as written, where YAML would read 1.50 as 1.5 and `no` as false."""
-        super().__init__(text)
-        self._name, self._limit, self._texts = name, limit, texts
+    def __init__(self, text: str, name: str, limit: int, keys: Keys) -> None:
+        super().__init__(_ODD_SPACES.sub(lambda spaces: " " * len(spaces[0]), text))
+        self._text, self._name, self._limit, self._keys = text, name, limit, keys
         self._values = self._characters = 0
         """So far, with the anchors written out."""
         self._anchored: dict[yaml.Node, tuple[int, int]] = {}
+        self._path: list[str] = []
+
+    def prefix(self, length: int = 1) -> str:
+        """The scanner finds a value's ends among plain spaces, and takes what is between them from here."""
+        return self._text[self.index : self.index + length]
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         event: Any = self.peek_event()  # type: ignore[no-untyped-call]
-        values, characters = self._values, self._characters
+        values, characters, depth = self._values, self._characters, len(self._path)
+        if isinstance(index, yaml.ScalarNode):
+            self._path.append(index.value)
         node = super().compose_node(parent, index)
-        mark = event.start_mark
         if not isinstance(event, yaml.AliasEvent):
             self._count(1, len(event.value) if isinstance(event, yaml.ScalarEvent) else 0)
             if event.anchor:
@@ -33,25 +49,38 @@ class Loader(yaml.SafeLoader):
         elif node in self._anchored:
             self._count(*self._anchored[node])
         else:
-            raise yaml.MarkedYAMLError(problem="an anchor is used within itself", problem_mark=mark)
-        is_number = isinstance(node, yaml.ScalarNode) and node.tag.endswith((":int", ":float"))
-        if is_number and _OCTAL_OR_BASE_60.fullmatch(node.value):  # Else 010 is 8, and 12:30 is 750.
-            node.tag = self.DEFAULT_SCALAR_TAG
+            raise yaml.MarkedYAMLError(problem="an anchor is used within itself", problem_mark=event.start_mark)
+        if isinstance(node, yaml.MappingNode):
+            _require_unique_keys(node)
+        elif isinstance(node, yaml.SequenceNode):  # A copy, since its anchor may stand under another kind of key.
+            entries = [self._as_meant(one, node) for one in node.value]
+            node = yaml.SequenceNode(node.tag, entries, node.start_mark, node.end_mark)
+        elif parent:
+            node = self._as_meant(node, parent, is_key=index is None)
+        del self._path[depth:]
         return node
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        """Refuses a repeated key, where YAML would silently keep the last."""
-        seen = set()
-        for key, value in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(problem=f"`{key.value}` is given twice", problem_mark=key.start_mark)
-                seen.add(key.value)
-                if key.value in self._texts:
-                    for one in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                        if isinstance(one, yaml.ScalarNode) and not one.tag.endswith(":null"):
-                            one.tag = self.DEFAULT_SCALAR_TAG
-        return super().construct_mapping(node, deep)
+    def _as_meant(self, node: yaml.Node, parent: yaml.Node, is_key: bool = False) -> yaml.Node:
+        if not isinstance(node, yaml.ScalarNode) or node.style:
+            return node
+        kind, end = node.tag.rpartition(":")[2], node.end_mark.index
+        is_text = bool(self._path) and self._path[-1] in self._keys.texts
+        if (is_text or kind == "str") and _AFTER_A_HASH.match(self._text, end):
+            raise _fault(node, "` #` starts a comment, and cuts this value short. Put the value in quotes")
+        if is_text and isinstance(parent, yaml.SequenceNode) and _THOUSANDS.match(self._text, end):
+            raise _fault(node, "a comma cuts a number in two. Put the value in quotes, or a space after the comma")
+        if (
+            (kind != "merge" if is_key else is_text and kind != "null")
+            or kind == "timestamp"
+            or (
+                kind in ("int", "float") and _OCTAL_OR_BASE_60.fullmatch(node.value)
+            )  # Else 010 is 8, and 12:30 is 750.
+        ):
+            return yaml.ScalarNode(self.DEFAULT_SCALAR_TAG, node.value, node.start_mark, node.end_mark)
+        is_a_word = kind == "bool" and node.value.lower() not in ("true", "false")
+        if is_a_word and any(key in self._keys.untyped for key in self._path):
+            raise _fault(node, f"`{node.value}` could be a word. Put it in quotes, or write true or false")
+        return node
 
     def _count(self, values: int, characters: int) -> None:
         self._values += values
@@ -62,3 +91,16 @@ class Loader(yaml.SafeLoader):
                 f"{self._name}, with its anchors written out, is over the limit of {limits.MAX_YAML_VALUES:,} values "
                 f"or {self._limit // limits.MB} MB. Split it.",
             )
+
+
+def _require_unique_keys(node: yaml.MappingNode) -> None:
+    """YAML would silently keep the last."""
+    seen = set()
+    for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+        if key.value in seen:
+            raise _fault(key, f"`{key.value}` is given twice")
+        seen.add(key.value)
+
+
+def _fault(node: yaml.Node, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)

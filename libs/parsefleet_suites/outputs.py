@@ -1,9 +1,11 @@
 """Outputs as files: made elsewhere and given to `score`, or written by `export`."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from parsefleet import userfiles
 from parsefleet.datasets import DatasetFiles
+from parsefleet.datasets.files import by_lower_ending
 from parsefleet.errors import InputError
 from parsefleet.records.kinds import is_result
 from parsefleet.records.runs import RunRecords
@@ -19,9 +21,9 @@ NO_OUTPUT = "no_output"
 def find_outputs(files: DatasetFiles, forms: Sequence[str], document_ids: Sequence[str]) -> dict[str, str]:
     """Each document's path, in the first of these forms that any of them has."""
     require_folder(files)
-    present = set(files.paths())
+    present = by_lower_ending(files.paths())
     for form in forms:
-        if found := {id_: path for id_ in document_ids if (path := form.replace("{id}", id_)) in present}:
+        if found := {id_: present[path] for id_ in document_ids if (path := form.replace("{id}", id_)) in present}:
             return found
     raise no_outputs(files, " or ".join(form.replace("{id}", document_ids[0]) for form in forms[:2]))
 
@@ -44,8 +46,13 @@ def read_markdown(files: DatasetFiles, path: str) -> Output:
     return Output(text) if text.strip() else Output(failure=("empty_output", "The file is empty."))
 
 
+def stated_amount(value: object) -> float | None:
+    """A time, a cost or a count, which scripts often write in quotes."""
+    is_quoted = isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?", value.strip())
+    return amount(float(str(value)) if is_quoted else value)
+
+
 def amount(value: object) -> float | None:
-    """A time or a cost, as a file states it."""
     return (
         float(value) if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e12 else None
     )

@@ -20,6 +20,11 @@ def test_a_spec_as_people_save_it(tmp_path, encoding):
     assert spec.dataset == str(tmp_path / "../data")
 
 
+def test_names_that_look_like_numbers_stay_as_written(tmp_path):
+    spec = spec_from(tmp_path, "run_id: 2026-12-01\napproval-id: 4500.10\nrepeats: 03\nmax_cost_usd:\t0.50\t# USD")
+    assert (spec.run_id, spec.approval_id, spec.repeats, spec.max_cost_usd) == ("2026-12-01", "4500.10", 3, 0.5)
+
+
 def test_flags_win_and_smoke_asks_once(tmp_path):
     spec = spec_from(tmp_path, "repeats: 3\nasks: 3\nreader: a", reader="b", judge=None, smoke=True, asks=2)
     assert (spec.reader, spec.judge, spec.repeats, spec.asks) == ("b", "token", 1, 2)
@@ -34,7 +39,9 @@ def test_flags_win_and_smoke_asks_once(tmp_path):
         ("scoring: loose", "'compatible' or 'strict'"),
         ("max_cost_usd: yes", "give a number"),
         ("max_cost_usd: 1,000", "max_cost_usd"),
-        ("run_id: 2026-12-01", "put it in quotes"),
+        ("max_cost_usd: 5\nmax-cost-usd: 50", "`max_cost_usd` is given twice"),
+        ("approval_id: PO #17", "line 1: ` #` starts a comment"),
+        ("arms:\n\t- a", "line 2: .* Indent with spaces"),
         ("- a list", "holds no settings"),
     ],
 )

@@ -22,6 +22,11 @@ def inner_path(path: str) -> str:
     return "/".join(parts)
 
 
+def by_lower_ending(paths: Iterable[str]) -> dict[str, str]:
+    """Some programs save a.json as a.JSON. If both are there, the one in lower case counts."""
+    return {re.sub(r"\.\w+$", lambda ending: ending[0].lower(), path): path for path in sorted(paths)}
+
+
 def not_a_folder(location: str) -> InputError:
     return InputError(
         f"The dataset {location} is not a folder. Give the dataset's root folder, s3://BUCKET/PREFIX or "

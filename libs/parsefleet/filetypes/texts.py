@@ -22,4 +22,4 @@ def as_text(file_type: str, data: bytes) -> str:
     try:
         return data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeDecodeError:
-        return data.decode("latin-1")
+        return data.decode("cp1252", errors="replace")  # Latin-1, with the euro sign and the quotes of Windows.

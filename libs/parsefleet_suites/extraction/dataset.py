@@ -9,6 +9,7 @@ import pydantic
 
 from parsefleet import filetypes, userfiles
 from parsefleet.datasets import DatasetFiles
+from parsefleet.datasets.files import by_lower_ending
 from parsefleet.errors import InputError, many_problems
 from parsefleet.units import SOURCE
 from parsefleet_suites.intake import smoke_subset
@@ -104,7 +105,7 @@ def _docubench(files: DatasetFiles, paths: Sequence[str], problems: list[str]) -
     for path in paths:
         folder, _, name = path.partition("/")
         by_stem[folder, name.rpartition(".")[0]].append(path)
-    sources, found = _sources(files, problems), []
+    sources, found = _sources(files, by_lower_ending(paths).get(_SOURCES), problems), []
     for id_ in sorted(stem for folder, stem in by_stem if folder == "labels" and "/" not in stem):
         labels, schemas = (list(filter(_is_json, by_stem[folder, id_])) for folder in ("labels", "schemas"))
         if not labels:
@@ -139,10 +140,12 @@ def _docubench(files: DatasetFiles, paths: Sequence[str], problems: list[str]) -
 
 
 def _longextract(files: DatasetFiles, paths: Sequence[str], problems: list[str]) -> list[_Found]:
-    present, found = set(paths), []
+    present, found = by_lower_ending(paths), []
     names = {SOURCE: ("document.pdf",), SCHEMA: _SCHEMAS, LABEL: _ANSWERS, GUIDELINES: ("guidelines.txt",)}
     for slug in sorted({path.rpartition("/")[0] for path in paths if path.count("/") == 1}):
-        there = {role: [path for name in each if (path := f"{slug}/{name}") in present] for role, each in names.items()}
+        there = {
+            role: [path for name in each if (path := present.get(f"{slug}/{name}"))] for role, each in names.items()
+        }
         roles = {role: each[0] for role, each in there.items() if each}
         if SCHEMA in roles and LABEL in roles:
             found.append((Entry(id=slug, file_type=filetypes.PDF, wrapped=True), roles))
@@ -152,9 +155,11 @@ def _longextract(files: DatasetFiles, paths: Sequence[str], problems: list[str])
     return found
 
 
-def _sources(files: DatasetFiles, problems: list[str]) -> dict[str, _Source]:
-    name, data = files.name(_SOURCES), files.read_optional(_SOURCES)
-    listed = [] if data is None else userfiles.parse_json(data, name)
+def _sources(files: DatasetFiles, path: str | None, problems: list[str]) -> dict[str, _Source]:
+    if path is None:
+        return {}
+    name = files.name(path)
+    listed = userfiles.parse_json(files.read(path), name)
     if not isinstance(listed, list):
         raise InputError(f"{name} must be a list, with an object for each document.")
     sources: dict[str, _Source] = {}

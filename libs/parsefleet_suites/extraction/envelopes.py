@@ -12,7 +12,7 @@ from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet.v1.records_pb2 import ParseRecord
 from parsefleet_suites.extraction.graders.longextract import load_prediction
 from parsefleet_suites.extraction.work import Work
-from parsefleet_suites.outputs import amount, exportable, find_outputs
+from parsefleet_suites.outputs import exportable, find_outputs, stated_amount
 from parsefleet_suites.suite import Output
 
 LAYOUTS = ("docubench", "longextract")
@@ -53,12 +53,12 @@ def _from_docubench(envelope: dict[str, Json]) -> Output:
         failure = _failure(*((error.get("type"), error.get("message")) if isinstance(error, dict) else (None, error)))
     elif "data" not in envelope:
         failure = "no_data", 'The result file has neither `data` nor `result`. Write it as {"data": {...}}.'
-    pages = amount(envelope.get("num_pages"))
+    pages = stated_amount(envelope.get("num_pages"))
     return Output(
         text=write_json(data) if data else "",
         failure=failure or _unusable(data),
-        seconds=amount(envelope.get("time_sec")) or None,
-        usd=amount(envelope.get("cost")),
+        seconds=stated_amount(envelope.get("time_sec")) or None,
+        usd=stated_amount(envelope.get("cost")),
         pages=int(pages) if pages and pages < 2**31 else None,
     )
 
@@ -71,7 +71,7 @@ def _from_longextract(envelope: dict[str, Json], name: str) -> Output:
     if not (failure := _unusable(result) if not result else None):
         result = load_prediction(result, provider if isinstance(provider := meta.get("provider"), str) else name)
         failure = None if isinstance(result, dict) else _unusable(result) or ("not_an_object", "The result is a list.")
-    return Output("" if failure else write_json(result), failure, amount(meta.get("latency_s")) or None)
+    return Output("" if failure else write_json(result), failure, stated_amount(meta.get("latency_s")) or None)
 
 
 def _unusable(result: Json) -> tuple[str, str] | None:

@@ -35,7 +35,7 @@ class DocumentGrader:
     def __init__(self, entry: Entry, work: Work, records: RunRecords, grader: str) -> None:
         self._id, self._records, self._grader = entry.id, records, grader
         self._schema, self._label = (
-            userfiles.parse_json(records.document(file.sha256), file.path)
+            read_json(userfiles.decode(records.document(file.sha256), file.path))
             for file in (work.files[entry.id, SCHEMA], work.files[entry.id, LABEL])
         )
         self._wrapped = entry.wrapped or grader == "longextract"

@@ -164,7 +164,7 @@ def read_observation(text: str) -> Observation:
         fault = " ".join(list(userfiles.explain(error, Observation))[:_FAULTS_NAMED])
     except json.JSONDecodeError as error:
         fault = f"It is not JSON: {error.msg}, line {error.lineno}."
-    except (ValueError, RecursionError):
+    except (DocumentError, ValueError, RecursionError):
         fault = "Its JSON has a repeated key, NaN, half of a character, a huge number or too deep a nesting."
     else:
         return observation

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from parsefleet import userfiles
 from parsefleet.datasets import DatasetFiles
+from parsefleet.datasets.files import by_lower_ending
 from parsefleet.errors import DocumentError, InputError
 from parsefleet.extracted import write_json
 from parsefleet.records.runs import Run, RunRecords
@@ -21,8 +22,8 @@ _ABSENT = Output(failure=(NO_OUTPUT, "The replay has no file for it."))
 def read_outputs(files: DatasetFiles, name: str, case_ids: Sequence[str]) -> dict[str, list[Output]]:
     require_folder(files)
     wanted, paths = set(case_ids), dict[tuple[str, int], str]()
-    for path in files.paths():
-        if (named := re.fullmatch(r"(?:trial-([1-9]\d*)/)?([^/]+)\.json", path)) and named[2] in wanted:
+    for plain, path in by_lower_ending(files.paths()).items():
+        if (named := re.fullmatch(r"(?:trial-([1-9]\d*)/)?([^/]+)\.json", plain)) and named[2] in wanted:
             other = paths.setdefault((named[2], int(named[1] or 1)), path)
             if other != path:
                 raise InputError(f"{files.location} has both {other} and {path} for the first trial. Keep one.")

@@ -7,13 +7,19 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import pydantic
 
-from parsefleet import limits, userfiles
+from parsefleet import userfiles
 from parsefleet.errors import many_problems
+from parsefleet.yaml_loader import Keys
 from parsefleet_suites.lab.cases import LANES, LabCase, Metadata
 from parsefleet_suites.lab.expectations import LISTS_OF_TEXT
 from parsefleet_suites.lab.inputs import Shape, Text
 
 Part = TypeVar("Part", bound=pydantic.BaseModel)
+
+_KEYS = Keys(
+    texts=LISTS_OF_TEXT | {"id", "case_id", "claim_id", "identity", "evidence_ids", "query", "question"},
+    untyped=("expected_value", "value", "required_metadata", "required_details"),
+)
 
 
 class _Top(Shape, coerce_numbers_to_str=True):
@@ -40,8 +46,7 @@ class SuiteFile:
 
 @lru_cache(maxsize=1)  # `validate` asks once for each split.
 def read_suite_file(data: bytes, name: str) -> SuiteFile:
-    limits.check_size(name, len(data), limits.MAX_CASES_BYTES)
-    written = userfiles.yaml_as_json(data, name, LISTS_OF_TEXT)
+    written = userfiles.yaml_as_json(data, name, _KEYS)
     problems: list[str] = []
     top = _checked(written, _Top, name, problems)
     entries = written.get("cases") if isinstance(written, dict) else None

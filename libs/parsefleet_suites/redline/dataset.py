@@ -1,5 +1,6 @@
 """Reads a dataset in OB-LegalQA's layout."""
 
+import difflib
 from typing import Annotated, Any
 
 import pydantic
@@ -21,6 +22,7 @@ TEXT_TWIN = "text_twin"
 """The role of a scan's tagged PDF. No arm is given it: it tells the explorer where on a page some words stand."""
 
 _MAX_TEXT = 20_000
+_LIKENESS = 0.9
 
 
 def _whole_number_as_text(value: Any) -> Any:
@@ -73,10 +75,11 @@ class Row(pydantic.BaseModel, extra="ignore"):
     @classmethod
     def _no_misspelt_field(cls, row: Any) -> Any:
         """Other fields are the team's own business, but a near miss would silently drop a key."""
-        for name in row if isinstance(row, dict) else ():
-            meant = name.strip().lower().replace("-", "_").replace(" ", "_")
-            if meant != name and meant in cls.model_fields:
-                raise ValueError(f"`{name}` is not known. Write `{meant}`")
+        for name in sorted(row.keys() - cls.model_fields.keys()) if isinstance(row, dict) else ():
+            plain = name.strip().lower().replace("-", "_").replace(" ", "_")
+            lacking = [field for field in cls.model_fields if field not in row or field == plain]
+            if meant := difflib.get_close_matches(plain, lacking, 1, _LIKENESS):
+                raise ValueError(f"`{name}` is not known. Write `{meant[0]}`")
         return row
 
     @pydantic.model_validator(mode="after")

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pydantic
 
+from parsefleet import userfiles
 from parsefleet.datasets import DatasetFiles
 from parsefleet.v1.run_pb2 import Caveat
 
@@ -28,8 +29,9 @@ class _Log(pydantic.BaseModel):
 
 
 def provenance(files: DatasetFiles, split: str) -> tuple[list[str], list[Caveat]]:
+    written = userfiles.parse_json(files.read_optional(FORGE_LOG_PATH) or b"{}", files.name(FORGE_LOG_PATH))
     try:
-        log = _Log.model_validate_json(files.read_optional(FORGE_LOG_PATH) or "{}")
+        log = _Log.model_validate(written)
     except pydantic.ValidationError:
         return [], []
     producers = Counter(one.printed_by + " (supplied with the Word files)" * one.own_pdf for one in log.documents)

@@ -1,6 +1,5 @@
 """The operator's file of variants, own parsers and limits, which PARSEFLEET_ARMS names."""
 
-import datetime
 import json
 import re
 from collections.abc import Mapping
@@ -13,8 +12,11 @@ import pydantic
 from parsefleet import settings, userfiles
 from parsefleet.hosts import is_http_url
 from parsefleet.money.prices import ArmRow
+from parsefleet.yaml_loader import Keys
 
 VARIABLE = "PARSEFLEET_ARMS"
+
+_KEYS = Keys(texts=("command",), untyped=("settings",))
 
 
 def _as_text(value: Any) -> Any:
@@ -24,7 +26,7 @@ def _as_text(value: Any) -> Any:
         raise ValueError('put it in quotes, as in "{input}"')
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value) if isinstance(value, int | datetime.date) else value
+    return str(value) if isinstance(value, int) else value
 
 
 def _http_url(url: str) -> str:
@@ -93,5 +95,5 @@ def read_config() -> Config:
     if named is None:
         return Config()
     path = settings.user_path(named)
-    written = userfiles.validate(userfiles.read_yaml(path, texts=("command",)), _File, str(path))
+    written = userfiles.validate(userfiles.read_yaml(path, _KEYS), _File, str(path))
     return Config(path, written.arms or {}, written.vendors or {})

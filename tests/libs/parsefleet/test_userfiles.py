@@ -1,14 +1,26 @@
 """What people write is read as they meant it, or refused. It is never passed over."""
 
+import json
+
 import pytest
+import yaml
 
 from parsefleet import userfiles
 from parsefleet.datasets.destinations import read_destinations
 from parsefleet.datasets.files import FolderFiles
 from parsefleet.errors import InputError
+from parsefleet.filetypes.texts import as_text
 from parsefleet_gateway.vendors.config import read_config
 from parsefleet_jobs.spec import load_spec
-from parsefleet_suites.extraction import dataset
+from parsefleet_suites.assertions.docfail.cases import Assertion
+from parsefleet_suites.assertions.olmocr import outputs as olmocr
+from parsefleet_suites.extraction import dataset, envelopes
+from parsefleet_suites.lab import replays
+from parsefleet_suites.lab.suite_file import read_suite_file
+from parsefleet_suites.redline.dataset import Row
+from parsefleet_suites.redline.provenance import provenance
+from tests.support import invoices
+from tests.support.needs import ROOT
 
 
 def test_yaml_has_no_octal_and_no_base_60(tmp_path):
@@ -42,3 +54,84 @@ def test_guidelines_of_another_type_are_not_dropped(tmp_path):
         (tmp_path / path).write_text("{}")
     with pytest.raises(InputError, match=r"a\.md would reach no arm"):
         dataset.load(FolderFiles(str(tmp_path)), "all", smoke=False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: |\n  A hard break  \n  \tand\ta tab\n    \n  1\u00a0200 #1\nb: >-\n  folded \n  text\n",
+        "a: '1\u00a0200\tkg'\nb: 1\u00a0200\nc: [0.50, -0.0, 1_000, no, null, '010']\nd: 3 #5\ne: word # 5",
+        "a: &a {x: 1}\nb: {c: &c {<<: *a, x: 2}}\nd: {<<: *c}",
+    ],
+    ids=["block scalars", "odd spaces within values", "a merge of a merge"],
+)
+def test_ordinary_yaml_reads_as_it_does_elsewhere(text):
+    assert userfiles.parse_yaml(text.encode(), "file") == yaml.safe_load(text)
+
+
+def test_yaml_keys_and_times_stay_as_they_were_written():
+    written = userfiles.yaml_as_json(b"{no: 1, off: 2, 1.10: 3, at: 2026-01-15T10:00:00Z}", "file")
+    assert written == {"no": 1, "off": 2, "1.10": 3, "at": "2026-01-15T10:00:00Z"}
+
+
+@pytest.mark.parametrize(
+    ("was", "becomes", "message"),
+    [
+        ("[-0.4 m]", "[1,200]", "line 12: a comma cuts a number in two"),
+        ("[-0.4 m]", "\n    - Berth #7", "line 13: ` #` starts a comment"),
+        ("berth: B-7", "country: NO", "`NO` could be a word"),
+    ],
+)
+def test_a_case_that_yaml_would_change_is_refused(was, becomes, message):
+    text = (ROOT / "examples/lab/suite.yaml").read_text("utf-8")
+    with pytest.raises(InputError, match=message):
+        read_suite_file(text.replace(was, becomes).encode(), "suite.yaml")
+
+
+def test_a_setting_that_could_be_a_word_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "arms.yaml").write_text("vendors: {extend: {zero_retention: no}}\narms: {a: {settings: {lang: [no]}}}")
+    monkeypatch.setenv("PARSEFLEET_ARMS", str(tmp_path / "arms.yaml"))
+    with pytest.raises(InputError, match="line 2: `no` could be a word"):
+        read_config()
+
+
+def test_a_key_that_json_gives_twice_is_refused():
+    with pytest.raises(InputError, match=r"a\.json: `total` is given twice"):
+        userfiles.parse_json(b'{"lines": [{"total": 1, "total": 2}]}', "a.json")
+
+
+def test_an_ending_in_capitals_hides_no_file(tmp_path):
+    invoices.in_docubench_layout(tmp_path, ["a.txt"])
+    invoices.write_json(tmp_path / "sources.JSON", [{"doc_id": "a", "critical": True}])
+    invoices.write_json(tmp_path / "a.JSON", {"data": {"number": "1"}})
+    (tmp_path / "a_repeat1.MD").write_text("Text")
+    files = FolderFiles(str(tmp_path))
+    assert dataset.load(files, "all", smoke=False).cases[0]["critical"]
+    for read in (envelopes.read_outputs, olmocr.read_outputs, replays.read_outputs):
+        assert read(files, "ours", ["a"])["a"][0].text
+
+
+def test_a_cost_and_a_time_in_quotes_count(tmp_path):
+    invoices.write_json(tmp_path / "a.json", {"data": {"a": 1}, "cost": "0.25", "time_sec": "12", "num_pages": "1,200"})
+    [output] = envelopes.read_outputs(FolderFiles(str(tmp_path)), "ours", ["a"])["a"]
+    assert (output.usd, output.seconds, output.pages) == (0.25, 12, None)
+
+
+def test_a_misspelt_field_of_a_question_is_refused():
+    row = {"id": "a", "question": "q", "answer": "a", "documents": "d", "pdf": "d.pdf", "notes": "", "answers": ""}
+    assert userfiles.validate(row, Row, "file").id == "a"
+    with pytest.raises(InputError, match="Write `match_stale`"):
+        userfiles.validate(row | {"match_stales": ["30"]}, Row, "file")
+
+
+def test_a_blocker_with_a_stray_space_still_blocks():
+    assert Assertion(id="a", type="text_presence", severity="blocker ").severity == "blocker"
+
+
+def test_a_forged_dataset_keeps_its_caveat_when_an_editor_saves_its_log(tmp_path):
+    (tmp_path / "forge.json").write_text(json.dumps({"forged_by": "parsefleet"}), "utf-8-sig")
+    assert [caveat.arm for caveat in provenance(FolderFiles(str(tmp_path)), "tagged")[1]] == ["strike"]
+
+
+def test_a_csv_from_excel_keeps_its_euro_signs():
+    assert as_text("csv", "Café;“5 €”".encode("cp1252")) == "Café;“5 €”"

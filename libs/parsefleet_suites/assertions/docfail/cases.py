@@ -11,6 +11,7 @@ from parsefleet import userfiles
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import InputError, many_problems
 from parsefleet.extracted import Json
+from parsefleet.yaml_loader import Keys
 from parsefleet_suites.assertions.checks import Check
 from parsefleet_suites.assertions.docfail import params
 from parsefleet_suites.assertions.docfail.rules import RULES
@@ -44,7 +45,7 @@ class _Written(pydantic.BaseModel, extra="ignore", coerce_numbers_to_str=True):
 class Assertion(_Written):
     id: Annotated[str, pydantic.Field(min_length=1)]
     type: str
-    severity: str = "major"
+    severity: Annotated[str, pydantic.AfterValidator(str.strip)] = "major"
     description: str = ""
     tags: Annotated[list[str], pydantic.BeforeValidator(userfiles.as_list)] = []
     params: dict[str, Any] = {}
@@ -114,7 +115,7 @@ def read_value(data: bytes, name: str) -> Json:
     """YAML if the name says so. Its dates become text."""
     if not name.lower().endswith(_YAML):
         return userfiles.parse_json(data, name)
-    return userfiles.yaml_as_json(data, name, _TEXTS)
+    return userfiles.yaml_as_json(data, name, Keys(_TEXTS))
 
 
 def _paths(files: DatasetFiles, hosted_safe: bool) -> list[str]:

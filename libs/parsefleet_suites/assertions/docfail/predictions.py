@@ -11,7 +11,7 @@ from parsefleet.v1.records_pb2 import Block
 from parsefleet_suites.assertions.checks import Transcript
 from parsefleet_suites.assertions.docfail.cases import read_value
 from parsefleet_suites.assertions.work import transcript_of
-from parsefleet_suites.outputs import amount, find_outputs, read_markdown
+from parsefleet_suites.outputs import find_outputs, read_markdown, stated_amount
 from parsefleet_suites.suite import Output
 
 
@@ -86,5 +86,5 @@ def _output(prediction: Prediction) -> Output:
     if not prediction.markdown.strip():
         crashed = bool(metadata.get("returncode")) or last.get("outcome") == "error"
         failure = ("failed", "Its metadata says that it failed.") if crashed else ("empty_output", "It is empty.")
-    seconds = amount(metadata.get("elapsed_seconds")) or (amount(last.get("elapsed_ms")) or 0) / 1000
+    seconds = stated_amount(metadata.get("elapsed_seconds")) or (stated_amount(last.get("elapsed_ms")) or 0) / 1000
     return Output(prediction.markdown, failure, seconds or None, blocks=prediction.blocks)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from parsefleet.datasets import DatasetFiles
+from parsefleet.datasets.files import by_lower_ending
 from parsefleet.errors import InputError
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet_suites.assertions.work import Work
@@ -17,8 +18,8 @@ _MOST_REPEATS = 100
 def read_outputs(files: DatasetFiles, name: str, pages: Sequence[str]) -> dict[str, list[Output]]:
     require_folder(files)
     repeats = defaultdict(list)
-    for path in files.paths():
-        if named := re.fullmatch(r"(.+)_repeat(\d+)\.md", path):
+    for plain, path in by_lower_ending(files.paths()).items():
+        if named := re.fullmatch(r"(.+)_repeat(\d+)\.md", plain):
             repeats[named[1]].append((int(named[2]), path))
     for folder in ("", f"{name}/"):
         if found := {page: sorted(repeats[folder + page]) for page in pages if repeats[folder + page]}:
