@@ -3,7 +3,7 @@
 import contextlib
 import io
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from parsefleet.errors import DocumentError
@@ -134,6 +134,7 @@ ELEMENTS = st.recursive(
     ),
     ELEMENTS,
 )
+@example(ROW.format("", CELL.format("@")), f'<w:gridSpan w:val="{"9" * 5000}"/>')
 def test_any_xml_is_read_or_refused(place, xml):
     data = docx(place.replace("@", xml) + "<w:p/>", NUMBERING)
     for read in (oracle, word_text):

@@ -33,6 +33,12 @@ def child(element: Element | None, *path: str) -> Element | None:
     return None if element is None else element.find("/".join(f"{{*}}{step}" for step in path))
 
 
+def column_count(element: Element | None) -> int:
+    """Of a `gridSpan` or a `gridBefore`. Word allows 63 columns, so a longer number is damage."""
+    count = attribute(element) or ""
+    return int(count) if count.isdecimal() and len(count) <= 2 else 0
+
+
 def add(parent: Element, name: str, **attributes: str) -> Element:
     """A new last child, in its parent's namespace."""
     namespace = str(parent.tag).removesuffix(name_of(parent))

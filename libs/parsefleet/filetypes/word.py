@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from parsefleet.filetypes.package import Element, Package, attribute, child, name_of
+from parsefleet.filetypes.package import Element, Package, child, column_count, name_of
 
 _REMOVED = ("del", "moveFrom")
 # A fallback repeats the text box beside it, and the properties of a paragraph list tab stops, which are no tabs.
@@ -40,15 +40,10 @@ def _text(element: Element) -> str:
 
 def _cells(row: Element) -> Iterator[str]:
     """With blanks for the columns that a cell spans or the row skips, so that each value stays under its heading."""
-    yield from [""] * _columns(child(row, "trPr", "gridBefore"))
+    yield from [""] * column_count(child(row, "trPr", "gridBefore"))
     for cell in row:
         if name_of(cell) == "tc":
             yield " ".join(_text(cell).split()) if child(cell, "tcPr", "cellDel") is None else ""
-            yield from [""] * (_columns(child(cell, "tcPr", "gridSpan")) - 1)
+            yield from [""] * (column_count(child(cell, "tcPr", "gridSpan")) - 1)
         else:
             yield from _cells(cell)  # A content control can wrap cells.
-
-
-def _columns(element: Element | None) -> int:
-    count = attribute(element) or ""
-    return int(count) if count.isdecimal() and len(count) <= 2 else 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count, groupby
 
 from parsefleet.errors import DocumentError
-from parsefleet.filetypes.package import Element, Package, attribute, child, name_of
+from parsefleet.filetypes.package import Element, Package, attribute, child, column_count, name_of
 from parsefleet.markup.words import visible
 from parsefleet_suites.redline.forge.redline import Block, Mark, Paragraph, Piece, Redline, Role, Table, paragraphs
 from parsefleet_suites.redline.forge.styles import Styles
@@ -88,8 +88,7 @@ class _Reader:
             for cell, in_cell in _unwrapped(row, in_row, ("tc",)):
                 removed = row_removed or child(cell, "tcPr", "cellDel") is not None
                 cells.append(self.blocks(cell, in_cell.entering("del") if removed else in_cell))
-                span = attribute(child(cell, "tcPr", "gridSpan")) or ""
-                cells += [[] for _ in range(min(int(span), 64) - 1 if span.isdecimal() else 0)]
+                cells += [[] for _ in range(column_count(child(cell, "tcPr", "gridSpan")) - 1)]
             rows.append(cells)
         return Table(rows)
 
