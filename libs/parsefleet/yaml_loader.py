@@ -42,6 +42,7 @@ class Loader(yaml.SafeLoader):
         if isinstance(index, yaml.ScalarNode):
             self._path.append(index.value)
         node = super().compose_node(parent, index)
+        mark = event.start_mark
         if not isinstance(event, yaml.AliasEvent):
             self._count(1, len(event.value) if isinstance(event, yaml.ScalarEvent) else 0)
             if event.anchor:
@@ -49,7 +50,7 @@ class Loader(yaml.SafeLoader):
         elif node in self._anchored:
             self._count(*self._anchored[node])
         else:
-            raise yaml.MarkedYAMLError(problem="an anchor is used within itself", problem_mark=event.start_mark)
+            raise yaml.MarkedYAMLError(problem="an anchor is used within itself", problem_mark=mark)
         if isinstance(node, yaml.MappingNode):
             _require_unique_keys(node)
         elif isinstance(node, yaml.SequenceNode):  # A copy, since its anchor may stand under another kind of key.

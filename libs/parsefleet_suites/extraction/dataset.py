@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import pydantic
@@ -12,6 +12,7 @@ from parsefleet.datasets import DatasetFiles
 from parsefleet.datasets.files import by_lower_ending
 from parsefleet.errors import InputError, many_problems
 from parsefleet.units import SOURCE
+from parsefleet_suites.extraction.graders.limits import levels
 from parsefleet_suites.intake import smoke_subset
 from parsefleet_suites.suite import Listing, MissingSplitError, WantedFile
 
@@ -81,6 +82,8 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
         if not found:
             raise MissingSplitError(f"{files.location} has labels, but none of their documents. Add them.")
     chosen = smoke_subset(found, lambda one: one[0].id) if smoke else found
+    if problems := [problem for _, roles in chosen for problem in _misspelt_types(files, roles[SCHEMA])]:
+        raise many_problems(f"The dataset {files.location}", list(dict.fromkeys(problems)))
     wanted = [_wanted(entry, role, path, files) for entry, roles in chosen for role, path in roles.items()]
     return Listing(
         cases=[entry.model_dump() for entry, _ in chosen],
@@ -92,6 +95,18 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
             if split == "all"
         ],
     )
+
+
+def _misspelt_types(files: DatasetFiles, path: str) -> Iterator[str]:
+    """Some vendors write OBJECT. The graders would take all that it holds for one value."""
+    try:
+        schema = userfiles.parse_json(files.read(path), files.name(path))
+    except InputError:
+        return  # It is named later, with the faults of the other files.
+    for node in (node for level in levels(schema) for node in level if isinstance(node, dict)):
+        for kind, holder in (("object", "properties"), ("array", "items")):
+            if holder in node and node.get("type") != kind and str(node.get("type")).strip(" .").lower() == kind:
+                yield f"{files.name(path)}: {node['type']!r} is no type of JSON Schema. Write {kind!r}."
 
 
 def _wanted(entry: Entry, role: str, path: str, files: DatasetFiles) -> WantedFile:

@@ -12,7 +12,8 @@ from parsefleet.errors import InputError
 from parsefleet.filetypes.texts import as_text
 from parsefleet_gateway.vendors.config import read_config
 from parsefleet_jobs.spec import load_spec
-from parsefleet_suites.assertions.docfail.cases import Assertion
+from parsefleet_suites.assertions.docfail.cases import Assertion, read_cases
+from parsefleet_suites.assertions.docfail.slips import slips
 from parsefleet_suites.assertions.olmocr import outputs as olmocr
 from parsefleet_suites.extraction import dataset, envelopes
 from parsefleet_suites.lab import replays
@@ -111,6 +112,13 @@ def test_an_ending_in_capitals_hides_no_file(tmp_path):
         assert read(files, "ours", ["a"])["a"][0].text
 
 
+def test_a_schemas_type_in_capitals_is_refused(tmp_path):
+    invoices.in_docubench_layout(tmp_path, ["a.txt"])
+    (tmp_path / "schemas/a.json").write_text(json.dumps(invoices.SCHEMA).replace("array", "ARRAY"))
+    with pytest.raises(InputError, match="'ARRAY' is no type of JSON Schema"):
+        dataset.load(FolderFiles(str(tmp_path)), "all", smoke=False)
+
+
 def test_a_cost_and_a_time_in_quotes_count(tmp_path):
     invoices.write_json(tmp_path / "a.json", {"data": {"a": 1}, "cost": "0.25", "time_sec": "12", "num_pages": "1,200"})
     [output] = envelopes.read_outputs(FolderFiles(str(tmp_path)), "ours", ["a"])["a"]
@@ -126,6 +134,13 @@ def test_a_misspelt_field_of_a_question_is_refused():
 
 def test_a_blocker_with_a_stray_space_still_blocks():
     assert Assertion(id="a", type="text_presence", severity="blocker ").severity == "blocker"
+
+
+def test_a_page_number_that_a_spreadsheet_gave_a_point_is_pointed_out(tmp_path):
+    check = {"id": "a", "type": "no_page_number", "params": {"page": 7.0}}
+    invoices.write_json(tmp_path / "cases.json", [{"case_id": "a", "assertions": [check]}])
+    [slip] = slips(read_cases(FolderFiles(str(tmp_path)), hosted_safe=False).cases[0])
+    assert "Write 7," in slip
 
 
 def test_a_forged_dataset_keeps_its_caveat_when_an_editor_saves_its_log(tmp_path):

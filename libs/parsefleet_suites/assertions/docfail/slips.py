@@ -25,6 +25,8 @@ def _in_assertion(one: Assertion, keys: Collection[str]) -> Iterator[str]:
     yield from _misspelt(keys, Assertion.model_fields)
     yield from _misspelt([one.severity.lower()], SEVERITIES)
     yield from _astray(keys, [key for key in known if key not in one.params], "params")
+    if one.type == "no_page_number" and isinstance(page := one.params.get("page"), float) and page.is_integer():
+        yield f"`page` looks for a line that reads {page}. Write {int(page)}, or put it in quotes."
     if one.type == "table_shape" and one.params.keys().isdisjoint(("row_count", "col_count")):
         unknown = (key for key in one.params if key not in known)
         yield from (f"`{key}` has no effect, so any table passes. {userfiles.suggest(key, known)}" for key in unknown)
