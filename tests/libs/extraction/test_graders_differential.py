@@ -92,6 +92,6 @@ def test_rows_wider_than_a_byte_can_count(grader, monkeypatch):
 @pytest.mark.parametrize("grader", GRADERS)
 def test_too_much_work_fails_the_document(grader, monkeypatch):
     monkeypatch.setattr(limits, "MAX_STEPS", 500)
-    with pytest.raises(DocumentError) as raised:
+    with pytest.raises(DocumentError, match="in 500 steps") as raised:
         GRADERS[grader](*make("all-unrelated", 40))
     assert raised.value.reason == "too_many_rows"
