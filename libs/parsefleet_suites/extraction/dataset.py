@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import pydantic
 
 from parsefleet import filetypes, userfiles
 from parsefleet.datasets import DatasetFiles
+from parsefleet.datasets.files import by_lower_ending
 from parsefleet.errors import InputError, many_problems
 from parsefleet.units import SOURCE
+from parsefleet_suites.extraction.graders.limits import levels
 from parsefleet_suites.intake import smoke_subset
 from parsefleet_suites.suite import Listing, MissingSplitError, WantedFile
 
@@ -80,6 +82,8 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
         if not found:
             raise MissingSplitError(f"{files.location} has labels, but none of their documents. Add them.")
     chosen = smoke_subset(found, lambda one: one[0].id) if smoke else found
+    if problems := [problem for _, roles in chosen for problem in _misspelt_types(files, roles[SCHEMA])]:
+        raise many_problems(f"The dataset {files.location}", list(dict.fromkeys(problems)))
     wanted = [_wanted(entry, role, path, files) for entry, roles in chosen for role, path in roles.items()]
     return Listing(
         cases=[entry.model_dump() for entry, _ in chosen],
@@ -93,6 +97,18 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
     )
 
 
+def _misspelt_types(files: DatasetFiles, path: str) -> Iterator[str]:
+    """Some vendors write OBJECT. The graders would take all that it holds for one value."""
+    try:
+        schema = userfiles.parse_json(files.read(path), files.name(path))
+    except InputError:
+        return  # It is named later, with the faults of the other files.
+    for node in (node for level in levels(schema) for node in level if isinstance(node, dict)):
+        for kind, holder in (("object", "properties"), ("array", "items")):
+            if holder in node and node.get("type") != kind and str(node.get("type")).strip(" .").lower() == kind:
+                yield f"{files.name(path)}: {node['type']!r} is no type of JSON Schema. Write {kind!r}."
+
+
 def _wanted(entry: Entry, role: str, path: str, files: DatasetFiles) -> WantedFile:
     if role == SOURCE:
         return WantedFile(entry.id, role, path, "document", files.location, filetypes.file_type_of(path) or "")
@@ -104,7 +120,7 @@ def _docubench(files: DatasetFiles, paths: Sequence[str], problems: list[str]) -
     for path in paths:
         folder, _, name = path.partition("/")
         by_stem[folder, name.rpartition(".")[0]].append(path)
-    sources, found = _sources(files, problems), []
+    sources, found = _sources(files, by_lower_ending(paths).get(_SOURCES), problems), []
     for id_ in sorted(stem for folder, stem in by_stem if folder == "labels" and "/" not in stem):
         labels, schemas = (list(filter(_is_json, by_stem[folder, id_])) for folder in ("labels", "schemas"))
         if not labels:
@@ -139,10 +155,12 @@ def _docubench(files: DatasetFiles, paths: Sequence[str], problems: list[str]) -
 
 
 def _longextract(files: DatasetFiles, paths: Sequence[str], problems: list[str]) -> list[_Found]:
-    present, found = set(paths), []
+    present, found = by_lower_ending(paths), []
     names = {SOURCE: ("document.pdf",), SCHEMA: _SCHEMAS, LABEL: _ANSWERS, GUIDELINES: ("guidelines.txt",)}
     for slug in sorted({path.rpartition("/")[0] for path in paths if path.count("/") == 1}):
-        there = {role: [path for name in each if (path := f"{slug}/{name}") in present] for role, each in names.items()}
+        there = {
+            role: [path for name in each if (path := present.get(f"{slug}/{name}"))] for role, each in names.items()
+        }
         roles = {role: each[0] for role, each in there.items() if each}
         if SCHEMA in roles and LABEL in roles:
             found.append((Entry(id=slug, file_type=filetypes.PDF, wrapped=True), roles))
@@ -152,9 +170,11 @@ def _longextract(files: DatasetFiles, paths: Sequence[str], problems: list[str])
     return found
 
 
-def _sources(files: DatasetFiles, problems: list[str]) -> dict[str, _Source]:
-    name, data = files.name(_SOURCES), files.read_optional(_SOURCES)
-    listed = [] if data is None else userfiles.parse_json(data, name)
+def _sources(files: DatasetFiles, path: str | None, problems: list[str]) -> dict[str, _Source]:
+    if path is None:
+        return {}
+    name = files.name(path)
+    listed = userfiles.parse_json(files.read(path), name)
     if not isinstance(listed, list):
         raise InputError(f"{name} must be a list, with an object for each document.")
     sources: dict[str, _Source] = {}
