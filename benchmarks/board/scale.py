@@ -6,6 +6,7 @@ import statistics
 import sys
 
 from benchmarks.board.fleet import PUBLISHED, SERVICES, Cost, Fleet, answers_of, fleet
+from parsefleet.store import layout, open_store
 
 _PATH = ("driver", "reader", "judge", "scorer")
 _SAMPLES = (100, 1_100)
@@ -24,6 +25,20 @@ def measure_run(bench: Fleet, share: float) -> tuple[dict[str, Cost], int]:
             f"  {name:8} {1000 * cost.cpu_seconds / answers:6.2f} ms of CPU an answer, {cost.peak_mb:4.0f} MB at most"
         )
     return costs, answers
+
+
+def measure_command(bench: Fleet, title: str, *command: object) -> None:
+    services = [bench.serve(name)[0] for name in SERVICES]  # New ones, which remember nothing.
+    cost = bench.start(*command).wait()
+    peak = max(one.peak_mb for one in (cost, *(service.wait(stop=True) for service in services)))
+    print(f"{title}: {cost.seconds:.1f} s, {peak:.0f} MB at most")
+
+
+def delete_copies(bench: Fleet, run_id: str) -> None:
+    os.environ.update(bench.environment)
+    store = open_store(bench.environment["PARSEFLEET_STORE"])
+    for key in store.keys(f"{layout.run(run_id)}{layout.CACHE}/"):
+        store.delete(key)
 
 
 def yardstick_ms(bench: Fleet, kind: str, python: str) -> float:
@@ -46,11 +61,11 @@ def main() -> None:
         longer = large["driver"].seconds / small["driver"].seconds
         print(f"{many / few:.1f} times the answers took {longer:.2f} times as long")
         run_id = f"share-{round(arguments.share, 3):g}"
-        for title, command in (("Resume", ("run", "--run-id", run_id)), ("Report", ("report", run_id))):
-            services = [bench.serve(name)[0] for name in SERVICES]  # New ones, which remember nothing.
-            cost = bench.start(*command).wait()
-            peak = max(one.peak_mb for one in (cost, *(service.wait(stop=True) for service in services)))
-            print(f"{title}: {cost.seconds:.1f} s, {peak:.0f} MB at most")
+        measure_command(bench, "Resume", "run", "--run-id", run_id)
+        measure_command(bench, "Report", "report", run_id)
+        measure_command(bench, "Explorer", "report", run_id, "--out", bench.folder / "explorer.html")
+        delete_copies(bench, run_id)
+        measure_command(bench, "Report, with the run's copies deleted", "report", run_id)
         ours = 1000 * sum(large[name].cpu_seconds for name in _PATH) / many
         print(f"The whole path: {ours:.2f} ms of CPU an answer")
         for kind in ("openai", "inspect"):

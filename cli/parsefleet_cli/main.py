@@ -1,6 +1,7 @@
 """The entry point: settings in, exit code out."""
 
 import contextlib
+import ctypes
 import io
 import os
 import re
@@ -12,6 +13,7 @@ from parsefleet.errors import InputError, ParsefleetError
 
 _TERMINATION_LOG = Path("/dev/termination-log")
 _TERMINATION_BYTES = 4096
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def main() -> None:
@@ -20,6 +22,7 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its errors reach people through our own messages.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # Workers are spawned, never forked.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Work is spread over processes. Idle threads only spin.
+    _share_one_heap()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
@@ -33,6 +36,13 @@ def main() -> None:
     except Exception:
         traceback.print_exc()
         sys.exit(os.EX_SOFTWARE)  # Python's own 1 would pass for a check that failed.
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread its own, and what one thread has freed is of no use to the next."""
+    if sys.platform == "linux" and "MALLOC_ARENA_MAX" not in os.environ:
+        with contextlib.suppress(AttributeError):  # musl has no such call.
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _tell_kubernetes(message: str) -> None:

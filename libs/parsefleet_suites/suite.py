@@ -95,7 +95,7 @@ class About:
 class LazyList:
     """Stands for a long list among a case's `fields`. Its items are made only as they are read."""
 
-    make: Callable[[Any], Any]
+    make: Callable[[Any], Any] = field(compare=False)
     sources: Sequence[Any]
 
     def __iter__(self) -> Iterator[Any]:
