@@ -9,6 +9,7 @@ from pathlib import Path
 
 from parsefleet import limits, userfiles
 from parsefleet.errors import InputError, many_problems
+from parsefleet.phrases import suggest
 from parsefleet.records.kinds import BUCKETS
 from parsefleet.spreadsheets import as_cell
 from parsefleet.v1.records_pb2 import Bucket
@@ -62,7 +63,7 @@ def read_labels(path: Path) -> tuple["dict[str, Bucket.ValueType]", int]:
         elif label in BUCKETS:
             labels[id_] = BUCKETS[label]
         elif label:
-            problems.append(f"{path}, {where}: {label[:40]!r} is not a label. {userfiles.suggest(label, BUCKETS)}")
+            problems.append(f"{path}, {where}: {label[:40]!r} is not a label. {suggest(label, BUCKETS)}")
     if problems or not labels:
         raise many_problems(str(path), problems or [f"{path} has no label yet. {INSTRUCTIONS}"])
     return labels, len(first_at) - len(labels)

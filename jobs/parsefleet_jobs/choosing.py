@@ -6,9 +6,9 @@ from enum import Enum
 from parsefleet import identity
 from parsefleet.errors import InputError
 from parsefleet.hosts import destinations_of, forbidden
+from parsefleet.phrases import suggest
 from parsefleet.progress import Progress
 from parsefleet.units import SOURCE
-from parsefleet.userfiles import suggest
 from parsefleet.v1.catalog_pb2 import SELECTION_DEFAULT, Arm
 from parsefleet.v1.run_pb2 import Dataset
 from parsefleet_suites import Suite

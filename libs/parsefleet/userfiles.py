@@ -1,10 +1,9 @@
 """Reads the files that people write, as their editors save them, and says where a fault lies."""
 
 import codecs
-import difflib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +13,7 @@ import yaml
 from parsefleet import limits
 from parsefleet.errors import DocumentError, InputError, NotFoundError, many_problems
 from parsefleet.extracted import read_json
+from parsefleet.phrases import suggest
 from parsefleet.yaml_loader import Keys, Loader
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
@@ -150,12 +150,6 @@ def explain(error: pydantic.ValidationError, shape: type[pydantic.BaseModel]) ->
         else:
             message = fault["msg"].removeprefix("Value error, ").rstrip(".")
             yield f"`{field}`: {message}." if field else f"{message}."
-
-
-def suggest(wrong: str, known: Iterable[str]) -> str:
-    names = list(known)
-    close = difflib.get_close_matches(wrong.lower(), names, n=1)
-    return (f"Did you mean {close[0]}? " if close else "") + f"Choose from: {', '.join(names)}."
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -70,13 +70,9 @@ class Loader(yaml.SafeLoader):
             raise _fault(node, "` #` starts a comment, and cuts this value short. Put the value in quotes")
         if is_text and isinstance(parent, yaml.SequenceNode) and _THOUSANDS.match(self._text, end):
             raise _fault(node, "a comma cuts a number in two. Put the value in quotes, or a space after the comma")
-        if (
-            (kind != "merge" if is_key else is_text and kind != "null")
-            or kind == "timestamp"
-            or (
-                kind in ("int", "float") and _OCTAL_OR_BASE_60.fullmatch(node.value)
-            )  # Else 010 is 8, and 12:30 is 750.
-        ):
+        is_meant_as_text = kind != "merge" if is_key else is_text and kind != "null"
+        is_odd_number = kind in ("int", "float") and _OCTAL_OR_BASE_60.fullmatch(node.value)  # 010 would be 8.
+        if is_meant_as_text or is_odd_number or kind == "timestamp":
             return yaml.ScalarNode(self.DEFAULT_SCALAR_TAG, node.value, node.start_mark, node.end_mark)
         is_a_word = kind == "bool" and node.value.lower() not in ("true", "false")
         if is_a_word and any(key in self._keys.untyped for key in self._path):

@@ -13,6 +13,7 @@ from parsefleet.datasets.files import FolderFiles, not_a_folder
 from parsefleet.errors import DocumentError, InputError, NotFoundError, many_problems
 from parsefleet.filetypes import PDF
 from parsefleet.pdf.document import single_page
+from parsefleet.phrases import suggest
 from parsefleet.progress import Progress
 from parsefleet.records.runs import Case
 from parsefleet.v1.run_pb2 import Dataset, Document
@@ -77,7 +78,7 @@ def take_in(
 
 def require_split(suite: Suite, split: str) -> None:
     if split not in suite.splits:
-        raise InputError(f"The suite {suite.name} has no split {split!r}. {userfiles.suggest(split, suite.splits)}")
+        raise InputError(f"The suite {suite.name} has no split {split!r}. {suggest(split, suite.splits)}")
 
 
 def smoke_subset(cases: Iterable[Listed], id_of: Callable[[Listed], str]) -> list[Listed]:

@@ -8,10 +8,10 @@ import httpx
 from parsefleet import telemetry
 from parsefleet.errors import DocumentError, InputError, UnavailableError
 from parsefleet.hosts import destinations_of, forbidden
+from parsefleet.phrases import suggest
 from parsefleet.records.kinds import PARSES, free_attempt
 from parsefleet.records.recorder import Batch, Recorder
 from parsefleet.store import Store, layout
-from parsefleet.userfiles import suggest
 from parsefleet.v1 import gateway_pb2_grpc
 from parsefleet.v1.gateway_pb2 import (
     ExtractRequest,

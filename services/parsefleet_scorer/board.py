@@ -8,10 +8,10 @@ from typing import Any
 from parsefleet.errors import InputError
 from parsefleet.money.prices import arm_prices
 from parsefleet.money.spend import Spend
+from parsefleet.phrases import suggest
 from parsefleet.records import codec
 from parsefleet.records.runs import SINGLE_PARSE, Run, RunRecords, read_run, read_state, status_name
 from parsefleet.store import Store
-from parsefleet.userfiles import suggest
 from parsefleet.v1.catalog_pb2 import ArmPrice
 from parsefleet.v1.run_pb2 import Manifest, RunState
 from parsefleet_scorer.efforts import cost_notices, effort_columns

@@ -7,6 +7,7 @@ from parsefleet import userfiles
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import DocumentError, InputError
 from parsefleet.extracted import Json, as_object, read_json, write_json
+from parsefleet.phrases import suggest
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet.v1.records_pb2 import ParseRecord
@@ -93,7 +94,7 @@ def _failure(kind: Json, message: Json) -> tuple[str, str]:
 def export(run: Run, records: RunRecords, layout: str) -> Iterator[tuple[str, str]]:
     work, layout = Work(run), layout or run.manifest.suite
     if layout not in LAYOUTS:
-        raise InputError(f"There is no layout {layout!r}. {userfiles.suggest(layout, LAYOUTS)}")
+        raise InputError(f"There is no layout {layout!r}. {suggest(layout, LAYOUTS)}")
     attempts = Counter(record.id for record in records.parse_attempts)
     for arm in run.manifest.arms:
         for name, document, record, usd in exportable(arm, work.of(arm), records):

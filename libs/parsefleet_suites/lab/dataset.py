@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from parsefleet import lab_input
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import InputError, many_problems
+from parsefleet.phrases import listed
 from parsefleet.units import SOURCE
 from parsefleet.v1.run_pb2 import Caveat
 from parsefleet_suites.intake import smoke_subset
@@ -86,13 +87,13 @@ def _gaps(cases: Sequence[LabCase], fixtures: Fixtures, audit: Audit) -> list[st
     if audit.missing:
         gaps.append(
             f"Of the pinned fixtures, {audit.good:,} are good and {len(audit.missing):,} missing: "
-            f"{_some(audit.missing)}. Add what is missing."
+            f"{listed(audit.missing, _NAMED)}. Add what is missing."
         )
     named = {path: case.id for case in reversed(cases) for path in case.input.paths().values()}
     lacking = [path for path in sorted(named) if not fixtures.packed(path) and path not in audit.missing]
     if lacking:
-        listed = _some([f"{path} (case {named[path]})" for path in lacking])
-        gaps.append(f"Cases name files that are missing: {listed}. Add them, or mend the paths.")
+        some = listed([f"{path} (case {named[path]})" for path in lacking], _NAMED)
+        gaps.append(f"Cases name files that are missing: {some}. Add them, or mend the paths.")
     return gaps
 
 
@@ -112,7 +113,3 @@ def _flaws(cases: Sequence[LabCase]) -> list[str]:
             elif not fits and value is not None:
                 flaws.append(f"Case {case.id}: its `expected_value` does not fit its schema. Mend one of them.")
     return flaws
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")

@@ -9,6 +9,7 @@ import pydantic
 
 from parsefleet import userfiles
 from parsefleet.errors import many_problems
+from parsefleet.phrases import suggest
 from parsefleet.yaml_loader import Keys
 from parsefleet_suites.lab.cases import LANES, LabCase, Metadata
 from parsefleet_suites.lab.expectations import LISTS_OF_TEXT
@@ -69,7 +70,7 @@ def _case(written: object, where: str, problems: list[str]) -> LabCase | None:
     metadata = _checked(entry.metadata, Metadata, f"{where}, metadata", problems)
     lane = str(entry.input.get("lane", ""))
     if lane not in LANES:
-        problems.append(f"{where}, input: `lane` names no lane. {userfiles.suggest(lane, LANES)}")
+        problems.append(f"{where}, input: `lane` names no lane. {suggest(lane, LANES)}")
         return None
     if entry.input.get("case_id", entry.id) != entry.id:
         problems.append(f"{where}, input: `case_id` differs from the case's id. Make it {entry.id}.")

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from parsefleet import userfiles
 from parsefleet.errors import DocumentError, InputError
+from parsefleet.phrases import suggest
 from parsefleet.records.kinds import is_result, succeeded
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.units import SOURCE, ParseUnit, Unit, repeats_of
@@ -54,9 +54,7 @@ def review(run: Run) -> list[str]:
     work, notices = Work(run), []
     for arm in run.manifest.arms:
         if unknown := [name for name in lanes_of(arm) if name not in LANES]:
-            raise InputError(
-                f"{arm.name} claims {unknown[0]!r}, which is no lane. {userfiles.suggest(unknown[0], LANES)}"
-            )
+            raise InputError(f"{arm.name} claims {unknown[0]!r}, which is no lane. {suggest(unknown[0], LANES)}")
         _require_equal_trials(arm, work)
     if not any(case.lane in lanes_of(arm) for arm in run.manifest.arms for case in work.cases):
         raise InputError("No arm claims a lane that these cases are in. Add one to an arm's `lanes`.")

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from parsefleet import userfiles
 from parsefleet.errors import InputError
 from parsefleet.extracted import Json, read_json, write_json
+from parsefleet.phrases import suggest
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.units import repeats_of
 from parsefleet.v1.catalog_pb2 import Arm
@@ -55,7 +55,7 @@ def _source_manifest(work: Work, records: RunRecords, layout: str) -> SourceMani
     """If the run is to be written as a hosted-safe submission."""
     run = work.manifest
     if layout and layout not in _LAYOUTS:
-        raise InputError(f"There is no layout {layout!r}. {userfiles.suggest(layout, _LAYOUTS)}")
+        raise InputError(f"There is no layout {layout!r}. {suggest(layout, _LAYOUTS)}")
     whole = run.split == HOSTED_SAFE and not run.smoke
     if layout == HOSTED_SAFE and not whole:
         raise InputError(f"A hosted-safe submission takes a run with --split {HOSTED_SAFE}, and without --smoke.")

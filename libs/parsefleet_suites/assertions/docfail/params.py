@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from parsefleet import userfiles
 from parsefleet.pdf.page import Box
+from parsefleet.phrases import suggest
 from parsefleet_suites.assertions.checks import Check, Params
 
 
@@ -110,7 +110,7 @@ TYPES = tuple(_PARAMS)
 
 def problems(check_type: str, params: Params) -> list[str]:
     if check_type not in _PARAMS:
-        return [f"`{check_type}` is not a type of assertion. {userfiles.suggest(check_type, TYPES)}"]
+        return [f"`{check_type}` is not a type of assertion. {suggest(check_type, TYPES)}"]
     found = []
     for name, param in _used(check_type, params).items():
         if params.get(name) is not None:

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Collection, Iterator
 
-from parsefleet import userfiles
+from parsefleet.phrases import suggest
 from parsefleet_suites.assertions.docfail import params
 from parsefleet_suites.assertions.docfail.cases import SEVERITIES, Assertion, Case, Found, Source
 
@@ -29,7 +29,7 @@ def _in_assertion(one: Assertion, keys: Collection[str]) -> Iterator[str]:
         yield f"`page` looks for a line that reads {page}. Write {int(page)}, or put it in quotes."
     if one.type == "table_shape" and one.params.keys().isdisjoint(("row_count", "col_count")):
         unknown = (key for key in one.params if key not in known)
-        yield from (f"`{key}` has no effect, so any table passes. {userfiles.suggest(key, known)}" for key in unknown)
+        yield from (f"`{key}` has no effect, so any table passes. {suggest(key, known)}" for key in unknown)
     else:
         yield from _misspelt(one.params, known)
 

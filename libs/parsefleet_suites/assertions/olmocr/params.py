@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self, TypeVar
 import pydantic
 
 from parsefleet import userfiles
+from parsefleet.phrases import suggest
 from parsefleet_suites.assertions.checks import Params
 from parsefleet_suites.assertions.olmocr.text import normalise
 
@@ -127,7 +128,7 @@ def read(shape: type[Shape], params: Params) -> Shape:
 
 def problems(kind: str, params: Params) -> list[str]:
     if kind not in SHAPES:
-        return [f"`{kind}` is not a type of test. {userfiles.suggest(kind, SHAPES)}"]
+        return [f"`{kind}` is not a type of test. {suggest(kind, SHAPES)}"]
     try:
         read(SHAPES[kind], params)
     except pydantic.ValidationError as error:

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-from parsefleet import userfiles
 from parsefleet.errors import InputError
 from parsefleet.pdf.scan import QUALITIES, scanned_copy
+from parsefleet.phrases import suggest
 from parsefleet.progress import Progress
 from parsefleet.workers import Workers
 from parsefleet_suites.redline.dataset import ROWS_PATH, Row
@@ -23,7 +23,7 @@ class Scans:
 
     def __post_init__(self) -> None:
         if self.quality not in QUALITIES:
-            raise InputError(f"There is no scan quality {self.quality!r}. {userfiles.suggest(self.quality, QUALITIES)}")
+            raise InputError(f"There is no scan quality {self.quality!r}. {suggest(self.quality, QUALITIES)}")
 
     def of(self, document: str, pdf: bytes, workers: Workers) -> bytes:
         """Each document gets its own skew and noise, whatever others are forged with it."""
