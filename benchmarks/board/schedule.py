@@ -14,7 +14,7 @@ LIMITS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--speed-up", type=float, default=12, help="What the published times are divided by.")
+    parser.add_argument("--speed-up", type=float, default=6, help="What the published times are divided by.")
     parser.add_argument("--share", type=float, default=1, help="Of the board.")
     arguments = parser.parse_args()
     with fleet(1 / arguments.speed_up, LIMITS) as bench:
