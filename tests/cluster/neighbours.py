@@ -4,16 +4,12 @@ import yaml
 
 from tests.support.needs import ROOT
 
-_STANDIN_FILES = (
-    "cluster/standins.py",
-    "support/samples.py",
-    "support/standin.py",
-    "support/model_standin.py",
-    "support/vendors/base.py",
-    "support/vendors/extractors.py",
-    "support/vendors/invented.py",
-    "support/vendors/parsers.py",
-)
+# No __init__.py, which would import every vendor's stand-in.
+_STANDIN_FILES = [
+    str(path.relative_to(ROOT / "tests"))
+    for pattern in ("cluster/standins.py", "support/[a-z]*.py", "support/vendors/[a-z]*.py")
+    for path in sorted((ROOT / "tests").glob(pattern))
+]
 
 
 def named(kind, name, api="v1", **fields):
