@@ -10,6 +10,7 @@ from parsefleet.store import layout, open_store
 
 _PATH = ("driver", "reader", "judge", "scorer")
 _SAMPLES = (100, 1_100)
+_YARDSTICKS = ("openai", "inspect")
 
 
 def measure_run(bench: Fleet, share: float) -> tuple[dict[str, Cost], int]:
@@ -57,20 +58,24 @@ def main() -> None:
     python = os.environ.get("INSPECT_PYTHON") or sys.exit("Set INSPECT_PYTHON to a Python that has inspect-ai.")
     with fleet() as bench:
         bench.serve_model(0)
-        (small, few), (large, many) = (measure_run(bench, round(arguments.share / part, 3)) for part in (10, 1))
+        small, few = measure_run(bench, round(arguments.share / 10, 3))
+        # On both sides of the run, since a shared machine's speed drifts.
+        before = {kind: yardstick_ms(bench, kind, python) for kind in _YARDSTICKS}
+        large, many = measure_run(bench, round(arguments.share, 3))
+        after = {kind: yardstick_ms(bench, kind, python) for kind in _YARDSTICKS}
         longer = large["driver"].seconds / small["driver"].seconds
         print(f"{many / few:.1f} times the answers took {longer:.2f} times as long")
+        ours = 1000 * sum(large[name].cpu_seconds for name in _PATH) / many
+        print(f"The whole path: {ours:.2f} ms of CPU an answer")
+        for kind in _YARDSTICKS:
+            ratio = ours / statistics.mean((before[kind], after[kind]))
+            print(f"  {kind}: {before[kind]:.2f} ms before, {after[kind]:.2f} ms after. Ours is {ratio:.3f} times that")
         run_id = f"share-{round(arguments.share, 3):g}"
         measure_command(bench, "Resume", "run", "--run-id", run_id)
         measure_command(bench, "Report", "report", run_id)
         measure_command(bench, "Explorer", "report", run_id, "--out", bench.folder / "explorer.html")
         delete_copies(bench, run_id)
         measure_command(bench, "Report, with the run's copies deleted", "report", run_id)
-        ours = 1000 * sum(large[name].cpu_seconds for name in _PATH) / many
-        print(f"The whole path: {ours:.2f} ms of CPU an answer")
-        for kind in ("openai", "inspect"):
-            theirs = yardstick_ms(bench, kind, python)
-            print(f"  {kind}: {theirs:.2f} ms a call. Ours is {ours / theirs:.3f} times that")
         print(f"--help: {statistics.median(bench.start('--help').wait().seconds for _ in range(11)):.3f} s")
 
 
