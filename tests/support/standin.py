@@ -40,7 +40,11 @@ class StandIn:
             disable_nagle_algorithm = True
 
             def serve(self):
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                length = int(self.headers.get("Content-Length", 0))
+                body = self.rfile.read(length)
+                if len(body) < length:  # Its sender died. A cut PDF still opens, and would be billed as another file.
+                    self.close_connection = True
+                    return
                 reply = standin.respond(self.command, self.path, {k.lower(): v for k, v in self.headers.items()}, body)
                 if reply is DROP:
                     self.close_connection = True
