@@ -1,0 +1,1 @@
+"""The web app: pages over the scorer's RPCs. It opens no store, and only reads."""
