@@ -20,13 +20,16 @@ INSTALLER ?= $(BIN)/python $(PIP)
 fetch = command -v $(1) >/dev/null || { test -n "$(CONDA)" && \
 	"$(CONDA)" create --quiet --yes --prefix "$(TOOLS)/$(1)" --override-channels --channel conda-forge $(2) >/dev/null; }
 
+# Installs what package.json names, unless it is current.
+npm_ci = test node_modules/.package-lock.json -nt package-lock.json || npm ci --no-audit --no-fund
+
 # $(call generate,FOLDER) writes the stubs below that folder.
 generate = $(BIN)/python -m grpc_tools.protoc --proto_path=protos --plugin=protoc-gen-mypy=$(BIN)/protoc-gen-mypy \
 	--python_out=$(1) --mypy_out=quiet:$(1) protos/parsefleet/v1/*.proto && \
 	$(BIN)/python -m grpc_tools.protoc --proto_path=protos --plugin=protoc-gen-mypy_grpc=$(BIN)/protoc-gen-mypy_grpc \
 	--grpc_python_out=$(1) --mypy_grpc_out=quiet:$(1) $$(grep -l '^service' protos/parsefleet/v1/*.proto)
 
-.PHONY: demo install test test-model test-cluster lint lint-js format stubs lock docs dashboards demo-dataset bench board image image-arms push
+.PHONY: demo install test axe test-model test-cluster lint lint-js format stubs lock docs dashboards demo-dataset bench board image image-arms push
 
 demo: install ## Install four open-source parsers, and rank them on the packaged contracts
 	@echo "The demo ranks open-source parsers, and installs those that are missing." >&2
@@ -37,7 +40,7 @@ demo: install ## Install four open-source parsers, and rank them on the packaged
 
 install: $(VENV)/.installed ## Put the parsefleet command in .venv/bin
 
-test: $(VENV)/.dev ## Run the tests
+test: $(VENV)/.dev axe ## Run the tests
 	@$(call fetch,minio,minio-server) || echo "No MinIO server could be fetched: the S3 tests will skip."
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
@@ -72,15 +75,18 @@ lint: $(VENV)/.dev lint-js ## Check style, types, imports, protos and stubs
 		diff -r -x __init__.py -x __pycache__ "$$fresh/parsefleet/v1" libs/parsefleet/v1 || \
 		{ echo "The stubs are out of date: run make stubs."; exit 1; }
 
-# Only these two use Node, so a copy that was fetched is on no other target's path.
-lint-js format: export PATH := $(PATH):$(TOOLS)/npm/bin
+# Only these use Node, so a copy that was fetched is on no other target's path.
+axe lint-js format: export PATH := $(PATH):$(TOOLS)/npm/bin
+
+axe:
+	@{ $(call fetch,npm,nodejs=22) && { $(npm_ci); }; } || echo "axe-core could not be fetched: the tests that use it will skip."
 
 lint-js: ## Check the JavaScript's style with Biome, and its types with tsc
 	@$(call fetch,npm,nodejs=22) || { \
 		echo "The JavaScript was NOT checked. Install Node and npm, or micromamba to fetch them."; \
 		test "$$TESTS_MUST_NOT_SKIP" != 1; exit; }; \
 	set -ex; \
-	test node_modules/.package-lock.json -nt package-lock.json || npm ci --no-audit --no-fund; \
+	$(npm_ci); \
 	node_modules/.bin/biome ci --error-on-warnings; \
 	node_modules/.bin/tsc --project services/parsefleet_scorer/explorer/web
 

@@ -19,24 +19,11 @@ from parsefleet_scorer.reports.trend import trend_output
 from parsefleet_scorer.stats.intervals import interval, mean_score
 from parsefleet_suites.suite import CaseScore
 from tests.browser.simulated import CAVEAT, FIELD, HOSTILE, Invented, simulated_board
-from tests.support.browser import PHONE, chromium_tab
+from tests.support.browser import PHONE
 from tests.support.commands import read_rows, write_rows
 
 WEB = Path(explorer.__file__).with_name("web")
 FIGURES = (".name", ".score", ".interval")
-
-
-@pytest.fixture(scope="module")
-def shared_tab(tmp_path_factory):
-    with chromium_tab(tmp_path_factory.mktemp("pages")) as tab:
-        yield tab
-
-
-@pytest.fixture
-def tab(shared_tab):
-    shared_tab.complaints.clear()
-    yield shared_tab
-    assert not shared_tab.complaints
 
 
 def typeset(text):

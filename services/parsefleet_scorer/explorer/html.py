@@ -32,12 +32,15 @@ def _lines(output: Output) -> Iterator[str]:
     static = _static(page)
     scripts: Iterable[str] = ()
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+    early: list[str] = []
     if output.view:
+        theme = (_WEB / "head/saved-theme.js").read_text("utf-8")
+        early = [f"<script>{theme}</script>"]
         # main.js starts the page, so it comes last.
         script = joined_script(sorted(_WEB.glob("*.js"), key=lambda file: (file.stem == "main", file.name)))
         max_bytes = int(settings.number("PARSEFLEET_EXPLORER_MB", limits.EXPLORER_MB) * limits.MB)
         view = output.view(max_bytes - len(f"{style}{script}{static}".encode()) - _FRAME_BYTES)
-        policy += f"; script-src 'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+        policy += f"; script-src {_hash_source(script)} {_hash_source(theme)}"
         scripts = _scripts(view, script)
     head = [
         '<meta charset="utf-8">',
@@ -45,11 +48,17 @@ def _lines(output: Output) -> Iterator[str]:
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         '<link rel="icon" href="data:,">',
         _element("title", page.title),
+        *early,
         f"<style>{style}</style>",
     ]
     yield from ("<!doctype html>", '<html lang="en">', "<head>", *head, "</head>", "<body>", static)
     yield from scripts
     yield from ("</body>", "</html>")
+
+
+def _hash_source(script: str) -> str:
+    """How a Content-Security-Policy names an inline script."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
 
 
 def _scripts(view: View, script: str) -> Iterator[str]:

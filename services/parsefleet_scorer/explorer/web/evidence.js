@@ -5,6 +5,8 @@ import { caseMark } from "./cases.js";
 import { badge, button, fill, hint, html, isolated, joined } from "./dom.js";
 import { fixed } from "./format.js";
 import { withCode } from "./frame.js";
+import { asLinked, linked, onLink, setLink } from "./link.js";
+import { reportUnknown } from "./link-notice.js";
 import { required } from "./lists.js";
 import { sourcePageFigure } from "./source-page.js";
 
@@ -40,34 +42,40 @@ export class EvidenceDialog {
   constructor(data, list) {
     this.#data = data;
     this.#list = list;
-    const close = button("Close", () => this.node.close());
+    const close = button("Close", () => this.#close());
     /** @type {HTMLDialogElement} */
     this.node = html(
       "dialog",
       {
         "aria-labelledby": "case-title",
-        close: () => this.#closed(),
+        cancel: (/** @type {Event} */ event) => {
+          event.preventDefault();
+          this.#close();
+        },
         keydown: (/** @type {KeyboardEvent} */ event) => this.#pressed(event),
-        mousedown: (/** @type {MouseEvent} */ event) => event.target === this.node && this.node.close(),
+        mousedown: (/** @type {MouseEvent} */ event) => event.target === this.node && this.#close(),
       },
       html("header", {}, this.#position, this.#previous, this.#next, close),
       this.#body,
     );
-    addEventListener("hashchange", () => this.followLink());
+    onLink(() => this.followLink(), ["case"]);
   }
 
   followLink() {
-    const id = new URLSearchParams(location.hash.slice(1)).get("case");
-    const index = this.#data.cases.findIndex((entry) => entry.id === id);
-    if (index >= 0) this.open(index);
-    else this.node.close();
+    const id = linked("case");
+    const index = this.#data.cases.findIndex((entry) => asLinked(entry.id) === id);
+    reportUnknown("case", this.#data.case_noun, id !== null && index < 0 ? [id] : []);
+    if (index >= 0) this.#open(index);
+    else if (this.node.open) {
+      this.node.close();
+      this.#list.focusOn(this.#index);
+    }
   }
 
   /** @param {number} index */
-  async open(index) {
+  async #open(index) {
     const [data, shown] = [this.#data, this.#data.cases[index]];
     this.#index = index;
-    history.replaceState(null, "", `#${new URLSearchParams({ case: shown.id })}`);
     const { listed } = this.#list;
     const place = listed.indexOf(index);
     this.#position.textContent = place < 0 ? "Not in the list" : `${fixed(place + 1, 0)} of ${fixed(listed.length, 0)}`;
@@ -90,7 +98,8 @@ export class EvidenceDialog {
   #step(by) {
     const { listed } = this.#list;
     const place = listed.indexOf(this.#index);
-    if (place >= 0 && listed[place + by] !== undefined) this.open(listed[place + by]);
+    const index = place < 0 ? undefined : listed[place + by];
+    if (index !== undefined) setLink({ case: this.#data.cases[index].id });
   }
 
   /**
@@ -104,10 +113,9 @@ export class EvidenceDialog {
     if (by && !taken) this.#step(by);
   }
 
-  #closed() {
-    if (this.node.open || !this.node.isConnected) return; // The event is late: another case or lane is open by now.
-    if (location.hash.startsWith("#case=")) history.replaceState(null, "", location.href.split("#")[0]);
-    this.#list.focusOn(this.#index);
+  /** A lane that was reached through its case stays. */
+  #close() {
+    setLink({ case: null, lane: this.#data.lane ?? null }, { push: true });
   }
 }
 

@@ -22,6 +22,7 @@ import { Filters } from "./filters.js";
 import { counted } from "./format.js";
 import { caveatLines, notesSection, summaryLines } from "./frame.js";
 import { heatMap } from "./heatmap.js";
+import { setLink } from "./link.js";
 import { isPresent } from "./lists.js";
 import { armsOver } from "./selection.js";
 import { Table } from "./table.js";
@@ -39,7 +40,7 @@ export function explorerPage(data) {
   const board = boardTable("The board");
   const [boardHint, key, failures, charts] = [hint(), html("ul.key"), html("div"), html("div")];
   const summaryScope = html("p.scope.badge.warning", {}, "For the whole run, not the filter");
-  const cases = new CaseList(data, (index) => dialog.open(index));
+  const cases = new CaseList(data, (index) => setLink({ case: data.cases[index].id }, { push: true }));
   const dialog = new EvidenceDialog(data, cases);
   const heat = data.tags.length ? heatMap(data, (...cell) => cases.showCell(...cell)) : null;
 

@@ -1,11 +1,14 @@
 // What every page has around its body.
 
 import { badge, button, fill, hint, html, section } from "./dom.js";
+import { sectionLink } from "./link.js";
+
+const THEME_KEY = "parsefleet.theme"; // head/saved-theme.js and the web app read it too.
 
 /** @type {(data: Frame, contents?: HTMLElement[]) => Child} */
 export function pageHeader(data, contents = []) {
   /** @param {HTMLElement} part */
-  const link = (part) => html("a", { href: `#${part.id}` }, part.querySelector("h2")?.textContent);
+  const link = (part) => sectionLink(part.querySelector("h2")?.textContent, part.id);
   return html(
     "header",
     {},
@@ -32,7 +35,7 @@ export function pageHeader(data, contents = []) {
 }
 
 /**
- * The button for the light or dark theme. The system's preference holds until it is pressed.
+ * The button for the light or dark theme. The system's preference holds until it is pressed, and then the choice is kept.
  * @type {() => Child}
  */
 function themeToggle() {
@@ -43,9 +46,13 @@ function themeToggle() {
   const toggle = button("", () => {
     root.dataset.theme = isDark() ? "light" : "dark";
     relabel();
+    try {
+      localStorage.setItem(THEME_KEY, root.dataset.theme);
+    } catch {
+      // A browser may refuse storage. Then the choice lasts until the page is closed.
+    }
   });
   system.addEventListener("change", relabel);
-  new MutationObserver(relabel).observe(root, { attributeFilter: ["data-theme"] }); // Each lane has a toggle.
   return relabel();
 }
 

@@ -5,25 +5,30 @@ import { decisionPage } from "./decision.js";
 import { button, hint, html } from "./dom.js";
 import { explorerPage } from "./explorer.js";
 import { pageHeader } from "./frame.js";
+import { asLinked, clearLinkListeners, goToSection, linked, onLink, setLink } from "./link.js";
+import { clearLinkNotice, linkNotice, reportUnknown } from "./link-notice.js";
 import { trendPage } from "./trend.js";
-
-/** @typedef {{main: HTMLElement, shown?: () => void}} BuiltPage */
 
 /** @type {(data: FileData) => void} */
 function start(data) {
   if ("lanes" in data) startLanes(data.lanes);
-  else showPage(builtPage(data));
+  else showPage(data);
   addEventListener("beforeprint", () => redrawCharts(true));
   addEventListener("afterprint", () => redrawCharts(false));
 }
 
 /**
- * Builds a page. `chooser` goes between the header and the body.
- * @type {(data: PageData, chooser?: Child) => BuiltPage}
+ * Builds a page, and puts it in place. `chooser` goes between the header and the body.
+ * @type {(data: PageData, chooser?: Child) => void}
  */
-function builtPage(data, chooser = null) {
+function showPage(data, chooser = null) {
   const { contents, body, shown } = pageBody(data);
-  return { main: html("main", { id: "app", class: data.kind }, pageHeader(data, contents), chooser, body), shown };
+  const main = html("main", { id: "app", class: data.kind }, pageHeader(data, contents), chooser, body, linkNotice);
+  document.querySelector("main")?.replaceWith(main);
+  const followSection = () => goToSection(linked("at") ?? "");
+  followSection();
+  onLink(followSection, ["at"]);
+  shown?.();
 }
 
 /** @type {(data: PageData) => PageBody} */
@@ -32,47 +37,37 @@ function pageBody(data) {
   return data.kind === "decision" ? decisionPage(data) : trendPage(data);
 }
 
-/** @type {(page: BuiltPage) => void} */
-function showPage({ main, shown }) {
-  const current = document.querySelector("main");
-  if (current !== main) current?.replaceWith(main);
-  shown?.();
-}
-
 /**
  * Shows a run with lanes: one explorer for each, and a chooser. Nothing is drawn or said across them.
  * @type {(lanes: LaneData[]) => void}
  */
 function startLanes(lanes) {
-  const pages = new Map();
   /** @type {LaneData | null} */
   let current = null;
 
-  /** @param {LaneData} lane */
-  function show(lane) {
-    if (lane === current) return;
-    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-    current = lane;
-    pages.set(lane, pages.get(lane) ?? builtPage(lane, laneChooser(lanes, lane, choose)));
-    showPage(pages.get(lane));
+  function followLink() {
+    const [name, id] = [linked("lane"), linked("case")];
+    const named = lanes.find(({ lane }) => lane === name);
+    /** @param {LaneData | undefined} lane */
+    const hasCase = (lane) => lane?.cases.some((entry) => asLinked(entry.id) === id);
+    const lane = [named, ...lanes].find(hasCase) ?? named ?? lanes.find(({ arms }) => arms.length) ?? lanes[0];
+    if (lane !== current) {
+      current = lane;
+      clearLinkListeners();
+      clearLinkNotice();
+      // First, so that a lane never hears of a link that is for another.
+      onLink(followLink);
+      showPage(lane, laneChooser(lanes, lane, choose));
+    }
+    reportUnknown("lane", "lane", name !== null && !named ? [name] : []);
   }
 
   /** @param {LaneData} lane */
   function choose(lane) {
-    history.replaceState(null, "", `#${new URLSearchParams({ lane: lane.lane })}`);
-    show(lane);
+    setLink({ lane: lane.lane, case: null }, { push: true });
     document.getElementById("lanes")?.querySelectorAll("button")[lanes.indexOf(lane)].focus();
   }
 
-  function followLink() {
-    const link = new URLSearchParams(location.hash.slice(1));
-    /** @param {LaneData} page */
-    const linked = ({ lane, cases }) => lane === link.get("lane") || cases.some(({ id }) => id === link.get("case"));
-    show(lanes.find(linked) ?? current ?? lanes.find(({ arms }) => arms.length) ?? lanes[0]);
-  }
-
-  // Before any lane's own listener, so that a linked case's lane is in place when its dialog opens.
-  addEventListener("hashchange", followLink);
   followLink();
 }
 
