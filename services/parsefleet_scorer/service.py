@@ -49,8 +49,9 @@ from parsefleet.v1.scorer_pb2 import (
     SetBaselineResponse,
 )
 from parsefleet_scorer.admin import uploads
+from parsefleet_scorer.admin.listing import RunListing
 from parsefleet_scorer.admin.purge import purge
-from parsefleet_scorer.admin.runs import cancel, export_files, summaries, summary
+from parsefleet_scorer.admin.runs import cancel, export_files
 from parsefleet_scorer.admin.spend import month_spend
 from parsefleet_scorer.board.build import build_board
 from parsefleet_scorer.bundles.publish import bundle_files
@@ -72,6 +73,7 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         self._store = store
         self._store_id = store_id
         self._purging = asyncio.Lock()
+        self._runs = RunListing(store)
 
     def attach(self, server: grpc.aio.Server) -> None:
         scorer_pb2_grpc.add_ScorerServiceServicer_to_server(self, server)
@@ -97,15 +99,15 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
             return await asyncio.to_thread(purge, self._store, request)
 
     async def ListRuns(self, request: ListRunsRequest, context: object) -> AsyncIterator[ListRunsResponse]:
-        for run in await asyncio.to_thread(summaries, self._store):
+        for run in await asyncio.to_thread(self._runs.summaries, request.private):
             yield ListRunsResponse(run=run)
 
     async def GetRun(self, request: GetRunRequest, context: object) -> GetRunResponse:
-        return GetRunResponse(run=await asyncio.to_thread(summary, self._store, request.run_id))
+        return GetRunResponse(run=await asyncio.to_thread(self._runs.summary, request.run_id, request.private))
 
     async def CancelRun(self, request: CancelRunRequest, context: object) -> CancelRunResponse:
         await asyncio.to_thread(cancel, self._store, request.run_id)
-        return CancelRunResponse(run=await asyncio.to_thread(summary, self._store, request.run_id))
+        return CancelRunResponse(run=await asyncio.to_thread(self._runs.summary, request.run_id))
 
     async def PushDataset(self, requests: AsyncIterator[PushDatasetRequest], context: object) -> PushDatasetResponse:
         index, first = await _joined(requests, PushDatasetRequest())

@@ -67,6 +67,10 @@ def explorer(run_id: str) -> str:
     return f"{run(run_id)}report.html"
 
 
+def run_gate(run_id: str) -> str:
+    return f"{run(run_id)}gate.json"
+
+
 def text(run_id: str, sha256: str) -> str:
     return f"{run(run_id)}{TEXTS}/{_hash(sha256)}.md"
 

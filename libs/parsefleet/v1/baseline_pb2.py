@@ -25,13 +25,15 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cparsefleet/v1/baseline.proto\x12\rparsefleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"]\n\x0c\x42\x61selineMove\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12-\n\tmove_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\\\n\x08\x42\x61seline\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0c\n\x04name\x18\x02 \x01(\t\x12*\n\x05moves\x18\x03 \x03(\x0b\x32\x1b.parsefleet.v1.BaselineMove\"b\n\x08GatedArm\x12\x0b\n\x03\x61rm\x18\x01 \x01(\t\x12\x0f\n\x07tripped\x18\x02 \x01(\x08\x12\x19\n\x0cscore_change\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04lane\x18\x04 \x01(\tB\x0f\n\r_score_change\"\xb4\x01\n\nGateResult\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\x33\n\x0frun_create_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmove_count\x18\x04 \x01(\x05\x12\x0e\n\x06usable\x18\x05 \x01(\x08\x12%\n\x04\x61rms\x18\x06 \x03(\x0b\x32\x17.parsefleet.v1.GatedArmb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cparsefleet/v1/baseline.proto\x12\rparsefleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"]\n\x0c\x42\x61selineMove\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12-\n\tmove_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\\\n\x08\x42\x61seline\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0c\n\x04name\x18\x02 \x01(\t\x12*\n\x05moves\x18\x03 \x03(\x0b\x32\x1b.parsefleet.v1.BaselineMove\"b\n\x08GatedArm\x12\x0b\n\x03\x61rm\x18\x01 \x01(\t\x12\x0f\n\x07tripped\x18\x02 \x01(\x08\x12\x19\n\x0cscore_change\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x0c\n\x04lane\x18\x04 \x01(\tB\x0f\n\r_score_change\"\xb4\x01\n\nGateResult\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12\x33\n\x0frun_create_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmove_count\x18\x04 \x01(\x05\x12\x0e\n\x06usable\x18\x05 \x01(\x08\x12%\n\x04\x61rms\x18\x06 \x03(\x0b\x32\x17.parsefleet.v1.GatedArm\"\x8e\x02\n\x07RunGate\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x33\n\x0frun_update_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x07outcome\x18\x03 \x01(\x0e\x32\x1a.parsefleet.v1.GateOutcome\x12\x14\n\x0ctripped_arms\x18\x04 \x03(\t\x12\x10\n\x08\x62\x61seline\x18\x05 \x01(\t\x12\x17\n\x0f\x62\x61seline_run_id\x18\x06 \x01(\t\x12\x15\n\x08max_drop\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x16\n\tmin_score\x18\x08 \x01(\x01H\x01\x88\x01\x01\x42\x0b\n\t_max_dropB\x0c\n\n_min_score*y\n\x0bGateOutcome\x12\x1c\n\x18GATE_OUTCOME_UNSPECIFIED\x10\x00\x12\x17\n\x13GATE_OUTCOME_PASSED\x10\x01\x12\x18\n\x14GATE_OUTCOME_TRIPPED\x10\x02\x12\x19\n\x15GATE_OUTCOME_UNUSABLE\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'parsefleet.v1.baseline_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_GATEOUTCOME']._serialized_start=825
+  _globals['_GATEOUTCOME']._serialized_end=946
   _globals['_BASELINEMOVE']._serialized_start=80
   _globals['_BASELINEMOVE']._serialized_end=173
   _globals['_BASELINE']._serialized_start=175
@@ -40,4 +42,6 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GATEDARM']._serialized_end=367
   _globals['_GATERESULT']._serialized_start=370
   _globals['_GATERESULT']._serialized_end=550
+  _globals['_RUNGATE']._serialized_start=553
+  _globals['_RUNGATE']._serialized_end=823
 # @@protoc_insertion_point(module_scope)

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -18,6 +19,34 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _GateOutcome:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _GateOutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_GateOutcome.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    GATE_OUTCOME_UNSPECIFIED: _GateOutcome.ValueType  # 0
+    """Not set."""
+    GATE_OUTCOME_PASSED: _GateOutcome.ValueType  # 1
+    """No arm tripped it."""
+    GATE_OUTCOME_TRIPPED: _GateOutcome.ValueType  # 2
+    """At least one arm did."""
+    GATE_OUTCOME_UNUSABLE: _GateOutcome.ValueType  # 3
+    """The run could not be compared with its baseline."""
+
+class GateOutcome(_GateOutcome, metaclass=_GateOutcomeEnumTypeWrapper):
+    """What a gate said of a run."""
+
+GATE_OUTCOME_UNSPECIFIED: GateOutcome.ValueType  # 0
+"""Not set."""
+GATE_OUTCOME_PASSED: GateOutcome.ValueType  # 1
+"""No arm tripped it."""
+GATE_OUTCOME_TRIPPED: GateOutcome.ValueType  # 2
+"""At least one arm did."""
+GATE_OUTCOME_UNUSABLE: GateOutcome.ValueType  # 3
+"""The run could not be compared with its baseline."""
+Global___GateOutcome: _TypeAlias = GateOutcome  # noqa: Y015
 
 @_typing.final
 class BaselineMove(_message.Message):
@@ -164,3 +193,64 @@ class GateResult(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GateResult: _TypeAlias = GateResult  # noqa: Y015
+
+@_typing.final
+class RunGate(_message.Message):
+    """The gate that a run met as it ended. It is kept beside the run, so that a list of runs need score none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORMAT_VERSION_FIELD_NUMBER: _builtins.int
+    RUN_UPDATE_TIME_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    TRIPPED_ARMS_FIELD_NUMBER: _builtins.int
+    BASELINE_FIELD_NUMBER: _builtins.int
+    BASELINE_RUN_ID_FIELD_NUMBER: _builtins.int
+    MAX_DROP_FIELD_NUMBER: _builtins.int
+    MIN_SCORE_FIELD_NUMBER: _builtins.int
+    format_version: _builtins.int
+    """The version of the stored format."""
+    outcome: Global___GateOutcome.ValueType
+    """What the gate said."""
+    baseline: _builtins.str
+    """The baseline's name, if it had one."""
+    baseline_run_id: _builtins.str
+    """The run that it was held to. Empty if there was only a least score."""
+    max_drop: _builtins.float
+    """As in the manifest."""
+    min_score: _builtins.float
+    """As in the manifest."""
+    @_builtins.property
+    def run_update_time(self) -> _timestamp_pb2.Timestamp:
+        """The `update_time` of the run's state then. A resume ends this result."""
+
+    @_builtins.property
+    def tripped_arms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The arms that tripped it."""
+
+    def __init__(
+        self,
+        *,
+        format_version: _builtins.int = ...,
+        run_update_time: _timestamp_pb2.Timestamp | None = ...,
+        outcome: Global___GateOutcome.ValueType = ...,
+        tripped_arms: _abc.Iterable[_builtins.str] | None = ...,
+        baseline: _builtins.str = ...,
+        baseline_run_id: _builtins.str = ...,
+        max_drop: _builtins.float | None = ...,
+        min_score: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "max_drop", b"max_drop", "min_score", b"min_score", "run_update_time", b"run_update_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "baseline", b"baseline", "baseline_run_id", b"baseline_run_id", "format_version", b"format_version", "max_drop", b"max_drop", "min_score", b"min_score", "outcome", b"outcome", "run_update_time", b"run_update_time", "tripped_arms", b"tripped_arms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_drop: _TypeAlias = _typing.Literal["max_drop"]  # noqa: Y015
+    _WhichOneofArgType__max_drop: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop"]  # noqa: Y015
+    _WhichOneofReturnType__min_score: _TypeAlias = _typing.Literal["min_score"]  # noqa: Y015
+    _WhichOneofArgType__min_score: _TypeAlias = _typing.Literal["_min_score", b"_min_score"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_drop) -> _WhichOneofReturnType__max_drop | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_score) -> _WhichOneofReturnType__min_score | None: ...
+
+Global___RunGate: _TypeAlias = RunGate  # noqa: Y015

@@ -227,6 +227,8 @@ class RunSummary(_message.Message):
     ARMS_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     GATED_FIELD_NUMBER: _builtins.int
+    GATE_FIELD_NUMBER: _builtins.int
+    HISTORY_ID_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """Unique in its store."""
     suite: _builtins.str
@@ -237,6 +239,8 @@ class RunSummary(_message.Message):
     """One of the suite's splits."""
     gated: _builtins.bool
     """It began with a baseline or a minimum score."""
+    history_id: _builtins.str
+    """A salted id, shared by the runs of one suite on one split of one dataset, whatever its revision."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the run first started."""
@@ -249,6 +253,10 @@ class RunSummary(_message.Message):
     def state(self) -> _run_pb2.RunState:
         """A run whose driver has gone silent reads as unfinished."""
 
+    @_builtins.property
+    def gate(self) -> _baseline_pb2.RunGate:
+        """What its gate said when it last ended. Absent if that is not recorded."""
+
     def __init__(
         self,
         *,
@@ -260,10 +268,12 @@ class RunSummary(_message.Message):
         arms: _abc.Iterable[_builtins.str] | None = ...,
         state: _run_pb2.RunState | None = ...,
         gated: _builtins.bool = ...,
+        gate: _baseline_pb2.RunGate | None = ...,
+        history_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "state", b"state"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "gate", b"gate", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "create_time", b"create_time", "dataset", b"dataset", "gated", b"gated", "run_id", b"run_id", "split", b"split", "state", b"state", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "create_time", b"create_time", "dataset", b"dataset", "gate", b"gate", "gated", b"gated", "history_id", b"history_id", "run_id", b"run_id", "split", b"split", "state", b"state", "suite", b"suite"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -275,12 +285,17 @@ class ListRunsRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    PRIVATE_FIELD_NUMBER: _builtins.int
+    private: _builtins.bool
+    """Leaves out each run's dataset, and all of its state but its status, progress and spend."""
     def __init__(
         self,
+        *,
+        private: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["private", b"private"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -317,16 +332,20 @@ class GetRunRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RUN_ID_FIELD_NUMBER: _builtins.int
+    PRIVATE_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run's id."""
+    private: _builtins.bool
+    """As in ListRunsRequest."""
     def __init__(
         self,
         *,
         run_id: _builtins.str = ...,
+        private: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["private", b"private", "run_id", b"run_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,12 +1,13 @@
-"""Named baselines, and the latest result of the gate at each."""
+"""Named baselines, the latest result of the gate at each, and the result that each run ended with."""
 
 from collections.abc import Sequence
 
-from parsefleet.errors import InputError, NotFoundError
+from parsefleet.errors import DamagedError, InputError, NotFoundError
 from parsefleet.records.kinds import now
-from parsefleet.records.runs import read_manifest
+from parsefleet.records.runs import read_manifest, read_state
 from parsefleet.store import Store, codec, layout
-from parsefleet.v1.baseline_pb2 import Baseline, GatedArm, GateResult
+from parsefleet.v1.baseline_pb2 import Baseline, GatedArm, GateResult, RunGate
+from parsefleet.v1.run_pb2 import RunState
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.lanes import NO_LANE
 from parsefleet_scorer.board.ranking import Row
@@ -75,6 +76,22 @@ def read_result(store: Store, baseline: Baseline) -> GateResult | None:
     except NotFoundError:
         return None
     return result if result.move_count == len(baseline.moves) else None
+
+
+def save_run_gate(store: Store, run_id: str, result: RunGate) -> None:
+    """Keeps what the gate said beside the run, as it stands now."""
+    result.run_update_time.CopyFrom(read_state(store, run_id).update_time)
+    store.put(layout.run_gate(run_id), codec.encode(result))
+
+
+def read_run_gate(store: Store, run_id: str, state: RunState) -> RunGate | None:
+    """What the gate said when the run ended. None if it was not gated, or has been resumed since."""
+    key = layout.run_gate(run_id)
+    try:
+        result = codec.decode(store.get(key), RunGate, key)
+    except (NotFoundError, DamagedError):
+        return None
+    return result if result.run_update_time == state.update_time else None
 
 
 def _read_versioned(store: Store, name: str) -> tuple[Baseline | None, str | None]:

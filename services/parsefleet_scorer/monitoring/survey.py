@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import io
-import re
 import time
 import zlib
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from parsefleet.records.runs import SINGLE_PARSE, read_manifest, read_purge, rea
 from parsefleet.store import Store, layout
 from parsefleet.v1.baseline_pb2 import GateResult
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
-from parsefleet_scorer.admin.runs import current_state
+from parsefleet_scorer.admin.listing import current_state, without_revision
 from parsefleet_scorer.board.build import build_board
 from parsefleet_scorer.board.lanes import NO_LANE
 from parsefleet_scorer.board.ranking import Row
@@ -171,4 +170,4 @@ def _slimmed(manifest: Manifest) -> Manifest:
 
 def _short_name(location: str) -> str:
     """The last part of a dataset's location, without its revision."""
-    return re.sub(r"(://.*)@.*", r"\1", location).rstrip("/").rpartition("/")[2]
+    return without_revision(location).rstrip("/").rpartition("/")[2]

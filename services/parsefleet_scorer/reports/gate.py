@@ -8,13 +8,19 @@ from typing import Any
 from parsefleet.errors import InputError, NotFoundError, ParsefleetError, UnavailableError
 from parsefleet.records.runs import read_manifest, read_state
 from parsefleet.store import Store, layout
-from parsefleet.v1.baseline_pb2 import Baseline
+from parsefleet.v1.baseline_pb2 import (
+    GATE_OUTCOME_PASSED,
+    GATE_OUTCOME_TRIPPED,
+    GATE_OUTCOME_UNUSABLE,
+    Baseline,
+    RunGate,
+)
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING, Manifest
 from parsefleet.v1.scorer_pb2 import GateRequest, GateResponse
 from parsefleet_scorer.board.build import Board, build_board
 from parsefleet_scorer.board.lanes import arm_in_lane
 from parsefleet_scorer.board.ranking import Row
-from parsefleet_scorer.compare.baselines import move_baseline, read_baseline, save_result
+from parsefleet_scorer.compare.baselines import move_baseline, read_baseline, save_result, save_run_gate
 from parsefleet_scorer.compare.gate import Limits, gate, undecided
 from parsefleet_scorer.compare.reruns import Rerun, plan_reruns
 from parsefleet_scorer.render.page import Grid, Output, Page
@@ -46,12 +52,21 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
     # A smoke run that passes must not clear the alert of a whole run.
     should_save = request.save and (not manifest.smoke or (named and _is_smoke(store, baseline_id)))
     scoring = request.scoring or manifest.scoring
+    result = RunGate(
+        outcome=GATE_OUTCOME_UNUSABLE,
+        baseline=named.name if named else "",
+        baseline_run_id=baseline_id,
+        max_drop=limits.max_drop,
+        min_score=limits.min_score,
+    )
     try:
         run, baseline = _boards(store, request.run_id, baseline_id, scoring, request.private)
         verdict = gate(run, baseline, request.arms, limits)
     except InputError as error:
         if named and should_save:
             save_result(store, named, request.run_id, None)
+        if request.save:
+            save_run_gate(store, request.run_id, result)
         fix = f" To move the baseline: parsefleet baseline set {request.baseline} RUN --reason TEXT" if named else ""
         raise InputError(f"{error}{fix}") from error
     reruns = _needed_reruns(store, run, baseline, verdict) if baseline else []
@@ -64,6 +79,10 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
         verdict = gate(run, baseline, request.arms, limits, repeated)
     if named and should_save:
         save_result(store, named, request.run_id, verdict["arms"])
+    result.outcome = GATE_OUTCOME_PASSED if verdict["passed"] else GATE_OUTCOME_TRIPPED
+    result.tripped_arms.extend(dict.fromkeys(row["arm"] for row in verdict["arms"] if row["tripped"]))
+    if request.save:
+        save_run_gate(store, request.run_id, result)
     verdict["baseline"] = named.name if named else None
     if run is baseline:
         verdict["notices"].append(f"{run.run_id} is the baseline itself. Later runs are held to it.")
@@ -73,7 +92,7 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
         )
     return GateResponse(
         content=render(gate_output(verdict, run.scores.headline.title), request.format, request.width),
-        tripped_arms=dict.fromkeys(row["arm"] for row in verdict["arms"] if row["tripped"]),
+        tripped_arms=result.tripped_arms,
     )
 
 
