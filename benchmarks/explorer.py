@@ -85,7 +85,7 @@ def use(page: Page, file: Path, chance: random.Random) -> Iterator[tuple[str, fl
 def describe(page: Page) -> str:
     cases, explained, arms = page.evaluate("""() => {
         const { cases, arms } = JSON.parse(document.getElementById("data").textContent);
-        return [cases.length, cases.filter((one) => one.evidence).length, arms.length];
+        return [cases.length, document.querySelectorAll("[id^=part-case-]").length, arms.length];
     }""")
     return f"{arms} arms and {cases:,} cases, {explained:,} with evidence"
 

@@ -19,6 +19,8 @@ from parsefleet.v1.scorer_pb2 import (
     CompareResponse,
     DescribeScorerRequest,
     DescribeScorerResponse,
+    ExploreRequest,
+    ExploreResponse,
     ExportRequest,
     ExportResponse,
     GateRequest,
@@ -62,6 +64,7 @@ from parsefleet_scorer.reports.audit import audit_report
 from parsefleet_scorer.reports.comparison import comparison_report
 from parsefleet_scorer.reports.gate import gate_report
 from parsefleet_scorer.reports.run import run_report
+from parsefleet_scorer.reports.served import ServedExplorers
 
 Piece = TypeVar("Piece", PushDatasetRequest, PushFileRequest)
 
@@ -74,6 +77,7 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         self._store_id = store_id
         self._purging = asyncio.Lock()
         self._runs = RunListing(store)
+        self._explorers = ServedExplorers(store)
 
     def attach(self, server: grpc.aio.Server) -> None:
         scorer_pb2_grpc.add_ScorerServiceServicer_to_server(self, server)
@@ -82,7 +86,8 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         prometheus_client.REGISTRY.register(StoreCollector(self._store))
 
     async def close(self, grace_seconds: float) -> None:
-        """Does nothing: the scorer holds nothing that a stop could lose."""
+        """Stops the workers that draw pages. The scorer holds nothing that a stop could lose."""
+        await asyncio.to_thread(self._explorers.close)
 
     async def DescribeScorer(self, request: DescribeScorerRequest, context: object) -> DescribeScorerResponse:
         return DescribeScorerResponse(
@@ -125,6 +130,10 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
     async def Report(self, request: ReportRequest, context: object) -> AsyncIterator[ReportResponse]:
         for piece in limits.pieces(await asyncio.to_thread(run_report, self._store, request)):
             yield ReportResponse(content=piece)
+
+    async def Explore(self, request: ExploreRequest, context: object) -> AsyncIterator[ExploreResponse]:
+        for piece in limits.pieces(await asyncio.to_thread(self._explorers.explore, request)):
+            yield ExploreResponse(content=piece)
 
     async def Compare(self, request: CompareRequest, context: object) -> AsyncIterator[CompareResponse]:
         for piece in limits.pieces(await asyncio.to_thread(comparison_report, self._store, request)):

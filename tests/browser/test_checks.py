@@ -53,7 +53,7 @@ def test_a_failed_check_shows_its_page_the_boxes_and_each_arms_text(parsefleet, 
     parsefleet.environment["PARSEFLEET_EXPLORER_MB"] = "25"
     parsefleet("score", "--suite", "docfail", "--dataset", "cases.json", "--outputs", *outputs, "--run-id", "r")
     stored = (parsefleet.store / "runs/r/report.html").read_bytes()
-    assert stored.count(b'id="page-') == 1
+    assert stored.count(b'id="part-page-') == 1
 
     with chromium_tab(tmp_path_factory.mktemp("pages")) as tab:
         page = tab.open(stored, "#case=rent")

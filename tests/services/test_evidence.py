@@ -14,6 +14,7 @@ import pytest
 from parsefleet import limits
 from parsefleet.pdf.crops import Crop, Place, places_on_scan
 from parsefleet.pdf.previews import draw_preview
+from parsefleet.processes.workers import Workers
 from parsefleet.text.letters import Letters
 from parsefleet.text.markup import read_spans
 from parsefleet.text.quoted_questions import read_question
@@ -72,14 +73,19 @@ def test_an_explorer_stays_within_its_size_and_says_what_it_left_out(monkeypatch
     tight, notice = explorer(most := len(bare.encode()) + 45_000)
     assert len(tight.encode()) <= most
     assert "the evidence of 4 questions and the page pictures of 2 questions." in notice
-    assert [one["spots"][0]["label"] for one in evidence_of(tight)] == ["0-0", "1-1, page 1", "1-2, page 1", "1-3"]
+    assert [one["spots"][0]["label"] for one in evidence_of(tight)] == [
+        "0-0",
+        "1-1, page 1",
+        "1-2, page 1",
+        "1-3",
+    ]
 
 
 def test_failed_cases_get_their_shared_pages_first(monkeypatch):
     made = replace(board(arm("a", cases([4, 4, 4], [4, 1, 2]))), source=Source(None, None, None, None))
     sheets, drawn = {name: Sheet(name) for name in "012"}, []
 
-    def draw(wanted, records):
+    def draw(wanted, records, workers):
         for shared in wanted:
             drawn.append(sorted(shared))
             yield "x" * 15_000
@@ -90,13 +96,13 @@ def test_failed_cases_get_their_shared_pages_first(monkeypatch):
         "_explained",
         lambda board, source, ids: [Evidence(one, [], overlay=Overlay(sheets[one[0]])) for one in ids],
     )
-    assert evidence.pack_evidence(made, 50_000).notice is None
+    assert evidence.pack_evidence(made, 50_000, Workers()).notice is None
     assert [ids[0] for ids in drawn] == ["1-0", "2-0", "0-0"]
     assert drawn[0] == ["1-0", "1-1", "1-2", "1-3"]
-    tight = evidence.pack_evidence(made, 20_000)
-    assert (len(tight.by_case), len(tight.pages)) == (12, 1)
+    tight = evidence.pack_evidence(made, 20_000, Workers())
+    assert Counter(name.partition("-")[0] for name in tight.parts) == {"case": 12, "page": 1}
     assert "leaves out the page pictures of 8 questions." in tight.notice
-    assert evidence.pack_evidence(replace(made, source=None), 50_000).pages == {}
+    assert evidence.pack_evidence(replace(made, source=None), 50_000, Workers()).parts == {}
 
 
 @pytest.mark.parametrize(

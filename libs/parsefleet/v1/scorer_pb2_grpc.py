@@ -55,6 +55,11 @@ class ScorerServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ReportRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ReportResponse.FromString,
                 _registered_method=True)
+        self.Explore = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/Explore',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ExploreRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ExploreResponse.FromString,
+                _registered_method=True)
         self.Compare = channel.unary_stream(
                 '/parsefleet.v1.ScorerService/Compare',
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.CompareRequest.SerializeToString,
@@ -154,6 +159,13 @@ class ScorerServiceServicer(object):
 
     def Report(self, request, context):
         """Builds a report from a run's records. It is streamed, since it can pass gRPC's message limit.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Explore(self, request, context):
+        """Gives a run's explorer without its evidence, or one of the parts that its page loads.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -279,6 +291,11 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.Report,
                     request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ReportRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ReportResponse.SerializeToString,
+            ),
+            'Explore': grpc.unary_stream_rpc_method_handler(
+                    servicer.Explore,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ExploreRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ExploreResponse.SerializeToString,
             ),
             'Compare': grpc.unary_stream_rpc_method_handler(
                     servicer.Compare,
@@ -460,6 +477,33 @@ class ScorerService(object):
             '/parsefleet.v1.ScorerService/Report',
             parsefleet_dot_v1_dot_scorer__pb2.ReportRequest.SerializeToString,
             parsefleet_dot_v1_dot_scorer__pb2.ReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Explore(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/Explore',
+            parsefleet_dot_v1_dot_scorer__pb2.ExploreRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.ExploreResponse.FromString,
             options,
             channel_credentials,
             insecure,

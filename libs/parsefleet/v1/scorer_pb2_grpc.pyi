@@ -41,6 +41,8 @@ class ScorerServiceStub:
     """Gives one run's status and progress."""
     Report: _grpc.UnaryStreamMultiCallable[_scorer_pb2.ReportRequest, _scorer_pb2.ReportResponse]
     """Builds a report from a run's records. It is streamed, since it can pass gRPC's message limit."""
+    Explore: _grpc.UnaryStreamMultiCallable[_scorer_pb2.ExploreRequest, _scorer_pb2.ExploreResponse]
+    """Gives a run's explorer without its evidence, or one of the parts that its page loads."""
     Compare: _grpc.UnaryStreamMultiCallable[_scorer_pb2.CompareRequest, _scorer_pb2.CompareResponse]
     """Tests the difference between two arms, or between two runs."""
     Gate: _grpc.UnaryStreamMultiCallable[_scorer_pb2.GateRequest, _scorer_pb2.GateResponse]
@@ -83,6 +85,8 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     """Gives one run's status and progress."""
     Report: _aio.UnaryStreamMultiCallable[_scorer_pb2.ReportRequest, _scorer_pb2.ReportResponse]  # type: ignore[assignment]
     """Builds a report from a run's records. It is streamed, since it can pass gRPC's message limit."""
+    Explore: _aio.UnaryStreamMultiCallable[_scorer_pb2.ExploreRequest, _scorer_pb2.ExploreResponse]  # type: ignore[assignment]
+    """Gives a run's explorer without its evidence, or one of the parts that its page loads."""
     Compare: _aio.UnaryStreamMultiCallable[_scorer_pb2.CompareRequest, _scorer_pb2.CompareResponse]  # type: ignore[assignment]
     """Tests the difference between two arms, or between two runs."""
     Gate: _aio.UnaryStreamMultiCallable[_scorer_pb2.GateRequest, _scorer_pb2.GateResponse]  # type: ignore[assignment]
@@ -146,6 +150,14 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_scorer_pb2.ReportResponse], _abc.AsyncIterator[_scorer_pb2.ReportResponse]]:
         """Builds a report from a run's records. It is streamed, since it can pass gRPC's message limit."""
+
+    @_abc_1.abstractmethod
+    def Explore(
+        self,
+        request: _scorer_pb2.ExploreRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.ExploreResponse], _abc.AsyncIterator[_scorer_pb2.ExploreResponse]]:
+        """Gives a run's explorer without its evidence, or one of the parts that its page loads."""
 
     @_abc_1.abstractmethod
     def Compare(

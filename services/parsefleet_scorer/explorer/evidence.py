@@ -1,16 +1,23 @@
-"""Gathers the evidence for the explorer's cases, and keeps it within a size."""
+"""The parts that show a case: its evidence, and the whole page that some suites show beside it."""
 
 import contextlib
+import json
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
 
 from parsefleet.pdf.crops import MEDIA_TYPE
+from parsefleet.processes.workers import Workers
 from parsefleet.records.runs import RunRecords
 from parsefleet.text.phrases import count
 from parsefleet_scorer.board.build import Board, Source
-from parsefleet_scorer.explorer.packing import WRAPPING_BYTES, CompressedEvidence, data_url
-from parsefleet_scorer.explorer.pictures import Picture, packed_pages, with_pictures
+from parsefleet_scorer.explorer.parts import Budget, as_json, data_url, key_of, packed, size_in_file
+from parsefleet_scorer.explorer.pictures import Picture, crops, packed_pages, page_part
 from parsefleet_scorer.render.data import dumps
 from parsefleet_suites import find_suite
 from parsefleet_suites.evidence import ArmEvidence, Evidence, Outcome, Overlay, Sheet, Spot
@@ -20,95 +27,150 @@ _MIN_CASE_BYTES = 8_000  # With a picture. No more cases are looked up than coul
 _LEFT_OUT = "The picture was left out, to keep this file small."
 
 
+def case_part_name(board: Board, case_id: str) -> str:
+    return f"case-{key_of(board.lane, case_id)}"
+
+
+def _page_part_name(board: Board, case_id: str) -> str:
+    """A page is named after a case on it. In a file that is the first, and all the others share it."""
+    return f"page-{key_of(board.lane, case_id)}"
+
+
+class CaseParts:
+    """Makes the parts of one board or lane, each when it is asked for."""
+
+    def __init__(self, board: Board, workers: Workers) -> None:
+        assert board.source
+        self._board, self._source, self._workers = board, board.source, workers
+        ids = {case.id for arm in board.scores.arms for case in arm.cases}
+        self._ids = {key_of(board.lane, id_): id_ for id_ in ids}
+        self._evidence = lru_cache(maxsize=4)(self._explain)  # A case's page is asked for just after it.
+
+    def part(self, name: str) -> dict[str, Any] | None:
+        kind, _, key = name.partition("-")
+        if kind not in ("case", "page") or key not in self._ids:
+            return None
+        id_, records = self._ids[key], self._source.records
+        evidence = self._evidence(id_)
+        if kind == "page":
+            return page_part({id_: evidence.overlay}, records, self._workers) if evidence.overlay else None
+        page = _page_part_name(self._board, id_) if evidence.overlay else None
+        return _Case(evidence).part(crops(evidence.spots, records, self._workers), page)
+
+    def _explain(self, case_id: str) -> Evidence:
+        return next(iter(_explained(self._board, self._source, {case_id})), Evidence(case_id, []))
+
+
+class _Case:
+    """A case's evidence while it waits for its pictures. Its text is compressed, since a whole board's is large."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.id = evidence.case_id
+        self.spots = evidence.spots
+        self.overlay = evidence.overlay
+        self._text = zlib.compress(as_json({"facts": evidence.facts, "arms": evidence.arms}), 1)
+
+    def part(self, pictures: Sequence[Picture], page: str | None = None) -> dict[str, Any]:
+        """`pictures` are those of its spots, and `page` names the part that has its whole page."""
+        spots = [
+            _spot_data(spot, crop)
+            for spot, crop in zip(self.spots, pictures, strict=True)
+            if not (spot.optional and isinstance(crop, str))
+        ]
+        text: dict[str, Any] = json.loads(zlib.decompress(self._text))
+        return text | {"spots": spots} | ({"page": page} if page else {})
+
+
 @dataclass(frozen=True)
 class Packed:
-    """The evidence that fits, by case id, and a notice of what does not."""
+    """The parts that fit in a file, by name, and a notice of the evidence that does not."""
 
-    by_case: dict[str, str]
+    parts: dict[str, str]
     notice: str | None
-    pages: dict[int, str] = field(default_factory=dict)
-    """By the number that a case's evidence gives."""
 
 
-@dataclass
-class _Budget:
-    bytes_left: int
-
-    def take(self, size: int) -> bool:
-        """Spends this many bytes if they are left, and says whether they were."""
-        if size > self.bytes_left:
-            return False
-        self.bytes_left -= size
-        return True
-
-
-def pack_evidence(board: Board, room_bytes: int) -> Packed:
+def pack_evidence(board: Board, room_bytes: int, workers: Workers) -> Packed:
     """Packs as much evidence as fits in `room_bytes`. Text comes before pictures, and useful cases before the rest."""
     if board.source is None:
         return Packed({}, "This report is private, so its cases have scores but no evidence.")
-    ids = _most_useful_first(board)
+    ids, records = _most_useful_first(board), board.source.records
     wanted = ids[: max(room_bytes, 0) // _MIN_CASE_BYTES]
     explained = _explained(board, board.source, set(wanted)) if wanted else []
-    by_id, pictures = with_pictures(map(CompressedEvidence, explained), board.source.records)
+    by_id, pictures = _with_pictures(map(_Case, explained), records, workers)
     shares_pages = any(case.overlay for case in by_id.values())
     if shares_pages and (rest := set(ids[len(wanted) :])):  # With no picture of its own, a case is much smaller.
-        by_id |= {case.case_id: CompressedEvidence(case) for case in _explained(board, board.source, rest)}
-    cases = [by_id[id_] for id_ in ids if id_ in by_id]
-    budget = _Budget(room_bytes)
-    pages: dict[int, str] = {}
+        by_id |= {case.case_id: _Case(case) for case in _explained(board, board.source, rest)}
+    cases = {case_part_name(board, id_): by_id[id_] for id_ in ids if id_ in by_id}
     if shares_pages:
-        by_case, pages, unpictured = _with_pages(cases, _failed(board), budget, board.source.records)
+        parts, unpictured = _with_pages(board, cases, Budget(room_bytes), records, workers)
     else:
-        by_case, unpictured = _with_crops(cases, budget, pictures)
-    return Packed(by_case, _size_notice(len(ids) - len(by_case), unpictured, board.scores.case_noun), pages)
+        parts, unpictured = _with_crops(cases, Budget(room_bytes), pictures)
+    return Packed(parts, _size_notice(len(ids) - len(cases.keys() & parts), unpictured, board.scores.case_noun))
+
+
+def _with_pictures(
+    cases: Iterable[_Case], records: RunRecords, workers: Workers
+) -> tuple[dict[str, _Case], dict[str, list[Picture]]]:
+    """Returns the cases and the pictures of their spots, by id. Workers cut them while later cases are being made."""
+    cuts = []
+    with ThreadPoolExecutor(workers.count) as pool:
+        for _, group in groupby(cases, lambda case: {spot.sha256 for spot in case.spots}):
+            neighbours = list(group)
+            spots = [spot for case in neighbours for spot in case.spots]
+            cuts.append((neighbours, pool.submit(crops, spots, records, workers)))
+    by_id, pictures = {}, {}
+    for neighbours, cut in cuts:
+        in_order = iter(cut.result())
+        for case in neighbours:
+            by_id[case.id], pictures[case.id] = case, [next(in_order) for _ in case.spots]
+    return by_id, pictures
 
 
 def _with_crops(
-    cases: Sequence[CompressedEvidence], budget: _Budget, pictures: Mapping[str, Sequence[Picture]]
+    cases: Mapping[str, _Case], budget: Budget, pictures: Mapping[str, Sequence[Picture]]
 ) -> tuple[dict[str, str], int]:
-    """Packs cases that show parts of pages. Returns them, and how many lack their pictures."""
-    by_case = _that_fit({case.case_id: _packed(case, [_LEFT_OUT] * len(case.spots)) for case in cases}, budget)
-    kept = [case for case in cases if case.case_id in by_case]
+    """Packs cases that show strips of pages. Returns their parts, and how many lack their pictures."""
+    parts = _that_fit({name: packed(case.part([_LEFT_OUT] * len(case.spots))) for name, case in cases.items()}, budget)
     unpictured = 0
-    for case in kept:
-        whole = _packed(case, pictures[case.case_id])
-        if budget.take(len(whole) - len(by_case[case.case_id])):
-            by_case[case.case_id] = whole
+    for name, bare in list(parts.items()):
+        whole = packed(cases[name].part(pictures[cases[name].id]))
+        if budget.take(len(whole) - len(bare)):
+            parts[name] = whole
         else:
             unpictured += 1
-    return by_case, unpictured
+    return parts, unpictured
 
 
 def _with_pages(
-    cases: Sequence[CompressedEvidence], failed: set[str], budget: _Budget, records: RunRecords
-) -> tuple[dict[str, str], dict[int, str], int]:
-    """Packs cases that share whole pages. Returns the cases, the pages, and how many cases lack their page.
+    board: Board, cases: Mapping[str, _Case], budget: Budget, records: RunRecords, workers: Workers
+) -> tuple[dict[str, str], int]:
+    """Packs cases that share whole pages. Returns the parts of both, and how many cases lack their page.
 
     The cases that some parser failed go in first, with their pages.
     """
-    overlays = {case.case_id: case.overlay for case in cases if case.overlay}
     sharing: dict[Sheet, dict[str, Overlay]] = defaultdict(dict)
-    for id_, overlay in overlays.items():
-        sharing[overlay.sheet][id_] = overlay
-    on_page = list(sharing.values())
-    numbers = {id_: number for number, shared in enumerate(on_page) for id_ in shared}
-    by_case: dict[str, str] = {}
-    pages: dict[int, str] = {}
+    for case in cases.values():
+        if case.overlay:
+            sharing[case.overlay.sheet][case.id] = case.overlay
+    pages = {_page_part_name(board, next(iter(shared))): shared for shared in sharing.values()}
+    page_of = {case_part_name(board, id_): page for page, shared in pages.items() for id_ in shared}
+    failed = _failed(board)
+    parts: dict[str, str] = {}
     for failing in (True, False):
-        group = (case for case in cases if (case.case_id in failed) == failing)
-        added = _that_fit({case.case_id: _packed(case, [], numbers[case.case_id]) for case in group}, budget)
-        by_case |= added
-        needed = list(dict.fromkeys(numbers[id_] for id_ in added if numbers[id_] not in pages))
-        with contextlib.closing(packed_pages([on_page[number] for number in needed], records)) as drawn:
-            for number, text in zip(needed, drawn, strict=True):
-                if not budget.take(len(text) + WRAPPING_BYTES):
+        group = [name for name, case in cases.items() if (case.id in failed) == failing]
+        added = _that_fit({name: packed(cases[name].part([], page_of[name])) for name in group}, budget)
+        parts |= added
+        needed = list(dict.fromkeys(page_of[name] for name in added if page_of[name] not in parts))
+        with contextlib.closing(packed_pages([pages[page] for page in needed], records, workers)) as drawn:
+            for page, part in zip(needed, drawn, strict=True):
+                if not budget.take(size_in_file(page, part)):
                     break
-                pages[number] = text
-    return by_case, pages, sum(numbers[id_] not in pages for id_ in by_case)
+                parts[page] = part
+    return parts, sum(page_of[name] not in parts for name in cases.keys() & parts)
 
 
-def _that_fit(texts: dict[str, str], budget: _Budget) -> dict[str, str]:
-    return {id_: text for id_, text in texts.items() if budget.take(len(text) + WRAPPING_BYTES)}
+def _that_fit(parts: Mapping[str, str], budget: Budget) -> dict[str, str]:
+    return {name: part for name, part in parts.items() if budget.take(size_in_file(name, part))}
 
 
 def _parsers(board: Board) -> list[ArmScores]:
@@ -150,15 +212,6 @@ def _explained(board: Board, source: Source, case_ids: set[str]) -> Iterable[Evi
             fields = dumps(case.fields) if case.fields else ""
             arms[case.id].append(ArmEvidence(arm.arm, [], [Outcome("", verdict, fields, passed)]))
     return [Evidence(id_, arm_evidence) for id_, arm_evidence in arms.items()]
-
-
-def _packed(evidence: CompressedEvidence, pictures: Sequence[Picture], page: int | None = None) -> str:
-    spots = [
-        _spot_data(spot, crop)
-        for spot, crop in zip(evidence.spots, pictures, strict=True)
-        if not (spot.optional and isinstance(crop, str))
-    ]
-    return evidence.packed_with(spots=spots) if page is None else evidence.packed_with(spots=spots, page=page)
 
 
 def _spot_data(spot: Spot, crop: Picture) -> dict[str, str | None]:

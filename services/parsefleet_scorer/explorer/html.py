@@ -16,17 +16,17 @@ _WEB = Path(__file__).with_name("web")
 _FRAME_BYTES = 10_000  # Set aside for the head and the tags.
 
 
-def as_html(output: Output) -> bytes:
-    """Encodes the file line by line, so that the evidence is copied only once.
+def as_html(output: Output, edition: str = "") -> bytes:
+    """Writes the page with as many parts as fit. With an `edition` it holds none, and fetches them from its server.
 
     Half of a surrogate pair, which JSON can hold, is written as an escape.
     """
-    file = io.BytesIO()
-    file.writelines(f"{line}\n".encode(errors="backslashreplace") for line in _lines(output))
+    file = io.BytesIO()  # Line by line, so that the parts are copied only once.
+    file.writelines(f"{line}\n".encode(errors="backslashreplace") for line in _lines(output, edition))
     return file.getvalue()
 
 
-def _lines(output: Output) -> Iterator[str]:
+def _lines(output: Output, edition: str) -> Iterator[str]:
     page = output.page.printable()
     style = "\n".join(file.read_text("utf-8") for file in sorted(_WEB.glob("*.css")))
     static = _static(page)
@@ -39,9 +39,12 @@ def _lines(output: Output) -> Iterator[str]:
         # main.js starts the page, so it comes last.
         script = joined_script(sorted(_WEB.glob("*.js"), key=lambda file: (file.stem == "main", file.name)))
         max_bytes = int(settings.number("PARSEFLEET_EXPLORER_MB", limits.EXPLORER_MB) * limits.MB)
-        view = output.view(max_bytes - len(f"{style}{script}{static}".encode()) - _FRAME_BYTES)
+        view = output.view(0 if edition else max_bytes - len(f"{style}{script}{static}".encode()) - _FRAME_BYTES)
         policy += f"; script-src {_hash_source(script)} {_hash_source(theme)}"
         scripts = _scripts(view, script)
+    if edition:
+        policy += "; connect-src 'self'"
+        early.append(f'<meta name="edition" content="{escape(edition)}">')
     head = [
         '<meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
@@ -63,9 +66,8 @@ def _hash_source(script: str) -> str:
 
 def _scripts(view: View, script: str) -> Iterator[str]:
     yield f'<script type="application/json" id="data">{as_script_json(view.data)}</script>'
-    for kind, stored in (("evidence", view.evidence), ("page", view.pages)):
-        for index, packed in stored.items():
-            yield f'<script type="application/octet-stream" id="{kind}-{index}">{packed}</script>'
+    for name, packed in view.parts.items():
+        yield f'<script type="application/octet-stream" id="part-{name}">{packed}</script>'
     yield f'<script type="module">{script}</script>'
 
 

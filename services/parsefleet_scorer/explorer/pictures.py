@@ -4,9 +4,8 @@ import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 from parsefleet.errors import ParsefleetError
@@ -16,7 +15,7 @@ from parsefleet.pdf.geometry import Box
 from parsefleet.pdf.previews import MEDIA_TYPE, Drawing, draw_preview
 from parsefleet.processes.workers import Workers
 from parsefleet.records.runs import RunRecords
-from parsefleet_scorer.explorer.packing import CompressedEvidence, data_url, packed
+from parsefleet_scorer.explorer.parts import data_url, packed
 from parsefleet_suites.evidence import Mark, Overlay, Spot
 
 PageCases = Mapping[str, Overlay]
@@ -31,24 +30,13 @@ Picture = Crop | str
 """A string says why there is none."""
 
 
-def with_pictures(
-    cases: Iterable[CompressedEvidence], records: RunRecords
-) -> tuple[dict[str, CompressedEvidence], dict[str, list[Picture]]]:
-    """Returns the cases and the pictures of their spots, by id. Workers cut them while later cases are being made."""
-    by_id: dict[str, CompressedEvidence] = {}
-    cuts: dict[str, list[Future[list[Picture]]]] = defaultdict(list)
-    workers = Workers()
-    with ThreadPoolExecutor(workers.count) as pool, contextlib.closing(workers):
-        for _, neighbours in groupby(cases, lambda case: {spot.sha256 for spot in case.spots}):
-            by_file = defaultdict(list)
-            for case in neighbours:
-                by_id[case.case_id] = case
-                for spot in case.spots:
-                    by_file[spot.sha256].append(spot)
-            for file, spots in by_file.items():
-                cuts[file].append(pool.submit(_cut, workers, records, spots))
-        cut = {file: iter([picture for part in parts for picture in part.result()]) for file, parts in cuts.items()}
-    return by_id, {id_: [next(cut[spot.sha256]) for spot in case.spots] for id_, case in by_id.items()}
+def crops(spots: Sequence[Spot], records: RunRecords, workers: Workers) -> list[Picture]:
+    """Cuts the picture of each spot. Each file is opened once for all its spots."""
+    by_file = defaultdict(list)
+    for spot in spots:
+        by_file[spot.sha256].append(spot)
+    cut = {file: iter(_cut(workers, records, its_spots)) for file, its_spots in by_file.items()}
+    return [next(cut[spot.sha256]) for spot in spots]
 
 
 def _cut(workers: Workers, records: RunRecords, spots: Sequence[Spot]) -> list[Picture]:
@@ -73,18 +61,21 @@ def _cut(workers: Workers, records: RunRecords, spots: Sequence[Spot]) -> list[P
         return [f"The page could not be drawn. {error}"] * len(spots)
 
 
-def packed_pages(pages: Sequence[PageCases], records: RunRecords) -> Generator[str, None, None]:
+def packed_pages(pages: Sequence[PageCases], records: RunRecords, workers: Workers) -> Generator[str, None, None]:
     """Draws and packs whole pages, a few at a time, so that those which are never asked for cost nothing."""
-    with contextlib.closing(Workers()) as workers, ThreadPoolExecutor(workers.count) as pool:
+    with ThreadPoolExecutor(workers.count) as pool:
         step = _PAGES_PER_WORKER * workers.count
         for start in range(0, len(pages), step):
-            yield from list(pool.map(partial(_packed_page, workers, records), pages[start : start + step]))
+            yield from list(
+                pool.map(lambda cases: packed(page_part(cases, records, workers)), pages[start : start + step])
+            )
 
 
-def _packed_page(workers: Workers, records: RunRecords, cases: PageCases) -> str:
+def page_part(cases: PageCases, records: RunRecords, workers: Workers) -> dict[str, Any]:
+    """A whole page, with the arms' boxes and the places where these cases look."""
     page = next(iter(cases.values())).sheet
     if page.sha256 is None:
-        return packed({"note": "The page cannot be shown: the dataset lacked its file."})
+        return {"note": "The page cannot be shown: the dataset lacked its file."}
     texts = list({mark.text for overlay in cases.values() for mark in overlay.marks if not mark.box})
     try:
         source = records.document(page.sha256)
@@ -92,8 +83,8 @@ def _packed_page(workers: Workers, records: RunRecords, cases: PageCases) -> str
             source = workers.run(picture_as_pdf, source).result
         drawing = workers.run(partial(draw_preview, texts), source).result
     except ParsefleetError as error:
-        return packed({"note": f"The page could not be drawn. {error}"})
-    shown = {
+        return {"note": f"The page could not be drawn. {error}"}
+    return {
         "picture": data_url(MEDIA_TYPE, drawing.picture),
         "aspect": drawing.size[0] / drawing.size[1],
         "grid": _GRID,
@@ -108,7 +99,6 @@ def _packed_page(workers: Workers, records: RunRecords, cases: PageCases) -> str
             for id_, overlay in cases.items()
         ],
     }
-    return packed(shown)
 
 
 def _placed(mark: Mark, drawing: Drawing) -> dict[str, Any]:

@@ -1,14 +1,16 @@
 """Turns a board into the data that the explorer's scripts take. web/data.d.ts has its types."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from parsefleet.processes.workers import Workers
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.ranking import MIN_COMPLETE, Row, is_supported
-from parsefleet_scorer.explorer.evidence import pack_evidence
+from parsefleet_scorer.explorer.evidence import CaseParts, case_part_name, pack_evidence
 from parsefleet_scorer.explorer.html import as_script_json
-from parsefleet_scorer.explorer.packing import WRAPPING_BYTES
+from parsefleet_scorer.explorer.parts import Budget, PartMaker, size_in_file
 from parsefleet_scorer.render.page import Page, View
 from parsefleet_suites.suite import CaseScore, Column
 
@@ -51,22 +53,40 @@ def shown_columns(board: Board) -> list[Column]:
     return [column for column in board.scores.columns if any(shown_figure(row, column) is not None for row in ranking)]
 
 
+def part_makers(board: Board, workers: Workers) -> list[PartMaker]:
+    """All that makes the parts of a run's served explorer."""
+    return [CaseParts(_without_unsupported(lane), workers) for lane in board.lanes.values()]
+
+
+def explorer_view(board: Board, page: Page, monthly_pages: int, room_bytes: int) -> View:
+    """The explorer of a run without lanes, with as many parts as fit in `room_bytes`."""
+    (data,), parts = _with_parts([(board, page)], monthly_pages, room_bytes)
+    return View(data, parts)
+
+
 def lanes_view(lanes: Sequence[tuple[Board, Page]], monthly_pages: int, room_bytes: int) -> View:
-    """An explorer for each lane. The small lanes go first, and leave the room that they do not need to the rest."""
-    shown: dict[str, Row] = {}
-    evidence: dict[int, str] = {}
-    pages: dict[int, str] = {}
-    stored_from = 0
-    smallest_first = sorted(lanes, key=lambda lane: sum(len(arm.cases) for arm in lane[0].scores.arms))
-    for place, (board, page) in enumerate(smallest_first):
-        view = explorer_view(board, page, monthly_pages, room_bytes // (len(lanes) - place))
-        shown[board.lane] = view.data | {"lane": board.lane, "stored_from": stored_from}
-        for stored, added in ((evidence, view.evidence), (pages, view.pages)):
-            stored.update({stored_from + number: text for number, text in added.items()})
-            room_bytes -= sum(len(text) + WRAPPING_BYTES for text in added.values())
-        room_bytes -= len(as_script_json(shown[board.lane]).encode())
-        stored_from += len(view.data["cases"])
-    return View({"lanes": [shown[board.lane] for board, _ in lanes]}, evidence, pages)
+    """An explorer for each lane, with as many parts as fit in `room_bytes`."""
+    shown, parts = _with_parts(lanes, monthly_pages, room_bytes)
+    return View({"lanes": [data | {"lane": board.lane} for data, (board, _) in zip(shown, lanes, strict=True)]}, parts)
+
+
+def _with_parts(
+    lanes: Sequence[tuple[Board, Page]], monthly_pages: int, room_bytes: int
+) -> tuple[list[dict[str, Any]], dict[str, str]]:
+    """Returns each lane's data, and the parts that fit beside them."""
+    boards = [_without_unsupported(board) for board, _ in lanes]
+    shown = [_explorer_data(board, page, monthly_pages) for board, (_, page) in zip(boards, lanes, strict=True)]
+    budget = Budget(room_bytes - len(as_script_json(shown).encode()))
+    parts: dict[str, str] = {}
+    # The small lanes go first, and leave the room that they do not need to the rest.
+    smallest_first = sorted(zip(boards, shown, strict=True), key=lambda lane: len(lane[1]["cases"]))
+    with contextlib.closing(Workers()) as workers:
+        for place, (board, data) in enumerate(smallest_first):
+            evidence = pack_evidence(board, budget.bytes_left // (len(lanes) - place), workers)
+            data["evidence_notice"] = evidence.notice
+            parts |= evidence.parts
+            budget.take(sum(size_in_file(name, part) for name, part in evidence.parts.items()))
+    return shown, parts
 
 
 def _without_unsupported(board: Board) -> Board:
@@ -76,9 +96,7 @@ def _without_unsupported(board: Board) -> Board:
     return replace(board, report=board.report | {"ranking": ranking}, scores=replace(board.scores, arms=arms))
 
 
-def explorer_view(board: Board, page: Page, monthly_pages: int, room_bytes: int) -> View:
-    """The explorer of one board or lane, with as much evidence as fits in `room_bytes`."""
-    board = _without_unsupported(board)
+def _explorer_data(board: Board, page: Page, monthly_pages: int) -> dict[str, Any]:
     scores = board.scores
     cases = list({case.id: case for arm in scores.arms for case in arm.cases}.values())
     named = (id_ for arm in scores.arms for id_ in [*arm.completed, *(failure.document for failure in arm.failures)])
@@ -87,7 +105,7 @@ def explorer_view(board: Board, page: Page, monthly_pages: int, room_bytes: int)
     tagged = (tag for case in cases for tag in case.about.tags.items())
     tags = list(dict.fromkeys(title for title, values in tagged if values and values != (board.lane,)))
     columns = shown_columns(board)
-    data: dict[str, Any] = view_frame("explorer", board, page, monthly_pages) | {
+    return view_frame("explorer", board, page, monthly_pages) | {
         "summary": page.summary,
         "caveats": board.report["caveats"],
         "arms": [_arm_data(board, row, cases, documents, columns) for row in board.rows.values()],
@@ -103,16 +121,11 @@ def explorer_view(board: Board, page: Page, monthly_pages: int, room_bytes: int)
                 "critical": case.about.critical,
                 "optional": case.about.optional,
                 "tags": [case.about.tags.get(title, ()) for title in tags],
-                "evidence": False,
+                "part": case_part_name(board, case.id),
             }
             for case in cases
         ],
     }
-    packed = pack_evidence(board, room_bytes - len(as_script_json(data).encode()))
-    evidence = {index: packed.by_case[case.id] for index, case in enumerate(cases) if case.id in packed.by_case}
-    for index in evidence:
-        data["cases"][index]["evidence"] = True
-    return View(data | {"evidence_notice": packed.notice}, evidence, packed.pages)
 
 
 def _arm_data(

@@ -45,10 +45,8 @@ class View:
     """What the explorer's scripts are given. explorer/web/data.d.ts has its types."""
 
     data: dict[str, Any]
-    evidence: Mapping[int, str] = field(default_factory=dict)
-    """Packed, by the case's index."""
-    pages: Mapping[int, str] = field(default_factory=dict)
-    """Whole pages that cases share, by the number that their evidence gives."""
+    parts: Mapping[str, str] = field(default_factory=dict)
+    """Packed, by name. See explorer/parts.py."""
 
 
 @dataclass(frozen=True)

@@ -74,8 +74,6 @@ interface ExplorerData extends Frame {
   tags: string[];
   cases: Case[];
   evidence_notice: string | null;
-  /** For a lane: the number at which its stored evidence and pages begin. */
-  stored_from?: number;
 }
 
 interface LaneData extends ExplorerData {
@@ -111,8 +109,8 @@ interface Case {
   optional: boolean;
   /** Its values of each of the page's `tags`. */
   tags: string[][];
-  /** Whether the file holds its evidence. */
-  evidence: boolean;
+  /** The name of the part that has its Evidence. */
+  part: string;
 }
 
 /** A tagged and a scanned run: `decision_output` in reports/decision.py. */
@@ -176,14 +174,14 @@ interface Change {
   verdict: "better" | "worse" | "equivalent" | "inconclusive" | "too_incomplete" | "unsupported";
 }
 
-/** The element `#evidence-N`, unpacked: explorer/evidence.py, from the classes in parsefleet_suites/evidence.py. */
+/** The part `case-KEY`: explorer/evidence.py, from the classes in parsefleet_suites/evidence.py. */
 interface Evidence {
   /** Each is a label and its text. */
   facts: [string, string][];
   arms: ArmEvidence[];
   spots: Spot[];
-  /** The number of its SourcePage, if it shows a whole page. */
-  page?: number;
+  /** The name of the part that has its StoredPage, if it shows a whole page. */
+  page?: string;
 }
 
 interface ArmEvidence {
@@ -226,7 +224,7 @@ interface Spot {
   note: string | null;
 }
 
-/** The element `#page-N`, unpacked: explorer/pictures.py. A note says why there is no picture. */
+/** The part `page-KEY`: explorer/pictures.py. A note says why there is no picture. */
 type StoredPage = SourcePage | { note: string };
 
 interface SourcePage {

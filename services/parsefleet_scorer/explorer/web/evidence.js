@@ -7,23 +7,11 @@ import { fixed } from "./format.js";
 import { withCode } from "./frame.js";
 import { asLinked, linked, onLink, setLink } from "./link.js";
 import { reportUnknown } from "./link-notice.js";
-import { required } from "./lists.js";
+import { loadPart } from "./parts.js";
 import { sourcePageFigure } from "./source-page.js";
 
 /** @type {Record<string, number | undefined>} */
 const ARROW_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
-
-/**
- * Unpacks the JSON in an element. Evidence is most of the file, so it stays packed until its case is opened.
- * @type {<T>(id: string) => Promise<T | null>}
- */
-async function unpacked(id) {
-  const stored = document.getElementById(id);
-  if (!stored) return null;
-  const packed = atob(stored.textContent);
-  const bytes = Uint8Array.from(packed, (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-}
 
 export class EvidenceDialog {
   #data;
@@ -134,18 +122,17 @@ function caseHeading(data, shown) {
 async function caseDetails(data, index) {
   /** @param {string} why */
   const scoresAlone = (why) => [html("p.notice", {}, withCode(why)), armEvidence(data.arms, index, [])];
-  if (!data.cases[index].evidence) return scoresAlone(data.evidence_notice ?? "This report has no evidence for it.");
-  /** @type {Evidence} */
+  /** @type {Evidence | null} */
   let evidence;
   /** @type {StoredPage | null} */
   let page = null;
   try {
-    const from = data.stored_from ?? 0; // The lanes of a run are stored one after another.
-    evidence = required(await unpacked(`evidence-${from + index}`));
-    if (evidence.page !== undefined) page = await unpacked(`page-${from + evidence.page}`);
-  } catch {
-    return scoresAlone("The evidence could not be unpacked. The file may be damaged, or the browser too old.");
+    evidence = await loadPart(data.cases[index].part);
+    if (evidence?.page) page = await loadPart(evidence.page);
+  } catch (error) {
+    return scoresAlone(/** @type {Error} */ (error).message);
   }
+  if (!evidence) return scoresAlone(data.evidence_notice ?? "This report has no evidence for it.");
   const facts = evidence.facts.map(([label, text]) => [html("dt", {}, label), html("dd", { dir: "auto" }, text)]);
   const source = [evidence.spots.length > 0 && html("h3", {}, "In the source"), evidence.spots.map(sourceSpot)];
   if (evidence.page !== undefined) {
