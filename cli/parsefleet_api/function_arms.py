@@ -8,15 +8,14 @@ import re
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import pydantic_core
 
 from parsefleet.errors import DocumentError, InputError, OwnFaultError
-from parsefleet.formats.filetypes import PDF, measure
 from parsefleet.formats.json_values import as_object, read_json, write_json
 from parsefleet.processes import own_faults
+from parsefleet.processes.cpu_time import with_own_cpu_seconds
 from parsefleet_api.blocking import Caller
 from parsefleet_api.fingerprint import fingerprint_of
 from parsefleet_gateway.parser import Parsed, Parser, Tools
@@ -75,23 +74,20 @@ class FunctionArms:
     def _arm(self, name: str, function: Function, extracts: bool) -> Parser:
         wanted = _wanted_inputs(name, function, _EXTRACTION_INPUTS if extracts else ())
 
-        async def parse_word(document: bytes, tools: Tools) -> Parsed:
-            markdown, seconds = await self._call(functools.partial(function, document))
+        async def parse(document: bytes, tools: Tools) -> Parsed:
+            markdown, seconds, cpu_seconds = await self._call(functools.partial(function, document))
             if not isinstance(markdown, str):
                 self.has_failed = True
                 message = f"It returned {type(markdown).__name__}. Have it return its Markdown as a str."
                 raise OwnFaultError(own_faults.ARM_ERROR, message)
-            return Parsed(markdown, seconds)
-
-        async def parse(pdf: bytes, tools: Tools) -> Parsed:
-            return replace(await parse_word(pdf, tools), page_count=await _page_count(pdf, tools))
+            return Parsed(markdown, seconds, cpu_seconds=cpu_seconds)
 
         async def extract(document: bytes, file_type: str, schema: dict[str, Any], guidelines: str) -> Parsed:
             inputs = {"schema": schema, "guidelines": guidelines, "file_type": file_type}
             keywords = {keyword: inputs[keyword] for keyword in wanted}
-            value, seconds = await self._call(functools.partial(function, document, **keywords))
+            value, seconds, cpu_seconds = await self._call(functools.partial(function, document, **keywords))
             try:
-                return Parsed(_as_json(value), seconds)
+                return Parsed(_as_json(value), seconds, cpu_seconds=cpu_seconds)
             except OwnFaultError:
                 self.has_failed = True
                 raise
@@ -105,26 +101,29 @@ class FunctionArms:
             0,
             by_default=False,
             extract=extract if extracts else None,
-            parse_word=None if extracts or _takes_only_pdfs(function) else parse_word,
+            parse_word=None if extracts or _takes_only_pdfs(function) else parse,
         )
 
-    async def _call(self, function: Callable[[], object]) -> tuple[object, float]:
-        """Returns the function's result and its own time, without the wait for its turn."""
+    async def _call(self, function: Callable[[], object]) -> tuple[object, float, float | None]:
+        """Returns the function's result, its own time without the wait for its turn, and its CPU time.
+
+        An async function's CPU time is unknown, since its calls overlap on one thread.
+        """
 
         def timed() -> tuple[object, float]:
             started = time.perf_counter()
             with self._as_own_fault(Exception):
                 return function(), time.perf_counter() - started
 
-        async def timed_async(awaitable: Awaitable[object]) -> tuple[object, float]:
+        async def timed_async(awaitable: Awaitable[object]) -> tuple[object, float, None]:
             started = time.perf_counter()
             with self._as_own_fault(Exception, SystemExit):  # Else an exit would end the loop.
-                return await awaitable, time.perf_counter() - started
+                return await awaitable, time.perf_counter() - started, None
 
-        value, seconds = await self._caller.call(timed)
+        (value, seconds), cpu_seconds = await self._caller.call(functools.partial(with_own_cpu_seconds, timed))
         if inspect.isawaitable(value):
             return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(timed_async(value), _function_loop()))
-        return value, seconds
+        return value, seconds, cpu_seconds
 
     @contextlib.contextmanager
     def _as_own_fault(self, *kinds: type[BaseException]) -> Iterator[None]:
@@ -182,13 +181,6 @@ def _takes_only_pdfs(function: Function) -> bool:
         return "pdf" in next(iter(inspect.signature(function).parameters), "").lower()
     except (TypeError, ValueError):
         return False
-
-
-async def _page_count(pdf: bytes, tools: Tools) -> int | None:
-    try:
-        return (await tools.in_worker(functools.partial(measure, PDF), pdf)).result[0]
-    except DocumentError:  # The function has read what we cannot.
-        return None
 
 
 def _as_json(value: object) -> str:

@@ -2,8 +2,8 @@
 
 import copy
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from parsefleet.money.cost import counted_usd, dollars
@@ -26,7 +26,10 @@ class ParseSummary:
     seconds: list[float]
     median_seconds: float | None
     p95_seconds: float | None
-    cpu_seconds_per_page: float | None
+    cpu_seconds_per_page: dict[str, float]
+    """By the name of each step whose CPU time is known. An arm that is no chain is its own one step."""
+    is_chain: bool
+    busy_cores: float | None
     vendor_usd: float | None
     """None for an arm that has no price."""
     assumed_usd: float
@@ -41,7 +44,15 @@ class ParseSummary:
 
     @property
     def effort(self) -> Effort:
-        return Effort(self.median_seconds, self.usd_per_1k_pages, self.environments, self.cpu_seconds_per_page)
+        by_step = self.cpu_seconds_per_page
+        return Effort(
+            median_seconds=self.median_seconds,
+            usd_per_1k_pages=self.usd_per_1k_pages,
+            environments=self.environments,
+            cpu_seconds_per_page=math.fsum(by_step.values()) if by_step else None,
+            step_cpu_seconds_per_page=by_step if self.is_chain else {},
+            busy_cores=self.busy_cores,
+        )
 
 
 def final_record(unit: ParseUnit, records: RunRecords) -> ParseRecord | None:
@@ -104,6 +115,8 @@ def summarise_parses(
     }
     per_result = charged_usd / len(pages) if timed and priced and pages else None
     has_page_price = per_result is not None and all(pages.values())
+    metered = list(_metered_steps([unit for unit, record in tried if succeeded(record)], records, page_counts or {}))
+    metered_seconds = math.fsum(record.attempt.duration_seconds for _, record, _ in metered)
     planned = Counter(unit.document.id for unit in units)
     done = Counter(unit.document.id for unit, record in tried if succeeded(record))
     return ParseSummary(
@@ -113,7 +126,11 @@ def summarise_parses(
         seconds=seconds,
         median_seconds=percentile(seconds, 0.5),
         p95_seconds=percentile(seconds, 0.95),
-        cpu_seconds_per_page=_cpu_seconds_per_page(successes.values()) if len(units[0].steps) == 1 else None,
+        cpu_seconds_per_page=_cpu_seconds_per_page(metered),
+        is_chain=len(units[0].steps) > 1,
+        busy_cores=math.fsum(record.cpu_seconds for _, record, _ in metered) / metered_seconds
+        if metered_seconds
+        else None,
         untimed=untimed,
         vendor_usd=vendor_usd if priced else None,
         assumed_usd=math.fsum(record.attempt.charge.assumed_usd for record in attempts),
@@ -151,10 +168,23 @@ def parse_notices(described: Arm, parsing: ParseSummary) -> list[str]:
     return notices
 
 
-def _cpu_seconds_per_page(parses: Iterable[ParseRecord]) -> float | None:
-    """Returns the CPU time of the parses that have one, over their pages."""
-    known = [parse for parse in parses if parse.HasField("cpu_seconds") and parse.page_count]
-    return math.fsum(parse.cpu_seconds for parse in known) / sum(parse.page_count for parse in known) if known else None
+def _metered_steps(
+    parsed: Iterable[ParseUnit], records: RunRecords, page_counts: Mapping[str, int]
+) -> Iterator[tuple[str, ParseRecord, int]]:
+    """Yields each step of these successes whose CPU time is known: its arm's name, its record, and the pages."""
+    for unit in {unit.id: unit for unit in parsed}.values():  # Equal documents are parsed once.
+        steps = [(step.arm.name, records.parses[step.id]) for step in unit.steps]
+        if pages := page_counts.get(unit.document.id) or steps[0][1].page_count:
+            yield from ((name, record, pages) for name, record in steps if record.HasField("cpu_seconds"))
+
+
+def _cpu_seconds_per_page(metered: Iterable[tuple[str, ParseRecord, int]]) -> dict[str, float]:
+    seconds: dict[str, list[float]] = defaultdict(list)
+    pages: Counter[str] = Counter()
+    for name, record, page_count in metered:
+        seconds[name].append(record.cpu_seconds)
+        pages[name] += page_count
+    return {name: math.fsum(seconds[name]) / pages[name] for name in pages}
 
 
 def _has_unknown_charge(unit: ParseUnit, records: RunRecords) -> bool:

@@ -150,7 +150,11 @@ class Effort:
     environments: frozenset[str] = frozenset()
     """Those of the gateways that timed it."""
     cpu_seconds_per_page: float | None = None
-    """Of a parser that ran on the gateway's own machine."""
+    """Of a parser that ran on the gateway's own machine. For a chain, of all its steps that did."""
+    step_cpu_seconds_per_page: Mapping[str, float] = field(default_factory=dict)
+    """The same for each step of a chain, by the step's name."""
+    busy_cores: float | None = None
+    """The CPU time over the time that it took. Far under 1, the work was done somewhere else."""
 
 
 @dataclass(frozen=True)
@@ -210,6 +214,18 @@ class ArmScores:
 
 
 @dataclass(frozen=True)
+class PlainWords:
+    """How a report's answer speaks of a suite's score, to someone who knows no benchmark."""
+
+    meaning: str = ""
+    """Sentences that say what the score is, and how its cases are weighed."""
+    case_noun: str = ""
+    """In place of the suite's own, if that is a term of art."""
+    mistakes: str = ""
+    """If the score is a share of things that were right: the others, as in "3 more wrong answers in every 100"."""
+
+
+@dataclass(frozen=True)
 class Scores:
     """A suite's scoring of a run, from which the scorer builds the board."""
 
@@ -229,6 +245,8 @@ class Scores:
     """Tags and names of groups that come from the suite and no dataset. A private report salts all others."""
     extras: Mapping[str, bool] = field(default_factory=dict)
     """Those of the suite's `extras` that these scores depend on, and whether each was there."""
+    words: PlainWords = PlainWords()
+    """Private reports show them too."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any, Literal, Protocol, TypeVar
 
 from parsefleet import identity
-from parsefleet.processes.workers import Timed, with_cpu_seconds
+from parsefleet.processes.cpu_time import with_cpu_seconds
+from parsefleet.processes.workers import Timed
 from parsefleet.units import SOURCE
 from parsefleet.v1.catalog_pb2 import SELECTION_ALL, SELECTION_DEFAULT, Arm, ArmPrice
 from parsefleet.v1.gateway_pb2 import Readiness
@@ -38,7 +39,7 @@ class Parsed:
     warnings: list[str] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     cpu_seconds: float | None = None
-    """Of the parse itself, over all its threads and processes. None if it is not known."""
+    """Of the parse itself, over all its threads and processes. If None, it is that of the parse's `in_worker` calls."""
 
 
 class Tools(Protocol):
@@ -52,12 +53,13 @@ class CpuMeter:
     """Tools that add up the CPU time of what they run."""
 
     def __init__(self, tools: Tools) -> None:
-        self.seconds = 0.0
+        self.seconds: float | None = None
+        """None until something has run."""
         self._tools = tools
 
     async def in_worker(self, function: Callable[[Argument], Result], data: Argument) -> Timed[Result]:
         (result, cpu_seconds), seconds = await self._tools.in_worker(partial(with_cpu_seconds, function), data)
-        self.seconds += cpu_seconds
+        self.seconds = (self.seconds or 0) + cpu_seconds
         return Timed(result, seconds)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import grpc
@@ -20,6 +21,7 @@ from parsefleet.records.recorder import Batch, Recorder
 from parsefleet.rpc.server import NotReadyError, require_not_negative
 from parsefleet.store import Store, layout
 from parsefleet.text.phrases import suggest
+from parsefleet.units import SOURCE
 from parsefleet.v1 import gateway_pb2_grpc
 from parsefleet.v1.gateway_pb2 import (
     ExtractRequest,
@@ -33,10 +35,10 @@ from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Failure, ParseReco
 from parsefleet_gateway.adapter import Given
 from parsefleet_gateway.catalog import all_arms, gives_way
 from parsefleet_gateway.exchanges import Exchanges
-from parsefleet_gateway.open_source.arm import open_source_arm
+from parsefleet_gateway.open_source.arm import OpenSourceParser, open_source_arm
 from parsefleet_gateway.open_source.environments import Environment
 from parsefleet_gateway.open_source.workers import WarmWorkers
-from parsefleet_gateway.parser import Argument, Parsed, Parser, Result
+from parsefleet_gateway.parser import Argument, CpuMeter, Parsed, Parser, Result
 from parsefleet_gateway.results import AttemptFiles, as_stored, keep_blocks, keep_text, own_failure
 from parsefleet_gateway.task import Measures, Task
 from parsefleet_gateway.vendors.arm import VendorArm
@@ -140,12 +142,16 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         """Runs a free parser, stores its output, and returns the record of its success or failure."""
         request, record = task.request, task.new_record()
         try:
-            parsed = await self._run_parser(parser, await task.read(self._store, self))
+            given = await task.read(self._store, self)
+            parsed = await self._run_parser(parser, given)
             record.MergeFrom(await asyncio.to_thread(keep_text, self._store, request.run_id, parsed.markdown))
             if parsed.blocks:
                 blocks = map(as_stored, parsed.blocks)
                 record.blocks_sha256 = await asyncio.to_thread(keep_blocks, self._store, request.run_id, blocks)
             pages = request.printed_pages or parsed.page_count
+            if pages is None and parser.input_role == SOURCE:
+                with contextlib.suppress(DocumentError):  # The parser has read what we cannot.
+                    pages, _ = await self._measures.size(given)
             facts = ParseRecord(
                 attempt=free_attempt(parsed.seconds),
                 page_count=pages,
@@ -165,12 +171,16 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
 
     async def _run_parser(self, parser: Parser, given: Given) -> Parsed:
         """Calls a parser. An exception that is not one of ours is a fault of its code, and not of the document."""
+        meter = CpuMeter(self)
+        tools = self if isinstance(parser, OpenSourceParser) else meter  # Its warm worker measures itself.
         try:
             if parser.extract:
-                return await parser.extract(given.data, given.file_type, given.schema, given.guidelines)
-            if parser.parse_word and given.file_type == WORD:
-                return await parser.parse_word(given.data, self)
-            return await parser.parse(given.data, self)
+                parsed = await parser.extract(given.data, given.file_type, given.schema, given.guidelines)
+            elif parser.parse_word and given.file_type == WORD:
+                parsed = await parser.parse_word(given.data, tools)
+            else:
+                parsed = await parser.parse(given.data, tools)
+            return replace(parsed, cpu_seconds=meter.seconds) if parsed.cpu_seconds is None else parsed
         except ParsefleetError:
             raise
         except (Exception, SystemExit) as error:

@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import pickle
 import queue
-import resource
 import signal
 import subprocess
 import sys
@@ -50,17 +49,6 @@ class Timed(NamedTuple, Generic[Result]):
     result: Result
     seconds: float
     """Of the work alone, without waiting for a worker or starting one."""
-
-
-def with_cpu_seconds(function: Callable[[Argument], Result], data: Argument) -> tuple[Result, float]:
-    """For a worker to run: returns a function's result, and its CPU time with that of the programs it ran."""
-
-    def used() -> float:
-        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
-
-    before = used()
-    return function(data), used() - before
 
 
 def _worker_count() -> int:

@@ -9,7 +9,7 @@ from parsefleet_suites.dpbench.dataset import REFERENCE
 from parsefleet_suites.dpbench.grading import OVERALL, STATUSES, DocumentGrader, Graded, figure_names
 from parsefleet_suites.dpbench.units import Work
 from parsefleet_suites.scoring import ParseSummary, mean, parse_notices, summarise_parses
-from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, Scores
+from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, PlainWords, Scores
 
 _TITLES = {
     "strict": {"reading_order": "Reading order", "tables": "Tables", "headings": "Headings"},
@@ -20,6 +20,11 @@ _TITLES = {
 _CONTENT, _FOLDER = "Content", "Folder"
 _TABLES, _HEADINGS, _TEXT = "tables", "headings", "text only"
 _BY_FOLDER = Column("by_folder", _FOLDER, "rate")
+
+_WORDS = PlainWords(
+    "The score is how closely the output matches the correct text, in its reading order, tables and headings. Every "
+    "document counts the same."
+)
 
 
 def score(run: Run, records: RunRecords, mode: str) -> Scores:
@@ -54,6 +59,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         arms=arms,
         notices=notices,
         fields={},
+        words=_WORDS,
         own_words=frozenset([*STATUSES, _TABLES, _HEADINGS, _TEXT]),
     )
 

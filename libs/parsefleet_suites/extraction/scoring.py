@@ -16,7 +16,7 @@ from parsefleet_suites.extraction.dataset import CHALLENGES, LABEL, SCHEMA, Entr
 from parsefleet_suites.extraction.grading import DocumentGrader, Graded, loss_fields
 from parsefleet_suites.extraction.units import Work
 from parsefleet_suites.scoring import ParseSummary, mean, parse_notices, summarise_parses
-from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, Scores
+from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, PlainWords, Scores
 
 _RATES = ("precision", "recall", "leaf_accuracy", "schema_valid")
 _BREAKDOWNS = [
@@ -39,6 +39,12 @@ _STATUSES = ("success", "failure", "unfinished")
 _WRAP_OUTPUTS = (
     "Some labels have a field such as `data` or `result`, which in a file of outputs marks a wrapper. "
     'So each such file must be written as {"data": THE_RESULT}, or only that field is graded.'
+)
+
+_WORDS = PlainWords(
+    "The score is the share of a document's values that come out right, averaged over the documents. Every document "
+    "counts the same.",
+    mistakes="wrong or missing values",
 )
 
 
@@ -75,6 +81,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         breakdowns=[column for column in _BREAKDOWNS if len(arms[0].columns[column.key]) > 1],
         case_noun="document",
         cluster_noun="document",
+        words=_WORDS,
         arms=arms,
         notices=notices,
         fields={"grader": grader},

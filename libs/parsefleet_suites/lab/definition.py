@@ -23,7 +23,7 @@ SUITES = [
         asks_questions=False,
         takes_files=True,
         compatible_faults=(
-            "It finds 5.2% in -5.2%, enforces no limit on results, and takes an arm's word that its JSON is valid."
+            "It finds 5.2% in -5.2%, enforces no limit on results, and takes a tool's word that its JSON is valid."
         ),
     )
 ]

@@ -18,7 +18,18 @@ from parsefleet_suites.lab.observations import Category, CostKind, Status
 from parsefleet_suites.lab.text import estimator
 from parsefleet_suites.lab.units import Work, lanes_of
 from parsefleet_suites.scoring import failure_of, mean
-from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, Effort, Scores, Setback, Slice, SliceTest
+from parsefleet_suites.suite import (
+    About,
+    ArmScores,
+    CaseScore,
+    Column,
+    Effort,
+    PlainWords,
+    Scores,
+    Setback,
+    Slice,
+    SliceTest,
+)
 
 _ESTIMATOR = "token_estimator"
 _COUNTS = [Column("passed", "Passed", "count"), Column("failed", "Failed", "count")]
@@ -32,6 +43,12 @@ UNFINISHED = "unfinished"
 _LONGEST_ERROR = 4_000
 
 _Z_95_PERCENT = 1.959963984540054
+
+_WORDS = PlainWords(
+    "The score is the share of the cases that pass all their checks, every time that they are tried. Every case counts "
+    "the same.",
+    mistakes="failed cases",
+)
 
 
 def score(run: Run, records: RunRecords, mode: str) -> Scores:
@@ -61,6 +78,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         breakdowns=[],
         case_noun="case",
         cluster_noun="case",
+        words=_WORDS,
         arms=arms,
         notices=notices,
         fields={

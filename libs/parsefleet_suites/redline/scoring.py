@@ -18,7 +18,7 @@ from parsefleet_suites.redline.strike_counts import counting_strikes
 from parsefleet_suites.redline.strikes import StrikeCounts
 from parsefleet_suites.redline.units import Work
 from parsefleet_suites.scoring import failure_of, parse_notices, summarise_parses, usd_of
-from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, LazyList, Scores, Setback
+from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, LazyList, PlainWords, Scores, Setback
 
 _PARSE_COLUMNS = [
     Column("strike_precision", "Strike precision", "rate"),
@@ -30,6 +30,16 @@ _PARSE_COLUMNS = [
 UNTYPED = "untyped"
 
 _RATES = {"accuracy": "correct", "stale_rate": "stale", "fused_rate": "fused"}
+
+_QUESTION_WORDS = PlainWords(
+    "The score is the share of the questions about tracked changes that are answered correctly from the parser's text. "
+    "Every question counts the same.",
+    mistakes="wrong answers",
+)
+_STRIKE_WORDS = PlainWords(
+    "The score is how well the parser marks the words that are struck out. A word that it misses and one that it marks "
+    "wrongly count the same."
+)
 
 
 def score(run: Run, records: RunRecords, mode: str) -> Scores:
@@ -102,6 +112,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         breakdowns=[Column("by_task_type", "Task type", "rate")] if work.asked else [],
         case_noun="question" if work.asked else "document",
         cluster_noun="contract",
+        words=_QUESTION_WORDS if work.asked else _STRIKE_WORDS,
         arms=[*scores, *(_unsupported(name, about) for name in work.unsupported)],
         notices=notices + _agreement_notice(agreement, strict),
         fields={"token_agreement": agreement},

@@ -4,15 +4,14 @@ from importlib.metadata import version
 
 from parsefleet.errors import DocumentError
 from parsefleet.pdf.document import plain_pages
-from parsefleet_gateway.parser import CpuMeter, Parsed, Parser, Tools
+from parsefleet_gateway.parser import Parsed, Parser, Tools
 
 
 async def _plain_text(pdf: bytes, tools: Tools) -> Parsed:
-    meter = CpuMeter(tools)
-    pages, seconds = await meter.in_worker(plain_pages, pdf)
+    pages, seconds = await tools.in_worker(plain_pages, pdf)
     if not any(page.strip() for page in pages):
         raise DocumentError("no_text_layer", "The PDF has no text layer. Use the original file, or an arm with OCR.")
-    return Parsed("\n".join(pages), seconds, len(pages), cpu_seconds=meter.seconds)
+    return Parsed("\n".join(pages), seconds, len(pages))
 
 
 ARMS = [

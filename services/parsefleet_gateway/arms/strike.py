@@ -1,14 +1,13 @@
 """The arm for our own parser, which is the package `parsefleet_strike`."""
 
-from parsefleet_gateway.parser import Block, CpuMeter, Parsed, Parser, Tools
+from parsefleet_gateway.parser import Block, Parsed, Parser, Tools
 from parsefleet_strike import parser
 
 
 async def _parse(pdf: bytes, tools: Tools) -> Parsed:
-    meter = CpuMeter(tools)
-    output, seconds = await parser.parse(pdf, meter.in_worker)
+    output, seconds = await parser.parse(pdf, tools.in_worker)
     blocks = [Block(block.kind, block.markdown, block.page, block.box) for block in output.blocks]
-    return Parsed(output.markdown, seconds, output.page_count, output.warnings, blocks, meter.seconds)
+    return Parsed(output.markdown, seconds, output.page_count, output.warnings, blocks)
 
 
 ARMS = [

@@ -296,7 +296,12 @@ class VendorAttempt:
             text = without_signatures(text)
         self._record.MergeFrom(await patiently(lambda: keep_text(self._store, self._request.run_id, text)))
         self._record.MergeFrom(
-            ParseRecord(page_count=call.page_count, warnings=output.warnings, untimed=seconds is None)
+            ParseRecord(
+                page_count=call.page_count,
+                warnings=output.warnings,
+                untimed=seconds is None,
+                cpu_seconds=call.cpu_seconds,
+            )
         )
         self._record.attempt.duration_seconds = seconds or 0.0
         await self._accept_boxes(call, output)

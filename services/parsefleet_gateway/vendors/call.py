@@ -56,6 +56,8 @@ class VendorCall:
     bill: Bill = field(default_factory=Bill)
     bought: bool = False
     busy_seconds: float = 0.0
+    cpu_seconds: float | None = None
+    """Of a program that ran on this machine."""
     job_id: str = ""
     repeats_uploads: bool = True
     """If false, a request that fails before anything is bought ends the attempt."""

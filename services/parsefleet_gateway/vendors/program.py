@@ -6,8 +6,10 @@ import math
 import os
 import re
 import signal
+import subprocess
 import time
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -15,7 +17,7 @@ from pathlib import Path
 from parsefleet import limits
 from parsefleet.errors import InputError, OwnFaultError
 from parsefleet.formats import userfiles
-from parsefleet.processes import cleanup, janitor, own_faults
+from parsefleet.processes import cleanup, cpu_time, janitor, own_faults
 from parsefleet.v1.records_pb2 import FAILURE_KIND_BAD_REPLY, FAILURE_KIND_REFUSED, FAILURE_KIND_TRANSIENT
 from parsefleet_gateway.adapter import SEE_EXCHANGE, Call, Fault, Vendor, unusable
 from parsefleet_gateway.vendors.arm import COMMAND
@@ -95,9 +97,8 @@ async def _run(call: VendorCall, launch: Launch) -> int:
         stdout = files.enter_context((folder / STDOUT).open("wb"))
         stderr = files.enter_context((folder / _STDERR).open("wb"))
         try:
-            process = await asyncio.create_subprocess_exec(
-                arm.program or variant.command[0],
-                *arguments,
+            process = subprocess.Popen(  # noqa: ASYNC220  asyncio's own do not tell their CPU time.
+                [arm.program or variant.command[0], *arguments],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -109,10 +110,11 @@ async def _run(call: VendorCall, launch: Launch) -> int:
             message = f"{variant.command[0]} could not be started: {error.strerror}. Mend `command`."
             raise Fault(FAILURE_KIND_REFUSED, "not_started", message) from error
     call.bought = True
+    ended = _wait_in_thread(process)
     seconds = min(variant.timeout_seconds, launch.timeout_seconds)
     try:
         with cleanup.killed_with_us(process.pid):
-            status = await asyncio.wait_for(_wait_watching_size(process, launch), seconds)
+            await asyncio.wait_for(_wait_watching_size(ended, launch), seconds)
     except TimeoutError:
         whose = "the arm's" if seconds == variant.timeout_seconds else "the case's"
         message = f"The program took over {seconds:g} s. Raise {whose} `timeout_seconds`, and use --reuse."
@@ -122,16 +124,25 @@ async def _run(call: VendorCall, launch: Launch) -> int:
             os.killpg(process.pid, signal.SIGKILL)  # With whatever it started.
         if process.returncode is None:  # It was cut off. One that ends by itself may leave a server running.
             janitor.kill_writers(folder)
-        await process.wait()
+        call.cpu_seconds = await ended
     call.busy_seconds = time.monotonic() - started
-    return status
+    return process.returncode
 
 
-async def _wait_watching_size(process: asyncio.subprocess.Process, launch: Launch) -> int:
-    """Waits for the exit status, and raises at too large a file, since that could fill the disk before time is up."""
+def _wait_in_thread(process: subprocess.Popen[bytes]) -> asyncio.Future[float]:
+    """The program's CPU time, once it ends. It gets a thread of its own, since the loop's few are the store's."""
+    waiter = ThreadPoolExecutor(1)
+    ended = asyncio.get_running_loop().run_in_executor(waiter, cpu_time.wait_for_program, process)
+    waiter.shutdown(wait=False)
+    return ended
+
+
+async def _wait_watching_size(ended: asyncio.Future[float], launch: Launch) -> None:
+    """Waits for the program to end, and raises at too large a file, which could fill the disk before time is up."""
     while True:
-        with contextlib.suppress(TimeoutError):
-            return await asyncio.wait_for(process.wait(), _WATCH_SECONDS)
+        await asyncio.wait([ended], timeout=_WATCH_SECONDS)
+        if ended.done():
+            return
         if await asyncio.to_thread(_largest_file, launch) > limits.MAX_FILE_BYTES:
             most = limits.MAX_FILE_BYTES // limits.MB
             raise unusable("too_large", f"The program wrote over {most} MB, which is the limit. Have it write less.")

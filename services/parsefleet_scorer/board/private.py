@@ -97,7 +97,7 @@ def private_scores(scores: Scores, salt: Salt) -> Scores:
             )
             for column in scores.breakdowns
         }
-        effort, environments = arm.effort, frozenset(map(salt, arm.effort.environments))
+        effort = arm.effort
         return ArmScores(
             arm=arm.arm,
             completion=arm.completion,
@@ -106,7 +106,14 @@ def private_scores(scores: Scores, salt: Salt) -> Scores:
             failures=_private_setbacks(arm.failures, salt),
             warnings=_private_setbacks(arm.warnings, salt),
             completed=dict(sorted((salt(document), share) for document, share in arm.completed.items())),
-            effort=Effort(effort.median_seconds, effort.usd_per_1k_pages, environments, effort.cpu_seconds_per_page),
+            effort=Effort(
+                median_seconds=effort.median_seconds,
+                usd_per_1k_pages=effort.usd_per_1k_pages,
+                environments=frozenset(map(salt, effort.environments)),
+                cpu_seconds_per_page=effort.cpu_seconds_per_page,
+                step_cpu_seconds_per_page=effort.step_cpu_seconds_per_page,
+                busy_cores=effort.busy_cores,
+            ),
             lane=arm.lane,
             supported=arm.supported,
             slices=sorted(map(private_slice, arm.slices), key=lambda part: (part.kind, part.value)),
@@ -121,6 +128,7 @@ def private_scores(scores: Scores, salt: Salt) -> Scores:
         arms=list(map(private_arm, scores.arms)),
         notices=scores.notices,
         fields=_only_figures(scores.fields, scores),
+        words=scores.words,
     )
 
 

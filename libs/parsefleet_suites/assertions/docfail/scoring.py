@@ -21,12 +21,19 @@ from parsefleet_suites.assertions.scoring import (
     shown_columns,
 )
 from parsefleet_suites.assertions.units import Work
-from parsefleet_suites.suite import About, CaseScore, Column, Scores
+from parsefleet_suites.suite import About, CaseScore, Column, PlainWords, Scores
 
 _BREAKDOWNS = [
     Column(f"by_{title.lower().replace(' ', '_')}", title, "rate") for title in (SEVERITY, *PROFILES.values(), TAG)
 ]
 _LONGEST_TABLE = 12  # JSON and the explorer have the longer ones.
+
+_WORDS = PlainWords(
+    "The score is the share of the checks that pass. Every check counts the same, whatever its kind or severity, so a "
+    "page with more checks weighs more.",
+    case_noun="check",
+    mistakes="failed checks",
+)
 
 
 def score(run: Run, records: RunRecords, mode: str) -> Scores:
@@ -51,6 +58,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         arms=arms,
         notices=notices,
         fields={},
+        words=_WORDS,
         own_words=frozenset([*RULES.types, *SEVERITIES, *STATUSES]),
     )
 

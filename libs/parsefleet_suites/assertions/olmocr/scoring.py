@@ -22,11 +22,18 @@ from parsefleet_suites.assertions.scoring import (
 )
 from parsefleet_suites.assertions.units import Work
 from parsefleet_suites.scoring import mean
-from parsefleet_suites.suite import CaseScore, Column, Scores
+from parsefleet_suites.suite import CaseScore, Column, PlainWords, Scores
 
 _MATH = "math"
 _BY_GROUP = Column("by_group", GROUP, "rate")
 _VOID = Verdict(None, "Not run: another page has no output file, which voids the score.")
+
+_MEANINGS = {
+    "strict": "The score is the share of the checks that pass. Every check counts the same, so a page or a group with "
+    "more checks weighs more.",
+    "compatible": "The score is the share of the checks that pass in each group, averaged over the groups. Every group "
+    "counts the same, so a check in a small group weighs more.",
+}
 
 
 def score(run: Run, records: RunRecords, mode: str) -> Scores:
@@ -78,6 +85,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         breakdowns=[_BY_GROUP, BY_TYPE, FAILED_BY_TYPE],
         case_noun="test",
         cluster_noun="page",
+        words=PlainWords(_MEANINGS[mode], case_noun="check", mistakes="failed checks" if strict else ""),
         arms=arms,
         notices=notices,
         fields={"math_renderer": renderer, "comparable_with_published": not (strict or lacking or run.manifest.smoke)},
