@@ -226,6 +226,42 @@ class PlainWords:
 
 
 @dataclass(frozen=True)
+class LostValue:
+    """One value that an arm got wrong, missed or invented."""
+
+    document: str
+    path: str
+    """Such as `items[3].price`."""
+    kind: Literal["wrong", "missing", "invented"]
+    expected: str | None
+    """As JSON, and cut short if it is long. None if there is no value."""
+    actual: str | None
+    failure: str | None
+    """The short name of the reason, if the whole extraction failed."""
+
+
+@dataclass(frozen=True)
+class FieldScore:
+    """One arm's values in one field of a schema, counted over all documents and repeats that have a score."""
+
+    arm: str
+    schema: str | None
+    """Its name. None if all documents share one."""
+    field: str
+    """Such as `items[].price`."""
+    in_schema: bool
+    """False for `*`, which stands for keys that the schema lacks, and for `$`, the whole document."""
+    right: int
+    wrong: int
+    missing: int
+    invented: int
+    points_lost: float
+    """What the field took from the arm's score. Over all fields, these add up to 1 minus that score."""
+    lost: LazyList
+    """Of LostValue."""
+
+
+@dataclass(frozen=True)
 class Scores:
     """A suite's scoring of a run, from which the scorer builds the board."""
 
@@ -247,6 +283,8 @@ class Scores:
     """Those of the suite's `extras` that these scores depend on, and whether each was there."""
     words: PlainWords = PlainWords()
     """Private reports show them too."""
+    by_field: Sequence[FieldScore] = ()
+    """For a suite whose arms fill a schema. A private report has none."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from parsefleet.formats import filetypes
-from parsefleet.formats.json_values import Json, write_json
 from parsefleet.pdf.crops import TOP_OF_FIRST_PAGE
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.text.letters import letters
@@ -14,11 +13,11 @@ from parsefleet.text.passages import Passage
 from parsefleet.units import SOURCE
 from parsefleet.v1.run_pb2 import Document
 from parsefleet_suites.evidence import ArmEvidence, Evidence, Fault, Outcome, Spot
+from parsefleet_suites.extraction.grading import shown_value
 from parsefleet_suites.extraction.units import Work
 from parsefleet_suites.suite import ArmScores, CaseScore, Scores
 
 _MOST_FAULTS = 200
-_LONGEST_VALUE = 400
 _VALUES_PICTURED = 3
 _FEWEST_LETTERS = 6  # A shorter value occurs in too many places.
 
@@ -50,8 +49,8 @@ def _of_arm(arm: ArmScores, case: CaseScore) -> ArmEvidence:
         Fault(
             f"{loss['path']} (repeat {loss['repeat']})" if repeats > 1 else loss["path"],
             loss["kind"],
-            _shown(loss["expected"]),
-            _shown(loss["actual"]),
+            shown_value(loss["expected"]),
+            shown_value(loss["actual"]),
             loss["points"] * scale,
         )
         for loss in losses[:_MOST_FAULTS]
@@ -64,11 +63,6 @@ def _of_arm(arm: ArmScores, case: CaseScore) -> ArmEvidence:
     if not outcomes and not faults:
         outcomes = [Outcome("", "unfinished", "", None) if case.score is None else Outcome("", "correct", "", True)]
     return ArmEvidence(arm.arm, [], outcomes, faults)
-
-
-def _shown(value: Json) -> str:
-    text = write_json(value)
-    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]} …"
 
 
 def _spots(source: Document, losses: Sequence[dict[str, Any]]) -> Iterator[Spot]:

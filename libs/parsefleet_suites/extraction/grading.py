@@ -2,18 +2,20 @@
 
 import contextlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from parsefleet.errors import DocumentError
 from parsefleet.formats import userfiles
-from parsefleet.formats.json_values import Json, as_object, read_json
+from parsefleet.formats.json_values import Json, as_object, read_json, write_json
 from parsefleet.records.kinds import is_result, succeeded
 from parsefleet.records.runs import RunRecords
 from parsefleet.units import ExtractUnit
 from parsefleet_suites.extraction.dataset import LABEL, SCHEMA, Entry
 from parsefleet_suites.extraction.graders import docubench, longextract, strict
-from parsefleet_suites.extraction.graders.grade import Grade
+from parsefleet_suites.extraction.graders.grade import Grade, LostLeaf
 from parsefleet_suites.extraction.graders.limits import count_scalars
 from parsefleet_suites.extraction.labels import with_schema_types
 from parsefleet_suites.extraction.outputs import is_envelope
@@ -24,6 +26,7 @@ from parsefleet_suites.suite import Setback
 
 _GRADERS = {"docubench": docubench.grade, "longextract": longextract.grade, "strict": strict.grade}
 _DEEPEST_SHOWN = 20
+_LONGEST_SHOWN = 400
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Graded:
     failure: Setback | None = None
     counts_as_wrong: bool = False
     """A failure with no grade, which scores 0."""
+    lost: Sequence[LostLeaf] = ()
+    """The values that it lost. For a failure that scores 0, those are all the label's."""
 
     @property
     def score(self) -> float | None:
@@ -50,7 +55,7 @@ class DocumentGrader:
 
     def __init__(self, entry: Entry, work: Work, records: RunRecords, grader: str) -> None:
         self._id, self._records, self._grader = entry.id, records, grader
-        self._schema, self._label = (
+        self.schema, self._label = (
             read_json(userfiles.decode(records.document(file.sha256), file.path))
             for file in (work.files[entry.id, SCHEMA], work.files[entry.id, LABEL])
         )
@@ -61,11 +66,12 @@ class DocumentGrader:
         self.mistyped = 0
         """How many of the label's values are graded with a type that the schema does not allow."""
         with contextlib.suppress(DocumentError):  # Grading fails the document, and says why.
-            typed = with_schema_types(self._schema, self._answer())
+            typed = with_schema_types(self.schema, self._answer)
             # The benchmarks' own graders take a label as it is written.
             self._typed_label = typed.value if grader == "strict" else None
             self.mistyped = len(typed.problems) + (0 if grader == "strict" else typed.converted)
 
+    @cached_property
     def _answer(self) -> Json:
         return longextract.load_answer(self._label) if self._wrapped else self._label
 
@@ -82,20 +88,29 @@ class DocumentGrader:
             return Graded(unit.repeat, "unfinished", failure=failure)
         # DocuBench scores a failure as an empty result, and leaves out only what has no file.
         if failure and (self._grader != "docubench" or failure.reason == NO_OUTPUT):
-            return Graded(unit.repeat, "failure", failure=failure, counts_as_wrong=self._grader == "strict")
+            if self._grader != "strict":
+                return Graded(unit.repeat, "failure", failure=failure)
+            return Graded(unit.repeat, "failure", failure=failure, counts_as_wrong=True, lost=self._all_lost())
         try:
-            return Graded(unit.repeat, "failure" if failure else "success", self._grade(record.text_sha256), failure)
+            grade = self._grade(record.text_sha256)
         except DocumentError as error:
             ungraded = Setback("score", error.reason, error.message, self._id)
             return Graded(unit.repeat, "failure", failure=failure or ungraded)
+        return Graded(unit.repeat, "failure" if failure else "success", grade, failure, lost=grade.lost)
+
+    def _all_lost(self) -> Sequence[LostLeaf]:
+        try:
+            return self._grade("").lost
+        except DocumentError:
+            return ()
 
     def _grade(self, text_sha256: str) -> Grade:
         if text_sha256 not in self._grades:
             result = read_json(self._records.text(text_sha256)) if text_sha256 else {}
             if self._grader != "docubench" and not isinstance(result, dict):
                 result = as_object(result)
-            label = self._answer() if self._typed_label is None else self._typed_label
-            self._grades[text_sha256] = _GRADERS[self._grader](self._schema, label, result)
+            label = self._answer if self._typed_label is None else self._typed_label
+            self._grades[text_sha256] = _GRADERS[self._grader](self.schema, label, result)
         return self._grades[text_sha256]
 
 
@@ -112,6 +127,12 @@ def loss_fields(graded: Graded) -> list[dict[str, Any]]:
         }
         for loss in (graded.grade.losses if graded.grade else [])
     ]
+
+
+def shown_value(value: Json) -> str:
+    """Writes a value for people: as JSON, so that "1" and 1 differ, and cut short if it is long."""
+    text = write_json(value)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]} …"
 
 
 def _reportable(value: Json, depth: int = 0) -> Json:

@@ -13,6 +13,7 @@ from parsefleet.text.phrases import count
 from parsefleet.units import repeats_of
 from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet_suites.extraction.dataset import CHALLENGES, LABEL, SCHEMA, Entry
+from parsefleet_suites.extraction.fields import FieldTotals
 from parsefleet_suites.extraction.grading import DocumentGrader, Graded, loss_fields
 from parsefleet_suites.extraction.units import Work
 from parsefleet_suites.scoring import ParseSummary, mean, parse_notices, summarise_parses
@@ -53,7 +54,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
     work, manifest = Work(run), run.manifest
     grader = "strict" if mode == "strict" else manifest.suite
     graded: dict[str, dict[str, list[Graded]]] = defaultdict(dict)
-    cases = defaultdict(list)
+    cases, totals = defaultdict(list), FieldTotals()
     mistyped, look_wrapped = 0, False
     for entry in work.entries:
         document, about = DocumentGrader(entry, work, records, grader), _about(entry, work)
@@ -63,6 +64,8 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
             units = (work.extractions[arm.name, entry.id, repeat] for repeat in repeats_of(arm, manifest))
             graded[arm.name][entry.id] = results = list(map(document.graded, units))
             cases[arm.name].append(_case_score(entry.id, results, document.leaves, about))
+        by_arm = {name: results[entry.id] for name, results in graded.items()}
+        totals.add(entry, work.files[entry.id, SCHEMA].sha256, document.schema, by_arm)
     pages = {entry.id: entry.pages or 0 for entry in work.entries}
     arms, notices = [], [*work.notices(), *_mistyped_notices(mistyped, mode)]
     if look_wrapped and any(arm.supplied for arm in manifest.arms):
@@ -86,6 +89,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         notices=notices,
         fields={"grader": grader},
         own_words=frozenset([*filetypes.MEDIA_TYPES, *CHALLENGES, *_STATUSES, _UNKNOWN, grader]),
+        by_field=totals.scores(),
     )
 
 

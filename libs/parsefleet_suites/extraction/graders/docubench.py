@@ -3,6 +3,7 @@
 import heapq
 import json
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -11,7 +12,18 @@ from typing import Literal
 import numpy as np
 
 from parsefleet.text.normalise import unicode_form
-from parsefleet_suites.extraction.graders.grade import Grade, Json, Loss, Path, format_path, value_at
+from parsefleet_suites.extraction.graders.grade import (
+    FieldPath,
+    Grade,
+    Json,
+    Loss,
+    LostLeaf,
+    Path,
+    field_path,
+    format_path,
+    unpaired_leaf,
+    value_at,
+)
 from parsefleet_suites.extraction.graders.limits import StepBudget, huge_number, odd_schema, shallow
 from parsefleet_suites.extraction.graders.overlap import Integers, OverlapIndex, pair_identical
 from parsefleet_suites.extraction.graders.shape import is_array
@@ -21,6 +33,9 @@ _USE_STRICT = "DocuBench's rules cannot score that: use strict scoring"
 
 Leaves = Mapping[str, Hashable]
 """A row's leaves, but for the blank ones."""
+
+FlatRow = dict[str, tuple[Path, Json]]
+"""The path and the value of each of a row's leaves."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +48,8 @@ class _Side:
     def at(self, path: Path) -> "_Side":
         return _Side(value_at(self.original, path), value_at(self.prepared, path))
 
-    def rows(self) -> list[Leaves]:
-        rows = self.prepared if isinstance(self.prepared, list) else []
-        return [{key: _comparable(leaf, path) for key, (path, leaf) in _flatten(row).items()} for row in rows]
+    def flat_rows(self) -> list[FlatRow]:
+        return list(map(_flatten, self.prepared)) if isinstance(self.prepared, list) else []
 
 
 def grade(schema: Json, label: Json, result: Json) -> Grade:
@@ -56,7 +70,12 @@ def grade(schema: Json, label: Json, result: Json) -> Grade:
     if not weight:
         return Grade(1.0, [])
     losses = [replace(loss, points=loss.points / weight) for part in parts for loss in part.losses]
-    return Grade(sum(part.score * part.weight for part in parts) / weight, losses)
+    return Grade(
+        sum(part.score * part.weight for part in parts) / weight,
+        losses,
+        right={path: values for part in parts for path, values in part.right.items()},
+        lost=[leaf for part in parts for leaf in part.lost],
+    )
 
 
 @dataclass(frozen=True)
@@ -67,6 +86,11 @@ class _Part:
     weight: float
     losses: list[Loss]
     """Their points are in units of weight."""
+    right: Mapping[FieldPath, int]
+    lost: list[LostLeaf]
+
+
+_NOTHING_TO_SCORE = _Part(1, 0, [], {}, [])
 
 
 def _find_arrays(node: Json, path: Path | None) -> Iterator[Path]:
@@ -127,9 +151,9 @@ def _is_blank(value: Json) -> bool:
     return not value and not isinstance(value, bool | float)
 
 
-def _flatten(row: Json) -> dict[str, tuple[Path, Json]]:
+def _flatten(row: Json) -> FlatRow:
     """Returns the leaves that are not blank, by dotted key. Where two keys read alike, the later one wins."""
-    leaves: dict[str, tuple[Path, Json]] = {}
+    leaves: FlatRow = {}
 
     def add(node: dict[str, Json], prefix: str, path: Path) -> None:
         for key, child in node.items():
@@ -145,6 +169,10 @@ def _flatten(row: Json) -> dict[str, tuple[Path, Json]]:
     elif not _is_blank(row):
         leaves["_val"] = (), row
     return leaves
+
+
+def _comparable_rows(rows: Sequence[FlatRow]) -> list[Leaves]:
+    return [{key: _comparable(leaf, path) for key, (path, leaf) in row.items()} for row in rows]
 
 
 def _comparable(leaf: Json, path: Path) -> Hashable:
@@ -169,48 +197,67 @@ def _kind(in_label: bool, in_result: bool) -> Literal["wrong", "missing", "inven
 def _grade_field(path: Path, expected: _Side, actual: _Side) -> _Part:
     in_label, in_result = not _is_blank(expected.prepared), not _is_blank(actual.prepared)
     if not in_label and not in_result:
-        return _Part(1, 0, [])
+        return _NOTHING_TO_SCORE
     if expected.prepared == actual.prepared:
-        return _Part(1, 1, [])
-    return _Part(0, 1, [Loss(format_path(path), _kind(in_label, in_result), expected.original, actual.original, 1)])
+        return _Part(1, 1, [], {field_path(path): 1}, [])
+    leaf = LostLeaf(path, _kind(in_label, in_result), expected.original, actual.original, 1)
+    return _Part(0, 1, [_as_loss(leaf)], {}, [leaf])
 
 
 def _grade_array(path: Path, expected: _Side, actual: _Side, budget: StepBudget) -> _Part:
     """Pairs the rows, and scores each pair by its share of equal leaves. An unpaired row scores 0."""
-    label, result = expected.rows(), actual.rows()
+    flat_label, flat_result = expected.flat_rows(), actual.flat_rows()
+    label, result = _comparable_rows(flat_label), _comparable_rows(flat_result)
     length = max(len(label), len(result))
     if not length:
-        return _Part(1, 0, [])
+        return _NOTHING_TO_SCORE
     row_weight = sum(max(1, len(row)) for row in label) / len(label) if label else 1
     partners = dict(_pair_greedily(label, result, budget))
     similarity, losses = 0.0, []
+    matched: list[Path] = []
+    lost: list[LostLeaf] = []
     for place, row in enumerate(label):
-        partner = partners.get(place)
+        partner, wanted = partners.get(place), flat_label[place]
         if partner is None:
             losses.append(Loss(format_path((*path, place)), "missing", expected.original[place], None, row_weight))
+            lost += _unpaired_leaves((*path, place), "missing", expected.original[place], wanted, row_weight)
         elif row == result[partner]:
             similarity += 1
+            matched += [inner for inner, _ in wanted.values()]
         else:
-            other = result[partner]
+            other, found = result[partner], flat_result[partner]
             keys = {**row, **other}
             unequal = [key for key in keys if row.get(key) != other.get(key)]
             similarity += (len(keys) - len(unequal)) / len(keys)
-            found = _flatten(actual.prepared[partner])
-            wanted = _flatten(expected.prepared[place])
+            matched += [inner for key, (inner, _) in wanted.items() if row[key] == other.get(key)]
             for key in unequal:
                 label_path, result_path = (wanted.get(key) or found[key])[0], (found.get(key) or wanted[key])[0]
-                losses.append(
-                    Loss(
-                        format_path((*path, place, *label_path) if key in row else (*path, partner, *result_path)),
-                        _kind(key in row, key in other),
-                        value_at(expected.original[place], label_path),
-                        value_at(actual.original[partner], result_path),
-                        row_weight / len(keys),
-                    )
+                leaf = LostLeaf(
+                    (*path, place, *label_path) if key in row else (*path, partner, *result_path),
+                    _kind(key in row, key in other),
+                    value_at(expected.original[place], label_path),
+                    value_at(actual.original[partner], result_path),
+                    row_weight / len(keys),
                 )
+                lost.append(leaf)
+                losses.append(_as_loss(leaf))
     for place in sorted(set(range(len(result))).difference(partners.values())):
         losses.append(Loss(format_path((*path, place)), "invented", None, actual.original[place], row_weight))
-    return _Part(similarity / length, length * row_weight, losses)
+        lost += _unpaired_leaves((*path, place), "invented", actual.original[place], flat_result[place], row_weight)
+    right = {field_path((*path, 0, *inner)): values for inner, values in Counter(matched).items()}
+    return _Part(similarity / length, length * row_weight, losses, right, lost)
+
+
+def _as_loss(leaf: LostLeaf) -> Loss:
+    return Loss(format_path(leaf.path), leaf.kind, leaf.expected, leaf.actual, leaf.weight)
+
+
+def _unpaired_leaves(
+    at: Path, kind: Literal["missing", "invented"], row: Json, flat: FlatRow, weight: float
+) -> list[LostLeaf]:
+    """Shares a row's weight among its leaves. A blank row is one leaf."""
+    paths = [path for path, _ in flat.values()] or [()]
+    return [unpaired_leaf(at + path, kind, value_at(row, path), weight / len(paths)) for path in paths]
 
 
 def _pair_greedily(label: Sequence[Leaves], result: Sequence[Leaves], budget: StepBudget) -> list[tuple[int, int]]:

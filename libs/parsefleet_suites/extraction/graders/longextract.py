@@ -4,21 +4,25 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Literal
 
 from parsefleet.errors import DocumentError
 from parsefleet.text.normalise import unicode_form
-from parsefleet_suites.extraction.graders.grade import Grade, Json, Loss, Path, format_path
-from parsefleet_suites.extraction.graders.limits import (
-    StepBudget,
-    count_scalars,
-    huge_number,
-    odd_schema,
-    shallow,
+from parsefleet_suites.extraction.graders.grade import (
+    FieldPath,
+    Grade,
+    Json,
+    Loss,
+    LostLeaf,
+    Path,
+    field_path,
+    format_path,
+    unpaired_leaf,
 )
+from parsefleet_suites.extraction.graders.limits import StepBudget, huge_number, odd_schema, shallow
 from parsefleet_suites.extraction.graders.overlap import pair_identical
 from parsefleet_suites.extraction.graders.shape import is_array
 
@@ -142,13 +146,15 @@ def grade(schema: Json, label: Json, result: Json) -> Grade:
                 paired += tally.add_rows(expected, actual, (key,), (key,), count_unpaired=False)
             else:
                 tally.add(expected, actual, (key,), (key,))
-    total = tally.matched + tally.lost
+    matched = tally.right.total()
+    total = matched + len(tally.lost)
     if total:
         losses = [replace(loss, points=loss.points / total) for loss in tally.losses]
     else:
         losses = [Loss(format_path(()), "missing", _NO_LEAVES, None, 1.0), *tally.losses]
-    accuracy = _share(tally.matched, total)
-    return Grade(accuracy, losses, _share(paired, result_rows), _share(paired, label_rows), accuracy)
+    accuracy = _share(matched, total)
+    precision, recall = _share(paired, result_rows), _share(paired, label_rows)
+    return Grade(accuracy, losses, precision, recall, accuracy, right=tally.right, lost=tally.lost)
 
 
 def _share(part: int, whole: int) -> float:
@@ -166,8 +172,8 @@ class _Tally:
     """Counts leaves, and notes each loss with its points in leaves."""
 
     def __init__(self) -> None:
-        self.matched = 0
-        self.lost = 0
+        self.right = Counter[FieldPath]()
+        self.lost: list[LostLeaf] = []
         self.losses: list[Loss] = []
         self._text = CanonicalTexts()
         self._budget = StepBudget()
@@ -187,11 +193,11 @@ class _Tally:
         elif expected is None and actual is None:
             return
         elif self._text(expected) == self._text(actual):
-            self.matched += 1
+            self.right[field_path(in_label)] += 1
         elif expected is None:
-            self._lose(in_result, "invented", expected, actual, 1)
+            self._lose(in_result, "invented", expected, actual)
         else:
-            self._lose(in_label, "missing" if actual is None else "wrong", expected, actual, 1)
+            self._lose(in_label, "missing" if actual is None else "wrong", expected, actual)
 
     def add_rows(self, expected: Json, actual: Json, in_label: Path, in_result: Path, *, count_unpaired: bool) -> int:
         """Pairs two lists' rows and counts their leaves. Returns the number of pairs."""
@@ -200,29 +206,34 @@ class _Tally:
             if place in pairs:
                 self.add(row, actual[pairs[place]], (*in_label, place), (*in_result, pairs[place]))
             else:
-                self._lose((*in_label, place), "missing", row, None, count_scalars(row) if count_unpaired else 0)
+                self._lose_row((*in_label, place), "missing", row, count_unpaired)
         taken = set(pairs.values())
         for place, row in _rows_of(actual).items():
             if place not in taken:
-                self._lose((*in_result, place), "invented", None, row, count_scalars(row) if count_unpaired else 0)
+                self._lose_row((*in_result, place), "invented", row, count_unpaired)
         return len(pairs)
 
     def _add_scalars(self, expected: list[Json], actual: list[Json], in_label: Path, in_result: Path) -> None:
         pairs, missing, invented = pair_identical(map(self._text, expected), [self._text(value) for value in actual])
-        self.matched += len(pairs)
+        if pairs:
+            self.right[(*field_path(in_label), None)] += len(pairs)
         for wanted, found in zip_longest(missing, invented):
             if wanted is None:
-                self._lose((*in_result, found), "invented", None, actual[found], 1)
+                self._lose((*in_result, found), "invented", None, actual[found])
             elif found is None:
-                self._lose((*in_label, wanted), "missing", expected[wanted], None, 1)
+                self._lose((*in_label, wanted), "missing", expected[wanted], None)
             else:
-                self._lose((*in_label, wanted), "wrong", expected[wanted], actual[found], 1)
+                self._lose((*in_label, wanted), "wrong", expected[wanted], actual[found])
 
-    def _lose(
-        self, path: Path, kind: Literal["wrong", "missing", "invented"], expected: Json, actual: Json, leaves: int
-    ) -> None:
+    def _lose(self, path: Path, kind: Literal["wrong", "missing", "invented"], expected: Json, actual: Json) -> None:
+        self.lost.append(LostLeaf(path, kind, expected, actual, 1))
+        self.losses.append(Loss(format_path(path), kind, expected, actual, 1))
+
+    def _lose_row(self, path: Path, kind: Literal["missing", "invented"], row: JsonRow, counts: bool) -> None:
+        leaves = [unpaired_leaf(at, kind, value) for at, value in _scalars(row, path)] if counts else []
         self.lost += leaves
-        self.losses.append(Loss(format_path(path), kind, expected, actual, leaves))
+        expected, actual = (row, None) if kind == "missing" else (None, row)
+        self.losses.append(Loss(format_path(path), kind, expected, actual, len(leaves)))
 
     def _pair(self, expected: Json, actual: Json) -> dict[int, int]:
         answer, predicted = _rows_of(expected), _rows_of(actual)
@@ -255,6 +266,15 @@ class _Tally:
             pairs = self._pair(expected, actual)
             return sum(self._count_matches(expected[wanted], actual[found]) for wanted, found in pairs.items())
         return (Counter(map(self._text, expected)) & Counter(map(self._text, actual))).total()
+
+
+def _scalars(value: Json, path: Path) -> Iterator[tuple[Path, Json]]:
+    """Yields the texts, numbers and booleans in a value, each with its path."""
+    if isinstance(value, dict | list):
+        for step, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _scalars(child, (*path, step))
+    elif value is not None:
+        yield path, value
 
 
 def _as_object(value: Json) -> JsonRow:

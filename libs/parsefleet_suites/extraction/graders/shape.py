@@ -43,6 +43,11 @@ class Shape:
                         pending.extend(node[keyword])
         self._nodes = list(found.values())
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether no schema applies here."""
+        return not self._nodes
+
     @cached_property
     def is_tuple(self) -> bool:
         """Whether a list's elements are told apart by their places, and are not rows."""
@@ -74,6 +79,11 @@ class Shape:
         """The keys that an object is asked for. Empty if the schema names none, or invites others too."""
         if any(node.get("additionalProperties") or "patternProperties" in node for node in self._nodes):
             return frozenset()
+        return self.named_keys
+
+    @cached_property
+    def named_keys(self) -> frozenset[str]:
+        """The keys that the schema names here, whether or not it allows others."""
         named = (node["properties"] for node in self._nodes if isinstance(node.get("properties"), dict))
         return frozenset(key for properties in named for key in properties)
 

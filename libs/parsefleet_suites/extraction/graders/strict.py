@@ -4,9 +4,22 @@ Only the numerator depends on how rows are paired, and the pairing makes it as l
 the label scores 1, and spoiling a leaf cannot help.
 """
 
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Literal
 
-from parsefleet_suites.extraction.graders.grade import Grade, Json, Loss, Path, format_path, value_at
+from parsefleet_suites.extraction.graders.grade import (
+    FieldPath,
+    Grade,
+    Json,
+    Loss,
+    LostLeaf,
+    Path,
+    field_path,
+    format_path,
+    unpaired_leaf,
+    value_at,
+)
 from parsefleet_suites.extraction.graders.limits import StepBudget, odd_schema, shallow
 from parsefleet_suites.extraction.graders.pairing import is_match, pair_optimally
 from parsefleet_suites.extraction.graders.records import Record, RecordReader
@@ -26,7 +39,9 @@ def grade(schema: Json, label: Json, result: Json) -> Grade:
         tally = _Tally(leaves)
         matched_rows = tally.add(expected, actual, (), (), outermost=True)
         invalid = violations(schema, result)
-    matched = (leaves - tally.lost) // 2
+        right = _count_by_field([expected], ())
+    right -= Counter(field_path(leaf.path) for leaf in tally.lost if leaf.kind != "invented")
+    matched = right.total()
     label_rows, result_rows = (sum(map(len, record.arrays.values())) for record in (expected, actual))
     return Grade(
         score=2 * matched / leaves if leaves else 1.0,
@@ -36,6 +51,8 @@ def grade(schema: Json, label: Json, result: Json) -> Grade:
         recall=matched_rows / label_rows if label_rows else 1.0,
         leaf_accuracy=matched / expected.size if expected.size else 1.0,
         schema_valid=None if invalid is None else not invalid,
+        right=right,
+        lost=tally.lost,
     )
 
 
@@ -43,7 +60,7 @@ class _Tally:
     """Notes every leaf of either side that has no match."""
 
     def __init__(self, leaves: int) -> None:
-        self.lost = 0
+        self.lost: list[LostLeaf] = []
         self.losses: list[Loss] = []
         self._leaves = leaves
         self._budget = StepBudget()
@@ -55,11 +72,11 @@ class _Tally:
         for path in sorted(missing | invented, key=_path_order):
             wanted, found = value_at(expected.source, path), value_at(actual.source, path)
             if path not in missing:
-                self._lose((*in_result, *path), "invented", wanted, found, 1)
+                self._lose_leaf(LostLeaf((*in_result, *path), "invented", wanted, found, 1))
             elif path not in invented:
-                self._lose((*in_label, *path), "missing", wanted, found, 1)
+                self._lose_leaf(LostLeaf((*in_label, *path), "missing", wanted, found, 1))
             else:
-                self._lose((*in_label, *path), "wrong", wanted, found, 2)
+                self._lose_leaf(LostLeaf((*in_label, *path), "wrong", wanted, found, 2))
         if expected.arrays_identity == actual.arrays_identity:
             return sum(map(len, expected.arrays.values()))
         matched_rows = 0
@@ -76,6 +93,7 @@ class _Tally:
         for place, row in enumerate(label):
             if place not in pairs:
                 self._lose((*in_label, place), "missing", row.source, None, row.size)
+                self.lost += _unpaired_leaves(row, (*in_label, place), "missing")
                 continue
             _, partner, leaves = pairs[place]
             other = result[partner]
@@ -90,13 +108,39 @@ class _Tally:
         for place, row in enumerate(result):
             if place not in taken:
                 self._lose((*in_result, place), "invented", None, row.source, row.size)
+                self.lost += _unpaired_leaves(row, (*in_result, place), "invented")
         return matched_rows
 
+    def _lose_leaf(self, leaf: LostLeaf) -> None:
+        self.lost.append(leaf)
+        self._lose(*leaf)
+
     def _lose(
-        self, path: Path, kind: Literal["wrong", "missing", "invented"], expected: Json, actual: Json, leaves: int
+        self, path: Path, kind: Literal["wrong", "missing", "invented"], expected: Json, actual: Json, leaves: float
     ) -> None:
-        self.lost += leaves
         self.losses.append(Loss(format_path(path), kind, expected, actual, leaves / self._leaves))
+
+
+def _count_by_field(records: list[Record], prefix: FieldPath) -> Counter[FieldPath]:
+    """Counts the leaves of records that are all at one field, such as the rows of an array."""
+    counts = Counter[FieldPath]()
+    for path, leaves in Counter([path for record in records for path, _ in record.leaves]).items():
+        counts[prefix + field_path(path)] += leaves
+    arrays = defaultdict(list)
+    for record in records:
+        for path, rows in record.arrays.items():
+            arrays[path] += rows
+    for path, rows in arrays.items():
+        counts.update(_count_by_field(rows, (*prefix, *field_path(path), None)))
+    return counts
+
+
+def _unpaired_leaves(row: Record, at: Path, kind: Literal["missing", "invented"]) -> Iterator[LostLeaf]:
+    for path, _ in row.leaves:
+        yield unpaired_leaf(at + path, kind, value_at(row.source, path))
+    for path, rows in row.arrays.items():
+        for place, inner in enumerate(rows):
+            yield from _unpaired_leaves(inner, (*at, *path, place), kind)
 
 
 def _path_order(path: Path) -> list[tuple[bool, str | int]]:
