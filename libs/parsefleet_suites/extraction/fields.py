@@ -141,7 +141,7 @@ def _field_at(shape: Shape, path: FieldPath) -> _Field:
     for depth, step in enumerate(path):
         if depth:
             shape = shape.child(path[depth - 1])
-        if step is None and not shape.is_empty:
+        if step is None and (not shape.types or "array" in shape.types):
             name += "[]"
         elif step is not None and step in shape.named_keys:
             name += format_step(step)

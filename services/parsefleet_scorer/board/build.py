@@ -16,6 +16,7 @@ from parsefleet.units import missing_work
 from parsefleet.v1.catalog_pb2 import ArmPrice
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, RUN_STATUS_UNFINISHED, Manifest, RunState
 from parsefleet_scorer.board.cost_and_time import cost_and_time_columns, cost_notices
+from parsefleet_scorer.board.fields import field_rows
 from parsefleet_scorer.board.lanes import NO_LANE, arm_in_lane, by_lane, in_lane, lane_field
 from parsefleet_scorer.board.private import Salt, private_manifest, private_scores, private_state
 from parsefleet_scorer.board.ranking import DEFAULT_MARGIN, Row, coverages, rank
@@ -221,6 +222,7 @@ def ranked_board(
         ],
         "ranking": ranking,
         "comparisons": comparisons,
+        **({"by_field": field_rows(scores.by_field, ranking)} if scores.by_field else {}),
         **({"slices": slices, "pairwise": slice_test_rows(manifest.suite, pair_tests)} if slices else {}),
     }
     return Board(report, scores, manifest)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from parsefleet.formats.json_values import Json
 
-_NAMES = ("id", "arm", "lane", "higher", "lower", "location")
+_NAMES = ("id", "arm", "lane", "higher", "lower", "location", "schema", "field")
 _SENTENCES = ("summary", "notices")
 # These can quote the machine: what it lacks, its KaTeX, and what its secret settings made it mask.
 _DETAILS = ("message", "error", "evidence", "found", "math_renderer")

@@ -12,6 +12,7 @@ from parsefleet_scorer.board.ranking import UNSUPPORTED, Row, is_supported
 from parsefleet_scorer.explorer.view import explorer_view, lanes_view, shown_columns, shown_figure
 from parsefleet_scorer.render.page import Grid, Output, Page
 from parsefleet_scorer.render.wording import UNKNOWN, change, changes, cost, grading, rate, rates, seconds
+from parsefleet_scorer.reports.fields import weakest_fields
 from parsefleet_suites.suite import Column
 
 _ABOUT_THE_RUN = ("run_id", "status", "split", "scoring", "reader", "judge")
@@ -59,6 +60,7 @@ def _grids(board: Board, cases: list[Row]) -> list[Grid]:
     return [
         _ranking(board),
         _input_formats(board),
+        weakest_fields(board),
         *(replace(grid, title=in_lane(board.lane, grid.title)) for grid in further),
     ]
 
