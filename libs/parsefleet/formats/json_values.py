@@ -27,6 +27,14 @@ def write_json(value: Json, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent).encode(errors="backslashreplace").decode()
 
 
+def in_key_order(text: str) -> str:
+    """Returns JSON indented and with its keys sorted, so that only its values can differ. Other text stays as it is."""
+    try:
+        return write_json(read_json(text, lambda pairs: dict(sorted(pairs, key=lambda pair: pair[0]))), indent=2)
+    except (DocumentError, RecursionError):
+        return text
+
+
 def as_object(value: Json) -> dict[str, Json]:
     """Returns a result's one object, or raises DocumentError.
 

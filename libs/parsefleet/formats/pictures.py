@@ -38,6 +38,17 @@ def frame_count(data: bytes) -> int:
     return sum(1 for _ in _frames(data))
 
 
+def frame_at(number: int, data: bytes) -> Image.Image:
+    """Returns the frame with this number, from 1, without decoding those before it."""
+    return next(_frames(data, first=number))
+
+
+def listed_frames(data: bytes) -> int:
+    """Counts the frames without decoding them. Unlike `frame_count`, it does not show that they are sound."""
+    with _opened(data) as picture:
+        return min(getattr(picture, "n_frames", 1), limits.MAX_PAGES) if picture.format == "TIFF" else 1
+
+
 def png_frames(data: bytes) -> list[bytes]:
     return [_encoded(frame, "PNG") for frame in _frames(data)]
 
@@ -87,7 +98,7 @@ def _scaled(frame: Image.Image, scale: float) -> Image.Image:
     return frame.resize(size, Image.Resampling.LANCZOS)
 
 
-def _frames(data: bytes) -> Iterator[Image.Image]:
+def _frames(data: bytes, first: int = 1) -> Iterator[Image.Image]:
     """Yields the frames upright, in RGB or grey."""
     with _opened(data) as picture:
         # A phone's JPEG can hold a second picture, which is a depth map and no page.
@@ -95,7 +106,8 @@ def _frames(data: bytes) -> Iterator[Image.Image]:
             if number > limits.MAX_PAGES:
                 raise DocumentError("too_many_pages", f"The TIFF has over {limits.MAX_PAGES:,} pages. Split it.")
             _check_pixels(frame)
-            yield _with_square_pixels(_on_paper(ImageOps.exif_transpose(frame)), is_fax=frame.mode == "1")
+            if number >= first:
+                yield _with_square_pixels(_on_paper(ImageOps.exif_transpose(frame)), is_fax=frame.mode == "1")
 
 
 def _on_paper(frame: Image.Image) -> Image.Image:

@@ -12,6 +12,7 @@ from parsefleet.text.similarity import Match, find_alike
 
 if TYPE_CHECKING:
     import pymupdf
+    from PIL import Image
 
 MEDIA_TYPE = "image/webp"
 
@@ -50,6 +51,23 @@ def draw_preview(texts: Sequence[str], data: bytes) -> Drawing:
         return Drawing((page.rect.width, page.rect.height), _picture(page), bool(layer.text), found)
 
 
+def page_in_colour(number: int, pixels: int, data: bytes) -> "Image.Image":
+    """Draws the page with this number, from 1, with about so many pixels."""
+    import pymupdf
+    from PIL import Image
+
+    with opened(data) as document:
+        page = document[number - 1]
+        scale = _scale(page, pixels)
+        drawn = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), alpha=False)
+        return Image.frombytes("RGB", (drawn.width, drawn.height), drawn.samples)
+
+
+def _scale(page: "pymupdf.Page", pixels: int) -> float:
+    width, height = page.rect.width, page.rect.height
+    return float(min((pixels / (width * height)) ** 0.5, _LONGEST_SIDE / max(width, height)))
+
+
 def _characters(page: "pymupdf.Page") -> list[_Character]:
     import pymupdf
 
@@ -78,8 +96,7 @@ def _picture(page: "pymupdf.Page") -> bytes:
     import pymupdf
     from PIL import Image
 
-    width, height = page.rect.width, page.rect.height
-    scale = min((_PIXELS / (width * height)) ** 0.5, _LONGEST_SIDE / max(width, height))
+    scale = _scale(page, _PIXELS)
     pixels = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), colorspace=pymupdf.csGRAY, alpha=False)
     picture = Image.frombytes("L", (pixels.width, pixels.height), pixels.samples)
     counts = picture.histogram()
