@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import InputError
@@ -297,6 +297,13 @@ class Checked:
     """From the results that it claims."""
 
 
+class ShownText(NamedTuple):
+    """An output as the explorer shows it beside another."""
+
+    text: str
+    format: Literal["markdown", "json"]
+
+
 @dataclass(frozen=True)
 class Suite:
     """A benchmark. Five functions are required: `load`, `review`, `units`, `score` and `documents_of`."""
@@ -339,3 +346,7 @@ class Suite:
     """Settings that, as `off`, leave out a part of the scoring which needs an outside program."""
     slice_test_row: Callable[[SliceTest], dict[str, Any]] = asdict
     """Writes one test as a row of the JSON report's `pairwise`, for a suite that follows a published format."""
+    reference_role: str = ""
+    """The role of the file that holds a document's right output, if any. The explorer offers it beside the arms'."""
+    show_output: Callable[[str], ShownText] | None = None
+    """From a stored output, what the explorer shows. Without it, that is JSON if arms extract, and else Markdown."""

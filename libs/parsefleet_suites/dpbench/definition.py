@@ -16,6 +16,7 @@ SUITES = [
         explain=evidence.explain,
         read_outputs=outputs.read_outputs,
         export=outputs.export,
+        reference_role=dataset.REFERENCE,
         asks_questions=False,
         compatible_faults=(
             "A wrong digit in a table costs almost nothing and empty tags raise the score, while markup and a dropped "

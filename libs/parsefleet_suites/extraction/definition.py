@@ -17,6 +17,7 @@ def _suite(name: str, summary: str, compatible_faults: str) -> Suite:
         explain=evidence.explain,
         read_outputs=outputs.read_outputs,
         export=outputs.export,
+        reference_role=dataset.LABEL,
         extracts=True,
         asks_questions=False,
         compatible_faults=compatible_faults,

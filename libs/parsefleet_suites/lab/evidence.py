@@ -4,14 +4,15 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
+from parsefleet.formats.json_values import in_key_order
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.text.redaction import without_credentials
 from parsefleet_suites.evidence import ArmEvidence, Evidence, Fault, Outcome, RawExcerpt
 from parsefleet_suites.lab.grading import CaseResult, GradedTrial, grade_case
-from parsefleet_suites.lab.observations import Content, Observation
+from parsefleet_suites.lab.observations import Content, Observation, read_observation
 from parsefleet_suites.lab.scoring import is_strict
 from parsefleet_suites.lab.units import Work
-from parsefleet_suites.suite import Scores
+from parsefleet_suites.suite import Scores, ShownText
 
 _LONGEST_VALUE = 400
 _LONGEST_EXCERPT = 1_500
@@ -59,6 +60,19 @@ def _reason(trial: GradedTrial) -> str:
     passed = sum(check.passed for check in trial.grade.checks)
     error = without_credentials(trial.observation.error or "")[-_LONGEST_VALUE:]
     return f"Checks passed: {passed} of {len(trial.grade.checks)}. {error}".strip()
+
+
+def show_output(stored: str) -> ShownText:
+    """Returns an observation's content as Markdown, or else its payload as JSON, without credentials.
+
+    Raises DocumentError if it is invalid.
+    """
+    observation = read_observation(stored)
+    payload = observation.payload
+    if isinstance(payload, Content):
+        return ShownText(without_credentials("\n\n".join(record.content for record in payload.records)), "markdown")
+    shown = payload.model_dump_json() if payload else observation.model_dump_json(include={"status", "error"})
+    return ShownText(without_credentials(in_key_order(shown)), "json")
 
 
 def _output(observation: Observation) -> str:

@@ -16,6 +16,7 @@ _REDLINE = Suite(
     scored_ids=units.scored_ids,
     read_outputs=outputs.read_outputs,
     export=outputs.export,
+    reference_role="oracle",
     compatible_faults="A document that a parser fails to parse leaves its score, and does not count as wrong.",
 )
 
