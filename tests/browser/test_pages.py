@@ -163,9 +163,9 @@ def check_the_heat_map_and_cases(tab, board):
 
     parsers = [arm.cases for arm in board.scores.arms if not board.rows[arm.arm]["reference"]]
     disputed = sum(len({case.score for case in same} - {None}) > 1 for same in zip(*parsers, strict=True))
-    tab.page.select_option("#cases select", "disputed")
-    assert tab.texts("#cases .toolbar [role=status]") == [f"{disputed} questions listed. "]
-    tab.page.select_option("#cases select", "all")
+    tab.page.select_option("[name=show]", "disputed")
+    assert tab.texts("#cases .listed") == [f"{disputed} questions listed. "]
+    tab.page.select_option("[name=show]", "all")
     tab.page.fill("#cases input", "C12-11")
     assert tab.texts("#cases .link") == ["Question 11 of c12"]
 

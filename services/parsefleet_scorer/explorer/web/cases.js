@@ -1,61 +1,61 @@
 // The list of cases. Its search and choices narrow the list alone, and change no figure.
 
-import { armHeading, losesPoints } from "./arms.js";
+import { armHeading, armName } from "./arms.js";
 import { matrixClasses } from "./columns.js";
-import { badge, button, choice, fill, hint, html, isolated, screenReaderText, section } from "./dom.js";
-import { capitalized, counted, UNKNOWN, wholeRate } from "./format.js";
+import { badge, button, fill, hint, html, isolated, screenReaderText, section } from "./dom.js";
+import { capitalized, chosenRate, counted, UNKNOWN, wholeRate } from "./format.js";
 import { withCode } from "./frame.js";
-import { isPresent, required } from "./lists.js";
+import { linked, setLink } from "./link.js";
+import { linkedChoice, linkedSearch } from "./link-controls.js";
+import { isPresent } from "./lists.js";
+import { PassRule } from "./passing.js";
+import { matcher, searchable, tagLabel } from "./search.js";
 import { Table } from "./table.js";
+
+/** The names in the link that change which cases are listed, but for the filters. */
+export const CASE_LIST_NAMES = ["q", "show", "fails", "passes", "pass_mark", "rows", "row"];
+/** The changes to the link that list every case that passes the filters. */
+export const CASE_LIST_RESET = { q: null, show: null, fails: null, passes: null, row: null };
+export const FIRST_CASE_ID = "first-case";
+
+/** @type {(arm: Arm) => string} */
+export function armSortKey(arm) {
+  return `parser.${arm.arm}`;
+}
 
 export class CaseList {
   #data;
-  #open;
   /** @type {Table<number>} */
   #table;
-  /** @type {ExplorerArm[]} */
-  #arms = [];
-  /** @type {number[]} */
-  #selection = [];
-  #kind = "all";
-  /** @type {{tag: number, value: string} | null} The heat map's cell that led here, if any. */
-  #scope = null;
-  #search = html("input", { type: "search", input: () => this.#draw() });
-  #status = html("p.hint", { role: "status", tabindex: -1 });
+  #kind;
+  /** @type {string[]} Each case's text, once it has been searched. */
+  #searchTexts = [];
+  #status = html("p.hint.listed", { role: "status", tabindex: -1 });
+  #key = hint();
 
-  /**
-   * @param {ExplorerData} data
-   * @param {(index: number) => void} open
-   */
-  constructor(data, open) {
+  /** @param {ExplorerData} data */
+  constructor(data) {
     this.#data = data;
-    this.#open = open;
+    this.rule = new PassRule(data);
     const title = `${capitalized(data.case_noun)}s`;
-    const empty = `No ${data.case_noun} matches.`;
-    this.#table = new Table({ label: title, classes: `cases ${matrixClasses(data)}`, pageSize: 12, empty });
-    const kinds = [
+    const [classes, empty] = [`cases ${matrixClasses(data)}`, `No ${data.case_noun} matches.`];
+    this.#table = new Table({ label: title, classes, pageSize: 12, empty, sortName: "cases.sort" });
+    const options = [
       ["all", `All ${data.case_noun}s`],
-      ["failed", "Some arm fails"],
-      ["disputed", "Arms disagree"],
+      ["failed", "Some parser fails"],
+      ["disputed", "Parsers disagree"],
     ];
-    /** @param {string} kind */
-    const chooseKind = (kind) => {
-      this.#kind = kind;
-      this.#draw();
-    };
+    this.#kind = linkedChoice({ name: "show", label: "Show", noun: "kind of list", options });
+    // It hands the focus on to whichever case is first at the time.
+    const toFirst = () => (this.#table.node.querySelector("tbody") ?? this.node).querySelector("button")?.focus();
     this.node = section(
       "cases",
       title,
       data.evidence_notice !== null && html("p.notice", {}, withCode(data.evidence_notice)),
-      html(
-        "div.toolbar",
-        {},
-        this.#status,
-        html("label.control", {}, html("span", {}, "Search"), this.#search),
-        choice("Show", kinds, chooseKind),
-      ),
+      html("div.toolbar.choices", {}, linkedSearch("q", "Search"), this.#kind.node, this.rule.node),
+      html("div", { id: FIRST_CASE_ID, focus: toFirst }, this.#status),
       this.#table.node,
-      hint("✓ is wholly right, ✗ wholly wrong, and – not scored. Searching this list changes no figure above."),
+      this.#key,
     );
   }
 
@@ -67,91 +67,108 @@ export class CaseList {
   /**
    * @param {ExplorerArm[]} arms
    * @param {number[]} selection
+   * @param {HeatScope | null} scope
    */
-  show(arms, selection) {
-    this.#arms = arms;
-    this.#selection = selection;
-    this.#draw();
+  show(arms, selection, scope) {
+    const { failing, passing, mark } = this.rule;
+    const passes = this.rule.verdicts();
+    const parsers = arms.filter((arm) => !arm.reference);
+    /** @param {number} index */
+    const failures = (index) => parsers.filter((arm) => passes(arm, index) === false).length;
+    let rows = this.#found(selection);
+    if (scope) rows = rows.filter((index) => this.#data.cases[index].tags[scope.tag].includes(scope.value));
+    if (this.#kind.value() === "failed") rows = rows.filter(failures);
+    if (this.#kind.value() === "disputed") rows = rows.filter((index) => isDisputed(parsers, index));
+    /** @type {(fails?: ExplorerArm, other?: ExplorerArm) => number[]} */
+    const opposed = (fails, other) =>
+      rows.filter((index) => (!fails || passes(fails, index) === false) && (!other || passes(other, index)));
+    const listed = opposed(failing, passing);
+    if (failing && passing) {
+      /** @param {number} index */
+      const gap = (index) => (passing.scores[index] ?? 0) - (failing.scores[index] ?? 0);
+      listed.sort((a, b) => gap(b) - gap(a));
+    }
+    this.#table.show(this.#columns(this.chosenFirst(arms), failures), listed);
+    fill(
+      this.#status,
+      html("b", {}, counted(listed.length, this.#data.case_noun)),
+      (failing || passing) && " where ",
+      failing && [armName(failing), " fails", passing && " and "],
+      passing && [armName(passing), " passes"],
+      failing || passing ? ". " : " listed. ",
+      failing && passing && `The other way round: ${counted(opposed(passing, failing).length, this.#data.case_noun)}. `,
+      scope && this.#scopeChip(scope),
+    );
+    fill(
+      this.#key,
+      "✓ is wholly right, ✗ wholly wrong, and – not scored. ",
+      `A parser fails if it scores under ${chosenRate(mark)}, or could not parse the document. `,
+      "Narrowing this list changes no figure above.",
+    );
   }
 
   /**
-   * Lists a heat map cell's cases, with the arm's worst first.
-   * @param {number} tag
-   * @param {string} value
-   * @param {Arm} arm
+   * The parsers, with the two that are set against each other first.
+   * @param {ExplorerArm[]} arms
    */
-  showCell(tag, value, arm) {
-    this.#scope = { tag, value };
-    this.#kind = "all";
-    this.#search.value = "";
-    required(this.node.querySelector("select")).value = this.#kind;
-    this.#draw();
-    this.#table.sort({ key: `arm ${arm.arm}`, descending: false });
-    this.node.scrollIntoView();
-    this.#status.focus({ preventScroll: true });
+  chosenFirst(arms) {
+    const chosen = [this.rule.passing?.arm, this.rule.failing?.arm];
+    return arms.toSorted((a, b) => chosen.indexOf(b.arm) - chosen.indexOf(a.arm));
   }
 
   /** @param {number} index */
   focusOn(index) {
-    (this.#table.reveal(index)?.querySelector("button") ?? this.#search).focus();
-  }
-
-  #draw() {
-    const rows = this.#selection.filter((index) => this.#passes(index));
-    this.#table.show(this.#columns(), rows);
-    const widen = () => {
-      this.#scope = null;
-      this.#draw();
-      this.#status.focus();
-    };
-    const scope = this.#scope && [isolated(this.#data.tags[this.#scope.tag]), ": ", isolated(this.#scope.value)];
-    fill(
-      this.#status,
-      `${counted(rows.length, this.#data.case_noun)} listed. `,
-      scope && button([screenReaderText("Stop listing only "), scope, " ✕"], widen, { class: "chip" }),
-    );
-  }
-
-  /** @param {number} index */
-  #passes(index) {
-    const row = this.#data.cases[index];
-    if (this.#scope && !row.tags[this.#scope.tag].includes(this.#scope.value)) return false;
-    if (this.#kind === "failed" && !this.#failing(index)) return false;
-    if (this.#kind === "disputed" && !this.#disputed(index)) return false;
-    const words = this.#search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    if (!words.length) return true;
-    const documents = row.documents.map((document) => this.#data.documents[document]);
-    const text = [row.id, row.title, ...row.tags.flat(), ...documents].join("\n").toLowerCase();
-    return words.every((word) => text.includes(word));
+    this.#table.reveal(index)?.querySelector("button")?.focus();
   }
 
   /**
-   * How many parsers fail it. With no score, a parser fails only if it did not parse the case's documents.
-   * @param {number} index
+   * Those of these cases that the search finds.
+   * @param {number[]} selection
    */
-  #failing(index) {
-    const { documents, optional } = this.#data.cases[index];
-    /** @param {ExplorerArm} arm */
-    const unparsed = (arm) => !optional && documents.some((document) => arm.completed[document] === 0);
-    /** @param {ExplorerArm} arm */
-    const fails = (arm) => (arm.scores[index] === null ? unparsed(arm) : losesPoints(arm, index));
-    return this.#arms.filter((arm) => !arm.reference && fails(arm)).length;
+  #found(selection) {
+    const query = linked("q");
+    if (!query) return selection;
+    const [{ cases, tags, documents }, matches] = [this.#data, matcher(query)];
+    /** @param {Case} row */
+    const words = (row) => [
+      row.id,
+      row.title,
+      ...row.tags.flatMap((values, tag) => values.map((value) => tagLabel(tags[tag], value))),
+      ...row.documents.map((document) => documents[document]),
+    ];
+    if (!this.#searchTexts.length) this.#searchTexts = cases.map((row) => searchable(words(row).join("\n")));
+    return selection.filter((index) => matches(this.#searchTexts[index]));
   }
 
-  /** @param {number} index */
-  #disputed(index) {
-    const scores = this.#arms.filter((arm) => !arm.reference).map((arm) => arm.scores[index]);
-    return new Set(scores.filter(isPresent)).size > 1;
+  /** @param {HeatScope} scope */
+  #scopeChip({ tag, value }) {
+    const title = this.#data.tags[tag];
+    const widen = () => {
+      setLink({ row: null }, { push: true });
+      this.#status.focus();
+    };
+    const label = [
+      screenReaderText("Stop listing only "),
+      isolated(title),
+      ": ",
+      isolated(tagLabel(title, value)),
+      " ✕",
+    ];
+    return button(label, widen, { class: "chip" });
   }
 
-  /** @returns {Column<number>[]} */
-  #columns() {
+  /**
+   * @param {ExplorerArm[]} arms
+   * @param {(index: number) => number} failures How many parsers fail a case.
+   * @returns {Column<number>[]}
+   */
+  #columns(arms, failures) {
     const { cases, case_noun } = this.#data;
     /** @param {number} index */
     const subject = (index) => {
       const { id, title, critical } = cases[index];
       return [
-        button(html("span", { dir: "auto" }, title || id), () => this.#open(index), {
+        button(html("span", { dir: "auto" }, title || id), () => setLink({ case: id }, { push: true }), {
           class: "link",
           "aria-haspopup": "dialog",
         }),
@@ -169,15 +186,15 @@ export class CaseList {
       },
       {
         key: "failing",
-        title: "Arms failing",
+        title: "Parsers failing",
         classes: "figure failing",
         descending: true,
-        value: (index) => this.#failing(index),
-        cell: (index) => this.#failing(index),
+        value: failures,
+        cell: failures,
       },
-      ...this.#arms.map(
+      ...arms.map(
         /** @returns {Column<number>} */ (arm) => ({
-          key: `arm ${arm.arm}`,
+          key: armSortKey(arm),
           title: armHeading(this.#data, arm),
           classes: "cell",
           value: (index) => arm.scores[index],
@@ -186,6 +203,11 @@ export class CaseList {
       ),
     ];
   }
+}
+
+/** @type {(parsers: ExplorerArm[], index: number) => boolean} */
+function isDisputed(parsers, index) {
+  return new Set(parsers.map((arm) => arm.scores[index]).filter(isPresent)).size > 1;
 }
 
 /** @type {(score: number | null) => Child} */

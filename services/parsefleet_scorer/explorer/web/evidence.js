@@ -1,13 +1,15 @@
-// One case in a dialog: the source page, each arm's text there, and its answers.
+// One case in a dialog: the source page, each parser's text there, and its answers.
 
 import { armName, losesPoints } from "./arms.js";
 import { caseMark } from "./cases.js";
-import { badge, button, fill, hint, html, isolated, joined } from "./dom.js";
+import { badge, button, hint, html, isolated, joined } from "./dom.js";
 import { fixed } from "./format.js";
 import { withCode } from "./frame.js";
 import { asLinked, linked, onLink, setLink } from "./link.js";
 import { reportUnknown } from "./link-notice.js";
+import { Modal } from "./modal.js";
 import { loadPart } from "./parts.js";
+import { tagLabel } from "./search.js";
 import { sourcePageFigure } from "./source-page.js";
 
 /** @type {Record<string, number | undefined>} */
@@ -16,12 +18,11 @@ const ARROW_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
 export class EvidenceDialog {
   #data;
   #list;
-  /** @type {number} */
+  #modal;
   #index = -1;
   #position = html("span.hint", { role: "status" });
   #previous = button("Previous", () => this.#step(-1));
   #next = button("Next", () => this.#step(1));
-  #body = html("div.evidence", { tabindex: 0, role: "group", "aria-label": "Evidence" });
 
   /**
    * @param {ExplorerData} data
@@ -30,56 +31,41 @@ export class EvidenceDialog {
   constructor(data, list) {
     this.#data = data;
     this.#list = list;
-    const close = button("Close", () => this.#close());
-    /** @type {HTMLDialogElement} */
-    this.node = html(
-      "dialog",
-      {
-        "aria-labelledby": "case-title",
-        cancel: (/** @type {Event} */ event) => {
-          event.preventDefault();
-          this.#close();
-        },
-        keydown: (/** @type {KeyboardEvent} */ event) => this.#pressed(event),
-        mousedown: (/** @type {MouseEvent} */ event) => event.target === this.node && this.#close(),
-      },
-      html("header", {}, this.#position, this.#previous, this.#next, close),
-      this.#body,
-    );
-    onLink(() => this.followLink(), ["case"]);
+    this.#modal = new Modal({
+      titleId: "case-title",
+      label: "Evidence",
+      tools: [this.#position, this.#previous, this.#next],
+      closing: { case: null, lane: data.lane ?? null }, // A lane that was reached through its case stays.
+    });
+    this.node = this.#modal.node;
+    this.node.addEventListener("keydown", (event) => this.#pressed(event));
   }
 
+  /** Call it once the page is in the document, and the list listens to the link. */
   followLink() {
+    this.#draw();
+    onLink(() => this.#draw(), ["case", "fails", "passes"]);
+  }
+
+  #draw() {
     const id = linked("case");
     const index = this.#data.cases.findIndex((entry) => asLinked(entry.id) === id);
     reportUnknown("case", this.#data.case_noun, id !== null && index < 0 ? [id] : []);
     if (index >= 0) this.#open(index);
-    else if (this.node.open) {
-      this.node.close();
-      this.#list.focusOn(this.#index);
-    }
+    else if (this.#modal.hide() && !document.querySelector("dialog[open]")) this.#list.focusOn(this.#index);
   }
 
   /** @param {number} index */
-  async #open(index) {
-    const [data, shown] = [this.#data, this.#data.cases[index]];
+  #open(index) {
+    const [data, { listed }] = [this.#data, this.#list];
     this.#index = index;
-    const { listed } = this.#list;
     const place = listed.indexOf(index);
     this.#position.textContent = place < 0 ? "Not in the list" : `${fixed(place + 1, 0)} of ${fixed(listed.length, 0)}`;
     this.#previous.setAttribute("aria-disabled", String(place <= 0));
     this.#next.setAttribute("aria-disabled", String(place < 0 || place === listed.length - 1));
-    // What has the focus may be about to go.
-    if (this.#body.contains(document.activeElement)) this.#body.focus();
-    fill(this.#body, caseHeading(data, shown));
-    if (!this.node.open) {
-      this.node.showModal();
-      this.#body.focus();
-    }
-    const details = await caseDetails(data, index);
-    if (this.#index !== index) return;
-    fill(this.#body, caseHeading(data, shown), details);
-    this.node.classList.toggle("wide", Boolean(this.#body.querySelector(".beside")));
+    const arms = this.#list.chosenFirst(data.arms);
+    const load = () => caseDetails(data, index, this.#list);
+    this.#modal.show(caseHeading(data, index, this.#list), load, armEvidence(arms, index, []));
   }
 
   /** @param {number} by */
@@ -100,47 +86,43 @@ export class EvidenceDialog {
     const taken = event.altKey || event.metaKey || event.shiftKey || scrolls;
     if (by && !taken) this.#step(by);
   }
-
-  /** A lane that was reached through its case stays. */
-  #close() {
-    setLink({ case: null, lane: this.#data.lane ?? null }, { push: true });
-  }
 }
 
-/** @type {(data: ExplorerData, shown: Case) => Child} */
-function caseHeading(data, shown) {
-  const tags = data.tags.flatMap((title, tag) =>
-    shown.tags[tag].length ? [[isolated(title), ": ", joined(shown.tags[tag].map(isolated))]] : [],
-  );
+/** @type {(data: ExplorerData, index: number, list: import("./cases.js").CaseList) => Child} */
+function caseHeading(data, index, list) {
+  const shown = data.cases[index];
+  const tags = data.tags.flatMap((title, tag) => {
+    const labels = shown.tags[tag].map((value) => isolated(tagLabel(title, value)));
+    return labels.length ? [[isolated(title), ": ", joined(labels)]] : [];
+  });
+  // On a small screen, each parser's own verdict is a long way down.
+  const passes = list.rule.verdicts();
+  const failing = data.arms.filter((arm) => !arm.reference && passes(arm, index) === false);
   return [
     html("h2", { id: "case-title", dir: "auto" }, shown.title || shown.id),
     hint(joined([isolated(shown.id), ...tags], " · "), shown.critical && badge("critical", "warning")),
+    failing.length > 0 && html("p.hint.failed-by", {}, html("b", {}, "Failed by "), joined(failing.map(armName))),
   ];
 }
 
-/** @type {(data: ExplorerData, index: number) => Promise<Child>} */
-async function caseDetails(data, index) {
-  /** @param {string} why */
-  const scoresAlone = (why) => [html("p.notice", {}, withCode(why)), armEvidence(data.arms, index, [])];
+/** @type {(data: ExplorerData, index: number, list: import("./cases.js").CaseList) => Promise<Child>} */
+async function caseDetails(data, index, list) {
   /** @type {Evidence | null} */
-  let evidence;
-  /** @type {StoredPage | null} */
-  let page = null;
-  try {
-    evidence = await loadPart(data.cases[index].part);
-    if (evidence?.page) page = await loadPart(evidence.page);
-  } catch (error) {
-    return scoresAlone(/** @type {Error} */ (error).message);
+  const evidence = await loadPart(data.cases[index].part);
+  if (!evidence) {
+    const why = withCode(data.evidence_notice ?? "This report has no evidence for it.");
+    return [html("p.notice", {}, why), armEvidence(list.chosenFirst(data.arms), index, [])];
   }
-  if (!evidence) return scoresAlone(data.evidence_notice ?? "This report has no evidence for it.");
+  /** @type {StoredPage | null} */
+  const page = evidence.page ? await loadPart(evidence.page) : null;
   const facts = evidence.facts.map(([label, text]) => [html("dt", {}, label), html("dd", { dir: "auto" }, text)]);
   const source = [evidence.spots.length > 0 && html("h3", {}, "In the source"), evidence.spots.map(sourceSpot)];
   if (evidence.page !== undefined) {
     const failingFirst = data.arms.toSorted((a, b) => Number(losesPoints(b, index)) - Number(losesPoints(a, index)));
-    const readings = html("div.readings", {}, armEvidence(failingFirst, index, evidence.arms));
+    const readings = html("div.readings", {}, armEvidence(list.chosenFirst(failingFirst), index, evidence.arms));
     return html("div.beside", {}, html("dl.facts", {}, facts), sourcePageFigure(data, index, page), readings);
   }
-  const arms = armEvidence(data.arms, index, evidence.arms);
+  const arms = armEvidence(list.chosenFirst(data.arms), index, evidence.arms);
   // Faults are all over the document, so its pictures only support them.
   const faultsFirst = evidence.arms.some((entry) => entry.faults?.length);
   return [html("dl.facts", {}, facts), faultsFirst ? [arms, source] : [source, arms]];
@@ -149,13 +131,20 @@ async function caseDetails(data, index) {
 /** @type {(spot: Spot) => Child} */
 function sourceSpot({ label, picture, note }) {
   const image = picture && html("img", { src: picture, alt: `The source page: ${label}` });
-  return html(
+  // A narrow screen shows the picture whole, since the place may be anywhere across it.
+  const enlarge = button("Enlarge", () => {
+    enlarge.setAttribute("aria-pressed", String(figure.classList.toggle("enlarged")));
+  });
+  enlarge.setAttribute("aria-pressed", "false");
+  /** @type {HTMLElement} */
+  const figure = html(
     "figure.spot",
     {},
-    html("figcaption.hint", {}, isolated(label)),
+    html("figcaption.hint", {}, isolated(label), image && enlarge),
     image && html("div.scroll", { tabindex: 0, role: "group", "aria-label": label }, image),
     note && html("p.hint", { dir: "auto" }, note),
   );
+  return figure;
 }
 
 /** @type {(arms: ExplorerArm[], index: number, found: ArmEvidence[]) => Child} */
@@ -177,7 +166,7 @@ function armEvidence(arms, index, found) {
       html("div", {}, outcomes.map(armOutcome)),
     );
   };
-  return [html("h3", {}, found.length ? "What each arm made of it" : "Scores"), arms.map(article)];
+  return [html("h3", {}, found.length ? "What each parser made of it" : "Scores"), arms.map(article)];
 }
 
 /** @type {(excerpt: Excerpt, labelled: boolean) => Child} */
@@ -194,19 +183,19 @@ function armExcerpt({ label, spans = [], pieces = [], note }, labelled) {
 
 /** @type {(faults: Fault[]) => Child} */
 function armFaults(faults) {
-  /** @param {string} text */
-  const value = (text) => html("td", { dir: "auto" }, text);
+  /** @type {(label: string, text: string) => Child} */
+  const value = (label, text) => html("td", { "data-label": label }, isolated(text));
   /** @param {Fault} fault */
   const row = ({ path, kind, expected, actual, points }) =>
     html(
       "tr",
       {},
       html("th", { scope: "row" }, isolated(path), " ", kind && badge(kind)),
-      value(expected),
-      value(actual),
-      html("td.figure", {}, fixed(100 * points, points > 0 && points < 0.001 ? 3 : 1)),
+      value("Expected", expected),
+      value("Got", actual),
+      html("td.figure", { "data-label": "Points lost" }, fixed(100 * points, points > 0 && points < 0.001 ? 3 : 1)),
     );
-  const titles = ["Path", "Expected", "Actual", "Points lost"].map((title) => html("th", { scope: "col" }, title));
+  const titles = ["Path", "Expected", "Got", "Points lost"].map((title) => html("th", { scope: "col" }, title));
   const table = html("table.faults", {}, html("thead", {}, html("tr", {}, titles)), html("tbody", {}, faults.map(row)));
   return faults.length > 0 && html("div.scroll", { tabindex: 0, role: "group", "aria-label": "Lost points" }, table);
 }

@@ -1,8 +1,9 @@
 // The page for one run.
 
+import { keepingPlace } from "./anchoring.js";
 import { armName, showsPrices, withTiesMarked } from "./arms.js";
 import { boardKey, boardTable, volumeControl } from "./board.js";
-import { CaseList } from "./cases.js";
+import { CASE_LIST_NAMES, CaseList, FIRST_CASE_ID } from "./cases.js";
 import {
   armColumn,
   billColumn,
@@ -21,28 +22,32 @@ import { EvidenceDialog } from "./evidence.js";
 import { Filters } from "./filters.js";
 import { counted } from "./format.js";
 import { caveatLines, notesSection, summaryLines } from "./frame.js";
-import { heatMap } from "./heatmap.js";
-import { setLink } from "./link.js";
+import { HeatMap } from "./heatmap.js";
+import { onLink } from "./link.js";
 import { isPresent } from "./lists.js";
 import { armsOver } from "./selection.js";
 import { Table } from "./table.js";
 import { timedTogether, tradeoffs } from "./tradeoffs.js";
 
 const DOCUMENTS_NAMED = 5;
+const FILTER_CAVEAT =
+  "Tiers are tested on the whole run only, so this order proves nothing. Prices and times are the whole run’s.";
 
 /** @type {(data: ExplorerData) => PageBody} */
 export function explorerPage(data) {
   if (data.lane && !data.arms.length) return { body: html("div.summary", {}, summaryLines(data.summary)) };
   const priced = showsPrices(data);
   let arms = data.arms;
-  const filters = new Filters(data, update);
+  /** @type {number[]} */
+  let selection = [];
+  const filters = new Filters(data);
   const volume = volumeControl(data, drawBoard);
   const board = boardTable("The board");
-  const [boardHint, key, failures, charts] = [hint(), html("ul.key"), html("div"), html("div")];
+  const [boardHint, filterCaveat, key, failures, charts] = [hint(), hint(), html("ul.key"), html("div"), html("div")];
   const summaryScope = html("p.scope.badge.warning", {}, "For the whole run, not the filter");
-  const cases = new CaseList(data, (index) => setLink({ case: data.cases[index].id }, { push: true }));
+  const cases = new CaseList(data);
   const dialog = new EvidenceDialog(data, cases);
-  const heat = data.tags.length ? heatMap(data, (...cell) => cases.showCell(...cell)) : null;
+  const heat = data.tags.length ? new HeatMap(data) : null;
 
   function drawBoard() {
     const wholeRun = () => filters.active && html("small", {}, "whole run");
@@ -60,8 +65,8 @@ export function explorerPage(data) {
     board.show(columns.filter(isPresent), arms);
   }
 
-  function update() {
-    const selection = filters.selection();
+  function drawFiltered() {
+    selection = filters.selection();
     arms = filters.active ? armsOver(data, selection) : withTiesMarked(data, data.arms);
     summaryScope.hidden = !filters.active;
     fill(boardHint, boardScope(data, selection, filters.active));
@@ -69,28 +74,44 @@ export function explorerPage(data) {
     fill(key, boardKey(data, arms), environmentKey(data.arms));
     fill(failures, failureDetails(data, arms));
     fill(charts, tradeoffs(data, arms, filters.active));
-    heat?.show(arms, selection);
-    cases.show(arms, selection);
+    fill(filterCaveat, filters.active && FILTER_CAVEAT);
+    drawHeat();
+    drawCases();
   }
 
-  update();
+  const drawHeat = () => heat?.show(arms, selection);
+  const drawCases = () => cases.show(arms, selection, heat?.scope ?? null);
+  drawFiltered();
   const sections = [
-    section("board", "The board", html("div.toolbar", {}, boardHint, priced && volume.node), board.node, key, failures),
+    section(
+      "board",
+      "The board",
+      html("div.toolbar", {}, boardHint, priced && volume.node),
+      board.node,
+      filterCaveat,
+      key,
+      failures,
+    ),
     (priced || timedTogether(data.arms).length > 0) && section("tradeoffs", "Cost and time", charts),
     heat?.node,
     cases.node,
   ];
+  // The filters stay in view for as long as what they change does.
+  const filtered = html("div.filtered", {}, filters.node, sections);
+  onLink(() => keepingPlace(filtered, drawFiltered), filters.names);
+  onLink(() => keepingPlace(filtered, drawHeat), ["rows"]);
+  onLink(() => keepingPlace(filtered, drawCases), CASE_LIST_NAMES);
   const wholeRunSections = [furtherFigures(data), notesSection(data)];
   return {
     contents: [...sections, ...wholeRunSections].filter(isPresent),
     body: [
       html("div.summary", {}, summaryLines(data.summary), summaryScope),
       caveatLines(data.caveats),
-      // The filters stay in view for as long as what they change does.
-      html("div", {}, filters.node, sections),
+      filtered,
       wholeRunSections,
       dialog.node,
     ],
+    skips: [[`the first ${data.case_noun}`, FIRST_CASE_ID]],
     shown: () => dialog.followLink(),
   };
 }
@@ -101,12 +122,7 @@ function boardScope(data, selection, filtered) {
   if (!selection.length) return `No ${data.case_noun} ${filtered ? "passes these filters" : "was run"}.`;
   const within = data.cluster_noun === data.case_noun ? "" : ` in ${counted(clusters, data.cluster_noun)}`;
   const basis = counted(selection.length, data.case_noun) + within;
-  return [
-    `${data.headline} on ${basis}. `,
-    clusters < 2 && `An interval needs at least two ${data.cluster_noun}s. `,
-    filtered && "Tiers are tested on the whole run only, so this order proves nothing. ",
-    filtered && "Prices and times are the whole run’s.",
-  ];
+  return [`${data.headline} on ${basis}. `, clusters < 2 && `An interval needs at least two ${data.cluster_noun}s. `];
 }
 
 /** @type {(data: ExplorerData, arms: ExplorerArm[]) => Child} */
@@ -141,7 +157,10 @@ function furtherFigures(data) {
     completionColumn(),
     ...known.map((column) => suiteColumn(data, column)),
   ];
-  const table = new Table({ label: "Further figures", classes: "further" }).show(columns, data.arms);
+  const table = new Table({ label: "Further figures", classes: "further", sortName: "further.sort" }).show(
+    columns,
+    data.arms,
+  );
   const key = known.some(({ kind }) => kind === "seconds") && html("ul.key", {}, environmentKey(data.arms));
   return section("further", "Further figures", hint("For the whole run, whatever the filters."), table.node, key);
 }

@@ -1,80 +1,98 @@
-// Each arm's score for each value of a tag.
+// Each parser's score for each value of a tag. The link has the tag as `rows`, and the value that is listed as `row`.
 
 import { armHeading } from "./arms.js";
+import { armSortKey, CASE_LIST_RESET } from "./cases.js";
 import { matrixClasses } from "./columns.js";
-import { button, choice, hint, html, isolated, section } from "./dom.js";
+import { button, hint, html, isolated, section } from "./dom.js";
 import { capitalized, chosenRate, counted, fixed, naturalOrder, rate, wholeRate } from "./format.js";
-import { required } from "./lists.js";
+import { asLinked, goToSection, linked, onLink, setLink } from "./link.js";
+import { linkedChoice } from "./link-controls.js";
+import { reportUnknown } from "./link-notice.js";
+import { tagLabel } from "./search.js";
 import { casesByValue, coverageOver, scoredCases } from "./selection.js";
 import { meanScore } from "./stats.js";
 import { Table } from "./table.js";
 
-/** @typedef {(tag: number, value: string, arm: Arm) => void} ShowCases */
-/** @typedef {{node: HTMLElement, show: (arms: ExplorerArm[], selection: number[]) => void}} HeatMap */
 /** @typedef {{score: number | null, scored: number, partial: boolean}} HeatCell */
-/** @typedef {{value: string, size: number, cells: HeatCell[]}} HeatRow One value of a tag, with a cell for each arm. */
+/** @typedef {{value: string, label: string, size: number, cells: HeatCell[]}} HeatRow It has a cell for each parser. */
 
-/** @type {Record<string, [rows: number, columns: number] | undefined>} */
-const ARROW_MOVES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 const HEAT_FLOORS = [0, 0.5, 0.7, 0.85, 0.95];
 /**
  * A cell's colour. It goes by the figure as printed, so that two cells that read alike look alike.
  * @type {(score: number | null) => string}
  */
-function heatClass(score) {
+export function heatClass(score) {
   if (score === null) return "heat-none";
   return `heat-${HEAT_FLOORS.findLastIndex((floor) => Number(fixed(score * 100, 0)) / 100 >= floor)}`;
 }
 
-/** @type {(data: ExplorerData, showCases: ShowCases) => HeatMap} */
-export function heatMap(data, showCases) {
-  let tag = 0;
-  /** @type {ExplorerArm[]} */
-  let arms = [];
-  /** @type {number[]} */
-  let selection = [];
+export class HeatMap {
+  #data;
+  #rows;
   /** @type {Table<HeatRow>} */
-  const table = new Table({
-    label: `${data.headline} by tag`,
-    classes: `heat ${matrixClasses(data)}`,
-    pageSize: 15,
-    empty: `No ${data.case_noun} here has this tag.`,
-    drawn: (body) => body.querySelector("button")?.setAttribute("tabindex", "0"),
-  });
-  table.node.addEventListener("keydown", moveAmongCells);
-  const draw = () => {
-    const rows = [...casesByValue(data, selection, tag)].sort(([a], [b]) => naturalOrder(a, b));
-    table.show(
-      heatColumns(data, tag, arms, showCases),
-      rows.map(([value, cases]) => heatRow(data, arms, value, cases)),
-    );
-  };
-  /** @param {string} value */
-  const chooseTag = (value) => {
-    tag = Number(value);
-    draw();
-  };
-  const node = section(
-    "heat",
-    "Strong and weak spots",
-    html(
-      "div.toolbar",
-      {},
-      hint(
-        `${data.headline} by tag${isWeighted(data) ? `, with each ${data.case_noun} weighted as on the board` : ""}. `,
-        `A row with few ${data.case_noun}s proves little. Choose a cell to list them.`,
+  #table;
+
+  /** @param {ExplorerData} data */
+  constructor(data) {
+    this.#data = data;
+    const options = data.tags.map((title) => [title, title]);
+    this.#rows = linkedChoice({ name: "rows", label: "Rows", noun: "tag", options, alongside: () => ({ row: null }) });
+    this.#table = new Table({
+      label: `${data.headline} by tag`,
+      classes: `heat ${matrixClasses(data)}`,
+      pageSize: 15,
+      empty: `No ${data.case_noun} here has this tag.`,
+      sortName: "heat.sort",
+    });
+    this.node = section(
+      "heat",
+      "Strong and weak spots",
+      html(
+        "div.toolbar",
+        {},
+        hint(
+          `${data.headline} by tag${isWeighted(data) ? `, with each ${data.case_noun} weighted as on the board` : ""}. `,
+          `A row with few ${data.case_noun}s proves little. Choose a cell to list them.`,
+        ),
+        data.tags.length > 1 && this.#rows.node,
       ),
-      data.tags.length > 1 && choice("Rows", [...data.tags.entries()], chooseTag),
-    ),
-    table.node,
-    heatLegend(data),
-  );
-  /** @type {HeatMap["show"]} */
-  const show = (...shown) => {
-    [arms, selection] = shown;
-    draw();
-  };
-  return { node, show };
+      this.#table.node,
+      heatLegend(`* Some ${data.case_noun}s were not scored`),
+    );
+    const reportUnknownRow = () => {
+      const value = linked("row");
+      reportUnknown("row", isolated(this.#rows.value().toLowerCase()), value === null || this.scope ? [] : [value]);
+    };
+    reportUnknownRow();
+    onLink(reportUnknownRow, ["rows", "row"]);
+  }
+
+  /**
+   * The row whose cases are listed, if any.
+   * @returns {HeatScope | null}
+   */
+  get scope() {
+    const [tag, asked] = [this.#data.tags.indexOf(this.#rows.value()), linked("row")];
+    if (asked === null) return null;
+    const value = this.#data.cases.flatMap(({ tags }) => tags[tag]).find((value) => asLinked(value) === asked);
+    return value === undefined ? null : { tag, value };
+  }
+
+  /**
+   * @param {ExplorerArm[]} arms
+   * @param {number[]} selection
+   */
+  show(arms, selection) {
+    const [data, title] = [this.#data, this.#rows.value()];
+    const rows = [...casesByValue(data, selection, data.tags.indexOf(title))].map(([value, cases]) => ({
+      value,
+      label: tagLabel(title, value),
+      size: cases.length,
+      cells: arms.map((arm) => heatCell(data, arm, cases)),
+    }));
+    rows.sort((a, b) => naturalOrder(a.label, b.label));
+    this.#table.show(heatColumns(data, title, arms), rows);
+  }
 }
 
 /** @type {(data: ExplorerData) => boolean} */
@@ -82,19 +100,24 @@ function isWeighted(data) {
   return data.arms.some((arm) => new Set(arm.weights.filter((_, index) => arm.scores[index] !== null)).size > 1);
 }
 
-/** @type {(data: ExplorerData, arms: ExplorerArm[], value: string, cases: number[]) => HeatRow} */
-function heatRow(data, arms, value, cases) {
-  /** @param {ExplorerArm} arm */
-  const cellOf = (arm) => {
-    const scored = scoredCases(data, arm, cases);
-    const partial = scored.length > 0 && coverageOver(data, arm, cases) < 1;
-    return { score: meanScore(scored), scored: scored.length, partial };
-  };
-  return { value, size: cases.length, cells: arms.map(cellOf) };
+/** @type {(data: ExplorerData, arm: ExplorerArm, cases: number[]) => HeatCell} */
+function heatCell(data, arm, cases) {
+  const scored = scoredCases(data, arm, cases);
+  const partial = scored.length > 0 && coverageOver(data, arm, cases) < 1;
+  return { score: meanScore(scored), scored: scored.length, partial };
 }
 
-/** @type {(data: ExplorerData, tag: number, arms: ExplorerArm[], showCases: ShowCases) => Column<HeatRow>[]} */
-function heatColumns(data, tag, arms, showCases) {
+/**
+ * Lists the cases of a cell, with its parser's worst first.
+ * @type {(title: string, value: string, arm: Arm) => void}
+ */
+function listCell(title, value, arm) {
+  setLink({ ...CASE_LIST_RESET, rows: title, row: value, "cases.sort": armSortKey(arm) }, { push: true });
+  goToSection("cases");
+}
+
+/** @type {(data: ExplorerData, title: string, arms: ExplorerArm[]) => Column<HeatRow>[]} */
+function heatColumns(data, title, arms) {
   /**
    * @param {ExplorerArm} arm
    * @param {HeatRow} row
@@ -102,20 +125,19 @@ function heatColumns(data, tag, arms, showCases) {
   const cell = (arm, row) => {
     const { score, scored, partial } = row.cells[arms.indexOf(arm)];
     const basis = `${fixed(scored, 0)} of ${counted(row.size, data.case_noun)} scored`;
-    return button([wholeRate(score), partial && "*"], () => showCases(tag, row.value, arm), {
+    return button([wholeRate(score), partial && "*"], () => listCell(title, row.value, arm), {
       class: heatClass(score),
-      tabindex: -1,
-      title: `${arm.arm}, ${row.value}: ${rate(score)}, ${basis}`,
+      title: `${arm.arm}, ${row.label}: ${rate(score)}, ${basis}`,
     });
   };
   return [
     {
       key: "value",
-      title: isolated(data.tags[tag]),
+      title: isolated(title),
       classes: "subject",
       names: true,
-      value: (row) => row.value,
-      cell: (row) => isolated(row.value),
+      value: (row) => row.label,
+      cell: (row) => isolated(row.label),
     },
     {
       key: "size",
@@ -127,7 +149,7 @@ function heatColumns(data, tag, arms, showCases) {
     },
     ...arms.map(
       /** @returns {Column<HeatRow>} */ (arm) => ({
-        key: `arm ${arm.arm}`,
+        key: armSortKey(arm),
         title: armHeading(data, arm),
         classes: "cell",
         value: (row) => row.cells[arms.indexOf(arm)].score,
@@ -137,8 +159,8 @@ function heatColumns(data, tag, arms, showCases) {
   ];
 }
 
-/** @type {(data: Frame) => Child} */
-function heatLegend(data) {
+/** @type {(...remarks: string[]) => Child} */
+export function heatLegend(...remarks) {
   /**
    * @param {number} floor
    * @param {number} index
@@ -150,25 +172,7 @@ function heatLegend(data) {
     "ul.legend",
     {},
     HEAT_FLOORS.map((floor, index) => html("li", {}, swatch(floor), band(floor, index))),
-    html("li", {}, `* Some ${data.case_noun}s were not scored`),
-    html("li.screen-only", {}, "Arrow keys move between cells"),
+    remarks.map((remark) => html("li", {}, remark)),
+    html("li.screen-only.keys", {}, "Arrow keys move between cells"),
   );
-}
-
-/**
- * Moves the focus by the arrow keys. The cells are one stop for Tab, since there can be hundreds.
- * @type {(event: KeyboardEvent) => void}
- */
-function moveAmongCells(event) {
-  const move = ARROW_MOVES[event.key];
-  const cell = event.target instanceof Element && event.target.closest("td");
-  if (!move || !cell || event.altKey || event.metaKey) return;
-  event.preventDefault();
-  const body = required(cell.closest("tbody"));
-  const row = body.rows[required(cell.closest("tr")).sectionRowIndex + move[0]];
-  const target = row?.cells[cell.cellIndex + move[1]]?.querySelector("button");
-  if (!target) return;
-  for (const stop of body.querySelectorAll("[tabindex='0']")) stop.setAttribute("tabindex", "-1");
-  target.tabIndex = 0;
-  target.focus();
 }

@@ -5,7 +5,7 @@ import { button, fill, html, isolated, joined } from "./dom.js";
 const UNKNOWN_NAMED = 5;
 const UNKNOWN_CHARS = 80;
 
-/** @type {Map<string, Child>} */
+/** @type {Map<string, {values: string, line: Child}>} By the name in the link. A dismissed one has no line. */
 const linkProblems = new Map();
 const linkProblemLines = html("div", { role: "alert" });
 
@@ -13,7 +13,7 @@ export const linkNotice = html(
   "div",
   { id: "link-notice", hidden: true },
   linkProblemLines,
-  button("Dismiss", clearLinkNotice),
+  button("Dismiss", dismissLinkNotice),
 );
 
 /**
@@ -21,21 +21,30 @@ export const linkNotice = html(
  * @type {(name: string, noun: Child, values: string[]) => void}
  */
 export function reportUnknown(name, noun, values) {
+  const asked = JSON.stringify(values);
+  if (asked === (linkProblems.get(name)?.values ?? "[]")) return;
   /** @param {string} value */
   const quoted = (value) => ["“", isolated(value.slice(0, UNKNOWN_CHARS)), value.length > UNKNOWN_CHARS && "…", "”"];
   const more = values.length > UNKNOWN_NAMED && ` or ${values.length - UNKNOWN_NAMED} more`;
   const named = joined(values.slice(0, UNKNOWN_NAMED).map(quoted), " or ");
-  if (values.length) linkProblems.set(name, html("p", {}, "This report has no ", noun, " ", named, more, "."));
-  else if (!linkProblems.delete(name)) return;
+  const line = values.length > 0 && html("p", {}, "This report has no ", noun, " ", named, more, ".");
+  linkProblems.set(name, { values: asked, line });
   drawLinkNotice();
 }
 
+/** Forgets every problem, for when the page is replaced. */
 export function clearLinkNotice() {
   linkProblems.clear();
   drawLinkNotice();
 }
 
+function dismissLinkNotice() {
+  for (const problem of linkProblems.values()) problem.line = null;
+  drawLinkNotice();
+}
+
 function drawLinkNotice() {
-  linkNotice.hidden = !linkProblems.size;
-  fill(linkProblemLines, [...linkProblems.values()], html("p.hint", {}, "The rest of the link is shown."));
+  const lines = [...linkProblems.values()].map(({ line }) => line).filter(Boolean);
+  linkNotice.hidden = !lines.length;
+  fill(linkProblemLines, lines, html("p.hint", {}, "The rest of the link is shown."));
 }

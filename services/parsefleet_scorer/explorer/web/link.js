@@ -122,7 +122,7 @@ export function goToSection(id) {
   const target = document.getElementById(id);
   if (!target) return;
   target.closest("details")?.setAttribute("open", "");
-  if (target.tabIndex < 0) target.tabIndex = -1;
+  if (target.tabIndex < 0) target.tabIndex = -1; // So that it can take the focus.
   target.scrollIntoView();
   target.focus({ preventScroll: true });
 }

@@ -5,9 +5,13 @@ import { decisionPage } from "./decision.js";
 import { button, hint, html } from "./dom.js";
 import { explorerPage } from "./explorer.js";
 import { pageHeader } from "./frame.js";
-import { asLinked, clearLinkListeners, goToSection, linked, onLink, setLink } from "./link.js";
+import { showSkipLinks } from "./keyboard.js";
+import { asLinked, clearLinkListeners, goToSection, linked, linkedNames, onLink, setLink } from "./link.js";
 import { clearLinkNotice, linkNotice, reportUnknown } from "./link-notice.js";
 import { trendPage } from "./trend.js";
+
+/** The names in the link that outlast a change of lane. The rest are of one lane's cases and parsers. */
+const SAME_IN_EVERY_LANE = ["pages", "core_hour", "scans"];
 
 /** @type {(data: FileData) => void} */
 function start(data) {
@@ -22,9 +26,12 @@ function start(data) {
  * @type {(data: PageData, chooser?: Child) => void}
  */
 function showPage(data, chooser = null) {
-  const { contents, body, shown } = pageBody(data);
-  const main = html("main", { id: "app", class: data.kind }, pageHeader(data, contents), chooser, body, linkNotice);
+  const { contents, body, skips = [], shown } = pageBody(data);
+  const content = html("div", { id: "content" }, chooser, body);
+  const main = html("main", { id: "app", class: data.kind }, pageHeader(data, contents), content, linkNotice);
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   document.querySelector("main")?.replaceWith(main);
+  showSkipLinks([...skips, ["the content", content.id]]);
   const followSection = () => goToSection(linked("at") ?? "");
   followSection();
   onLink(followSection, ["at"]);
@@ -48,9 +55,10 @@ function startLanes(lanes) {
   function followLink() {
     const [name, id] = [linked("lane"), linked("case")];
     const named = lanes.find(({ lane }) => lane === name);
-    /** @param {LaneData | undefined} lane */
-    const hasCase = (lane) => lane?.cases.some((entry) => asLinked(entry.id) === id);
-    const lane = [named, ...lanes].find(hasCase) ?? named ?? lanes.find(({ arms }) => arms.length) ?? lanes[0];
+    /** @param {LaneData} lane */
+    const hasCase = (lane) => lane.cases.some((entry) => asLinked(entry.id) === id);
+    const otherwise = named ?? lanes.find(({ arms }) => arms.length) ?? lanes[0];
+    const lane = [otherwise, ...lanes].find(hasCase) ?? otherwise;
     if (lane !== current) {
       current = lane;
       clearLinkListeners();
@@ -64,7 +72,9 @@ function startLanes(lanes) {
 
   /** @param {LaneData} lane */
   function choose(lane) {
-    setLink({ lane: lane.lane, case: null }, { push: true });
+    if (lane === current) return;
+    const dropped = linkedNames().filter((name) => !SAME_IN_EVERY_LANE.includes(name));
+    setLink({ ...Object.fromEntries(dropped.map((name) => [name, null])), lane: lane.lane }, { push: true });
     document.getElementById("lanes")?.querySelectorAll("button")[lanes.indexOf(lane)].focus();
   }
 

@@ -1,4 +1,4 @@
-// A whole page, with boxes over it: where a case looks, and what one arm at a time found there.
+// A whole page, with boxes over it: where a case looks, and what one parser at a time found there.
 
 import { losesPoints } from "./arms.js";
 import { button, choice, fill, html, isolated, joined } from "./dom.js";
@@ -78,12 +78,12 @@ class SourcePageView {
   #armChoice(arms, index) {
     const boxed = arms.filter((arm) => this.#boxes.get(arm.arm)?.length);
     if (!boxed.length) {
-      fill(this.#armKey, "No arm gave boxes.");
+      fill(this.#armKey, "No parser gave boxes.");
       return null;
     }
     const failing = boxed.find((arm) => losesPoints(arm, index));
     const first = boxed.find((arm) => arm.arm === followedArm) ?? failing ?? boxed[0];
-    const options = [...boxed.map((arm) => [arm.arm, arm.arm]), ["", "No arm"]];
+    const options = [...boxed.map((arm) => [arm.arm, arm.arm]), ["", "No parser"]];
     const control = choice("Boxes of", options, (arm) => {
       followedArm = arm;
       this.#showArm(arm);

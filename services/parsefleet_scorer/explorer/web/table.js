@@ -1,7 +1,9 @@
-// A table that sorts by any column, and pages if it is long.
+// A table that sorts by any column, and pages if it is long. Its head and its body are each one stop for Tab.
 
 import { button, fill, html } from "./dom.js";
 import { fixed, naturalOrder } from "./format.js";
+import { moveByArrows, setTabStop } from "./keyboard.js";
+import { asLinked, linked, onLink, setLink } from "./link.js";
 
 /** @typedef {{key: string, descending: boolean}} SortOrder */
 
@@ -13,7 +15,7 @@ import { fixed, naturalOrder } from "./format.js";
  * @property {number} [pageSize]
  * @property {string} [empty] Shown when there are no rows.
  * @property {(row: Row, above?: Row) => string | null} [rowClasses] There is no `above` once the table is sorted.
- * @property {(body: HTMLElement) => void} [drawn] Called each time that the rows are drawn.
+ * @property {string} [sortName] With it, the link keeps the order: a column's key, after "-" if it is descending.
  */
 
 /** @template Row */
@@ -26,8 +28,10 @@ export class Table {
   #order = null;
   #page = 0;
   #options;
-  #head = html("tr");
+  #head = html("thead");
+  #headings = html("tr");
   #body = html("tbody");
+  #scroller;
   #range = html("span", { role: "status" });
   #previous = button("Previous", () => this.#turnTo(this.#page - 1));
   #next = button("Next", () => this.#turnTo(this.#page + 1));
@@ -37,11 +41,14 @@ export class Table {
   rows = [];
 
   /** @param {TableOptions<Row>} options */
-  constructor({ label, classes, pageSize = Infinity, empty = "", rowClasses = () => null, drawn = () => {} }) {
-    this.#options = { pageSize, empty, rowClasses, drawn };
-    const table = html("table", { class: classes, "aria-label": label }, html("thead", {}, this.#head), this.#body);
-    const scroller = html("div.scroll", { role: "group", "aria-label": label, tabindex: 0 }, table);
-    this.node = html("div", {}, scroller, this.#pager);
+  constructor({ label, classes, pageSize = Infinity, empty = "", rowClasses = () => null, sortName }) {
+    this.#options = { pageSize, empty, rowClasses, sortName };
+    const table = html("table", { class: classes, "aria-label": label }, fill(this.#head, this.#headings), this.#body);
+    this.#scroller = html("div.scroll", { role: "group", "aria-label": label }, table);
+    this.node = html("div.table", {}, this.#scroller, this.#pager);
+    moveByArrows(this.#head);
+    moveByArrows(this.#body);
+    if (sortName) onLink(() => this.#sort(this.#linkedOrder(sortName)), [sortName]);
   }
 
   /**
@@ -52,20 +59,35 @@ export class Table {
     this.#columns = columns;
     this.#given = rows;
     fill(
-      this.#head,
+      this.#headings,
       columns.map((column) => this.#header(column)),
     );
-    this.sort(columns.some(({ key }) => key === this.#order?.key) ? this.#order : null);
+    setTabStop(this.#head);
+    // With no heading to move along, the keyboard needs another way to scroll it.
+    this.#scroller.tabIndex = this.#head.querySelector("button") ? -1 : 0;
+    const { sortName } = this.#options;
+    const kept = columns.some(({ key }) => key === this.#order?.key) ? this.#order : null;
+    this.#sort(sortName ? this.#linkedOrder(sortName) : kept);
     return this;
   }
 
+  /**
+   * @param {string} name
+   * @returns {SortOrder | null}
+   */
+  #linkedOrder(name) {
+    const asked = linked(name) ?? "";
+    const column = this.#columns.find(({ key, value }) => value && asLinked(key) === asked.replace(/^-/, ""));
+    return column ? { key: column.key, descending: asked.startsWith("-") } : null;
+  }
+
   /** @param {SortOrder | null} order Null is the order given. */
-  sort(order) {
+  #sort(order) {
     this.#order = order;
     const sorting = this.#columns.find(({ key }) => key === order?.key);
     this.rows = sorting && order ? sortedBy(this.#given, sorting, order.descending) : this.#given;
     this.#columns.forEach((column, index) => {
-      const header = this.#head.children[index];
+      const header = this.#headings.children[index];
       if (column === sorting) header.setAttribute("aria-sort", order?.descending ? "descending" : "ascending");
       else header.removeAttribute("aria-sort");
     });
@@ -86,14 +108,22 @@ export class Table {
 
   /** @param {Column<Row>} column */
   #header(column) {
-    const title = column.value ? button(column.title, () => this.#cycle(column), { class: "sort" }) : column.title;
+    const title = column.value
+      ? button(column.title, () => this.#cycle(column), {
+          class: "sort",
+          "aria-description": "Sorts the table. Arrow keys go to the other columns.",
+        })
+      : column.title;
     return html("th", { scope: "col", class: column.classes }, title, column.aside);
   }
 
   /** @param {Column<Row>} column */
   #cycle({ key, descending = false }) {
-    if (this.#order?.key !== key) this.sort({ key, descending });
-    else this.sort(this.#order.descending === descending ? { key, descending: !descending } : null);
+    const reversed = this.#order?.descending === descending ? { key, descending: !descending } : null;
+    const order = this.#order?.key === key ? reversed : { key, descending };
+    const { sortName } = this.#options;
+    if (sortName) setLink({ [sortName]: order && `${order.descending ? "-" : ""}${key}` }, { push: true });
+    else this.#sort(order);
   }
 
   /** @param {number} page */
@@ -104,7 +134,7 @@ export class Table {
   }
 
   #draw() {
-    const { pageSize, empty, rowClasses, drawn } = this.#options;
+    const { pageSize, empty, rowClasses } = this.#options;
     const start = this.#page && this.#page * pageSize;
     const shown = this.rows.slice(start, start + pageSize);
     const lines = shown.map((row, index) =>
@@ -121,7 +151,7 @@ export class Table {
     // A button that is really disabled would drop the keyboard's focus on the last page.
     this.#previous.setAttribute("aria-disabled", String(start === 0));
     this.#next.setAttribute("aria-disabled", String(end === this.rows.length));
-    drawn(this.#body);
+    setTabStop(this.#body);
   }
 }
 

@@ -16,6 +16,8 @@ interface PageBody {
   body: Child;
   /** The sections that the header links to. */
   contents?: HTMLElement[];
+  /** Where the keyboard can skip to, before the page's content: each a label and an id. */
+  skips?: [string, string][];
   /** Called once the page is in the document. */
   shown?: () => void;
 }
@@ -37,6 +39,12 @@ interface Column<Row> {
   aside?: Child;
   /** Shown beside each cell where a narrow screen has no room for a row of headers. */
   label?: string;
+}
+
+/** A row of the heat map: an index into the page's `tags`, and one of that tag's values. */
+interface HeatScope {
+  tag: number;
+  value: string;
 }
 
 interface ScoredCase {
