@@ -28,10 +28,18 @@ def write_json(value: Json, indent: int | None = None) -> str:
 
 
 def in_key_order(text: str) -> str:
-    """Returns JSON indented and with its keys sorted, so that only its values can differ. Other text stays as it is."""
+    """Returns JSON indented, with its keys sorted and 2.0 as 2, so that only its values can differ.
+
+    Other text stays as it is.
+    """
+
+    def number(written: str) -> float:
+        value = float(written)
+        return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
     try:
-        return write_json(read_json(text, lambda pairs: dict(sorted(pairs, key=lambda pair: pair[0]))), indent=2)
-    except (DocumentError, RecursionError):
+        return write_json(json.loads(text, parse_float=number, object_hook=lambda one: dict(sorted(one.items()))), 2)
+    except (ValueError, RecursionError):
         return text
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from parsefleet.processes.workers import Workers
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.ranking import MIN_COMPLETE, Row, is_supported
+from parsefleet_scorer.explorer.documents import DocumentParts, document_list
 from parsefleet_scorer.explorer.evidence import CaseParts, case_part_name, pack_evidence
 from parsefleet_scorer.explorer.html import as_script_json
 from parsefleet_scorer.explorer.parts import Budget, PartMaker, size_in_file
@@ -19,6 +20,7 @@ _ARM_FIELDS = (
     *("median_seconds", "environment", "best", "within_margin"),
 )
 _MAX_TITLE_CHARS = 1_000
+_EVIDENCE_SHARE = 5 / 6  # Of a file, at most. Whole documents get what is left.
 
 
 def view_frame(kind: str, board: Board, page: Page, monthly_pages: int) -> dict[str, Any]:
@@ -55,7 +57,9 @@ def shown_columns(board: Board) -> list[Column]:
 
 def part_makers(board: Board, workers: Workers) -> list[PartMaker]:
     """All that makes the parts of a run's served explorer."""
-    return [CaseParts(_without_unsupported(lane), workers) for lane in board.lanes.values()]
+    assert board.source
+    cases = [CaseParts(_without_unsupported(lane), workers) for lane in board.lanes.values()]
+    return [*cases, DocumentParts(board.source, workers)]
 
 
 def explorer_view(board: Board, page: Page, monthly_pages: int, room_bytes: int) -> View:
@@ -82,11 +86,23 @@ def _with_parts(
     smallest_first = sorted(zip(boards, shown, strict=True), key=lambda lane: len(lane[1]["cases"]))
     with contextlib.closing(Workers()) as workers:
         for place, (board, data) in enumerate(smallest_first):
-            evidence = pack_evidence(board, budget.bytes_left // (len(lanes) - place), workers)
-            data["evidence_notice"] = evidence.notice
-            parts |= evidence.parts
-            budget.take(sum(size_in_file(name, part) for name, part in evidence.parts.items()))
+            added = _lane_parts(board, data, budget.bytes_left // (len(lanes) - place), workers)
+            parts |= added
+            budget.take(sum(size_in_file(name, part) for name, part in added.items()))
     return shown, parts
+
+
+def _lane_parts(board: Board, data: dict[str, Any], room_bytes: int, workers: Workers) -> dict[str, str]:
+    """Packs the cases' evidence, and then whole documents. Adds the notices of what was left out to `data`."""
+    outputs = data["outputs"]
+    evidence = pack_evidence(board, int(room_bytes * _EVIDENCE_SHARE) if outputs else room_bytes, workers)
+    data["evidence_notice"] = evidence.notice
+    if not (outputs and board.source):
+        return evidence.parts
+    budget = Budget(room_bytes - sum(size_in_file(name, part) for name, part in evidence.parts.items()))
+    ids = [document["id"] for document in outputs["documents"]]
+    documents, outputs["notice"] = DocumentParts(board.source, workers).pack(ids, budget)
+    return evidence.parts | documents
 
 
 def _without_unsupported(board: Board) -> Board:
@@ -111,6 +127,7 @@ def _explorer_data(board: Board, page: Page, monthly_pages: int) -> dict[str, An
         "arms": [_arm_data(board, row, cases, documents, columns) for row in board.rows.values()],
         "columns": list(map(asdict, columns)),
         "documents": list(documents),
+        "outputs": document_list(board),
         "tags": tags,
         "cases": [
             {
