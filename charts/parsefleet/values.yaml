@@ -81,6 +81,8 @@ privateCA:
 arms: {}
 vendors: {}
 prices: {}
+# What a processor core costs you for an hour, which prices the arms that you host. Null is 0.05.
+coreHourUsd: null
 
 spend:
   # A run with a higher cap needs an approval id.

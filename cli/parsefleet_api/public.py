@@ -53,6 +53,8 @@ class RunFlags(TypedDict, total=False):
     create_baseline: bool | None
     max_drop: float | None
     min_score: float | None
+    monthly_pages: int | str | None
+    core_hour_usd: float | None
 
 
 class PlaceFlags(TypedDict, total=False):
@@ -116,6 +118,8 @@ def load(
     scoring: Scoring | None = None,
     margin: float | None = None,
     private: bool = False,
+    monthly_pages: int | str | None = None,
+    core_hour_usd: float | None = None,
     **where: Unpack[PlaceFlags],
 ) -> Result:
     """Rebuilds a stored run's board from its records, also if the run is unfinished. It is free."""
@@ -127,6 +131,8 @@ def load(
         scoring=scoring or "",
         margin=_number("margin", margin),
         private=private,
+        monthly_pages=scorer.pages_a_month(monthly_pages, "`monthly_pages`"),
+        core_hour_usd=_number("core_hour_usd", core_hour_usd),
     )
 
     async def fetch() -> str:
@@ -253,7 +259,9 @@ def _run(
     progress = _progress(quiet)
     functions = FunctionArms(arms)
     work = SuiteRun(_spec(spec_file, functions, flags), _store(store), progress, outputs, functions)
-    ending = _wait_for(work, partial(work.run, ReportRequest(format=_FORMAT, cases=True, save=True)), functions)
+    wanted = ReportRequest(format=_FORMAT, cases=True, save=True)
+    wanted.MergeFrom(ReportRequest(monthly_pages=work.spec.monthly_pages or 0, core_hour_usd=work.spec.core_hour_usd))
+    ending = _wait_for(work, partial(work.run, wanted), functions)
     if work.already_complete:
         progress.notice(work.already_complete)
     result = (

@@ -14,6 +14,7 @@ from parsefleet.formats import userfiles
 from parsefleet.progress import Progress
 from parsefleet.records.runs import status_name
 from parsefleet.rpc.client import Peer
+from parsefleet.text.volume import read_volume
 from parsefleet.v1 import scorer_pb2 as pb
 from parsefleet.v1.baseline_pb2 import Baseline
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
@@ -26,6 +27,14 @@ class _Piece(Protocol):
 async def fetch_report(scorer: Peer, request: pb.ReportRequest) -> str:
     async with scorer.call() as channel:
         return await _joined(ScorerServiceStub(channel).Report(request))
+
+
+def pages_a_month(given: str | float | None, name: str) -> int:
+    """Reads a volume, such as 400k, that was given as the flag or argument of this name. Zero is none."""
+    try:
+        return 0 if given is None else read_volume(given)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
 
 
 async def fetch_comparison(scorer: Peer, request: pb.CompareRequest) -> str:

@@ -36,6 +36,13 @@ MaxDrop = Annotated[
 ]
 MinScore = Annotated[float | None, Option(help="Trip the gate if a score is under this, such as 0.9.")]
 Margin = Annotated[float | None, Option(help="The difference in score that does not matter. [default: 0.05]")]
+MonthlyPages = Annotated[
+    str | None, Option(metavar="N", help="Your volume for the monthly costs, such as 400k or 1.5M. [default: 100,000]")
+]
+CoreHour = Annotated[
+    float | None,
+    Option(metavar="USD", help="Your price for an hour of one core, for arms that you host. [default: 0.05]"),
+]
 BundleFolder = Annotated[Path, Argument(metavar="DIR", help="The bundle.")]
 TrustedKeys = Annotated[
     list[Path] | None,
@@ -103,6 +110,8 @@ def _run_flags(
     ] = None,
     max_drop: MaxDrop = None,
     min_score: MinScore = None,
+    monthly_pages: MonthlyPages = None,
+    core_hour_usd: CoreHour = None,
 ) -> None:
     """Only a signature: the flags of every command that takes a spec."""
 
@@ -174,7 +183,9 @@ def _hidden(flag: inspect.Parameter) -> inspect.Parameter:
 
 
 taking_a_spec = _flag_group("spec", _run_flags, _spec)
-taking_a_spec_to_plan = _flag_group("spec", _run_flags, _spec, hidden=["max_drop", "min_score"])
+taking_a_spec_to_plan = _flag_group(
+    "spec", _run_flags, _spec, hidden=["max_drop", "min_score", "monthly_pages", "core_hour_usd"]
+)
 taking_run_flags = _flag_group("spec", _run_flags, _spec, without=["spec"])
 taking_a_place = _flag_group("where", _place_flags, _where)
 taking_a_cluster = _flag_group("where", _place_flags, _where, without=["store"])

@@ -24,6 +24,7 @@ class Invented:
     places: tuple[str, ...] = ("office",)
     lost: tuple[str, ...] = ()
     """The documents that it fails to parse."""
+    cpu_seconds: float | None = None
 
 
 FIELD = (
@@ -43,7 +44,7 @@ FIELD = (
 )
 
 
-def simulated_board(arms=FIELD, run_id="sim", split="tagged", day=0, sizes=_SIZES, tagged=True):
+def simulated_board(arms=FIELD, run_id="sim", split="tagged", day=0, sizes=_SIZES, tagged=True, assumptions=None):
     cases = [(f"c{number}", index) for number, size in enumerate(sizes) for index in range(size)]
     manifest = Manifest(
         run_id=run_id,
@@ -65,7 +66,7 @@ def simulated_board(arms=FIELD, run_id="sim", split="tagged", day=0, sizes=_SIZE
         notices=[],
         fields={},
     )
-    board = ranked_board(manifest, RunState(status=RUN_STATUS_COMPLETE), scores, "strict", 0.05)
+    board = ranked_board(manifest, RunState(status=RUN_STATUS_COMPLETE), scores, "strict", 0.05, None, assumptions)
     board.report["spend"] = {"total_usd": 0, "assumed_usd": 0, "reused_usd": 0, "max_cost_usd": None}
     return board
 
@@ -95,5 +96,5 @@ def _scored(arm, cases, chance, tagged):
         failures=[Setback("parse", "timeout", HOSTILE, document) for document in arm.lost],
         warnings=[],
         completed=completed,
-        effort=Effort(arm.seconds, arm.usd, frozenset(arm.places)),
+        effort=Effort(arm.seconds, arm.usd, frozenset(arm.places), arm.cpu_seconds),
     )

@@ -14,7 +14,7 @@ def test_each_lane_has_its_own_board_cases_and_evidence(parsefleet, tmp_path):
         assert not tab.misfits()
         tab.press("#lanes button:text-is('research')")
         assert tab.rows("table.board", ".score") == [["100.0%"], ["65.0%"]]
-        assert "retrieval" not in " ".join(tab.texts(".summary, section"))
+        assert "retrieval" not in " ".join(tab.texts("section"))
 
         page.evaluate("location.hash = 'case=change.fixture.01'")
         page.wait_for_selector("dialog[open] :text('degraded')")

@@ -5,20 +5,19 @@ import random
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import pymupdf
 import pytest
 
 from parsefleet.money.cost import dollars
 from parsefleet_scorer import explorer
 from parsefleet_scorer.explorer.html import joined_script
-from parsefleet_scorer.render.wording import change, changes, cost, rate, rates, seconds
+from parsefleet_scorer.render.wording import change, changes, cost_cells, rate, rates, seconds
 from parsefleet_scorer.reports.board import board_output
 from parsefleet_scorer.reports.decision import decision_output
 from parsefleet_scorer.reports.formats import render
 from parsefleet_scorer.reports.trend import trend_output
 from parsefleet_scorer.stats.intervals import interval, mean_score
 from parsefleet_suites.suite import CaseScore
-from tests.browser.simulated import CAVEAT, FIELD, HOSTILE, Invented, simulated_board
+from tests.browser.simulated import FIELD, HOSTILE, Invented, simulated_board
 from tests.support.browser import PHONE
 from tests.support.commands import read_rows, write_rows
 
@@ -31,10 +30,6 @@ def typeset(text):
     return "–" if text == "-" else text.replace("-", "−")
 
 
-def in_reading_order(sentences):
-    return [sentence.replace("\u202e", "") for sentence in sentences]
-
-
 def figures(name, score, bounds):
     return [name, typeset(rate(score)), typeset(rates(bounds))]
 
@@ -45,7 +40,7 @@ def ranked_figures(ranking):
 
 def test_the_explorer_shows_the_reports_figures_and_recomputes_them_as_python_would(tab):
     board = simulated_board()
-    page = tab.open(render(board_output(board, monthly_pages=250_000), "html"))
+    page = tab.open(render(board_output(board), "html"), "#pages=250000")
     check_the_board(tab, board)
     check_bills(tab)
     check_frontiers(tab)
@@ -65,15 +60,13 @@ def test_the_explorer_shows_the_reports_figures_and_recomputes_them_as_python_wo
 def check_the_board(tab, board):
     ranking = board.report["ranking"]
     assert not tab.page.locator("#static").count()
-    assert tab.texts(".summary p:not([hidden])") == in_reading_order(board.report["summary"])
-    assert tab.texts(".caveats p") == [CAVEAT]
     assert tab.rows("#board", *FIGURES) == ranked_figures(ranking)
     assert tab.rows("#board", ".tier") == [[str(row["tier"] or "–")] for row in ranking]
     rows = {name: cells for name, *cells in tab.rows("#board", ".name", ".arm", ".completion")}
-    assert rows["careful"] == ["careful top parser", "100.0%"]
+    assert rows["careful"] == ["careful highest score", "100.0%"]
     assert rows["patchy"] == ["patchy incomplete", "85.7% 79.2% scored parse: timeout × 2"]
     assert rows["oracle"][0] == "oracle reference"
-    assert dict(tab.rows("#further", ".name", "td:last-child"))["built-in"] == "compute not counted"
+    assert dict(tab.rows("#further", ".name", "td:last-child"))["built-in"] == "–"
 
 
 def check_bills(tab):
@@ -81,13 +74,10 @@ def check_bills(tab):
         shown = dict(tab.rows("#board", ".name", ".bill"))
         return [shown[name] for name in names]
 
-    assert bills("dear", "own-gpu", "oracle") == ["$27,417.50", "$500.00 operator’s price", "–"]
-    assert bills("built-in", "unpriced") == ["compute not counted", "price unknown"]
+    assert bills("dear", "own-gpu", "oracle") == ["$27,417.50", "$500.00 your price", "–"]
+    assert bills("built-in", "unpriced") == ["unknown", "unknown"]
     tab.page.fill("#volume", "3")
-    assert bills("dear", "built-in") == ["$0.3290", "compute not counted"]
-    for unusable in ("", "-5", "1.5"):
-        tab.page.fill("#volume", unusable)
-        assert bills("dear") == ["–"]
+    assert bills("dear", "built-in") == ["$0.33", "unknown"]
 
 
 def check_frontiers(tab):
@@ -98,7 +88,7 @@ def check_frontiers(tab):
     ]
     assert not tab.misfits()
     assert len(tab.texts("#tradeoffs figure:first-child .frontier .label")) == 5
-    assert " ".join(tab.texts(".gutter text")) == "compute not counted price unknown"
+    assert " ".join(tab.texts(".gutter text")) == "cost unknown"
     assert "roaming (2.0 s, mixed environments)" in tab.page.inner_text("#tradeoffs")
 
 
@@ -137,7 +127,7 @@ def check_filters(tab, board):
     tick("Kind", "__proto__")
     expect_only({"table", "__proto__"})
     assert not tab.page.locator("#board .tier, #board .badge.good").count()
-    assert tab.page.is_visible(".summary .scope")
+    assert "The answer above, the prices and the times are the whole run’s." in tab.page.inner_text("#board")
     tick("Contract", "c3")
     assert expect_only({"table", "__proto__"}, {"c3"}) == "0.0% parse: timeout, 1 document"
     tick("Contract", "c4")
@@ -246,21 +236,17 @@ def check_the_decision(tab):
     arms = [arm for arm in FIELD if arm.name in ("oracle", "careful", "dear", "quick", "built-in", HOSTILE)]
     on_scans = [replace(arm, accuracy=0.3, usd=40) if arm.name == "careful" else arm for arm in arms if arm != arms[2]]
     tagged, scanned = simulated_board(arms, sizes=[6] * 7), simulated_board(on_scans, "scans", "scanned", sizes=[6] * 7)
-    page = tab.open(render(decision_output(tagged, scanned, 0.33, 0.05, 50_000), "html"))
-    assert tab.texts(".caveats p") == [CAVEAT]
+    page = tab.open(render(decision_output(tagged, scanned, 0.33, 0.05), "html"))
     for share, key in ((0.33, "Home"), (0, "End"), (1, "ArrowLeft"), (0.95, "Tab")):
-        report = decision_output(tagged, scanned, share, 0.05, 50_000).data
-        assert tab.texts(".summary p") == in_reading_order(report["summary"])
+        report = decision_output(tagged, scanned, share, 0.05).data
         assert tab.rows("#board", *FIGURES) == ranked_figures(report["ranking"])
-        bills = [[typeset(cost(row["monthly_usd"], row["cost_basis"]))] for row in report["ranking"]]
-        assert tab.rows("#board", ".bill") == bills
+        assert tab.rows("#board", ".price", ".bill") == [
+            list(map(typeset, row)) for row in cost_cells(report["ranking"])
+        ]
         tab.press("#share", key)
     assert ["dear", rate(tagged.rows["dear"]["score"]), "not run"] in tab.rows(
         "#board", ".name", ".split", ".split + .split"
     )
-    with pymupdf.open(stream=page.pdf(format="A4")) as printed:
-        assert len(printed) <= 2
-        assert "Share of scans 95% Pages a month 50,000" in " ".join(printed[0].get_text().split())
     page.set_viewport_size(PHONE)
     assert not tab.misfits()
 

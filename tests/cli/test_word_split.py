@@ -58,7 +58,7 @@ def test_the_report_says_when_the_format_changes_a_result(parsefleet):
     for arm in ("pymupdf-text", "only_pdfs"):
         assert [rows[arm][name] for name in ("status", "score", "completion", "tier")] == ["unsupported", *[None] * 3]
     assert {record["arm"] for record in parsefleet.records("word", "parses")} == {"oracle", "either"}
-    assert "Too incomplete" not in " ".join(word["summary"])
+    assert "Left out" not in " ".join(word["summary"])
 
     (compared,) = word["input_formats"]
     assert (compared["arm"], compared["verdict"], compared["pdf_run_id"]) == ("either", "better", "pdf")
@@ -113,7 +113,7 @@ def test_a_program_gets_the_original_once_the_operator_says_that_it_reads_word(p
 
 def test_a_run_in_which_no_parser_reads_word_says_so(parsefleet, contracts):
     report = parsefleet.json("run", "--dataset", contracts, "--split", "word", "--arms", "strike", "--run-id", "none")
-    assert report["summary"][0].startswith("No parser of this run reads these files.")
+    assert report["summary"][0].startswith("No parser in this test can do this work")
     assert "unsupported" in parsefleet("report", "none").stdout
     html = parsefleet("report", "none", "--format", "html").stdout.encode()
     with chromium_tab(parsefleet.folder) as tab:

@@ -39,12 +39,12 @@ def by_strikes(name, false_strikes):
 def test_cases_that_no_arm_has_a_score_on_are_missing_from_each():
     report = board(parsed("a", [10] * 8 + [None] * 12), parsed("b", [0] * 8 + [None] * 12)).report
     assert [(row["coverage"], row["tier"]) for row in report["ranking"]] == [(0.4, 1), (0.4, 2)]
-    assert report["summary"] == ["No arm was scored on 95% of the work, so none can be called the best."]
+    assert report["summary"][0] == "No parser can be recommended: none got through 95% of the test."
 
 
 def test_false_strikes_in_clean_documents_count_against_the_arm_that_made_them():
     both = board(by_strikes("exact", 0), by_strikes("eager", 40))
-    assert both.report["summary"][0].startswith("exact scores highest")
+    assert both.report["summary"][0].startswith("Use exact:")
     assert both.report["comparisons"][0]["difference"] == pytest.approx(1 - both.rows["eager"]["score"])
     assert (both.rows["exact"]["better_than"], both.rows["eager"]["within_margin"]) == (["eager"], False)
     assert decide(both, both, 0.5, 0.05)["ranking"][0]["better_than"] == ["eager"]

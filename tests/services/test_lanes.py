@@ -32,7 +32,7 @@ def test_each_lane_has_its_own_order_tiers_and_best():
         *(("parse", "ant", 1, True), ("parse", "bee", 2, False), ("parse", "cat", None, False)),
         *(("search", "bee", 1, True), ("search", "cat", 1, False), ("search", "ant", 2, False)),
     ]
-    assert [sentence.partition(":")[0] for sentence in report["summary"]] == ["parse", "search"]
+    assert [sentence.partition(":")[0] for sentence in report["summary"][1:]] == ["parse", "search"]
     holm = {(row["lane"], row["system_a"], row["system_b"]): row["holm_adjusted_p_value"] for row in report["pairwise"]}
     assert (holm["parse", "ant", "bee"], holm["search", "ant", "bee"]) == pytest.approx((2 / 2**10, 6 / 2**10))
 
@@ -43,7 +43,11 @@ def test_an_unsupported_lane_is_no_failure():
     assert (row["status"], row["score"], row["completion"], row["failures"]) == ("unsupported", None, None, [])
     assert [case["score"] for case in made.cases() if (case["arm"], case["lane"]) == ("cat", "parse")] == [None]
     text = render(board_output(made, with_cases=True), "table").decode()
-    assert ("Unsupported by cat." in text, "incomplete" in text, "failure" in text) == (True, False, False)
+    assert ("not supporting this kind of work: cat." in text, "incomplete" in text, "failure" in text) == (
+        True,
+        False,
+        False,
+    )
     rows = list(csv.DictReader(io.StringIO(render(board_output(made), "csv").decode())))
     assert (rows[2]["lane"], rows[2]["status"], rows[2]["run_status"]) == ("parse", "unsupported", "complete")
 

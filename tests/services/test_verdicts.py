@@ -36,7 +36,7 @@ def checks(row):
     return [cause["check"] for cause in row["causes"]]
 
 
-def test_the_summary_names_the_cheapest_arm_that_is_shown_to_be_close():
+def test_the_cheapest_arm_that_is_shown_to_be_close_leads_while_a_cheaper_one_is_undecided():
     report = board(
         arm("oracle", losing()),
         arm("best", losing(30), 50),
@@ -48,14 +48,8 @@ def test_the_summary_names_the_cheapest_arm_that_is_shown_to_be_close():
     ).report
     assert [row["arm"] for row in report["ranking"] if row["best"]] == ["best"]
     assert {row["arm"] for row in report["ranking"] if row["within_margin"]} == {"close", "own"}
-    assert report["summary"][0].startswith("Of the arms that can be judged, best scores highest, at 98.0%")
-    assert report["summary"][1:] == [
-        "The cheapest priced arm shown to be within 5 points of best is close, at $12.00 for 1,000 pages, "
-        "against $50.00.",
-        "own is within that margin too. It sends no bill, but its compute is not counted.",
-        "The data cannot tell noisy from best. That is not parity: it may be more than 5 points worse.",
-        "Too incomplete to judge, with under 95% of the work scored: absent.",
-    ]
+    answer = report["answer"]
+    assert (answer["verdict"], answer["leader"]["arm"], answer["undecided"]) == ("undecided", "close", ["noisy"])
 
 
 def test_an_arm_of_ones_own_takes_the_operators_price_and_has_its_own_environment(tmp_path, monkeypatch):
@@ -225,8 +219,7 @@ def test_the_cheapest_of_the_arms_that_tie_is_named_and_listed_first(prices):
         (20, False),
         (30, False),
     ]
-    assert report["summary"][0].endswith("10 is the cheapest, at $10.00 for 1,000 pages.")
-    assert "30.00" not in " ".join(report["summary"])
+    assert [report["answer"][role]["monthly_usd"] for role in ("leader", "runner_up")] == [1000, 2000]
 
 
 def test_reruns_show_a_steady_arms_fall_and_seldom_take_noise_for_one():
@@ -239,4 +232,6 @@ def test_a_total_difference_on_two_documents_is_inconclusive_and_says_how_many_m
     made = board(arm("all", cases([4, 4], [4, 4])), arm("none", cases([4, 4], [0, 0])))
     [result] = compare(made, "all", made, "none", 0.05)["comparisons"]
     assert (result["verdict"], result["difference"]) == ("inconclusive", 1)
-    assert result["more_documents"] == 2
+    more = result["more_documents"]
+    sizes = [4] * (2 + more)
+    assert (more, compared(cases(sizes, sizes), cases(sizes, [0] * len(sizes)))["verdict"]) == (1, "better")

@@ -116,8 +116,9 @@ def by_arm(report):
 
 def figures(report):
     """A report's results, without what differs between any two runs."""
+    from_times = ("environment", "core_hours_per_1k_pages", "usd_per_1k_pages", "monthly_usd", "cost_gap")
     timeless = [
-        {name: value for name, value in row.items() if "seconds" not in name and name != "environment"}
+        {name: value for name, value in row.items() if "seconds" not in name and name not in from_times}
         for row in report["ranking"]
     ]
     cases = [case | {"private_id": None} for case in report.get("cases", [])]  # Each store has its own salt.

@@ -71,7 +71,7 @@ PARSEFLEET_ENVIRONMENT: {{ include "parsefleet.fleet" $root | quote }}
 PARSEFLEET_PRICES: /etc/parsefleet/config/prices.yaml
 {{- end }}
 {{- if eq $component "scorer" }}
-{{- range $name, $usd := dict "APPROVAL_OVER" $values.spend.approvalOverUsd "MONTHLY_CEILING" $values.spend.monthlyCeilingUsd }}
+{{- range $name, $usd := dict "APPROVAL_OVER" $values.spend.approvalOverUsd "MONTHLY_CEILING" $values.spend.monthlyCeilingUsd "CORE_HOUR" $values.coreHourUsd }}
 {{- if not (kindIs "invalid" $usd) }}
 PARSEFLEET_{{ $name }}_USD: {{ float64 $usd | printf "%f" | quote }}
 {{- end }}

@@ -26,6 +26,7 @@ def arms(context: typer.Context, as_json: Json = False) -> None:
         return
     import asyncio
 
+    from parsefleet.money.cost import decimals_for
     from parsefleet_api.fleet import fetch_arms
     from parsefleet_jobs.planning.select_arms import Kind, kind_of
 
@@ -33,8 +34,9 @@ def arms(context: typer.Context, as_json: Json = False) -> None:
     if as_json:
         console.print_json({"arms": [_as_json(arm, reply.readiness[arm.name]) for arm in reply.arms]})
         return
+    decimals = decimals_for([1000 * arm.price.usd_per_page for arm in reply.arms])
     for kind, title in {Kind.PARSES: "Parser", Kind.EXTRACTS: "Extractor", Kind.OBSERVES: "Lab adapter"}.items():
-        rows = [_row(arm, reply.readiness[arm.name]) for arm in reply.arms if kind_of(arm) is kind]
+        rows = [_row(arm, reply.readiness[arm.name], decimals) for arm in reply.arms if kind_of(arm) is kind]
         console.print_columns([title, "Per 1k pages", "Price as of", "Key", "What it is"], rows)
         print()
     print("An extractor is for the suites docubench and longextract, and can follow a parser: strike+gpt-extract.")
@@ -77,8 +79,8 @@ def uninstall(names: Names) -> None:
     uninstall_arms(names, Notices())
 
 
-def _row(arm: "Arm", readiness: "Readiness") -> list[str]:
-    return [arm.name, _price(arm), arm.price.as_of or "-", _key(readiness), _summary(arm, readiness)]
+def _row(arm: "Arm", readiness: "Readiness", decimals: int) -> list[str]:
+    return [arm.name, _price(arm, decimals), arm.price.as_of or "-", _key(readiness), _summary(arm, readiness)]
 
 
 def _as_json(arm: "Arm", readiness: "Readiness") -> dict[str, Any]:
@@ -93,15 +95,17 @@ def _as_json(arm: "Arm", readiness: "Readiness") -> dict[str, Any]:
     }
 
 
-def _price(arm: "Arm") -> str:
+def _price(arm: "Arm", decimals: int) -> str:
     from parsefleet.money.cost import dollars, is_paid
 
     if arm.reference:
         return "reference"
     if not arm.HasField("price"):
         return "unknown"
-    price = dollars(1000 * arm.price.usd_per_page)
-    return f"about {price}" if arm.price.HasField("tokens") and is_paid(arm) else price
+    if not is_paid(arm):
+        return "no bill"
+    price = dollars(1000 * arm.price.usd_per_page, decimals)
+    return f"about {price}" if arm.price.HasField("tokens") else price
 
 
 def _key(readiness: "Readiness") -> str:

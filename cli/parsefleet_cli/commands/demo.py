@@ -10,7 +10,7 @@ from parsefleet_api import DEFAULT_STORE
 from parsefleet_api.progress import print_notice
 from parsefleet_cli import console
 from parsefleet_cli.commands.run import run_spec
-from parsefleet_cli.flags import Cases, Json, Store
+from parsefleet_cli.flags import Cases, CoreHour, Json, MonthlyPages, Store
 
 DEMO_DATASET = Path(__file__).parents[1] / "demo_dataset"
 _ARMS = ["oracle", "blind", "pymupdf-text", "strike"]
@@ -24,6 +24,8 @@ def demo(
     store: Store = DEFAULT_STORE,
     as_json: Json = False,
     cases: Cases = False,
+    monthly_pages: MonthlyPages = None,
+    core_hour_usd: CoreHour = None,
 ) -> None:
     """Rank the free arms on packaged contracts. No key, no network.
 
@@ -32,10 +34,11 @@ def demo(
     from parsefleet.processes.cleanup import temporary_folder
     from parsefleet_api.fleet import configured_address
     from parsefleet_jobs.planning.resume import new_run_id
-    from parsefleet_jobs.planning.spec import Spec
+    from parsefleet_jobs.planning.spec import load_spec
     from parsefleet_strike.scan import engine
     from parsefleet_suites.redline.forge.scanning import Scans, copy_with_scans
 
+    costs = {"monthly_pages": monthly_pages, "core_hour_usd": core_hour_usd}
     if split == "scanned" and not configured_address("gateway") and (lacking := engine.what_to_install()):
         raise InputError(lacking)  # Else both parsers would fail on every document.
     ready, missing = ([], []) if split == "scanned" else _open_source_arms()  # None of them reads scans.
@@ -45,8 +48,8 @@ def demo(
             dataset = scratch / DEMO_DATASET.name
             with console.showing_progress() as progress:
                 copy_with_scans(DEMO_DATASET, dataset, Scans(), progress)
-        spec = Spec(dataset=str(dataset), split=split, arms=[*_ARMS, *ready], run_id=new_run_id("demo"))
-        run_spec(spec, store, as_json, cases)
+        chosen = {"dataset": str(dataset), "split": split, "arms": [*_ARMS, *ready], "run_id": new_run_id("demo")}
+        run_spec(load_spec(None, costs | chosen), store, as_json, cases)
     if missing:
         print_notice(f"\nTo rank more parsers here: parsefleet arms install {' '.join(missing)}")
     if not as_json:

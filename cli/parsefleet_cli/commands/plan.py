@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from parsefleet_api.results import Plan
     from parsefleet_jobs.planning.spec import Spec
 
+_COSTS = ("expected_usd", "worst_usd")
+
 
 @taking_a_spec_to_plan
 def plan(spec: "Spec", store: Store = DEFAULT_STORE, as_json: Json = False) -> None:
@@ -28,22 +30,23 @@ def plan(spec: "Spec", store: Store = DEFAULT_STORE, as_json: Json = False) -> N
 
 
 def _print_plan(plan: "Plan") -> None:
-    from parsefleet.money.cost import dollars
+    from parsefleet.money.cost import decimals_for, dollars
     from parsefleet.text.phrases import count
 
     pages = f" on {count(plan['pages'], 'page')}" if plan["pages"] else ""
     print(f"{plan['suite']}, {plan['split']} split of {plan['dataset']}: {count(plan['cases'], 'case')}{pages}.\n")
+    decimals = decimals_for([row[name] for row in (*plan["lines"], dict(plan)) for name in _COSTS])
     rows = [
         [
             line["stage"],
             line["arm"] or "(shared)",
             f"{line['calls']:,}",
             f"{line['stored'] + line['to_collect']:,}",
-            *_costs(line),
+            *_costs(line, decimals),
         ]
         for line in plan["lines"]
     ]
-    rows.append(["all", "", f"{plan['calls']:,}", "", *_costs(plan)])
+    rows.append(["all", "", f"{plan['calls']:,}", "", *_costs(plan, decimals)])
     console.print_columns(["Stage", "Arm", "Calls", "Already had", "Expected", "Worst case"], rows)
     print("\nThe worst case is that of one attempt at each call. Only the cap bounds retries.")
     if plan["unpriced"]:
@@ -66,10 +69,10 @@ def _print_plan(plan: "Plan") -> None:
         print(f"\n{plan['warning']}")
 
 
-def _costs(row: Mapping[str, Any]) -> list[str]:
+def _costs(row: Mapping[str, Any], decimals: int) -> list[str]:
     from parsefleet.money.cost import dollars
 
-    return ["unknown" if row[name] is None else dollars(row[name]) for name in ("expected_usd", "worst_usd")]
+    return ["unknown" if row[name] is None else dollars(row[name], decimals) for name in _COSTS]
 
 
 def _duration(seconds: float) -> str:

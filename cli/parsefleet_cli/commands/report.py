@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from parsefleet_api.progress import Notices
-from parsefleet_cli.flags import Cases, Margin, Private, Scoring, taking_a_format, taking_a_place
+from parsefleet_cli.flags import (
+    Cases,
+    CoreHour,
+    Margin,
+    MonthlyPages,
+    Private,
+    Scoring,
+    taking_a_format,
+    taking_a_place,
+)
 from parsefleet_cli.output import Output, deliver, layout_of
 
 if TYPE_CHECKING:
@@ -23,14 +32,13 @@ def report(
     private: Private = False,
     margin: Margin = None,
     scan_share: Annotated[float | None, Option(help="The share of your pages that are scans. [default: 0.5]")] = None,
-    monthly_pages: Annotated[
-        int | None, Option(min=1, max=10**12, help="The volume for the bills of an explorer or a decision page.")
-    ] = None,
+    monthly_pages: MonthlyPages = None,
+    core_hour_usd: CoreHour = None,
 ) -> None:
     """Rebuild a run's board. Several runs give trends, and a tagged and a scanned one a decision page."""
     from parsefleet.v1.scorer_pb2 import ReportRequest
     from parsefleet_api.locations import ask_scorer, place_of_runs
-    from parsefleet_api.scorer import fetch_report
+    from parsefleet_api.scorer import fetch_report, pages_a_month
 
     request = ReportRequest(
         run_id=run_ids[0],
@@ -40,7 +48,8 @@ def report(
         private=private,
         margin=margin,
         scan_share=scan_share,
-        monthly_pages=monthly_pages or 0,
+        monthly_pages=pages_a_month(monthly_pages, "--monthly-pages"),
+        core_hour_usd=core_hour_usd,
     )
     request.format, request.width = layout_of(output)
     place = place_of_runs(where, Notices(), request.run_id)

@@ -32,6 +32,7 @@ def run_spec(spec: "Spec", location: str, as_json: bool, cases: bool, outputs: M
     from parsefleet_cli.stopping import run_until_signal, with_resume_command
 
     wanted = ReportRequest(format="json" if as_json else "table", cases=cases, width=console.table_width(), save=True)
+    wanted.MergeFrom(ReportRequest(monthly_pages=spec.monthly_pages or 0, core_hour_usd=spec.core_hour_usd))
     with console.showing_progress() as progress:
         work = SuiteRun(spec, location, progress, outputs or {})
         ending = run_until_signal(work, lambda: work.run(wanted), ["run"])

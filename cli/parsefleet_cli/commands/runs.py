@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 @taking_a_place
 def runs(where: "Where", as_json: Json = False) -> None:
     """List the runs in the store, newest first."""
+    from parsefleet.money.cost import decimals_for
     from parsefleet_api.locations import ask_scorer, place_of_runs
     from parsefleet_api.scorer import fetch_runs
 
@@ -23,7 +24,8 @@ def runs(where: "Where", as_json: Json = False) -> None:
         console.print_json({"runs": [_as_json(run) for run in found]})
     elif found:
         header = ["Run", "Started (UTC)", "Suite", "Split", "Status", "Spent", "Arms"]
-        console.print_columns(header, [_row(run) for run in found])
+        decimals = decimals_for([run.state.spent_usd for run in found])
+        console.print_columns(header, [_row(run, decimals) for run in found])
     else:
         print(f"There are no runs in {place}. `parsefleet {'demo' if isinstance(place, str) else 'submit'}` makes one.")
 
@@ -40,7 +42,7 @@ def print_run(run: "RunSummary", as_json: bool) -> None:
         print(f"  {stage.stage:<6} {counted(stage.done, stage.total, stage.failed)}")
 
 
-def _row(run: "RunSummary") -> list[str]:
+def _row(run: "RunSummary", decimals: int) -> list[str]:
     from parsefleet.money.cost import dollars
     from parsefleet.records.runs import status_name
 
@@ -51,7 +53,7 @@ def _row(run: "RunSummary") -> list[str]:
         run.suite,
         run.split,
         status_name(run.state),
-        dollars(run.state.spent_usd),
+        dollars(run.state.spent_usd, decimals),
         ", ".join(run.arms),
     ]
 

@@ -62,6 +62,7 @@ def _submit(spec: "Spec", where: "Where", watch: bool, as_json: bool, cases: boo
         if watch:
             print_notice(f"The Job {job.name} goes on if you leave. To come back: {watch_command}")
             wanted = ReportRequest(format="json" if as_json else "table", cases=cases, width=console.table_width())
+            wanted.MergeFrom(ReportRequest(monthly_pages=spec.monthly_pages or 0, core_hour_usd=spec.core_hour_usd))
             with console.showing_progress() as progress:
                 ending = await cluster.await_ending(scorer, spec, release, wanted, progress)
             print_ending(ending, as_json)

@@ -9,10 +9,13 @@ from parsefleet import settings
 from parsefleet.errors import InputError, many_problems
 from parsefleet.formats import userfiles
 from parsefleet.formats.yaml_loader import Keys
+from parsefleet.money.cost import MAX_CORE_HOUR_USD
 from parsefleet.store import layout
+from parsefleet.text.volume import read_volume
 
 _Name = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
-_KEYS = Keys(texts=("dataset", "arms", "run_id", "run-id", "reuse", "baseline", "approval_id", "approval-id"))
+_VOLUME = ("monthly_pages", "monthly-pages")  # As a YAML number, 400.000 would be 400.
+_KEYS = Keys(texts=("dataset", "arms", "run_id", "run-id", "reuse", "baseline", "approval_id", "approval-id", *_VOLUME))
 
 
 class Spec(pydantic.BaseModel, extra="forbid"):
@@ -38,11 +41,21 @@ class Spec(pydantic.BaseModel, extra="forbid"):
     max_drop: Annotated[float, pydantic.Field(ge=0, lt=1), userfiles.NUMBER] | None = None
     min_score: Annotated[float, pydantic.Field(ge=0, le=1), userfiles.NUMBER] | None = None
     approval_id: Annotated[_Name, pydantic.Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")] | None = None
+    monthly_pages: int | None = None
+    core_hour_usd: Annotated[float, pydantic.Field(gt=0, le=MAX_CORE_HOUR_USD), userfiles.NUMBER] | None = None
 
     @pydantic.field_validator("arms", mode="before")
     @classmethod
     def _split_at_commas(cls, arms: Any) -> Any:
         return [name for name in arms.split(",") if name.strip()] if isinstance(arms, str) else arms
+
+    @pydantic.field_validator("monthly_pages", mode="before")
+    @classmethod
+    def _read_as_typed(cls, pages: Any) -> int | None:
+        try:
+            return None if pages is None else read_volume(pages)
+        except InputError as error:
+            raise ValueError(str(error)) from error
 
 
 def load_spec(path: Path | None, flags: dict[str, Any]) -> Spec:

@@ -1,10 +1,16 @@
 """What a call cost, and the most that it could."""
 
 import re
+from collections.abc import Collection
 
 from parsefleet.v1.catalog_pb2 import Arm, Model, TokenPrice
 from parsefleet.v1.records_pb2 import Charge, Usage
 
+CENTS = 2
+"""The decimals of a monthly cost."""
+MAX_CORE_HOUR_USD = 1_000
+
+_MAX_DECIMALS = 4
 _MILLION = 1_000_000
 _PAGE_PICTURE_TOKENS = 6_000  # A model is shown a picture of each page. No vendor documents one this large.
 INSTRUCTION_TOKENS = 2_000
@@ -124,10 +130,15 @@ def share(charge: Charge, parts: int) -> Charge:
     return Charge(assumed_usd=charge.assumed_usd / parts)
 
 
-def dollars(usd: float) -> str:
-    """Formats a sum for people. Small sums keep their digits, and only zero reads as $0.00."""
-    if usd == 0 or usd >= 1:
-        return f"${usd:,.2f}"
-    if usd >= 0.001:
-        return f"${usd:.4f}"
-    return f"${usd:.6f}" if usd >= 1e-6 else "under $0.000001"
+def dollars(usd: float, decimals: int | None = None) -> str:
+    """Writes a sum for people. Only zero reads as zero. The explorer's web/format.js does the same in the browser."""
+    decimals = decimals or decimals_for([usd])
+    text = f"${usd:,.{decimals}f}"
+    return f"under ${10**-decimals:.{decimals}f}" if usd and not round(usd, decimals) else text
+
+
+def decimals_for(sums: Collection[float | None]) -> int:
+    """The decimals that a column of sums shares: those of cents, or up to four if one under a dollar needs them."""
+    small = [f"{usd:.{_MAX_DECIMALS}f}".partition(".")[2] for usd in sums if usd and usd < 1]
+    is_tiny = any(usd and not round(usd, _MAX_DECIMALS) for usd in sums)
+    return _MAX_DECIMALS if is_tiny else max([CENTS, *(len(digits.rstrip("0")) for digits in small)])

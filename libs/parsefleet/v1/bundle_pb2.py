@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from parsefleet.v1 import catalog_pb2 as parsefleet_dot_v1_dot_catalog__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aparsefleet/v1/bundle.proto\x12\rparsefleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bparsefleet/v1/catalog.proto\"\xb7\x01\n\x06\x42undle\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1a\n\x12parsefleet_version\x18\x03 \x01(\t\x12\x0f\n\x07private\x18\x04 \x01(\x08\x12\x0e\n\x06signed\x18\x05 \x01(\x08\x12\'\n\x04runs\x18\x06 \x03(\x0b\x32\x19.parsefleet.v1.BundledRun\"\xa8\x02\n\nBundledRun\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0f\n\x07scoring\x18\x02 \x01(\t\x12\x44\n\x0e\x63ompute_prices\x18\x03 \x03(\x0b\x32,.parsefleet.v1.BundledRun.ComputePricesEntry\x12\x35\n\x06\x65xtras\x18\x04 \x03(\x0b\x32%.parsefleet.v1.BundledRun.ExtrasEntry\x1aM\n\x12\x43omputePricesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.parsefleet.v1.ArmPrice:\x02\x38\x01\x1a-\n\x0b\x45xtrasEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aparsefleet/v1/bundle.proto\x12\rparsefleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bparsefleet/v1/catalog.proto\"\xb7\x01\n\x06\x42undle\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1a\n\x12parsefleet_version\x18\x03 \x01(\t\x12\x0f\n\x07private\x18\x04 \x01(\x08\x12\x0e\n\x06signed\x18\x05 \x01(\x08\x12\'\n\x04runs\x18\x06 \x03(\x0b\x32\x19.parsefleet.v1.BundledRun\"\xd6\x02\n\nBundledRun\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0f\n\x07scoring\x18\x02 \x01(\t\x12\x44\n\x0e\x63ompute_prices\x18\x03 \x03(\x0b\x32,.parsefleet.v1.BundledRun.ComputePricesEntry\x12\x35\n\x06\x65xtras\x18\x04 \x03(\x0b\x32%.parsefleet.v1.BundledRun.ExtrasEntry\x12\x1a\n\rcore_hour_usd\x18\x05 \x01(\x01H\x00\x88\x01\x01\x1aM\n\x12\x43omputePricesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.parsefleet.v1.ArmPrice:\x02\x38\x01\x1a-\n\x0b\x45xtrasEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\x42\x10\n\x0e_core_hour_usdb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,9 +40,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BUNDLE']._serialized_start=108
   _globals['_BUNDLE']._serialized_end=291
   _globals['_BUNDLEDRUN']._serialized_start=294
-  _globals['_BUNDLEDRUN']._serialized_end=590
-  _globals['_BUNDLEDRUN_COMPUTEPRICESENTRY']._serialized_start=466
-  _globals['_BUNDLEDRUN_COMPUTEPRICESENTRY']._serialized_end=543
-  _globals['_BUNDLEDRUN_EXTRASENTRY']._serialized_start=545
-  _globals['_BUNDLEDRUN_EXTRASENTRY']._serialized_end=590
+  _globals['_BUNDLEDRUN']._serialized_end=636
+  _globals['_BUNDLEDRUN_COMPUTEPRICESENTRY']._serialized_start=494
+  _globals['_BUNDLEDRUN_COMPUTEPRICESENTRY']._serialized_end=571
+  _globals['_BUNDLEDRUN_EXTRASENTRY']._serialized_start=573
+  _globals['_BUNDLEDRUN_EXTRASENTRY']._serialized_end=618
 # @@protoc_insertion_point(module_scope)

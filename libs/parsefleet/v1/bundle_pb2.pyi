@@ -117,10 +117,13 @@ class BundledRun(_message.Message):
     SCORING_FIELD_NUMBER: _builtins.int
     COMPUTE_PRICES_FIELD_NUMBER: _builtins.int
     EXTRAS_FIELD_NUMBER: _builtins.int
+    CORE_HOUR_USD_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run's id."""
     scoring: _builtins.str
     """`compatible` or `strict`."""
+    core_hour_usd: _builtins.float
+    """The publisher's price for an hour of one processor core. Absent from a bundle of 0.1.0, which has no CPU times."""
     @_builtins.property
     def compute_prices(self) -> _containers.MessageMap[_builtins.str, _catalog_pb2.ArmPrice]:
         """The publisher's prices for the compute of arms that send no bill, by name."""
@@ -136,11 +139,14 @@ class BundledRun(_message.Message):
         scoring: _builtins.str = ...,
         compute_prices: _abc.Mapping[_builtins.str, _catalog_pb2.ArmPrice] | None = ...,
         extras: _abc.Mapping[_builtins.str, _builtins.bool] | None = ...,
+        core_hour_usd: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_core_hour_usd", b"_core_hour_usd", "core_hour_usd", b"core_hour_usd"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["compute_prices", b"compute_prices", "extras", b"extras", "run_id", b"run_id", "scoring", b"scoring"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_core_hour_usd", b"_core_hour_usd", "compute_prices", b"compute_prices", "core_hour_usd", b"core_hour_usd", "extras", b"extras", "run_id", b"run_id", "scoring", b"scoring"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__core_hour_usd: _TypeAlias = _typing.Literal["core_hour_usd"]  # noqa: Y015
+    _WhichOneofArgType__core_hour_usd: _TypeAlias = _typing.Literal["_core_hour_usd", b"_core_hour_usd"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__core_hour_usd) -> _WhichOneofReturnType__core_hour_usd | None: ...
 
 Global___BundledRun: _TypeAlias = BundledRun  # noqa: Y015

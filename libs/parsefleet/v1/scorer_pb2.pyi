@@ -392,6 +392,7 @@ class ReportRequest(_message.Message):
     MARGIN_FIELD_NUMBER: _builtins.int
     SCAN_SHARE_FIELD_NUMBER: _builtins.int
     MONTHLY_PAGES_FIELD_NUMBER: _builtins.int
+    CORE_HOUR_USD_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run's id."""
     format: _builtins.str
@@ -411,7 +412,9 @@ class ReportRequest(_message.Message):
     scan_share: _builtins.float
     """For a decision page: the share of pages that are scans, from 0 to 1. Absent means half."""
     monthly_pages: _builtins.int
-    """The volume at which bills are first shown. Zero means none was given."""
+    """The volume of the monthly costs. Zero means that 100,000 pages are assumed."""
+    core_hour_usd: _builtins.float
+    """What an hour of one processor core costs, above 0. Absent means the scorer's PARSEFLEET_CORE_HOUR_USD, or 0.05."""
     @_builtins.property
     def more_run_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """With these, the report is each arm's trend; or a decision page, for one tagged run and one scanned."""
@@ -430,15 +433,20 @@ class ReportRequest(_message.Message):
         margin: _builtins.float | None = ...,
         scan_share: _builtins.float | None = ...,
         monthly_pages: _builtins.int = ...,
+        core_hour_usd: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_margin", b"_margin", "_scan_share", b"_scan_share", "margin", b"margin", "scan_share", b"scan_share"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_core_hour_usd", b"_core_hour_usd", "_margin", b"_margin", "_scan_share", b"_scan_share", "core_hour_usd", b"core_hour_usd", "margin", b"margin", "scan_share", b"scan_share"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_margin", b"_margin", "_scan_share", b"_scan_share", "cases", b"cases", "format", b"format", "margin", b"margin", "monthly_pages", b"monthly_pages", "more_run_ids", b"more_run_ids", "private", b"private", "run_id", b"run_id", "save", b"save", "scan_share", b"scan_share", "scoring", b"scoring", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_core_hour_usd", b"_core_hour_usd", "_margin", b"_margin", "_scan_share", b"_scan_share", "cases", b"cases", "core_hour_usd", b"core_hour_usd", "format", b"format", "margin", b"margin", "monthly_pages", b"monthly_pages", "more_run_ids", b"more_run_ids", "private", b"private", "run_id", b"run_id", "save", b"save", "scan_share", b"scan_share", "scoring", b"scoring", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__core_hour_usd: _TypeAlias = _typing.Literal["core_hour_usd"]  # noqa: Y015
+    _WhichOneofArgType__core_hour_usd: _TypeAlias = _typing.Literal["_core_hour_usd", b"_core_hour_usd"]  # noqa: Y015
     _WhichOneofReturnType__margin: _TypeAlias = _typing.Literal["margin"]  # noqa: Y015
     _WhichOneofArgType__margin: _TypeAlias = _typing.Literal["_margin", b"_margin"]  # noqa: Y015
     _WhichOneofReturnType__scan_share: _TypeAlias = _typing.Literal["scan_share"]  # noqa: Y015
     _WhichOneofArgType__scan_share: _TypeAlias = _typing.Literal["_scan_share", b"_scan_share"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__core_hour_usd) -> _WhichOneofReturnType__core_hour_usd | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__margin) -> _WhichOneofReturnType__margin | None: ...
     @_typing.overload

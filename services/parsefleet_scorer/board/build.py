@@ -1,7 +1,7 @@
 """Builds a run's board from its records, for any suite."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,13 +15,15 @@ from parsefleet.text.phrases import suggest
 from parsefleet.units import missing_work
 from parsefleet.v1.catalog_pb2 import ArmPrice
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, RUN_STATUS_UNFINISHED, Manifest, RunState
+from parsefleet_scorer.board.answer import Answer, lanes_summary, subject_of
+from parsefleet_scorer.board.assumptions import Assumptions
+from parsefleet_scorer.board.choice import Standings
 from parsefleet_scorer.board.cost_and_time import cost_and_time_columns, cost_notices
 from parsefleet_scorer.board.fields import field_rows
-from parsefleet_scorer.board.lanes import NO_LANE, arm_in_lane, by_lane, in_lane, lane_field
+from parsefleet_scorer.board.lanes import NO_LANE, arm_in_lane, by_lane, lane_field
 from parsefleet_scorer.board.private import Salt, private_manifest, private_scores, private_state
 from parsefleet_scorer.board.ranking import DEFAULT_MARGIN, Row, coverages, rank
 from parsefleet_scorer.board.slices import ranked_pairs, slice_figures, slice_test_rows, slice_tests
-from parsefleet_scorer.board.summary import summarise
 from parsefleet_suites import find_suite
 from parsefleet_suites.suite import SCORING_MODES, ArmScores, Scores
 
@@ -49,6 +51,8 @@ class Board:
     source: Source | None = None
     lane: str = NO_LANE
     """Set only on the boards in another board's `lanes`."""
+    remarks: tuple[str, ...] = ()
+    """Sentences from outside this run, with which its answer ends."""
 
     @property
     def run_id(self) -> str:
@@ -61,6 +65,18 @@ class Board:
         return {name: self.report[name] for name in names}
 
     @property
+    def assumptions(self) -> Assumptions:
+        return Assumptions(**{field.name: self.report[field.name] for field in fields(Assumptions)})
+
+    @cached_property
+    def answer(self) -> Answer:
+        """The answer of a lane, or of a board without lanes."""
+        report = self.lanes[self.lane].report
+        standings = Standings(report["ranking"], report["comparisons"], self.scores.arms, report["margin"])
+        subject = subject_of(report, self.scores, self.manifest, self.lane)
+        return Answer(standings, replace(subject, caveats=[*subject.caveats, *self.remarks]))
+
+    @property
     def has_lanes(self) -> bool:
         return any(arm.lane != NO_LANE for arm in self.scores.arms)
 
@@ -71,11 +87,10 @@ class Board:
             return {self.lane: self}
         boards = {}
         for lane, scores in by_lane(self.scores).items():
-            fields = {
+            rows = {
                 name: [row for row in self.report[name] if row["lane"] == lane] for name in ("ranking", "comparisons")
             }
-            summary = summarise(fields["ranking"], self.report["margin"])
-            boards[lane] = replace(self, report=self.report | fields | {"summary": summary}, scores=scores, lane=lane)
+            boards[lane] = replace(self, report=self.report | rows, scores=scores, lane=lane)
         return boards
 
     @property
@@ -114,6 +129,7 @@ def build_board(
     *,
     private: bool = False,
     prices: Mapping[str, ArmPrice] | None = None,
+    assumptions: Assumptions | None = None,
     repack: bool = False,
 ) -> Board:
     """Scores a stored run and ranks its arms. An empty `scoring` means the run's own mode.
@@ -134,7 +150,7 @@ def build_board(
     scores = find_suite(manifest.suite).score(run, records, scoring)
     if private:
         manifest, state, scores = private_manifest(manifest, salt), private_state(state), private_scores(scores, salt)
-    report = ranked_board(manifest, state, scores, scoring, margin, prices).report
+    report = ranked_board(manifest, state, scores, scoring, margin, prices, assumptions).report
     report |= {"private": private, "spend": _spend(records.spend, state)}
     report["notices"] += _cap_notices(records.spend.total_usd, state)
     return Board(report, scores, manifest, None if private else Source(run, records, salt, state))
@@ -161,22 +177,22 @@ def ranked_board(
     scoring: str,
     margin: float,
     prices: Mapping[str, ArmPrice] | None = None,
+    assumptions: Assumptions | None = None,
 ) -> Board:
-    """Builds all of a board that follows from the scores alone. `prices` replace the operator's prices for compute."""
+    """Builds all of a board that follows from the scores alone. `prices` and `assumptions` replace the operator's."""
     arms = {arm.name: arm for arm in manifest.arms}
     if prices is None:
         prices = operators_prices()
-    ranking, comparisons, summary, slices, pair_tests = [], [], [], [], []
-    for lane, lane_scores in by_lane(scores).items():
+    assumptions = assumptions or Assumptions.of_operator()
+    ranking, comparisons, slices, pair_tests = [], [], [], []
+    for lane_scores in by_lane(scores).values():
         costs = {
-            arm.arm: cost_and_time_columns(arms[arm.arm], arm.effort, prices, manifest.split == SCANNED)
+            arm.arm: cost_and_time_columns(arms[arm.arm], arm.effort, prices, manifest.split == SCANNED, assumptions)
             for arm in lane_scores.arms
         }
         rows, tests = rank(lane_scores.arms, coverages(lane_scores.arms), costs, margin)
         ranking += rows
         comparisons += tests
-        sentences = summarise(rows, margin)
-        summary += [in_lane(lane, " ".join(sentences))] if lane else sentences
         slices += slice_figures(lane_scores.arms)
         pair_tests += slice_tests(ranked_pairs(lane_scores.arms, rows), margin)
     ranked = [arm.arm for arm in scores.arms if arm.supported]
@@ -211,7 +227,9 @@ def ranked_board(
         **scores.fields,
         "spend": None,
         "margin": margin,
-        "summary": summary,
+        **asdict(assumptions),
+        "summary": [],
+        "answer": {},
         "caveats": caveats,
         "notices": [
             *caveats,
@@ -225,7 +243,18 @@ def ranked_board(
         **({"by_field": field_rows(scores.by_field, ranking)} if scores.by_field else {}),
         **({"slices": slices, "pairwise": slice_test_rows(manifest.suite, pair_tests)} if slices else {}),
     }
-    return Board(report, scores, manifest)
+    board = Board(report, scores, manifest)
+    return replace(board, report=report | _answer_fields(board))
+
+
+def _answer_fields(board: Board) -> dict[str, Any]:
+    """The report's sentences, and the facts behind them."""
+    assumptions = board.assumptions
+    if not board.has_lanes:
+        return {"summary": board.answer.summary(assumptions), "answer": board.answer.fields(assumptions)}
+    answers = {name: lane.answer for name, lane in board.lanes.items()}
+    lanes = [{"lane": name, **answer.fields(assumptions)} for name, answer in answers.items()]
+    return {"summary": lanes_summary(answers, assumptions), "answer": {"verdict": "by_lane", "use": [], "lanes": lanes}}
 
 
 def _scoring_warning(suite: str, scoring: str) -> str | None:

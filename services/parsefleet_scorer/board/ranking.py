@@ -56,9 +56,12 @@ def _rounded(score: float | None) -> float:
 
 
 def price_order(row: Row) -> float:
-    """A sort key from cheapest to dearest. Arms that send no bill come first, and those of unknown price last."""
-    if row["usd_per_1k_pages"] is not None:
-        return float(row["usd_per_1k_pages"])
+    """A sort key from cheapest to dearest. Arms that send no bill come first, and those of unknown price last.
+
+    CPU time is left out, so that neither its noise nor the price of a core-hour changes a ranking.
+    """
+    if row["base_usd_per_1k_pages"] is not None:
+        return float(row["base_usd_per_1k_pages"])
     return 0 if row["cost_basis"] == "compute_not_counted" else math.inf
 
 

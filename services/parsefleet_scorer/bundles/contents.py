@@ -6,7 +6,9 @@ from typing import Any
 from parsefleet.records.kinds import LOGS
 from parsefleet.records.runs import RunRecords
 from parsefleet.store import Store, layout
+from parsefleet.v1.bundle_pb2 import BundledRun
 from parsefleet.v1.run_pb2 import Manifest
+from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.build import Board
 
 INDEX, METHOD, REPORTS = "bundle.json", "README.md", "reports/"
@@ -40,6 +42,11 @@ def stored_keys(store: Store, manifest: Manifest, records: RunRecords) -> list[s
         layout.state(run_id),
     ]
     return list(dict.fromkeys(keys))
+
+
+def assumptions_of(entry: BundledRun) -> Assumptions:
+    """Those of a bundle's report: the publisher's, whatever the verifier's own are."""
+    return Assumptions(entry.core_hour_usd) if entry.HasField("core_hour_usd") else Assumptions()
 
 
 def whole_report(board: Board) -> dict[str, Any]:

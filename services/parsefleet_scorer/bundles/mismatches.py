@@ -37,7 +37,7 @@ def mismatches(published: Json, rebuilt: Json, path: str = "", key: str = "") ->
     elif isinstance(published, list) and isinstance(rebuilt, list):
         if len(published) != len(rebuilt):
             sizes = f"{len(published):,} entries", f"{len(rebuilt):,}"
-            yield Mismatch(path, *sizes, "wording" if path in _SENTENCES else "figure")
+            yield Mismatch(path, *sizes, "wording" if key in _SENTENCES else "figure")
             return
         for index, pair in enumerate(zip(published, rebuilt, strict=True)):
             yield from mismatches(pair[0], pair[1], f"{path}[{index}]", key)

@@ -20,6 +20,7 @@ from parsefleet_scorer.board.build import Board, ranked_board
 from parsefleet_scorer.board.private import Salt, private_manifest, private_scores
 from parsefleet_scorer.board.ranking import DEFAULT_MARGIN
 from parsefleet_scorer.bundles.consistency import answer_key, case_differences
+from parsefleet_scorer.bundles.contents import assumptions_of
 from parsefleet_suites import find_suite
 from parsefleet_suites.suite import Scores
 
@@ -51,7 +52,8 @@ def read_scores(content: bytes) -> Scores:
 def private_board(entry: BundledRun, manifest: Manifest, scores: Scores, spend: dict[str, Any]) -> Board:
     """Builds the board of a private bundle's run, in the same way for its publisher and its verifier."""
     state = RunState(status=RUN_STATUS_COMPLETE)
-    board = ranked_board(manifest, state, scores, entry.scoring, DEFAULT_MARGIN, dict(entry.compute_prices))
+    prices, assumptions = dict(entry.compute_prices), assumptions_of(entry)
+    board = ranked_board(manifest, state, scores, entry.scoring, DEFAULT_MARGIN, prices, assumptions)
     board.report.update(private=True, spend=spend)
     return board
 

@@ -75,6 +75,7 @@ def _run_files(store: Store, entry: BundledRun, request: PublishRequest) -> Gene
     if problems := list(consistency.find_inconsistencies(run, records)):
         raise UnavailableError(f"{run_id} cannot be published: {' '.join(problems)} Resume it.")
     entry.scoring = board.report["scoring"]
+    entry.core_hour_usd = board.assumptions.core_hour_usd
     entry.extras.update(board.scores.extras)
     for arm in working_arms(run.manifest):
         if arm.name in prices and not is_paid(arm):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from parsefleet.formats.json_values import Json
+from parsefleet.money.cost import decimals_for, dollars
 from parsefleet.v1.bundle_pb2 import Bundle
 from parsefleet_scorer.bundles import contents
 from parsefleet_scorer.render.page import Grid, Page
@@ -43,15 +44,17 @@ def _run(report: Json) -> Page:
         f"{name}, split {report['split']}{smoke}. Cases: {dataset['cases']:,}.",
         f"Scoring: {report['scoring']}. Repeats: {report['repeats']}.{graders}",
         f"Begun {report['created_at'][:10]} with parsefleet {report['parsefleet_version']}, "
-        f"and spent ${report['spend']['total_usd']:,.2f}.",
+        f"and spent {_prices(report, [report['spend']['total_usd']])[0]}.",
         f"Every case is in {contents.report(run_id, 'json')}, and {contents.report(run_id, 'html')} explores them.",
     ]
-    grids = [_board(report["ranking"]), Grid("Arms", ["Arm", "Outputs", "Settings"], list(_arms(report)), labels=3)]
+    grids = [_board(report), Grid("Arms", ["Arm", "Outputs", "Settings"], list(_arms(report)), labels=3)]
     title = f"Run {run_id}: {report['suite']}"
     return Page(title, report["summary"], facts, grids, report["notices"], report.get("scoring_warning"))
 
 
-def _board(ranking: Sequence[Json]) -> Grid:
+def _board(report: Json) -> Grid:
+    ranking = report["ranking"]
+    prices = _prices(report, [row["usd_per_1k_pages"] for row in ranking])
     rows = [
         [
             str(row["tier"] or "-"),
@@ -60,9 +63,9 @@ def _board(ranking: Sequence[Json]) -> Grid:
             " to ".join(f"{bound:.1%}" for bound in row["ci95"] or ()) or "-",
             _formatted("{:.1%}", row["completion"]),
             _formatted("{:.3g} s", row["median_seconds"]),
-            _formatted("${:,.2f}", row["usd_per_1k_pages"]),
+            price,
         ]
-        for row in ranking
+        for row, price in zip(ranking, prices, strict=True)
     ]
     header = ["Tier", "Arm", "Score", "95% interval", "Completion", "Median time", "Per 1,000 pages"]
     if not any("lane" in row for row in ranking):
@@ -84,6 +87,12 @@ def _arms(report: Json) -> Iterator[list[str]]:
             for name, value in sorted(arm["settings"].items())
         )
         yield [arm["name"], made, "; ".join(settings) or "-"]
+
+
+def _prices(report: Json, sums: Sequence[float | None]) -> list[str]:
+    if "answer" not in report:  # It is of 0.1.0, which rounded to cents.
+        return [_formatted("${:,.2f}", usd) for usd in sums]
+    return ["-" if usd is None else dollars(usd, decimals_for(sums)) for usd in sums]
 
 
 def _formatted(form: str, value: float | None) -> str:

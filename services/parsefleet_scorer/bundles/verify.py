@@ -20,8 +20,8 @@ from parsefleet.text.phrases import listed
 from parsefleet.v1.bundle_pb2 import Bundle, BundledRun
 from parsefleet.v1.run_pb2 import Dataset, Manifest
 from parsefleet_scorer.board.build import Board, build_board
-from parsefleet_scorer.bundles import consistency, contents, private
-from parsefleet_scorer.bundles.contents import whole_report
+from parsefleet_scorer.bundles import consistency, contents, private, summary_0_1_0
+from parsefleet_scorer.bundles.contents import assumptions_of, whole_report
 from parsefleet_scorer.bundles.folder import MALFORMED, read_checked_run, why_malformed
 from parsefleet_scorer.bundles.mismatches import Mismatch, mismatches
 from parsefleet_scorer.bundles.readme import readme_page
@@ -58,7 +58,7 @@ def verify(
             board, problems = (
                 _rebuild_private(entry, store, published) if bundle.private else _rebuild_full(entry, store)
             )
-            differences = list(mismatches(published, json.loads(as_json(whole_report(board))))) if board else []
+            differences = list(mismatches(published, _as_published(board, bundle))) if board else []
         except MALFORMED as error:
             board, problems = None, [why_malformed(error)]
         if board:
@@ -87,12 +87,21 @@ def verify(
     return findings
 
 
+def _as_published(board: Board, bundle: Bundle) -> Json:
+    """The report that a bundle should hold for this board. One of 0.1.0 has that release's sentences."""
+    report = whole_report(board)
+    if bundle.parsefleet_version == summary_0_1_0.VERSION:
+        report["summary"] = summary_0_1_0.summary(board)
+    return json.loads(as_json(report))
+
+
 def _rebuild_full(entry: BundledRun, store: Store) -> tuple[Board | None, list[str]]:
     run, _, problems = read_checked_run(store, entry.run_id)
     if problems:
         return None, problems
     with _turned_off([name for name in find_suite(run.manifest.suite).extras if not entry.extras.get(name, True)]):
-        board = build_board(store, entry.run_id, entry.scoring, prices=dict(entry.compute_prices))
+        prices, assumptions = dict(entry.compute_prices), assumptions_of(entry)
+        board = build_board(store, entry.run_id, entry.scoring, prices=prices, assumptions=assumptions)
     if any(entry.extras.get(name) and not there for name, there in board.scores.extras.items()):
         raise InputError(f"{entry.run_id} was scored with an extra that is missing here. {board.scores.notices[0]}")
     return board, []

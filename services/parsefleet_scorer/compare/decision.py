@@ -3,21 +3,24 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from parsefleet.errors import InputError
 from parsefleet.text.phrases import listed
+from parsefleet_scorer.board.answer import Answer, count_tested
 from parsefleet_scorer.board.build import Board
+from parsefleet_scorer.board.choice import Standings
+from parsefleet_scorer.board.cost_and_time import COST_COLUMNS, Cost, cost_columns
 from parsefleet_scorer.board.ranking import Row, rank
-from parsefleet_scorer.board.summary import summarise
+from parsefleet_scorer.board.statements import Part, UnlessGiven
 from parsefleet_scorer.compare.overlap import arms_with_changed_settings, require_comparable
 from parsefleet_scorer.stats.intervals import scored_cases
 from parsefleet_suites.suite import ArmScores, CaseScore
 
 _ASSUMED_SHARE = 0.5
 _COLUMNS = (
-    *("arm", "reference", "score", "ci95", "tier", "completion", "coverage", "usd_per_1k_pages", "cost_basis"),
+    *("arm", "reference", "score", "ci95", "tier", "completion", "coverage", *COST_COLUMNS),
     *("median_seconds", "environment", "best", "within_margin", "better_than", "failures"),
 )
 
@@ -41,11 +44,17 @@ def decide(tagged: Board, scanned: Board, scan_share: float | None, margin: floa
         notices.append(f"The settings of {listed(arms)} differ between the two runs.")
     if set(tagged.manifest.dataset.case_ids) != set(scanned.manifest.dataset.case_ids):
         notices.append("The two runs have different cases, so a gap between their scores is not due to scanning alone.")
+    share = _ASSUMED_SHARE if scan_share is None else scan_share
+    ranking, answer = blend(tagged, scanned, share, margin, is_assumed=scan_share is None)
     return {
         **tagged.grading,
         "margin": margin,
         "scan_share_given": scan_share is not None,
-        **blend(tagged, scanned, _ASSUMED_SHARE if scan_share is None else scan_share, margin),
+        "scan_share": share,
+        **asdict(tagged.assumptions),
+        "summary": answer.summary(tagged.assumptions),
+        "answer": answer.fields(tagged.assumptions),
+        "ranking": ranking,
         "splits": [
             {
                 "split": board.manifest.split,
@@ -59,22 +68,34 @@ def decide(tagged: Board, scanned: Board, scan_share: float | None, margin: floa
     }
 
 
-def blend(tagged: Board, scanned: Board, scan_share: float, margin: float) -> dict[str, Any]:
-    """Ranks the arms at one share of scans."""
+def blend(
+    tagged: Board, scanned: Board, scan_share: float, margin: float, is_assumed: bool
+) -> tuple[list[Row], Answer]:
+    """Ranks the arms at one share of scans, and gives the answer there."""
     parts = [(board, share) for board, share in ((tagged, 1 - scan_share), (scanned, scan_share)) if share]
     rows = {name: row for board in (scanned, tagged) for name, row in board.rows.items()}
     arms = [_blended_arm(name, parts) for name in rows]
     coverage = {arm.arm: _blended_figure(arm.arm, "coverage", parts) if arm.cases else 0.0 for arm in arms}
     costs = {name: {"reference": row["reference"], **_blended_cost(name, row, parts)} for name, row in rows.items()}
-    ranking, _ = rank(arms, coverage, costs, margin)
+    ranking, tests = rank(arms, coverage, costs, margin)
     for row in ranking:
         if any(row["arm"] not in board.rows for board, _ in parts):
             row["completion"] = None  # It was not run, which is no failure.
-    return {
-        "scan_share": scan_share,
-        "summary": summarise(ranking, margin),
-        "ranking": list(map(_without_documents, ranking)),
-    }
+    subjects = tagged.answer.subject, scanned.answer.subject
+    documents, cases = count_tested([*tagged.scores.arms, *scanned.scores.arms])
+    mix: list[Part] = [
+        " (as PDFs and as scans, weighed for ",
+        *([UnlessGiven("scans", "an assumed ")] if is_assumed else []),
+    ]
+    subject = replace(
+        subjects[0],
+        documents=documents,
+        cases=cases,
+        files=[*mix, f"{100 * scan_share:g}% of pages being scans)"],
+        too_early=subjects[0].too_early or subjects[1].too_early,
+        caveats=list(dict.fromkeys(text for one in subjects for text in one.caveats)),
+    )
+    return list(map(_without_documents, ranking)), Answer(Standings(ranking, tests, arms, margin), subject)
 
 
 def _blended_arm(name: str, parts: _Parts) -> ArmScores:
@@ -107,14 +128,18 @@ def _blended_figure(name: str, column: str, parts: _Parts) -> float:
 
 
 def _blended_cost(name: str, row: Row, parts: _Parts) -> Row:
-    prices = [board.rows.get(name, {}).get("usd_per_1k_pages") for board, _ in parts]
-    if None in prices:
-        basis = row["cost_basis"] if row["cost_basis"] in ("reference", "compute_not_counted") else "unknown"
-        return {"usd_per_1k_pages": None, "cost_basis": basis}
-    return {
-        "usd_per_1k_pages": _blended_figure(name, "usd_per_1k_pages", parts),
-        "cost_basis": parts[0][0].rows[name]["cost_basis"],
-    }
+    """An arm's cost over both runs. It is unknown if either's is."""
+    assumptions = parts[0][0].assumptions
+    if row["reference"]:
+        return cost_columns(None, "reference", None, assumptions)
+    if any(name not in board.rows for board, _ in parts):
+        return cost_columns(None, "unknown", "it was not tested on both kinds of file", assumptions)
+    rows = [board.rows[name] for board, _ in parts]
+    if unknown := next((one for one in rows if not Cost.of(one)), None):
+        return cost_columns(None, unknown["cost_basis"], unknown["cost_gap"], assumptions)
+    cost = Cost(*(_blended_figure(name, part, parts) for part in ("base_usd_per_1k_pages", "core_hours_per_1k_pages")))
+    gap = next((one["cost_gap"] for one in rows if one["cost_gap"]), None)
+    return cost_columns(cost, "cpu_time" if cost.core_hours else rows[0]["cost_basis"], gap, assumptions)
 
 
 def _without_documents(row: Row) -> Row:

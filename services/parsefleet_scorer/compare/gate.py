@@ -337,8 +337,9 @@ def _slower_or_dearer(now: Row, before: Row) -> Iterator[str]:
     same_place = now["environment"] is not None and now["environment"] == before["environment"]
     if same_place and new > _ADVISORY_RATIO * old and new - old >= _ADVISORY_MIN_SECONDS:
         yield f"it is slower: its median parse went from {wording.seconds(old)} to {wording.seconds(new)}."
-    old, new = before["usd_per_1k_pages"], now["usd_per_1k_pages"]
-    if old is not None and new is not None and new > _ADVISORY_RATIO * old:
+    # CPU time is left out, since it varies with the machine, and the advisory on time covers it.
+    old, new = before["base_usd_per_1k_pages"], now["base_usd_per_1k_pages"]
+    if old and new and new > _ADVISORY_RATIO * old:
         yield f"it is dearer: 1,000 pages went from {dollars(old)} to {dollars(new)}."
 
 

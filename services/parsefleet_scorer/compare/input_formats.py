@@ -79,8 +79,9 @@ def with_formats_compared(board: Board, other: Board) -> Board:
         for test in pair_verdicts(overlaps, margin)
     ]
     pdfs = "scans" if printed.manifest.split == SCANNED else "PDFs"
-    summary = [*board.report["summary"], *_sentences(rows, pdfs, margin)]
-    return replace(board, report=board.report | {"summary": summary, "input_formats": rows})
+    remarks = tuple(_sentences(rows, pdfs, margin))
+    summary = [*board.report["summary"], *remarks]
+    return replace(board, report=board.report | {"summary": summary, "input_formats": rows}, remarks=remarks)
 
 
 def with_formats_suggested(board: Board, manifest: Manifest) -> Board:

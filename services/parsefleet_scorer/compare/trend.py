@@ -7,6 +7,7 @@ from typing import Any
 from parsefleet.errors import InputError
 from parsefleet.text.phrases import count
 from parsefleet_scorer.board.build import Board
+from parsefleet_scorer.board.cost_and_time import COST_COLUMNS
 from parsefleet_scorer.board.lanes import in_lane, lane_field
 from parsefleet_scorer.board.ranking import Row
 from parsefleet_scorer.compare.overlap import Overlap, arms_with_changed_settings, grading_differences
@@ -18,8 +19,7 @@ _FIGURES = (
     "ci95",
     "completion",
     "coverage",
-    "usd_per_1k_pages",
-    "cost_basis",
+    *COST_COLUMNS,
     "median_seconds",
     "environment",
 )

@@ -21,6 +21,7 @@ from parsefleet_scorer.stats.differences import (
     verdict_of,
 )
 from parsefleet_scorer.stats.intervals import ALPHA, mean_score
+from parsefleet_scorer.stats.power import OpenComparison, clusters_to_settle
 from parsefleet_suites.suite import ArmScores, CaseScore, SliceTest
 
 
@@ -118,9 +119,9 @@ def _verdict_row(
         verdict = "too_incomplete"
     covered = zip(*overlap.covered(), strict=True) if overlap.supported else ()
     documents = len(overlap.documents) or (difference.clusters if difference else 0)
-    clusters_needed = (
-        tested.clusters_to_settle(margin, ALPHA / holm_factor) if tested and verdict == "inconclusive" else None
-    )
+    clusters_needed = None
+    if tested and verdict == "inconclusive":
+        clusters_needed = clusters_to_settle([OpenComparison(tested, margin, ALPHA / holm_factor)])
     changed = [(a, b) for a, b in zip(*overlap.scored, strict=True) if a.score != b.score]
     changed.sort(key=lambda pair: -abs((pair[0].score or 0) - (pair[1].score or 0)))
     return {

@@ -7,7 +7,9 @@ from typing import Any
 
 from parsefleet.processes.workers import Workers
 from parsefleet_scorer.board.build import Board
+from parsefleet_scorer.board.cost_and_time import COST_COLUMNS
 from parsefleet_scorer.board.ranking import MIN_COMPLETE, Row, is_supported
+from parsefleet_scorer.explorer.answer_view import answer_view, assumptions_view
 from parsefleet_scorer.explorer.documents import DocumentParts, document_list
 from parsefleet_scorer.explorer.evidence import CaseParts, case_part_name, pack_evidence
 from parsefleet_scorer.explorer.html import as_script_json
@@ -16,14 +18,14 @@ from parsefleet_scorer.render.page import Page, View
 from parsefleet_suites.suite import CaseScore, Column
 
 _ARM_FIELDS = (
-    *("arm", "reference", "score", "ci95", "tier", "completion", "coverage", "usd_per_1k_pages", "cost_basis"),
+    *("arm", "reference", "score", "ci95", "tier", "completion", "coverage", *COST_COLUMNS),
     *("median_seconds", "environment", "best", "within_margin"),
 )
 _MAX_TITLE_CHARS = 1_000
 _EVIDENCE_SHARE = 5 / 6  # Of a file, at most. Whole documents get what is left.
 
 
-def view_frame(kind: str, board: Board, page: Page, monthly_pages: int) -> dict[str, Any]:
+def view_frame(kind: str, board: Board, page: Page) -> dict[str, Any]:
     """The fields that the data of every kind of page has."""
     return {
         "kind": kind,
@@ -37,7 +39,7 @@ def view_frame(kind: str, board: Board, page: Page, monthly_pages: int) -> dict[
         "cluster_noun": board.scores.cluster_noun,
         "margin": board.report["margin"],
         "min_complete": MIN_COMPLETE,
-        "monthly_pages": monthly_pages or None,
+        "assumptions": assumptions_view(board.assumptions),
     }
 
 
@@ -62,24 +64,25 @@ def part_makers(board: Board, workers: Workers) -> list[PartMaker]:
     return [*cases, DocumentParts(board.source, workers)]
 
 
-def explorer_view(board: Board, page: Page, monthly_pages: int, room_bytes: int) -> View:
+def explorer_view(board: Board, page: Page, room_bytes: int) -> View:
     """The explorer of a run without lanes, with as many parts as fit in `room_bytes`."""
-    (data,), parts = _with_parts([(board, page)], monthly_pages, room_bytes)
+    (data,), parts = _with_parts([(board, page)], room_bytes)
     return View(data, parts)
 
 
-def lanes_view(lanes: Sequence[tuple[Board, Page]], monthly_pages: int, room_bytes: int) -> View:
+def lanes_view(lanes: Sequence[tuple[Board, Page]], room_bytes: int) -> View:
     """An explorer for each lane, with as many parts as fit in `room_bytes`."""
-    shown, parts = _with_parts(lanes, monthly_pages, room_bytes)
+    shown, parts = _with_parts(lanes, room_bytes)
     return View({"lanes": [data | {"lane": board.lane} for data, (board, _) in zip(shown, lanes, strict=True)]}, parts)
 
 
-def _with_parts(
-    lanes: Sequence[tuple[Board, Page]], monthly_pages: int, room_bytes: int
-) -> tuple[list[dict[str, Any]], dict[str, str]]:
+def _with_parts(lanes: Sequence[tuple[Board, Page]], room_bytes: int) -> tuple[list[dict[str, Any]], dict[str, str]]:
     """Returns each lane's data, and the parts that fit beside them."""
     boards = [_without_unsupported(board) for board, _ in lanes]
-    shown = [_explorer_data(board, page, monthly_pages) for board, (_, page) in zip(boards, lanes, strict=True)]
+    shown = [
+        _explorer_data(board, page) | {"answer": answer_view(whole.answer)}
+        for board, (whole, page) in zip(boards, lanes, strict=True)
+    ]
     budget = Budget(room_bytes - len(as_script_json(shown).encode()))
     parts: dict[str, str] = {}
     # The small lanes go first, and leave the room that they do not need to the rest.
@@ -106,13 +109,13 @@ def _lane_parts(board: Board, data: dict[str, Any], room_bytes: int, workers: Wo
 
 
 def _without_unsupported(board: Board) -> Board:
-    """Drops the arms that are unsupported. The summary names them, and here they would seem to have failed."""
+    """Drops the arms that are unsupported. The answer names them, and here they would seem to have failed."""
     ranking = [row for row in board.report["ranking"] if is_supported(row)]
     arms = [arm for arm in board.scores.arms if arm.supported]
     return replace(board, report=board.report | {"ranking": ranking}, scores=replace(board.scores, arms=arms))
 
 
-def _explorer_data(board: Board, page: Page, monthly_pages: int) -> dict[str, Any]:
+def _explorer_data(board: Board, page: Page) -> dict[str, Any]:
     scores = board.scores
     cases = list({case.id: case for arm in scores.arms for case in arm.cases}.values())
     named = (id_ for arm in scores.arms for id_ in [*arm.completed, *(failure.document for failure in arm.failures)])
@@ -121,9 +124,8 @@ def _explorer_data(board: Board, page: Page, monthly_pages: int) -> dict[str, An
     tagged = (tag for case in cases for tag in case.about.tags.items())
     tags = list(dict.fromkeys(title for title, values in tagged if values and values != (board.lane,)))
     columns = shown_columns(board)
-    return view_frame("explorer", board, page, monthly_pages) | {
-        "summary": page.summary,
-        "caveats": board.report["caveats"],
+    return view_frame("explorer", board, page) | {
+        "input_formats": board.report.get("input_formats", []),
         "arms": [_arm_data(board, row, cases, documents, columns) for row in board.rows.values()],
         "columns": list(map(asdict, columns)),
         "documents": list(documents),

@@ -24,9 +24,8 @@ def as_table(page: Page, width: int) -> str:
     console = Console(
         file=text, force_jupyter=False, width=_UNLIMITED, color_system=None, markup=False, emoji=False, highlight=False
     )
-    console.print(page.title, *filter(None, [page.warning]), *page.facts, sep="\n", width=width)
-    if page.summary:
-        console.print("", *page.summary, sep="\n", width=width)
+    paragraphs = [page.title, page.warning, *page.summary, "\n".join(page.facts)]
+    console.print(*filter(None, paragraphs), sep="\n\n", width=width)
     for grid in page.grids:
         console.print()
         if grid.title:

@@ -1,8 +1,10 @@
 """Writes figures as reports show them to people. explorer/web/format.js does the same in the browser."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from parsefleet.money.cost import dollars
+from parsefleet.money.cost import CENTS, decimals_for, dollars
+from parsefleet.text.phrases import count
 
 UNKNOWN = "-"
 
@@ -31,8 +33,13 @@ def changes(bounds: Sequence[float] | None) -> str:
     return " to ".join(map(change, bounds)) if bounds else UNKNOWN
 
 
-def points(value: float) -> str:
-    return f"{100 * value:.3g} point{'' if value == 0.01 else 's'}"
+def gap(value: float) -> str:
+    """Writes the size of a difference of rates in points, without its sign."""
+    return f"{100 * abs(value):.1f}"
+
+
+def points(value: float, unit: str = "point") -> str:
+    return f"{100 * value:.3g} {unit}{'' if value == 0.01 else 's'}"
 
 
 def seconds(value: float | None) -> str:
@@ -41,11 +48,22 @@ def seconds(value: float | None) -> str:
     return f"{value:.3f} s" if value < 1 else f"{value:,.1f} s"
 
 
-def cost(usd: float | None, basis: str) -> str:
-    """Writes a cost, or else why there is none."""
-    if usd is not None:
-        return dollars(usd)
-    return {"compute_not_counted": "compute not counted", "unknown": "price unknown"}.get(basis, UNKNOWN)
+def cost_cells(rows: Sequence[Mapping[str, Any]]) -> list[list[str]]:
+    """Writes each row's cost for 1,000 pages and for a month, with equal decimals down each column."""
+    decimals = decimals_for([row["usd_per_1k_pages"] for row in rows])
+
+    def cells(row: Mapping[str, Any]) -> list[str]:
+        if row["usd_per_1k_pages"] is not None:
+            return [dollars(row["usd_per_1k_pages"], decimals), dollars(row["monthly_usd"], CENTS)]
+        was_run = row["cost_basis"] != "reference" and row["completion"] is not None
+        return ["unknown" if was_run else UNKNOWN] * 2
+
+    return list(map(cells, rows))
+
+
+def cost_header(report: Mapping[str, Any]) -> list[str]:
+    """The titles of `cost_cells`."""
+    return ["Per 1k pages", f"{count(report['monthly_pages'], 'page')} a month"]
 
 
 def grading(report: Mapping[str, object], *more: str) -> str:

@@ -1,26 +1,24 @@
 """Lays out one run's board."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from parsefleet.money.cost import dollars
-from parsefleet.text.phrases import count, listed
+from parsefleet.money.cost import decimals_for, dollars
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.lanes import in_lane
 from parsefleet_scorer.board.ranking import UNSUPPORTED, Row, is_supported
 from parsefleet_scorer.explorer.view import explorer_view, lanes_view, shown_columns, shown_figure
 from parsefleet_scorer.render.page import Grid, Output, Page
-from parsefleet_scorer.render.wording import UNKNOWN, change, changes, cost, grading, rate, rates, seconds
+from parsefleet_scorer.render.wording import UNKNOWN, change, changes, cost_cells, cost_header, rate, rates, seconds
 from parsefleet_scorer.reports.fields import weakest_fields
+from parsefleet_scorer.reports.notes import board_notes
 from parsefleet_suites.suite import Column
 
 _ABOUT_THE_RUN = ("run_id", "status", "split", "scoring", "reader", "judge")
 _RENAMED = {"status": "run_status", "split": "run_split"}  # Where a row or a case has its own.
-_DOCUMENTS_NAMED = 3
 
 
-def board_output(board: Board, with_cases: bool = False, monthly_pages: int = 0) -> Output:
+def board_output(board: Board, with_cases: bool = False) -> Output:
     """The board for every format. Its CSV has a row for each arm or, `with_cases`, for each arm on each case."""
     report = board.report
     cases = board.cases() if with_cases else []
@@ -29,27 +27,20 @@ def board_output(board: Board, with_cases: bool = False, monthly_pages: int = 0)
     about = {_RENAMED[name] if name in taken else name: report[name] for name in _ABOUT_THE_RUN}
     page = _page(board, cases)
     if board.has_lanes:
-        view = partial(lanes_view, [(lane, _page(lane, [])) for lane in board.lanes.values()], monthly_pages)
+        view = partial(lanes_view, [(lane, _page(lane, [])) for lane in board.lanes.values()])
     else:
-        view = partial(explorer_view, board, page, monthly_pages)
+        view = partial(explorer_view, board, page)
     return Output(report | ({"cases": cases} if with_cases else {}), [row | about for row in rows], page, view)
 
 
 def _page(board: Board, cases: list[Row]) -> Page:
     report, lanes = board.report, board.lanes.values()
     return Page(
-        title=f"Run {report['run_id']}: {report['suite']}, {report['split']} split, {report['status']}",
-        summary=report["summary"],
+        title=f"Which {next(iter(lanes)).answer.subject.noun} to use: run {report['run_id']}",
+        summary=board.answer.summary(board.assumptions) if board.lane else report["summary"],
         facts=_facts(board),
         grids=[grid for lane in lanes for grid in _grids(lane, cases)],
-        notes=[
-            *filter(None, [report["status_message"]]),
-            *(in_lane(lane.lane, text) for lane in lanes for text in _failure_notes(lane)),
-            _tiers_note(board),
-            *(in_lane(lane.lane, text) for lane in lanes for text in _within_tier_notes(lane)),
-            *dict.fromkeys(text for lane in lanes for text in _environment_notes(lane)),
-            *report["notices"],
-        ],
+        notes=board_notes(board),
         warning=report["scoring_warning"],
     )
 
@@ -67,7 +58,6 @@ def _grids(board: Board, cases: list[Row]) -> list[Grid]:
 
 def _facts(board: Board) -> list[str]:
     report, spend = board.report, board.report["spend"]
-    dataset = report["dataset"]
     spent = f"Spent {dollars(spend['total_usd'])}"
     if spend["max_cost_usd"] is not None:
         spent += f" of a cap of {dollars(spend['max_cost_usd'])}"
@@ -77,22 +67,17 @@ def _facts(board: Board) -> list[str]:
         spent += f", under the approval {report['approval_id']}"
     if report["reused_run_id"]:
         spent += f". Records that had cost {dollars(spend['reused_usd'])} were reused from {report['reused_run_id']}"
-    size = count(dataset["cases"], "case")
-    if not board.has_lanes:
-        size += f" on {count(dataset['documents'], 'document')}"
-    asks = [count(report["asks"], "ask")] if report["reader"] else []
-    name = "A private report" if report["private"] else f"Dataset {dataset['location']}"
-    return [
-        f"{name}: {size}{' (the smoke subset)' if report['smoke'] else ''}.",
-        f"{grading(report, count(report['repeats'], 'repeat'), *asks)} {spent}.",
-    ]
+    name = "A private report" if report["private"] else f"Dataset {report['dataset']['location']}"
+    return [f"{name}. The run began on {report['created_at'][:10]}, and is {report['status']}. {spent}."]
 
 
 def _ranking(board: Board) -> Grid:
-    """The table of arms. A lane's has a column of prices only if some arm has one."""
+    """The table of arms. A lane's has columns of costs only if some arm has one."""
     ranking, scores = board.report["ranking"], board.scores
     shown = shown_columns(board)
     has_cpu = any(row["cpu_seconds_per_page"] is not None for row in ranking)
+    has_costs = not board.lane or any(row["usd_per_1k_pages"] is not None for row in ranking)
+    figures = [_figures([shown_figure(row, column) for row in ranking], column) for column in shown]
     rows = [
         [
             str(row["tier"] or UNKNOWN),
@@ -100,18 +85,17 @@ def _ranking(board: Board) -> Grid:
             rate(row["score"]) if is_supported(row) else UNSUPPORTED,
             rates(row["ci95"]),
             rate(row["completion"]),
-            *(_figure(shown_figure(row, column), column) for column in shown),
+            *(column[place] for column in figures),
             seconds(row["median_seconds"]),
             *([seconds(row["cpu_seconds_per_page"])] if has_cpu else []),
-            cost(row["usd_per_1k_pages"], row["cost_basis"]) if is_supported(row) else UNKNOWN,
+            *(costs if has_costs else []),
         ]
-        for row in ranking
+        for place, (row, costs) in enumerate(zip(ranking, cost_cells(ranking), strict=True))
     ]
     header = ["Tier", "Arm", scores.headline.title, "95% interval", "Completion", *(column.title for column in shown)]
     header += ["Median time", "CPU a page"] if has_cpu else ["Median time"]
-    if not board.lane or any(row["usd_per_1k_pages"] is not None for row in ranking):
-        header.append("Per 1k pages")
-    return Grid(f"Lane {board.lane}" if board.lane else "", header, [row[: len(header)] for row in rows], labels=2)
+    header += cost_header(board.report) if has_costs else []
+    return Grid(f"Lane {board.lane}" if board.lane else "", header, rows, labels=2)
 
 
 def _input_formats(board: Board) -> Grid:
@@ -131,7 +115,7 @@ def _breakdown(board: Board, column: Column) -> Grid:
     ranking = list(filter(is_supported, board.report["ranking"]))
     groups = {name: group["cases"] for row in ranking for name, group in row[column.key].items()}
     rows = [
-        [name, str(cases), *(_figure(row[column.key].get(name, {}).get(column.figure), column) for row in ranking)]
+        [name, str(cases), *_figures([row[column.key].get(name, {}).get(column.figure) for row in ranking], column)]
         for name, cases in groups.items()
     ]
     header = [column.title, f"{board.scores.case_noun.capitalize()}s", *(row["arm"] for row in ranking)]
@@ -148,45 +132,14 @@ def _cases(board: Board, cases: list[Row]) -> Grid:
     return Grid(f"{board.scores.headline.title} by {noun}", [noun.capitalize(), *arms], rows)
 
 
-def _failure_notes(board: Board) -> Iterator[str]:
-    for row in board.report["ranking"]:
-        for group in [*row["failures"], *row["warnings"]]:
-            failed = f"{count(group['count'], group['stage'] + ' failure')} ({group['reason']})"
-            what = failed if group in row["failures"] else "a warning"
-            documents = listed(group["documents"], _DOCUMENTS_NAMED)
-            yield f"{row['arm']}: {what} on {documents}. {group['message'] or ''}".strip()
+def _figures(values: list[float | None], column: Column) -> list[str]:
+    """Writes figures of one kind alike."""
 
+    def written(value: float) -> str:
+        if column.kind == "count":
+            return f"{value / 1e6:,.1f}M" if value >= 1e6 else f"{value:,.0f}"
+        if column.kind == "rate":
+            return rate(value)
+        return dollars(value, decimals_for(values)) if column.kind == "usd" else seconds(value)
 
-def _tiers_note(board: Board) -> str:
-    note = "Every arm of a tier is shown to beat every arm of the tiers below. Within a tier, the order proves nothing."
-    if board.has_lanes:
-        return f"{note} Each lane is ranked and tested alone, and there is no overall winner."
-    clusters = count(board.report["dataset"]["clusters"], board.scores.cluster_noun)
-    return f"{note} Intervals and tests allow for clustering in {clusters}."
-
-
-def _within_tier_notes(board: Board) -> Iterator[str]:
-    rows = board.rows
-    for arm, row in rows.items():
-        if beaten := [other for other in row["better_than"] if rows[other]["tier"] == row["tier"]]:
-            yield f"Within its tier, {arm} is still shown to beat {', '.join(beaten)}."
-
-
-def _environment_notes(board: Board) -> Iterator[str]:
-    timed: dict[str, list[str]] = {}
-    for arm, row in sorted(board.rows.items()) if board.lane else board.rows.items():  # So that lanes share one note.
-        if row["median_seconds"] is not None:
-            timed.setdefault(row["environment"] or "timed in several places", []).append(arm)
-    if len(timed) > 1:
-        groups = "; ".join(f"{listed(arms)} ({environment})" for environment, arms in timed.items())
-        yield f"Times from different environments cannot be ranked against each other: {groups}."
-
-
-def _figure(value: float | None, column: Column) -> str:
-    if value is None:
-        return UNKNOWN
-    if column.kind == "count":
-        return f"{value / 1e6:,.1f}M" if value >= 1e6 else f"{value:,.0f}"
-    if column.kind == "rate":
-        return rate(value)
-    return dollars(value) if column.kind == "usd" else seconds(value)
+    return [UNKNOWN if value is None else written(value) for value in values]

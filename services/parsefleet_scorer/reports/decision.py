@@ -6,65 +6,70 @@ from parsefleet.text.phrases import count
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.ranking import Row
 from parsefleet_scorer.compare.decision import blend, decide
+from parsefleet_scorer.explorer.answer_view import answer_view
 from parsefleet_scorer.explorer.view import view_frame
 from parsefleet_scorer.render.page import Grid, Output, Page, View
-from parsefleet_scorer.render.wording import UNKNOWN, cost, grading, rate, rates
+from parsefleet_scorer.render.wording import UNKNOWN, cost_cells, cost_header, grading, rate, rates
+from parsefleet_scorer.reports.notes import cost_notes, merged
 
 _SLIDER_STEPS = 20
+_METHOD = (
+    "Each figure is the mean of the two runs', weighted by the share of scans, which --scan-share sets. Every arm of a "
+    "tier is shown to beat every arm of the tiers below."
+)
 
 
-def decision_output(
-    tagged: Board, scanned: Board, scan_share: float | None, margin: float, monthly_pages: int
-) -> Output:
+def decision_output(tagged: Board, scanned: Board, scan_share: float | None, margin: float) -> Output:
     data = decide(tagged, scanned, scan_share, margin)
-    data["monthly_pages"] = monthly_pages or None
     rows = [
         row
         | {f"{board.manifest.split}_score": board.rows.get(row["arm"], {}).get("score") for board in (tagged, scanned)}
-        | {"monthly_usd": _bill(row, monthly_pages), "scan_share": data["scan_share"]}
+        | {"scan_share": data["scan_share"]}
         for row in data["ranking"]
     ]
-    facts = [*map(_fact, (tagged, scanned)), grading(data)]
-    method = (
-        "Each figure is the mean of the two runs', weighted by the share of scans. A bill is the measured cost of a "
-        "page times the volume, without any discount or minimum. Every arm of a tier is shown to beat every arm of "
-        "the tiers below."
-    )
-    assumed = " (assumed: give --scan-share)" if scan_share is None else ""
     page = Page(
-        title="Which parser to pay for",
-        summary=[f"With {100 * data['scan_share']:g}% of pages scanned{assumed}:", *data["summary"], *data["caveats"]],
-        facts=facts,
-        grids=[_grid(rows, tagged.scores.headline.title, monthly_pages)],
-        notes=[*data["notices"], method],
+        title=f"Which {tagged.answer.subject.noun} to use, for a mix of PDFs and scans",
+        summary=data["summary"],
+        facts=[f"The test on PDFs began on {_day(tagged)}, and that on scans on {_day(scanned)}."],
+        grids=[_grid(rows, tagged.scores.headline.title, data)],
+        notes=[
+            " ".join([_about("PDFs", tagged), _about("Scans", scanned), grading(data)]),
+            *data["notices"],
+            *merged(cost_notes(rows, data["answer"]), [row["arm"] for row in rows]),
+            _METHOD,
+        ],
         warning=data["scoring_warning"],
     )
 
+    def at_share(share: float) -> dict[str, Any]:
+        is_assumed = scan_share is None and share == data["scan_share"]
+        ranking, answer = blend(tagged, scanned, share, margin, is_assumed)
+        return {"scan_share": share, "arms": ranking, "answer": answer_view(answer)}
+
     def view(room_bytes: int) -> View:
         shares = sorted({data["scan_share"], *(step / _SLIDER_STEPS for step in range(_SLIDER_STEPS + 1))})
+        splits = [{"split": one["split"], "run_id": one["run_id"], "arms": one["ranking"]} for one in data["splits"]]
         return View(
-            view_frame("decision", tagged, page, monthly_pages)
-            | {name: data[name] for name in ("scan_share", "scan_share_given", "caveats")}
-            | {"blends": [_with_arms(blend(tagged, scanned, share, margin)) for share in shares]}
-            | {"splits": list(map(_with_arms, data["splits"]))}
+            view_frame("decision", tagged, page)
+            | {name: data[name] for name in ("scan_share", "scan_share_given")}
+            | {"blends": list(map(at_share, shares)), "splits": splits}
         )
 
     return Output(data | {"ranking": rows}, rows, page, view)
 
 
-def _fact(board: Board) -> str:
+def _day(board: Board) -> str:
+    return str(board.report["created_at"][:10])
+
+
+def _about(files: str, board: Board) -> str:
     report, scores = board.report, board.scores
     size = f"{count(report['dataset']['cases'], 'case')} on {count(report['dataset']['clusters'], scores.cluster_noun)}"
-    return f"{report['split'].capitalize()}: run {board.run_id} of {report['created_at'][:10]}, {size}."
+    return f"{files}: run {board.run_id}, {report['status']}, {size}."
 
 
-def _bill(row: Row, monthly_pages: int) -> float | None:
-    usd: float | None = row["usd_per_1k_pages"]
-    return usd * monthly_pages / 1000 if usd is not None and monthly_pages else None
-
-
-def _grid(rows: list[Row], headline: str, monthly_pages: int) -> Grid:
-    header = ["Tier", "Arm", headline, "95% interval", "Tagged", "Scanned", "Completion", "Per 1k pages"]
+def _grid(rows: list[Row], headline: str, data: dict[str, Any]) -> Grid:
+    header = ["Tier", "Arm", headline, "95% interval", "PDFs", "Scans", "Completion", *cost_header(data)]
     cells = [
         [
             str(row["tier"] or UNKNOWN),
@@ -72,16 +77,8 @@ def _grid(rows: list[Row], headline: str, monthly_pages: int) -> Grid:
             rate(row["score"]),
             rates(row["ci95"]),
             *(rate(row[name]) for name in ("tagged_score", "scanned_score", "completion")),
-            cost(row["usd_per_1k_pages"], row["cost_basis"]),
-            cost(row["monthly_usd"], row["cost_basis"]),
+            *costs,
         ]
-        for row in rows
+        for row, costs in zip(rows, cost_cells(rows), strict=True)
     ]
-    if monthly_pages:
-        header.append(f"{monthly_pages:,} pages a month")
-    return Grid("", header, [row[: len(header)] for row in cells], labels=2)
-
-
-def _with_arms(part: dict[str, Any]) -> dict[str, Any]:
-    """Renames `ranking` to `arms`, as the explorer's scripts call it."""
-    return {"arms" if name == "ranking" else name: value for name, value in part.items()}
+    return Grid("", header, cells, labels=2)

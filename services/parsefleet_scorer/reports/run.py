@@ -8,6 +8,7 @@ from parsefleet.records.runs import read_manifest
 from parsefleet.store import Store
 from parsefleet.v1.run_pb2 import Manifest
 from parsefleet.v1.scorer_pb2 import ReportRequest
+from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.build import SCANNED, WORD, Board, build_board
 from parsefleet_scorer.board.ranking import checked_margin
 from parsefleet_scorer.compare.input_formats import find_counterpart, with_formats_compared, with_formats_suggested
@@ -25,6 +26,7 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
     """
     require_format(request.format)
     margin = checked_margin(request.margin if request.HasField("margin") else None)
+    assumptions = Assumptions.of(request)
     share = request.scan_share if request.HasField("scan_share") else None
     run_ids = list(dict.fromkeys([request.run_id, *request.more_run_ids]))
     if request.cases and len(run_ids) > 1:
@@ -35,10 +37,18 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
     manifest = read_manifest(store, request.run_id)
     counterpart = find_counterpart(store, manifest) if len(run_ids) == 1 else None
     may_be_cached = may_be_cached and counterpart is None
-    if may_be_cached and (cached := cached_board(store, request.run_id, request.scoring, margin)):
+    if may_be_cached and (cached := cached_board(store, request.run_id, request.scoring, margin, assumptions)):
         return render(cached, request.format, request.width)
     boards = [
-        build_board(store, run_id, request.scoring, margin, private=request.private, repack=request.save)
+        build_board(
+            store,
+            run_id,
+            request.scoring,
+            margin,
+            private=request.private,
+            assumptions=assumptions,
+            repack=request.save,
+        )
         for run_id in run_ids
     ]
     if sorted(board.manifest.split == WORD for board in boards) == [False, True]:
@@ -51,13 +61,13 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
     if share is not None and has_lanes:
         raise InputError("A decision page names one winner, and a run with lanes has none. Leave out --scan-share.")
     if len(scans) == len(others) == 1 and not has_lanes:
-        output = decision_output(others[0], scans[0], share, margin, request.monthly_pages)
+        output = decision_output(others[0], scans[0], share, margin)
     elif share is not None:
         raise InputError("--scan-share is for a decision page. Name two runs: one tagged, and one scanned.")
     elif len(boards) > 1:
         output = trend_output(boards, margin)
     else:
-        output = board_output(boards[0], request.cases, request.monthly_pages)
+        output = board_output(boards[0], request.cases)
         if request.format == JSON_WITH_TEXT:  # Only the data lists the cases.
             output = replace(output, page=board_output(boards[0]).page)
     if request.save:

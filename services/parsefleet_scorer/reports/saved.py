@@ -12,6 +12,7 @@ from parsefleet.records.cache import Memo
 from parsefleet.records.runs import read_manifest, read_purge, read_state
 from parsefleet.store import Store, codec, layout
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
+from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.render.data import write_json
 from parsefleet_scorer.render.page import Grid, Output, Page
@@ -30,17 +31,18 @@ def save(store: Store, board: Board) -> None:
         cache.write(store, run_id, cache.FINISHED, chunks.encode())
         # An outside program or another run can come or go without the cache noticing.
         if not (board.scores.extras or "input_formats" in board.report):
-            memo = _board_memo(store, board.manifest, state, chunks, board.report["scoring"], board.report["margin"])
+            scoring, margin = board.report["scoring"], board.report["margin"]
+            memo = _board_memo(store, board.manifest, state, chunks, scoring, margin, board.assumptions)
             memo.keep({"data": output.data, "page": asdict(output.page)})
 
 
-def cached_board(store: Store, run_id: str, scoring: str, margin: float) -> Output | None:
+def cached_board(store: Store, run_id: str, scoring: str, margin: float, assumptions: Assumptions) -> Output | None:
     """The cached board, for JSON or a table without cases. None if anything that it follows from has changed."""
     chunks = cache.finished_chunks(store, run_id)
     if not (chunks and store.size(layout.report(run_id)) and store.size(layout.explorer(run_id))):
         return None
     manifest, state = read_manifest(store, run_id), read_state(store, run_id)
-    cached = _board_memo(store, manifest, state, chunks, scoring or manifest.scoring, margin).recall()
+    cached = _board_memo(store, manifest, state, chunks, scoring or manifest.scoring, margin, assumptions).recall()
     if not cached:
         return None
     page = cached["page"]
@@ -64,10 +66,17 @@ def _save_reports(store: Store, board: Board) -> None:
             store.delete(key)
 
 
-def _board_memo(store: Store, manifest: Manifest, state: RunState, chunks: str, scoring: str, margin: float) -> Memo:
+def _board_memo(
+    store: Store,
+    manifest: Manifest,
+    state: RunState,
+    chunks: str,
+    scoring: str,
+    margin: float,
+    assumptions: Assumptions,
+) -> Memo:
     lasting = codec.to_dict(state) | dict.fromkeys(("driver_id", "launch_id", "lease_seconds"))
     prices = {name: codec.to_dict(price) for name, price in operators_prices().items()}
     modules = __name__, find_suite.__module__, find_suite(manifest.suite).score.__module__
-    return Memo(
-        store, manifest.run_id, "ending", [codec.to_dict(manifest), lasting, chunks, scoring, margin, prices], modules
-    )
+    inputs = [codec.to_dict(manifest), lasting, chunks, scoring, margin, prices, asdict(assumptions)]
+    return Memo(store, manifest.run_id, "ending", inputs, modules)

@@ -1,6 +1,7 @@
 """Lays out the trend over several runs."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from parsefleet.text.phrases import count
 from parsefleet_scorer.board.build import Board
@@ -8,11 +9,21 @@ from parsefleet_scorer.board.ranking import UNSUPPORTED, Row
 from parsefleet_scorer.compare.trend import trend
 from parsefleet_scorer.explorer.view import view_frame
 from parsefleet_scorer.render.page import Grid, Output, Page, View
-from parsefleet_scorer.render.wording import UNKNOWN, change, changes, cost, points, rate, rates, seconds
+from parsefleet_scorer.render.wording import (
+    UNKNOWN,
+    change,
+    changes,
+    cost_cells,
+    cost_header,
+    points,
+    rate,
+    rates,
+    seconds,
+)
 
 
 def trend_output(boards: Sequence[Board], margin: float) -> Output:
-    data = trend(boards, margin)
+    data = trend(boards, margin) | asdict(boards[0].assumptions)
     rows = [
         {"arm": arm["arm"], **data["runs"][point["run"]], **point}
         | {f"change_{name}": (point["change"] or {}).get(name) for name in ("difference", "ci95", "verdict")}
@@ -20,13 +31,13 @@ def trend_output(boards: Sequence[Board], margin: float) -> Output:
         for point in arm["points"]
     ]
     header = ["Arm", "Run", "Date", boards[0].scores.headline.title, "95% interval", "Completion", "Change"]
-    header += ["Its interval", "Verdict", "Median time", "Per 1k pages"]
+    header += ["Its interval", "Verdict", "Median time", *cost_header(data)]
     page = Page(
         title=f"{data['suite']} over {count(len(boards), 'run')}",
         summary=[],
         facts=[],
         grids=[
-            Grid(label, header, [_cells(row) for row in rows if row["series"] == number], labels=3)
+            Grid(label, header, _table([row for row in rows if row["series"] == number]), labels=3)
             for number, label in enumerate(data["series"])
         ],
         notes=[
@@ -42,8 +53,12 @@ def trend_output(boards: Sequence[Board], margin: float) -> Output:
         ],
         warning=data["scoring_warning"],
     )
-    shown = view_frame("trend", boards[0], page, 0) | {name: data[name] for name in ("runs", "series", "arms")}
+    shown = view_frame("trend", boards[0], page) | {name: data[name] for name in ("runs", "series", "arms")}
     return Output(data, rows, page, lambda room_bytes: View(shown))
+
+
+def _table(rows: list[Row]) -> list[list[str]]:
+    return [[*_cells(row), *costs] for row, costs in zip(rows, cost_cells(rows), strict=True)]
 
 
 def _cells(row: Row) -> list[str]:
@@ -59,5 +74,4 @@ def _cells(row: Row) -> list[str]:
         changes(row["change_ci95"]),
         (row["change_verdict"] or UNKNOWN).replace("_", " "),
         seconds(row["median_seconds"]),
-        cost(row["usd_per_1k_pages"], row["cost_basis"]) if supported else UNKNOWN,
     ]

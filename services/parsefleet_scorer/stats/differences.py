@@ -4,7 +4,6 @@ docs/reference/deciding.md gives the method and its measured error rates.
 """
 
 import math
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -22,9 +21,6 @@ from parsefleet_scorer.stats.intervals import (
 from parsefleet_suites.suite import CaseScore
 
 _NEGLIGIBLE_WEIGHT = 1e-12
-
-_MAX_CLUSTERS = 100_000
-Z_80_PERCENT = 0.84  # The normal distribution's 80th percentile, for a power of 80%.
 
 
 @dataclass(frozen=True)
@@ -101,48 +97,6 @@ class Difference:
     def is_within(self, margin: float) -> bool:
         """Whether the two are shown to be equivalent within the margin, by two one-sided tests (TOST)."""
         return max(map(abs, self.bounds(ALPHA))) < margin
-
-    def clusters_to_settle(self, margin: float, alpha: float) -> int | None:
-        """The number of clusters that would show a difference or equivalence with a power of 80%.
-
-        It takes the measured difference to be the true one. None if no practical number would do.
-        """
-
-        def settles(clusters: int) -> bool:
-            larger = self._with_clusters(clusters)
-            size = abs(self.mean)
-            sampling_error = Z_80_PERCENT * math.sqrt(max(larger.variance, larger.squares / larger.items**2))
-            if size > sampling_error and larger._with_mean(size - sampling_error).p_value < alpha:
-                return True
-            # This can exceed 1, where a difference has no standard error. So the margin is checked first.
-            worst = size + sampling_error
-            return worst < margin and larger._with_mean(worst).is_within(margin)
-
-        if not self.is_testable:
-            return None
-        counts = range(self.clusters + 1, _MAX_CLUSTERS)
-        index = bisect_left(counts, True, key=settles)
-        return counts[index] if index < len(counts) else None
-
-    def _with_clusters(self, clusters: int) -> "Difference":
-        """The same result, as a sample of this many clusters would give it."""
-        times = clusters / self.clusters
-        return replace(
-            self,
-            clusters=clusters,
-            variance=self.variance / times,
-            degrees_of_freedom=(self.degrees_of_freedom + 1) * times - 1,
-            effective_clusters=self.effective_clusters * times,
-            items=self.items * times,
-            wins=self.wins * times,
-            losses=self.losses * times,
-            squares=self.squares * times,
-        )
-
-    def _with_mean(self, mean: float) -> "Difference":
-        lead = mean * self.items
-        changed = max(self.wins + self.losses, lead)
-        return replace(self, mean=mean, wins=(changed + lead) / 2, losses=(changed - lead) / 2)
 
 
 def paired_difference(first: Sequence[CaseScore], second: Sequence[CaseScore]) -> Difference | None:

@@ -41,7 +41,7 @@ def test_an_operator_adds_and_overrides_prices(tmp_path, monkeypatch):
 
 def test_small_sums_never_read_as_nothing():
     assert list(map(dollars, (0, 1234.5, 0.0123, 0.00034, 1e-9))) == [
-        *("$0.00", "$1,234.50", "$0.0123", "$0.000340", "under $0.000001")
+        *("$0.00", "$1,234.50", "$0.0123", "$0.0003", "under $0.0001")
     ]
 
 

@@ -1,7 +1,7 @@
 // What may be said of an arm, and its name, badges and score as every page shows them.
 
 import { badge, html } from "./dom.js";
-import { marginInPoints, rate, rateRange, UNKNOWN } from "./format.js";
+import { marginInPoints, rate, rateRange } from "./format.js";
 import { groupedBy, isPresent } from "./lists.js";
 
 /** @type {<T extends {score: number | null}>(thing: T) => thing is Scored<T>} */
@@ -23,15 +23,6 @@ export function withTiesMarked(data, arms) {
   /** @param {Arm} arm */
   const ties = (arm) => arm.score === best?.score && !arm.reference && !isIncomplete(data, arm);
   return arms.map((arm) => ({ ...arm, best: ties(arm) }));
-}
-
-/**
- * Why an arm has no price, in words.
- * @type {(arm: Arm) => string}
- */
-export function whyNoPrice(arm) {
-  if (arm.cost_basis === "reference") return UNKNOWN;
-  return arm.cost_basis === "compute_not_counted" ? "compute not counted" : "price unknown";
 }
 
 /**
@@ -86,8 +77,9 @@ export function armName(arm) {
 export function armBadges(data, arm) {
   return [
     arm.reference && badge("reference"),
-    arm.best && badge(data.lane ? "top arm" : "top parser", "good"),
-    arm.within_margin && !arm.best && badge(`within ${marginInPoints(data)}`, "good"),
+    arm.recommended && badge("recommended", "good"),
+    arm.best && badge("highest score"),
+    arm.within_margin && !arm.best && badge(`within ${marginInPoints(data)}`),
     isIncomplete(data, arm) && badge("incomplete", "warning"),
   ];
 }

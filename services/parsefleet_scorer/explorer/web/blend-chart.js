@@ -58,7 +58,7 @@ export function blendChart(data, chosen, assumed) {
   };
   /** @param {string} kind */
   const has = (kind) => drawn.some(({ arm }) => kindOf(arm) === kind);
-  const leading = `Top parser at this share, or shown to be within ${marginInPoints(data)} of it`;
+  const leading = `Highest score at this share, or shown to be within ${marginInPoints(data)} of it`;
   return [
     chart({ label, height, printWidth: 700 }, draw),
     legend([

@@ -1,12 +1,11 @@
-// The table of arms, with its key and the box for a monthly volume.
+// The table of arms, with and its key.
 
-import { isIncomplete } from "./arms.js";
-import { html } from "./dom.js";
-import { chosenRate, fixed, marginInPoints, UNKNOWN } from "./format.js";
+import { armName, isIncomplete } from "./arms.js";
+import { chosenAssumptions } from "./assumptions.js";
+import { html, isolated, joined } from "./dom.js";
+import { chosenRate, dollars, marginInPoints } from "./format.js";
+import { groupedBy } from "./lists.js";
 import { Table } from "./table.js";
-
-const DEFAULT_MONTHLY_PAGES = 100000;
-const MAX_MONTHLY_PAGES = 1e12;
 
 /** @type {(label: string) => Table<Arm>} */
 export function boardTable(label) {
@@ -17,44 +16,13 @@ export function boardTable(label) {
 }
 
 /**
- * The box for the pages a month. `pages` is null while it holds no usable number.
- * @type {(data: Frame, changed: () => void) => {pages: number | null, node: HTMLElement}}
- */
-export function volumeControl(data, changed) {
-  const initial = data.monthly_pages ?? DEFAULT_MONTHLY_PAGES;
-  const printed = html("output.printed", {}, fixed(initial, 0));
-  const problem = html("small.failure", { id: "volume-problem", role: "alert" });
-  const box = html("input", {
-    id: "volume",
-    type: "number",
-    inputmode: "numeric",
-    required: true,
-    min: 0,
-    max: MAX_MONTHLY_PAGES,
-    value: initial,
-    "aria-describedby": problem.id,
-    input() {
-      const { valid } = box.validity;
-      control.pages = valid ? Math.abs(box.valueAsNumber) : null; // "-0" is valid.
-      box.setAttribute("aria-invalid", String(!valid));
-      printed.textContent = control.pages === null ? UNKNOWN : fixed(control.pages, 0);
-      problem.textContent = valid ? "" : "Give a whole number, from 0 to a trillion.";
-      changed();
-    },
-  });
-  const node = html("div.control", {}, html("label", { for: box.id }, "Pages a month"), box, printed, problem);
-  /** @type {{pages: number | null, node: HTMLElement}} */
-  const control = { pages: initial, node };
-  return control;
-}
-
-/**
  * Explains the marks that these arms have, and no others.
- * @type {(data: Frame, arms: Arm[]) => Child}
+ * @type {(data: Frame, answer: Answer, arms: Arm[]) => Child}
  */
-export function boardKey(data, arms) {
-  /** @type {[applies: (arm: Arm) => boolean | undefined, term: string, meaning: string][]} */
+export function boardKey(data, answer, arms) {
+  /** @type {[applies: (arm: Arm) => boolean | undefined, term: string, meaning: Child][]} */
   const entries = [
+    [(arm) => arm.score !== null, data.headline, answer.meaning],
     [
       (arm) => arm.tier !== null,
       "Tier",
@@ -78,21 +46,46 @@ export function boardKey(data, arms) {
     ],
     [
       (arm) => arm.usd_per_1k_pages !== null,
-      "Monthly bill",
+      "A month",
       "The price per page times the volume, with no discount or minimum.",
     ],
     [
       (arm) => arm.cost_basis === "compute_price",
-      "Operator’s price",
-      "From the price that the operator gave for their own compute, not from a vendor.",
+      "Your price",
+      "From the price for a page that the operator gave, and not from a vendor.",
     ],
     [
-      (arm) => arm.cost_basis === "compute_not_counted",
-      "Compute not counted",
-      "It runs on your own machines, whose cost is not known here.",
+      (arm) => arm.cost_basis === "cpu_time",
+      "Estimate",
+      `Measured processor time, at ${dollars(chosenAssumptions(data).coreHourUsd)} a core-hour.`,
     ],
   ];
-  return entries
-    .filter(([applies]) => arms.some(applies))
-    .map(([, term, meaning]) => html("li", {}, html("b", {}, `${term}. `), meaning));
+  const unsupported = answer.unsupported.length > 0 && [
+    "These cannot do this work, and are not on the board: ",
+    joined(answer.unsupported.map(isolated)),
+    ".",
+  ];
+  return [
+    entries.filter(([applies]) => arms.some(applies)).map(([, term, meaning]) => boardKeyEntry(term, meaning)),
+    !data.lane && costGaps(arms),
+    unsupported && boardKeyEntry("Unsupported", unsupported),
+  ];
+}
+
+/** @type {(term: string, meaning: Child) => HTMLElement} */
+function boardKeyEntry(term, meaning) {
+  return html("li", {}, html("b", {}, `${term}. `), meaning);
+}
+
+/**
+ * Says why some costs are unknown or may be too low, once for each reason.
+ * @type {(arms: Arm[]) => Child}
+ */
+function costGaps(arms) {
+  const parsers = arms.filter((arm) => !arm.reference);
+  return [...groupedBy(parsers, (arm) => (arm.cost_gap ? [arm.cost_gap] : []))].map(([gap, group]) => {
+    const term = group[0].usd_per_1k_pages === null ? "Cost unknown" : "Cost may be too low";
+    const isAll = group.length > 1 && group.length === parsers.length;
+    return boardKeyEntry(term, ["For ", isAll ? "each parser" : joined(group.map(armName)), `: ${gap}.`]);
+  });
 }

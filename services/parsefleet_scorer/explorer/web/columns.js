@@ -1,12 +1,27 @@
 // The columns that the boards share. Each function returns a Column for rows that are arms.
 
-import { armBadges, armName, byEnvironment, markClasses, whyNoPrice } from "./arms.js";
+import { armBadges, armName, byEnvironment, markClasses } from "./arms.js";
+import { chosenAssumptions } from "./assumptions.js";
 import { scoreAxis } from "./axes.js";
 import { html, isolated, joined, screenReaderText, svg } from "./dom.js";
-import { chosenRate, counted, dollars, figure, fixed, rate, rateRange, seconds, UNKNOWN } from "./format.js";
+import {
+  CENTS,
+  chosenRate,
+  counted,
+  decimalsFor,
+  dollars,
+  figure,
+  fixed,
+  rate,
+  rateRange,
+  seconds,
+  UNKNOWN,
+} from "./format.js";
 import { groupedBy, isPresent, sumOf } from "./lists.js";
 
 const UPRIGHT_FROM_ARMS = 8;
+/** @type {Partial<Record<Arm["cost_basis"], string>>} */
+const COST_BASES = { compute_price: "your price", cpu_time: "estimate" };
 
 /** @type {() => Column<Arm>} */
 export function tierColumn() {
@@ -110,8 +125,9 @@ function failureReasons(failures) {
   });
 }
 
-/** @type {(aside?: Child) => Column<Arm>} */
-export function priceColumn(aside) {
+/** @type {(arms: Arm[], aside?: Child) => Column<Arm>} */
+export function priceColumn(arms, aside) {
+  const decimals = decimalsFor(arms.map((arm) => arm.usd_per_1k_pages));
   return {
     key: "price",
     title: "Per 1,000 pages",
@@ -119,29 +135,31 @@ export function priceColumn(aside) {
     aside,
     classes: "figure price",
     value: (arm) => arm.usd_per_1k_pages,
-    cell: (arm) => costOf(arm, 1000),
+    cell: (arm) => (arm.usd_per_1k_pages === null ? noCost(arm) : dollars(arm.usd_per_1k_pages, decimals)),
   };
 }
 
-/** @type {(pages: number | null) => Column<Arm>} */
-export function billColumn(pages) {
+/**
+ * Its rows must be `repriced`.
+ * @type {(data: Frame) => Column<Arm>}
+ */
+export function billColumn(data) {
+  /** @param {Arm} arm */
+  const basis = (arm) => COST_BASES[arm.cost_basis] && html("small", {}, COST_BASES[arm.cost_basis]);
   return {
     key: "bill",
-    title: "Monthly bill",
-    label: "Monthly bill",
-    aside: html("small", {}, pages === null ? "needs a volume" : `at ${counted(pages, "page")}`),
+    title: "A month",
+    label: "A month",
+    aside: html("small", {}, `at ${counted(chosenAssumptions(data).pages, "page")}`),
     classes: "figure bill",
-    value: (arm) => arm.usd_per_1k_pages,
-    cell: (arm) => costOf(arm, pages),
+    value: (arm) => arm.monthly_usd,
+    cell: (arm) => (arm.monthly_usd === null ? noCost(arm) : [dollars(arm.monthly_usd, CENTS), basis(arm)]),
   };
 }
 
-/** @type {(arm: Arm, pages: number | null) => Child} */
-function costOf(arm, pages) {
-  if (arm.usd_per_1k_pages === null) return html("span.excuse", {}, whyNoPrice(arm));
-  if (pages === null) return UNKNOWN;
-  const own = arm.cost_basis === "compute_price";
-  return [dollars(arm.usd_per_1k_pages * (pages / 1000)), own && html("small", {}, "operator’s price")];
+/** @type {(arm: Arm) => Child} */
+function noCost(arm) {
+  return html("span.excuse", {}, arm.reference || arm.completion === null ? UNKNOWN : "unknown");
 }
 
 /**
@@ -179,14 +197,10 @@ export function suiteColumn(data, { key, title, kind }) {
       cell: (arm) => timeOf(arm, amountOf(arm), letters),
     };
   }
-  // An arm whose compute is not counted has no charges, but is not free.
-  /** @param {ExplorerArm} arm */
-  const unpriced = (arm) => kind === "usd" && arm.usd_per_1k_pages === null && !amountOf(arm);
-  return {
-    ...column,
-    value: (arm) => (unpriced(arm) ? null : amountOf(arm)),
-    cell: (arm) => (unpriced(arm) ? costOf(arm, null) : figure(amountOf(arm), kind)),
-  };
+  const decimals = decimalsFor(data.arms.map(amountOf));
+  /** @param {number | null} amount */
+  const written = (amount) => (kind === "usd" && amount !== null ? dollars(amount, decimals) : figure(amount, kind));
+  return { ...column, cell: (arm) => written(amountOf(arm)) };
 }
 
 /**

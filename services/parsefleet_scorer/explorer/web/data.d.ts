@@ -18,8 +18,6 @@ interface Frame {
   margin: number;
   /** With less completion or coverage than this, an arm is incomplete. */
   min_complete: number;
-  monthly_pages: number | null;
-  caveats?: string[];
   /** Only on the page of one lane. */
   lane?: string;
 }
@@ -36,7 +34,7 @@ interface Figures {
   completion: number | null;
   coverage: number | null;
   usd_per_1k_pages: number | null;
-  cost_basis: "billed" | "compute_price" | "compute_not_counted" | "reference" | "unknown";
+  cost_basis: "billed" | "cpu_time" | "compute_price" | "compute_not_counted" | "reference" | "unknown";
   median_seconds: number | null;
   /** Where it was timed. Null if in several places. */
   environment: string | null;
@@ -65,8 +63,6 @@ interface Failure {
 /** One run: `explorer_view` in explorer/view.py. */
 interface ExplorerData extends Frame {
   kind: "explorer";
-  summary: string[];
-  caveats: string[];
   arms: ExplorerArm[];
   columns: SuiteColumn[];
   documents: string[];
@@ -118,7 +114,6 @@ interface DecisionData extends Frame {
   kind: "decision";
   scan_share: number;
   scan_share_given: boolean;
-  caveats: string[];
   blends: Blend[];
   splits: Split[];
 }
@@ -126,7 +121,6 @@ interface DecisionData extends Frame {
 /** The board at one share of scans. */
 interface Blend {
   scan_share: number;
-  summary: string[];
   arms: Arm[];
 }
 

@@ -1,8 +1,10 @@
 // The page that blends a tagged and a scanned run by a team's share of scans.
 
+import { answerPanel, withAnswer } from "./answer.js";
 import { isIncomplete, withTiesMarked } from "./arms.js";
+import { COST_NAMES, chosenAssumptions, costBoxes } from "./assumptions.js";
 import { blendChart } from "./blend-chart.js";
-import { boardKey, boardTable, volumeControl } from "./board.js";
+import { boardKey, boardTable } from "./board.js";
 import {
   armColumn,
   billColumn,
@@ -15,64 +17,80 @@ import {
 } from "./columns.js";
 import { fill, html, section } from "./dom.js";
 import { capitalized, chosenRate, rate } from "./format.js";
-import { caveatLines, notesSection, summaryLines } from "./frame.js";
+import { notesSection } from "./frame.js";
+import { linked, onLink, setLink } from "./link.js";
+import { reportUnknown } from "./link-notice.js";
 import { isPresent } from "./lists.js";
+
+/** @type {Record<string, string>} */
+const SPLIT_TITLES = { tagged: "PDFs", scanned: "Scans" };
 
 /** @type {(data: DecisionData) => PageBody} */
 export function decisionPage(data) {
-  const distances = data.blends.map(({ scan_share }) => Math.abs(scan_share - data.scan_share));
+  /** @type {HTMLInputElement} */
   const slider = html("input", {
     id: "share",
     type: "range",
     min: 0,
     max: data.blends.length - 1,
-    value: distances.indexOf(Math.min(...distances)),
-    input: update,
+    input: () => setLink({ scans: data.blends[slider.valueAsNumber].scan_share }),
   });
   const share = html("output", { for: slider.id });
-  const volume = volumeControl(data, update);
+  const shareControl = html("div.assumption", {}, html("label", { for: slider.id }, "Share of scans"), slider, share);
+  const everyArm = data.blends.flatMap(({ arms }) => arms);
+  const answer = answerPanel(data, [shareControl, ...costBoxes(data, everyArm)]);
   const board = boardTable("The blended board");
-  const [summary, key, lines] = [html("div.summary"), html("ul.key"), html("div")];
+  const [key, lines] = [html("ul.key"), html("div")];
 
   function update() {
+    const linkedShare = shareInLink();
+    const distances = data.blends.map(({ scan_share }) => Math.abs(scan_share - (linkedShare ?? data.scan_share)));
+    slider.valueAsNumber = distances.indexOf(Math.min(...distances));
     const chosen = data.blends[slider.valueAsNumber];
-    const blend = { ...chosen, arms: withTiesMarked(data, chosen.arms) };
-    const assumed = !data.scan_share_given && blend.scan_share === data.scan_share;
+    const blend = { ...chosen, arms: withAnswer(data, chosen.answer, withTiesMarked(data, chosen.arms)) };
+    const assumed = !data.scan_share_given && linkedShare === null;
     share.textContent = `${chosenRate(blend.scan_share)}${assumed ? " (assumed)" : ""}`;
     slider.setAttribute("aria-valuetext", share.textContent);
-    fill(summary, summaryLines(blend.summary));
+    const assumptions = chosenAssumptions(data);
+    answer.show(blend.answer, blend.arms, { ...assumptions, given: { ...assumptions.given, scans: !assumed } });
     const columns = [
       blend.arms.some((arm) => arm.tier !== null) && tierColumn(),
       armColumn(data),
       scoreColumn("Blended"),
       intervalColumn(),
-      intervalPlotColumn(
-        data,
-        data.blends.flatMap(({ arms }) => arms),
-      ),
+      intervalPlotColumn(data, everyArm),
       ...data.splits.map((split) => splitColumn(data, split)),
       completionColumn(),
-      priceColumn(),
-      billColumn(volume.pages),
+      priceColumn(blend.arms),
+      billColumn(data),
     ];
     board.show(columns.filter(isPresent), blend.arms);
-    fill(key, boardKey(data, blend.arms));
+    fill(key, boardKey(data, blend.answer, blend.arms));
     fill(lines, blendChart(data, blend, assumed));
   }
 
+  onLink(update, ["scans", ...COST_NAMES]);
   update();
-  const shareControl = html("div.control", {}, html("label", { for: slider.id }, "Share of scans"), slider, share);
   return {
     body: [
-      // Above the summary, whose height changes, so that the slider stays under the hand that drags it.
-      html("div.assumptions", {}, shareControl, volume.node),
-      summary,
-      caveatLines(data.caveats),
+      answer.node,
       section("board", `${data.headline} and cost at this share of scans`, board.node, key),
       section("blend", "If your share of scans is different", lines),
       notesSection(data),
     ],
   };
+}
+
+/**
+ * The share of scans that the link gives, from 0 to 1. The page says so if it is anything else.
+ * @type {() => number | null}
+ */
+function shareInLink() {
+  const entry = linked("scans");
+  const share = entry?.trim() ? Number(entry) : Number.NaN;
+  const isShare = share >= 0 && share <= 1;
+  reportUnknown("scans", "share of scans", entry === null || isShare ? [] : [entry]);
+  return isShare ? share : null;
 }
 
 /** @type {(data: Frame, split: Split) => Column<Arm>} */
@@ -89,7 +107,7 @@ function splitColumn(data, { split, arms }) {
       !short && isIncomplete(data, arm) && html("small", {}, `${rate(arm.coverage)} scored`),
     ];
   };
-  const title = capitalized(split);
+  const title = SPLIT_TITLES[split] ?? capitalized(split);
   /** @param {Arm} arm */
   const value = (arm) => byName.get(arm.arm)?.score ?? null;
   return { key: split, title, label: title, classes: "figure split", descending: true, value, cell };

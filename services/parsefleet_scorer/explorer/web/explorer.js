@@ -1,8 +1,10 @@
 // The page for one run.
 
 import { keepingPlace } from "./anchoring.js";
+import { answerPanel, withAnswer } from "./answer.js";
 import { armName, showsPrices, withTiesMarked } from "./arms.js";
-import { boardKey, boardTable, volumeControl } from "./board.js";
+import { COST_NAMES, costBoxes, repriced } from "./assumptions.js";
+import { boardKey, boardTable } from "./board.js";
 import { CASE_LIST_NAMES, CaseList, FIRST_CASE_ID } from "./cases.js";
 import {
   armColumn,
@@ -21,8 +23,9 @@ import { badge, fill, hint, html, isolated, joined, section } from "./dom.js";
 import { EvidenceDialog } from "./evidence.js";
 import { Filters } from "./filters.js";
 import { counted } from "./format.js";
-import { caveatLines, notesSection, summaryLines } from "./frame.js";
+import { notesSection } from "./frame.js";
 import { HeatMap } from "./heatmap.js";
+import { inputFormatsSection } from "./input-formats.js";
 import { onLink } from "./link.js";
 import { isPresent } from "./lists.js";
 import { armsOver } from "./selection.js";
@@ -31,25 +34,28 @@ import { timedTogether, tradeoffs } from "./tradeoffs.js";
 
 const DOCUMENTS_NAMED = 5;
 const FILTER_CAVEAT =
-  "Tiers are tested on the whole run only, so this order proves nothing. Prices and times are the whole run’s.";
+  "Tiers are tested on the whole run only, so this order proves nothing. The answer above, the prices and the times are the whole run’s.";
 
 /** @type {(data: ExplorerData) => PageBody} */
 export function explorerPage(data) {
-  if (data.lane && !data.arms.length) return { body: html("div.summary", {}, summaryLines(data.summary)) };
+  const answer = answerPanel(data, costBoxes(data, data.arms));
+  const showAnswer = () => answer.show(data.answer, data.arms);
+  onLink(showAnswer, COST_NAMES);
+  showAnswer();
+  if (data.lane && !data.arms.length) return { body: answer.node };
   const priced = showsPrices(data);
   let arms = data.arms;
   /** @type {number[]} */
   let selection = [];
   const filters = new Filters(data);
-  const volume = volumeControl(data, drawBoard);
   const board = boardTable("The board");
   const [boardHint, filterCaveat, key, failures, charts] = [hint(), hint(), html("ul.key"), html("div"), html("div")];
-  const summaryScope = html("p.scope.badge.warning", {}, "For the whole run, not the filter");
   const cases = new CaseList(data);
   const dialog = new EvidenceDialog(data, cases);
   const heat = data.tags.length ? new HeatMap(data) : null;
 
   function drawBoard() {
+    const rows = filters.active ? repriced(data, arms) : withAnswer(data, data.answer, arms);
     const wholeRun = () => filters.active && html("small", {}, "whole run");
     const columns = [
       !filters.active && tierColumn(),
@@ -58,22 +64,21 @@ export function explorerPage(data) {
       intervalColumn(),
       intervalPlotColumn(data, arms),
       completionColumn(),
-      priced && priceColumn(wholeRun()),
-      priced && billColumn(volume.pages),
+      priced && priceColumn(rows, wholeRun()),
+      priced && billColumn(data),
       timeColumn(data.arms, wholeRun()),
     ];
-    board.show(columns.filter(isPresent), arms);
+    board.show(columns.filter(isPresent), rows);
+    fill(key, boardKey(data, data.answer, rows), environmentKey(data.arms));
+    fill(charts, tradeoffs(data, rows, filters.active));
   }
 
   function drawFiltered() {
     selection = filters.selection();
     arms = filters.active ? armsOver(data, selection) : withTiesMarked(data, data.arms);
-    summaryScope.hidden = !filters.active;
     fill(boardHint, boardScope(data, selection, filters.active));
     drawBoard();
-    fill(key, boardKey(data, arms), environmentKey(data.arms));
     fill(failures, failureDetails(data, arms));
-    fill(charts, tradeoffs(data, arms, filters.active));
     fill(filterCaveat, filters.active && FILTER_CAVEAT);
     drawHeat();
     drawCases();
@@ -83,15 +88,7 @@ export function explorerPage(data) {
   const drawCases = () => cases.show(arms, selection, heat?.scope ?? null);
   drawFiltered();
   const sections = [
-    section(
-      "board",
-      "The board",
-      html("div.toolbar", {}, boardHint, priced && volume.node),
-      board.node,
-      filterCaveat,
-      key,
-      failures,
-    ),
+    section("board", "The board", boardHint, board.node, filterCaveat, key, failures),
     (priced || timedTogether(data.arms).length > 0) && section("tradeoffs", "Cost and time", charts),
     heat?.node,
     cases.node,
@@ -100,17 +97,12 @@ export function explorerPage(data) {
   const filtered = html("div.filtered", {}, filters.node, sections);
   onLink(() => keepingPlace(filtered, drawFiltered), filters.names);
   onLink(() => keepingPlace(filtered, drawHeat), ["rows"]);
+  onLink(drawBoard, COST_NAMES);
   onLink(() => keepingPlace(filtered, drawCases), CASE_LIST_NAMES);
-  const wholeRunSections = [furtherFigures(data), notesSection(data)];
+  const wholeRunSections = [inputFormatsSection(data), furtherFigures(data), notesSection(data)];
   return {
     contents: [...sections, ...wholeRunSections].filter(isPresent),
-    body: [
-      html("div.summary", {}, summaryLines(data.summary), summaryScope),
-      caveatLines(data.caveats),
-      filtered,
-      wholeRunSections,
-      dialog.node,
-    ],
+    body: [answer.node, filtered, wholeRunSections, dialog.node],
     skips: [[`the first ${data.case_noun}`, FIRST_CASE_ID]],
     shown: () => dialog.followLink(),
   };

@@ -1,6 +1,8 @@
 // Figures for people, digit for digit as the other formats print them.
 
 export const UNKNOWN = "–";
+export const CENTS = 2;
+const MAX_DECIMALS = 4;
 const numberFormats = new Map();
 
 /**
@@ -60,12 +62,29 @@ export function signedPoints(difference) {
 }
 
 /**
- * Writes a sum of money. Small sums keep their digits, and only zero reads as zero.
- * @type {(usd: number) => string}
+ * Writes a sum of money, as `dollars` in parsefleet/money/cost.py does. Only zero reads as zero.
+ * @type {(usd: number, decimals?: number) => string}
  */
-export function dollars(usd) {
-  if (usd === 0 || usd >= 1) return `$${fixed(usd, 2)}`;
-  return usd >= 1e-6 ? `$${fixed(usd, usd >= 0.001 ? 4 : 6)}` : "under $0.000001";
+export function dollars(usd, decimals = decimalsFor([usd])) {
+  return roundsToZero(usd, decimals) ? `under $${fixed(10 ** -decimals, decimals)}` : `$${fixed(usd, decimals)}`;
+}
+
+/**
+ * The decimals that a column of sums shares: those of cents, or up to four if one under a dollar needs them.
+ * @type {(sums: (number | null)[]) => number}
+ */
+export function decimalsFor(sums) {
+  /** @param {number | null} usd */
+  const needed = (usd) => {
+    if (!usd || usd >= 1) return CENTS;
+    return roundsToZero(usd, MAX_DECIMALS) ? MAX_DECIMALS : fixed(usd, MAX_DECIMALS).slice(2).replace(/0+$/, "").length;
+  };
+  return Math.max(CENTS, ...sums.map(needed));
+}
+
+/** @type {(usd: number, decimals: number) => boolean} */
+function roundsToZero(usd, decimals) {
+  return usd !== 0 && !/[1-9]/.test(fixed(usd, decimals));
 }
 
 /** @type {(value: number | null) => string} */

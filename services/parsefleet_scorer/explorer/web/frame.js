@@ -62,7 +62,7 @@ export function summaryLines(sentences) {
 }
 
 /** @type {(caveats: string[]) => Child} */
-export function caveatLines(caveats) {
+function caveatLines(caveats) {
   const lines = caveats.map((caveat) => html("p", {}, withCode(caveat)));
   return lines.length > 0 && html("div.notice.caveats", { role: "note" }, lines);
 }
@@ -80,21 +80,20 @@ export function withCode(sentence) {
  * Removes overrides of text direction, with which a name in a sentence could reverse the figures after it.
  * @type {(sentence: string) => string}
  */
-function inReadingOrder(sentence) {
+export function inReadingOrder(sentence) {
   return sentence.replace(/[\u202a-\u202e\u2066-\u2069]/g, "");
 }
 
 /** @type {(data: Frame) => HTMLElement | null} */
 export function notesSection(data) {
-  const notes = data.notes.filter((note) => !data.caveats?.includes(note));
-  if (!notes.length) return null;
+  if (!data.notes.length) return null;
   return section(
     "notes",
     "Notes",
     html(
       "ul",
       {},
-      notes.map((note) => html("li", {}, withCode(note))),
+      data.notes.map((note) => html("li", {}, withCode(note))),
     ),
   );
 }

@@ -1,6 +1,6 @@
 // Score against cost and against time, with what each chart leaves out said beside it.
 
-import { armName, byEnvironment, frontierOf, hasScore, isIncomplete, showsPrices, whyNoPrice } from "./arms.js";
+import { armName, byEnvironment, frontierOf, hasScore, isIncomplete, showsPrices } from "./arms.js";
 import { legend, legendLine, legendMarker, legendWhisker, MARKER_SHAPES } from "./chart.js";
 import { hint, html, isolated, joined } from "./dom.js";
 import { dollars, fixed, seconds } from "./format.js";
@@ -14,7 +14,7 @@ const COST = {
   of: (arm) => arm.usd_per_1k_pages,
   text: (usd) => `${dollars(usd)} per 1,000 pages`,
   tick: (usd) => `$${Number.isInteger(usd) || usd < 0.01 ? plainNumber(usd) : fixed(usd, 2)}`,
-  whyMissing: whyNoPrice,
+  whyMissing: () => "cost unknown",
 };
 
 /** @type {Expense} */

@@ -216,7 +216,7 @@ function trendColumns(data, rows) {
       value: (row) => row.change?.verdict ?? null,
       cell: (row) => (row.change ? verdictBadge(row.change) : UNKNOWN),
     },
-    priceColumn(),
+    priceColumn(rows),
     timeColumn(rows),
   ];
 }
