@@ -227,7 +227,7 @@ def test_a_notebook_shows_the_board_with_users_text_escaped(tmp_path):
     board, arm = (message["content"]["data"] for message in messages if message["msg_type"] == "execute_result")
     assert "<td>ours</td>" in board["text/html"]
     assert "&lt;b&gt;![a](b)" in board["text/html"]
-    assert "Run r: docfail" in board["text/plain"]
+    assert "Which parser to use: run r" in board["text/plain"]
     assert not [message for message in messages if message["msg_type"] == "display_data"]
     assert arm["text/plain"] == "'ours'"
 

@@ -77,6 +77,11 @@ class Board:
         return Answer(standings, replace(subject, caveats=[*subject.caveats, *self.remarks]))
 
     @property
+    def noun(self) -> str:
+        """What reports call an arm of this run, such as "parser"."""
+        return next(iter(self.lanes.values())).answer.subject.noun
+
+    @property
     def has_lanes(self) -> bool:
         return any(arm.lane != NO_LANE for arm in self.scores.arms)
 

@@ -13,7 +13,6 @@ from parsefleet_scorer.render.wording import points
 
 def answer_view(answer: Answer) -> dict[str, Any]:
     return {
-        "noun": answer.subject.noun,
         "meaning": answer.subject.meaning,
         "by_price": answer.by_price(),
         "unsupported": [row["arm"] for row in answer.standings.unsupported],

@@ -39,6 +39,7 @@ def view_frame(kind: str, board: Board, page: Page) -> dict[str, Any]:
         "cluster_noun": board.scores.cluster_noun,
         "margin": board.report["margin"],
         "min_complete": MIN_COMPLETE,
+        "noun": board.noun,
         "assumptions": assumptions_view(board.assumptions),
     }
 

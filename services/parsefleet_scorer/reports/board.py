@@ -36,7 +36,7 @@ def board_output(board: Board, with_cases: bool = False) -> Output:
 def _page(board: Board, cases: list[Row]) -> Page:
     report, lanes = board.report, board.lanes.values()
     return Page(
-        title=f"Which {next(iter(lanes)).answer.subject.noun} to use: run {report['run_id']}",
+        title=f"Which {board.noun} to use: run {report['run_id']}",
         summary=board.answer.summary(board.assumptions) if board.lane else report["summary"],
         facts=_facts(board),
         grids=[grid for lane in lanes for grid in _grids(lane, cases)],
@@ -92,7 +92,8 @@ def _ranking(board: Board) -> Grid:
         ]
         for place, (row, costs) in enumerate(zip(ranking, cost_cells(ranking), strict=True))
     ]
-    header = ["Tier", "Arm", scores.headline.title, "95% interval", "Completion", *(column.title for column in shown)]
+    header = ["Tier", board.noun.capitalize(), scores.headline.title, "95% interval", "Completion"]
+    header += [column.title for column in shown]
     header += ["Median time", "CPU a page"] if has_cpu else ["Median time"]
     header += cost_header(board.report) if has_costs else []
     return Grid(f"Lane {board.lane}" if board.lane else "", header, rows, labels=2)
@@ -106,7 +107,7 @@ def _input_formats(board: Board) -> Grid:
         for row in compared
     ]
     runs = f": runs {compared[0]['word_run_id']} and {compared[0]['pdf_run_id']}" if compared else ""
-    header = ["Arm", "Word", "PDF", "Difference", "95% interval"]
+    header = ["Parser", "Word", "PDF", "Difference", "95% interval"]
     return Grid(f"{board.scores.headline.title} by input format{runs}", header, rows)
 
 

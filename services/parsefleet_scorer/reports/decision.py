@@ -14,8 +14,8 @@ from parsefleet_scorer.reports.notes import cost_notes, merged
 
 _SLIDER_STEPS = 20
 _METHOD = (
-    "Each figure is the mean of the two runs', weighted by the share of scans, which --scan-share sets. Every arm of a "
-    "tier is shown to beat every arm of the tiers below."
+    "Each figure is the mean of the two runs', weighted by the share of scans, which --scan-share sets. Every parser "
+    "of a tier is shown to beat all those below."
 )
 
 
@@ -28,7 +28,7 @@ def decision_output(tagged: Board, scanned: Board, scan_share: float | None, mar
         for row in data["ranking"]
     ]
     page = Page(
-        title=f"Which {tagged.answer.subject.noun} to use, for a mix of PDFs and scans",
+        title=f"Which {tagged.noun} to use, for a mix of PDFs and scans",
         summary=data["summary"],
         facts=[f"The test on PDFs began on {_day(tagged)}, and that on scans on {_day(scanned)}."],
         grids=[_grid(rows, tagged.scores.headline.title, data)],
@@ -69,7 +69,7 @@ def _about(files: str, board: Board) -> str:
 
 
 def _grid(rows: list[Row], headline: str, data: dict[str, Any]) -> Grid:
-    header = ["Tier", "Arm", headline, "95% interval", "PDFs", "Scans", "Completion", *cost_header(data)]
+    header = ["Tier", "Parser", headline, "95% interval", "PDFs", "Scans", "Completion", *cost_header(data)]
     cells = [
         [
             str(row["tier"] or UNKNOWN),

@@ -44,7 +44,7 @@ def _subject(names: Sequence[str], arms: Sequence[str], rest: str) -> str:
     """Names several arms so that the singular of the rest of the note still fits."""
     if len(names) == 1:
         return names[0]
-    each = "each arm" if len(names) == len(arms) else f"each of {listed(names)}"
+    each = "each one" if len(names) == len(arms) else f"each of {listed(names)}"
     return f"For {each}" if rest.startswith(":") else f"E{each[1:]}"
 
 
@@ -70,7 +70,7 @@ def _failure_notes(board: Board) -> Iterator[str]:
 
 
 def _tiers_note(board: Board) -> str:
-    note = "Every arm of a tier is shown to beat every arm of the tiers below. Within a tier, the order proves nothing."
+    note = f"Every {board.noun} of a tier is shown to beat all those below. Within a tier, the order proves nothing."
     if board.has_lanes:
         return f"{note} Each lane is ranked and tested alone."
     clusters = count(board.report["dataset"]["clusters"], board.scores.cluster_noun)

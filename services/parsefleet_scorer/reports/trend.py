@@ -30,8 +30,8 @@ def trend_output(boards: Sequence[Board], margin: float) -> Output:
         for arm in data["arms"]
         for point in arm["points"]
     ]
-    header = ["Arm", "Run", "Date", boards[0].scores.headline.title, "95% interval", "Completion", "Change"]
-    header += ["Its interval", "Verdict", "Median time", *cost_header(data)]
+    header = [boards[0].noun.capitalize(), "Run", "Date", boards[0].scores.headline.title, "95% interval"]
+    header += ["Completion", "Change", "Its interval", "Verdict", "Median time", *cost_header(data)]
     page = Page(
         title=f"{data['suite']} over {count(len(boards), 'run')}",
         summary=[],
@@ -41,7 +41,7 @@ def trend_output(boards: Sequence[Board], margin: float) -> Output:
             for number, label in enumerate(data["series"])
         ],
         notes=[
-            "A change is in points, from the arm's first run of that series. Equivalent means shown to be within "
+            "A change is in points, from its first run of that series. Equivalent means shown to be within "
             f"{points(margin)} of it.",
             *dict.fromkeys(
                 f"The settings of {row['arm']} changed in {row['run_id']}." for row in rows if row["settings_changed"]

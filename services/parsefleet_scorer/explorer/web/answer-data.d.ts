@@ -1,6 +1,8 @@
 // The answer on top of a page. Each type names the code that writes it; change the two together.
 
 interface Frame {
+  /** What an arm is called, such as "parser". */
+  noun: string;
   assumptions: ReportAssumptions;
 }
 
@@ -45,8 +47,6 @@ interface Blend {
 
 /** `answer_view` in explorer/answer_view.py. */
 interface Answer {
-  /** What is chosen, such as "parser". */
-  noun: string;
   /** What the score is. */
   meaning: string;
   /** From the lowest price of a core-hour up. */

@@ -41,7 +41,7 @@ export function answerPanel(data, controls) {
     if (lead.textContent !== headline) lead.textContent = headline; // Else a screen reader would say it at each key.
     card.classList.toggle("decided", use.length > 0);
     fill(topics, topicRows(rest, assumptions));
-    fill(table, printedTable(data, answer, withAnswer(data, answer, arms), assumptions));
+    fill(table, printedTable(data, withAnswer(data, answer, arms), assumptions));
     const rows = answer.method.map(([title, text]) => html("div", {}, html("dt", {}, title), html("dd", {}, text)));
     fill(method, rows);
     // The area of a text goes with the square of its size.
@@ -97,9 +97,9 @@ function writtenStatement({ parts }, assumptions) {
 
 /**
  * The board in brief, for the printed sheet. It is the whole run's, whatever the filters.
- * @type {(data: Frame, answer: Answer, arms: Arm[], assumptions: Assumptions) => Child}
+ * @type {(data: Frame, arms: Arm[], assumptions: Assumptions) => Child}
  */
-function printedTable(data, answer, arms, { pages }) {
+function printedTable(data, arms, { pages }) {
   const parsers = arms.filter((arm) => !arm.reference);
   const shown = parsers.filter((arm, place) => place < PRINTED_ARMS || arm === parsers.find((one) => one.recommended));
   const hasCosts = parsers.some((arm) => arm.monthly_usd !== null);
@@ -118,12 +118,12 @@ function printedTable(data, answer, arms, { pages }) {
   const head = html(
     "tr",
     {},
-    html("th", { colspan: 2 }, capitalized(answer.noun)),
+    html("th", { colspan: 2 }, capitalized(data.noun)),
     titles.map((title) => html("th.figure", {}, title)),
   );
   const more = parsers.length - shown.length;
   return [
     shown.length > 0 && html("table", {}, html("thead", {}, head), html("tbody", {}, shown.map(row))),
-    more > 0 && html("p.hint", {}, `The full report has ${counted(more, `more ${answer.noun}`)}.`),
+    more > 0 && html("p.hint", {}, `The full report has ${counted(more, `more ${data.noun}`)}.`),
   ];
 }

@@ -13,7 +13,7 @@ export function blendChart(data, chosen, assumed) {
   const curves = chosen.arms.map((arm) => ({ arm, points: blendPoints(data, arm.arm) }));
   const drawn = curves.filter(({ points }) => points.length > 1);
   const missing = curves.filter((curve) => !drawn.includes(curve)).map(({ arm }) => armName(arm));
-  if (!drawn.length) return html("p.empty", {}, "No arm has a score in both runs, so there is nothing to draw.");
+  if (!drawn.length) return html("p.empty", {}, "No parser has a score in both runs, so there is nothing to draw.");
   /** @param {Arm} arm */
   const kindOf = (arm) => (arm.best || arm.within_margin ? "frontier" : markClasses(data, arm));
   const height = Math.max(drawn.length > 6 ? 360 : 260, drawn.length * LABEL_HEIGHT + 80);

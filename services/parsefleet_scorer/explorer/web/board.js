@@ -12,7 +12,7 @@ export function boardTable(label) {
   /** @type {(arm: Arm, above?: Arm) => string} */
   const rowClasses = (arm, above) =>
     [arm.reference && "reference", above && above.tier !== arm.tier && "new-tier"].filter(Boolean).join(" ");
-  return new Table({ label, classes: "board", rowClasses, empty: "There are no arms." });
+  return new Table({ label, classes: "board", rowClasses, empty: "Nothing was tested.", sortName: "board.sort" });
 }
 
 /**
@@ -26,12 +26,12 @@ export function boardKey(data, answer, arms) {
     [
       (arm) => arm.tier !== null,
       "Tier",
-      "Every arm of a tier is shown to beat every arm of the tiers below. Within a tier, the order proves nothing.",
+      `Every ${data.noun} of a tier is shown to beat all those below. Within a tier, the order proves nothing.`,
     ],
     [
       (arm) => arm.within_margin && !arm.best,
       `Within ${marginInPoints(data)}`,
-      "Shown to be at most that far below the top arm, which is the complete one with the highest score.",
+      "Shown to be less than that far below the highest score.",
     ],
     [
       (arm) => (arm.completion ?? 0) < 1 || (arm.coverage ?? 0) < 1,
@@ -67,7 +67,7 @@ export function boardKey(data, answer, arms) {
   ];
   return [
     entries.filter(([applies]) => arms.some(applies)).map(([, term, meaning]) => boardKeyEntry(term, meaning)),
-    !data.lane && costGaps(arms),
+    !data.lane && costGaps(data, arms),
     unsupported && boardKeyEntry("Unsupported", unsupported),
   ];
 }
@@ -79,13 +79,13 @@ function boardKeyEntry(term, meaning) {
 
 /**
  * Says why some costs are unknown or may be too low, once for each reason.
- * @type {(arms: Arm[]) => Child}
+ * @type {(data: Frame, arms: Arm[]) => Child}
  */
-function costGaps(arms) {
+function costGaps(data, arms) {
   const parsers = arms.filter((arm) => !arm.reference);
   return [...groupedBy(parsers, (arm) => (arm.cost_gap ? [arm.cost_gap] : []))].map(([gap, group]) => {
     const term = group[0].usd_per_1k_pages === null ? "Cost unknown" : "Cost may be too low";
     const isAll = group.length > 1 && group.length === parsers.length;
-    return boardKeyEntry(term, ["For ", isAll ? "each parser" : joined(group.map(armName)), `: ${gap}.`]);
+    return boardKeyEntry(term, ["For ", isAll ? `each ${data.noun}` : joined(group.map(armName)), `: ${gap}.`]);
   });
 }

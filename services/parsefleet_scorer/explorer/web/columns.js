@@ -6,6 +6,7 @@ import { scoreAxis } from "./axes.js";
 import { html, isolated, joined, screenReaderText, svg } from "./dom.js";
 import {
   CENTS,
+  capitalized,
   chosenRate,
   counted,
   decimalsFor,
@@ -38,7 +39,7 @@ export function tierColumn() {
 export function armColumn(data, badgesOf) {
   return {
     key: "arm",
-    title: "Arm",
+    title: capitalized(data.noun),
     classes: "arm",
     names: true,
     value: (arm) => arm.arm,

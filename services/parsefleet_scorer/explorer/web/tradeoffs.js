@@ -38,7 +38,7 @@ export function tradeoffs(data, arms, filtered) {
   const unscored = arms.filter((arm) => arm.score === null);
   return [
     hint(
-      "An arm is on the frontier if no other scored as well for less, or better for the same. ",
+      "A parser is on the frontier if no other scored as well for less, or better for the same. ",
       "That goes by the scores as measured: where intervals overlap, another run could change it.",
       filtered && html("b", {}, " Scores follow the filter. Prices and times are the whole run’s."),
     ),
@@ -74,7 +74,7 @@ function tradeoffFigure(data, arms, expense, title, environment = null) {
   const frontier = frontierOf(data, arms, expense.of);
   const verdict = frontier.length
     ? ["Frontier: ", joined(frontier.map(armName)), "."]
-    : `No frontier: fewer than two complete arms have a ${expense === COST ? "price" : "time"}.`;
+    : `No frontier: fewer than two complete parsers have a ${expense === COST ? "price" : "time"}.`;
   return html(
     "figure",
     {},

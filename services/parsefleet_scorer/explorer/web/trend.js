@@ -41,7 +41,7 @@ export function trendPage(data) {
         {},
         summaryLines([
           trendLead(data),
-          `Each change is against the arm’s first run${several ? " in the same series" : ""}. ` +
+          `Each change is against the ${data.noun}’s first run${several ? " in the same series" : ""}. ` +
             `Equivalent means shown to be within ${marginInPoints(data)}. Inconclusive does not mean unchanged.`,
           ...(several ? [`There are ${data.series.length} series, which cannot be compared with each other.`] : []),
         ]),
@@ -68,12 +68,12 @@ function trendLead(data) {
     return [...new Set(data.arms.flatMap((arm) => ended(arm).map((point) => name(arm, data.runs[point.run]))))];
   };
   if (!data.arms.some(({ points }) => points.some(({ change }) => change))) {
-    return "No arm has two runs that can be compared.";
+    return `No ${data.noun} has two runs that can be compared.`;
   }
   const [worse, unjudged, lost] = ["worse", "too_incomplete", "unsupported"].map(endsAs);
   const fallen = worse.length
     ? `Shown to be worse than at first: ${worse.join(", ")}.`
-    : "No arm’s latest run is shown to be worse than its first.";
+    : `No ${data.noun}’s latest run is shown to be worse than its first.`;
   /**
    * @param {string} what
    * @param {string[]} names
@@ -109,7 +109,7 @@ function seriesSection(data, label, series, everyPoint) {
     ),
     legend([
       legendWhisker(),
-      rows.some((row) => row.settings_changed) && legendMarker("parser", "diamond", "The arm’s settings changed"),
+      rows.some((row) => row.settings_changed) && legendMarker("parser", "diamond", "Its settings changed"),
       rows.some((row) => isIncomplete(data, row)) && legendMarker("incomplete", "triangle", "Incomplete"),
     ]),
     table.show(trendColumns(data, rows), rows).node,
