@@ -22,13 +22,13 @@ def cases(sizes, passes, critical=()):
     ]
 
 
-def arm(name, own_cases, usd=None, seconds=None, environment="here"):
+def arm(name, own_cases, usd=None, seconds=None, environment="here", cpu_seconds=None):
     completed = {case.cluster: float(case.score is not None) for case in own_cases}
-    effort = Effort(seconds, usd, frozenset([environment]))
+    effort = Effort(seconds, usd, frozenset([environment]), cpu_seconds)
     return ArmScores(name, sum(completed.values()) / len(completed), {}, own_cases, [], [], completed, effort)
 
 
-def board(*arms, run_id="run", split="tagged", reader="literal", suite="invented"):
+def board(*arms, run_id="run", split="tagged", reader="literal", suite="invented", assumptions=None):
     """An arm that cost nothing is built in, and `oracle` is a reference."""
     described = [
         Arm(name=one.arm, reference=one.arm == "oracle", price=ArmPrice())
@@ -38,7 +38,7 @@ def board(*arms, run_id="run", split="tagged", reader="literal", suite="invented
     ]
     manifest = Manifest(run_id=run_id, suite=suite, split=split, arms=described, reader=Model(name=reader))
     scores = Scores(Column("accuracy", "Accuracy", "rate"), [], [], "question", "contract", list(arms), [], {})
-    return ranked_board(manifest, RunState(status=RUN_STATUS_COMPLETE), scores, "strict", 0.05)
+    return ranked_board(manifest, RunState(status=RUN_STATUS_COMPLETE), scores, "strict", 0.05, None, assumptions)
 
 
 def in_lane(name, lane, passes):

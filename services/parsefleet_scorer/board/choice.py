@@ -52,6 +52,11 @@ class Standings:
         prices = {-gap.base_usd / gap.core_hours for gap in gaps if gap.core_hours}
         return sorted(price for price in prices if 0 < price < MAX_CORE_HOUR_USD)
 
+    def prices(self, core_hour_usd: float) -> dict[str, float]:
+        """The candidates' costs that can be compared. One that leaves something out must not win as the cheapest."""
+        costs = {row["arm"]: Cost.of(row) for row in self.candidates if not row["cost_gap"]}
+        return {name: cost.usd(core_hour_usd) for name, cost in costs.items() if cost}
+
     def choose(self, core_hour_usd: float) -> Choice | None:
         """Takes the cheapest parser that is shown to be within the margin of the best. None if none can be judged."""
         if not self.candidates:
@@ -59,7 +64,7 @@ class Standings:
         best = self.candidates[0]
         if len(self.candidates) == 1:
             return Choice("only_one", best, core_hour_usd)
-        prices = {row["arm"]: cost.usd(core_hour_usd) for row in self.candidates if (cost := Cost.of(row))}
+        prices = self.prices(core_hour_usd)
         close = [best, *(row for row in self.candidates if row["within_margin"])]
         leader = best
         if best["arm"] in prices:  # Else nothing is known to be cheaper.

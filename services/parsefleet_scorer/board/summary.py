@@ -116,7 +116,8 @@ def _headline(standings: Standings, choice: Choice | None, subject: Subject) -> 
             return f"Use {name}: it is the cheapest {noun} that is shown to be within {within} of the most accurate."
         case "either":
             names = _names([choice.leader, *choice.equals], "or")
-            on_price = "" if all(map(Cost.of, (choice.leader, *choice.equals))) else ", whichever costs you less"
+            is_open = any(row["cost_gap"] for row in (choice.leader, *choice.equals))
+            on_price = ", whichever costs you less" if is_open else ""
             return f"Use {names}{on_price}: each is shown to be within {within} of the highest accuracy."
         case _:
             names = _names([choice.leader, *choice.undecided], "or")
@@ -225,9 +226,8 @@ def _certainty(standings: Standings, choice: Choice, subject: Subject) -> str:
     else:
         behind = _names([row for row in (leader, *choice.equals) if row is not best])
         sure = f"With 95% confidence, {behind} would be less than {within} behind {best['arm']} {elsewhere}."
-    cost = Cost.of(leader)
-    costs = filter(None, map(Cost.of, standings.candidates))
-    if cost and any((other - cost).usd(choice.core_hour_usd) < 0 for other in costs):
+    prices = standings.prices(choice.core_hour_usd)
+    if name in prices and min(prices.values()) < prices[name]:
         sure += f" Those that cost less are shown to be behind {best['arm']}, and may be over {within} behind."
     return sure
 
