@@ -117,11 +117,13 @@ class BlockReader {
     this.#tree.endText();
   }
 
-  /** Parsers indent text to keep a page's layout, and not to say that it is code. So its markup is read. */
+  /** Parsers indent text to keep a page's layout, and not to say that it is code. So it may hold strikes. */
   #indented() {
     const lines = this.#take((line) => isBlankLine(line) || (indentOf(line) >= CODE_INDENT && !startsHtmlBlock(line)));
     const text = lines.map((line) => line.slice(CODE_INDENT).trimEnd()).join("\n");
-    this.#block("pre", () => this.#inline(text.trimEnd()));
+    const hasMarkup = /~~|\*\*|<\/|\{--|\\[a-z]+\{|\u0335|\u0336/.test(text);
+    const shown = text.trimEnd();
+    this.#block("pre", () => (hasMarkup ? this.#inline(shown) : this.#tree.text(shown, this.#tags.styles)));
   }
 
   #fenced() {

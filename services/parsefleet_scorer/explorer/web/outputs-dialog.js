@@ -5,11 +5,12 @@ import { withCode } from "./frame.js";
 import { asLinked, linked, onLink, setLink } from "./link.js";
 import { reportUnknown } from "./link-notice.js";
 import { required } from "./lists.js";
+import { Modal } from "./modal.js";
 import { documentOptions, NO_OUTPUTS } from "./outputs.js";
 import { PagePicture, PICTURE_ZOOMS } from "./outputs-page.js";
 import { OutputPair } from "./outputs-pair.js";
 import { LetterIndex, PageFinder, quotedPassages } from "./outputs-places.js";
-import { loadPart } from "./parts.js";
+import { isServed, loadPart } from "./parts.js";
 
 /** @typedef {ListedDocument & {about: DocumentPart, finder: Promise<PageFinder | null>}} OpenDocument */
 
@@ -20,6 +21,7 @@ const OUTPUTS_LEFT_OUT = "This document was left out, to keep this file small. `
 
 export class OutputsDialog {
   #data;
+  #modal;
   /** @type {OpenDocument | null} */
   #document = null;
   /** What is drawn, so that a change of the link redraws only what it must. */
@@ -53,29 +55,22 @@ export class OutputsDialog {
   /** @param {ExplorerData} data */
   constructor(data) {
     this.#data = data;
-    const close = () => setLink(NO_OUTPUTS, { push: true });
-    /** @type {HTMLDialogElement} */
-    this.node = html(
-      "dialog.outputs",
-      {
-        "aria-labelledby": "outputs-name",
-        cancel: (/** @type {Event} */ event) => {
-          event.preventDefault();
-          close();
-        },
-        keydown: (/** @type {KeyboardEvent} */ event) => this.#pressed(event),
-      },
-      html("header", {}, html("h2", { id: "outputs-name" }, "Side by side"), this.#chooser, button("Close", close)),
-      this.#bar,
-      this.#problem,
-      this.#body,
-    );
-    // A case's dialog opens first, and this one must be on top of it.
-    onLink(() => this.#close(), ["case"]);
-    onLink(() => this.followLink(), ["case", ...Object.keys(NO_OUTPUTS)]);
+    const tools = [html("h2", { id: "outputs-name" }, "Side by side"), this.#chooser];
+    this.#modal = new Modal({ titleId: "outputs-name", label: "Outputs", tools, closing: NO_OUTPUTS });
+    this.#modal.body.className = "workspace";
+    this.node = this.#modal.node;
+    this.node.classList.add("outputs");
+    this.node.addEventListener("keydown", (event) => this.#pressed(event));
   }
 
-  async followLink() {
+  /** Call it after the case's dialog has begun to follow the link, so that this one opens on top of that. */
+  followLink() {
+    this.#draw();
+    onLink(() => this.#close(), ["case"]);
+    onLink(() => this.#draw(), ["case", ...Object.keys(NO_OUTPUTS)]);
+  }
+
+  async #draw() {
     const [id, { outputs }] = [linked("doc"), this.#data];
     const listed = outputs?.documents.find((entry) => asLinked(entry.id) === id);
     reportUnknown("doc", "document", id !== null && !listed ? [id] : []);
@@ -84,7 +79,7 @@ export class OutputsDialog {
       fill(this.#chooser, documentOptions(outputs));
       this.#body.hidden = this.#bar.hidden = this.#problem.hidden = true;
       document.querySelector("main")?.append(this.node);
-      this.node.showModal();
+      this.#modal.show([this.#bar, this.#problem, this.#body], async () => null);
     }
     this.#chooser.value = listed.id;
     const update = ++this.#updates;
@@ -97,7 +92,8 @@ export class OutputsDialog {
       // What was drawn before must not pass for what was asked for.
       this.#document = null;
       this.#body.hidden = this.#bar.hidden = true;
-      fill(this.#problem, withCode(/** @type {Error} */ (error).message)).hidden = false;
+      const retry = isServed && button("Try again", () => this.#draw());
+      fill(this.#problem, withCode(/** @type {Error} */ (error).message), " ", retry).hidden = false;
     }
     if (!isStale()) this.node.removeAttribute("aria-busy");
   }
@@ -106,7 +102,7 @@ export class OutputsDialog {
     clearTimeout(this.#following);
     this.#updates += 1;
     this.#document = null;
-    this.node.close();
+    this.#modal.hide();
     this.node.remove();
   }
 
@@ -124,7 +120,6 @@ export class OutputsDialog {
     if (isStale()) return;
 
     this.#document = open;
-    const wasHidden = this.#body.hidden;
     this.#body.hidden = this.#bar.hidden = false;
     fill(this.#problem, "This document has no output of ", isolated(unknown.join(" or ")), ".").hidden =
       !unknown.length;
@@ -139,7 +134,6 @@ export class OutputsDialog {
       this.#drawn = { ...this.#drawn, sides: wanted, diff: -1 };
       before?.some(({ letters, offset }) => offset && this.#pair.revealPassage((now) => now.find(letters, offset)));
     }
-    if (wasHidden) this.#pair.buttons[1].focus();
     await this.#goToPlace(open, isStale);
   }
 
@@ -298,7 +292,7 @@ function chosenSides(data, all, index) {
   const parsers = data.arms.filter((arm) => !arm.reference).toSorted((a, b) => score(b) - score(a));
   const worst = parsers.find((arm) => score(arm) === score(required(parsers.at(-1))));
   const pair = index < 0 ? parsers.slice(0, 2) : [...new Set([parsers[0], worst])];
-  const filtered = [named(linked("passes")), named(linked("fails"))];
+  const filtered = [named(linked("fails")), named(linked("passes"))];
   const likely = filtered.every(Boolean) ? filtered : pair.map((arm) => named(arm?.arm));
   const reference = likely.length < 2 && all.find((side) => side.reference);
   const [first, second = first] = new Set([reference, ...likely, ...all].filter((side) => !!side));

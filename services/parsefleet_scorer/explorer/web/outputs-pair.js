@@ -21,6 +21,7 @@ export class OutputPair {
   /** @type {string[]} */
   #labels = [];
   #current = -1;
+  #steps;
   #summary = "";
   #status = html("span.tally", { role: "status" });
   #caveat = html("p.notice", { hidden: true }, TOO_DIFFERENT);
@@ -49,11 +50,11 @@ export class OutputPair {
     );
     /** @param {number} by */
     this.step = (by) => this.differences.length > 0 && goTo(this.#neighbour(by));
-    this.buttons = [
+    this.#steps = [
       button("‹", () => this.step(-1), { "aria-label": "Previous difference", title: "Previous difference (P)" }),
       button("›", () => this.step(1), { "aria-label": "Next difference", title: "Next difference (N)" }),
     ];
-    this.stepper = html("div.stepper", {}, this.buttons, this.#status);
+    this.stepper = html("div.stepper", {}, this.#steps, this.#status);
     const columns = this.panes.map((pane, side) =>
       html("div.side", {}, html("div.tools", {}, this.choosers[side]), this.#notes[side], pane.node),
     );
@@ -93,7 +94,7 @@ export class OutputPair {
     this.#summary = hasBoth
       ? this.#count(chosen[0].output?.text === chosen[1].output?.text, raw)
       : "Nothing to compare";
-    for (const step of this.buttons) step.setAttribute("aria-disabled", String(!this.differences.length));
+    for (const step of this.#steps) step.setAttribute("aria-disabled", String(!this.differences.length));
     this.setCurrent(-1);
   }
 
