@@ -123,6 +123,8 @@ function attributeValue(attributes, name) {
 
 /** @type {HTMLTextAreaElement | undefined} In a document of its own, which runs and loads nothing. */
 let entityDecoder;
+/** @type {Map<string, string>} */
+const entitiesMet = new Map();
 
 /**
  * Replaces entities such as `&amp;`. The browser has their table, and is given nothing but one entity at a time.
@@ -130,8 +132,11 @@ let entityDecoder;
  */
 export function decodedEntities(text) {
   return text.replace(/&#?\w{1,32};/g, (entity) => {
+    const known = entitiesMet.get(entity);
+    if (known !== undefined) return known;
     entityDecoder ??= document.implementation.createHTMLDocument().createElement("textarea");
     entityDecoder.innerHTML = entity;
+    entitiesMet.set(entity, entityDecoder.value);
     return entityDecoder.value;
   });
 }
