@@ -8,6 +8,7 @@ import { withCode } from "./frame.js";
 import { asLinked, linked, onLink, setLink } from "./link.js";
 import { reportUnknown } from "./link-notice.js";
 import { Modal } from "./modal.js";
+import { outputsLinks } from "./outputs.js";
 import { loadPart } from "./parts.js";
 import { tagLabel } from "./search.js";
 import { sourcePageFigure } from "./source-page.js";
@@ -102,6 +103,7 @@ function caseHeading(data, index, list) {
     html("h2", { id: "case-title", dir: "auto" }, shown.title || shown.id),
     hint(joined([isolated(shown.id), ...tags], " · "), shown.critical && badge("critical", "warning")),
     failing.length > 0 && html("p.hint.failed-by", {}, html("b", {}, "Failed by "), joined(failing.map(armName))),
+    outputsLinks(data, index),
   ];
 }
 

@@ -28,6 +28,8 @@ import { HeatMap } from "./heatmap.js";
 import { inputFormatsSection } from "./input-formats.js";
 import { onLink } from "./link.js";
 import { isPresent } from "./lists.js";
+import { outputsSection } from "./outputs.js";
+import { OutputsDialog } from "./outputs-dialog.js";
 import { armsOver } from "./selection.js";
 import { Table } from "./table.js";
 import { timedTogether, tradeoffs } from "./tradeoffs.js";
@@ -99,12 +101,15 @@ export function explorerPage(data) {
   onLink(() => keepingPlace(filtered, drawHeat), ["rows"]);
   onLink(drawBoard, COST_NAMES);
   onLink(() => keepingPlace(filtered, drawCases), CASE_LIST_NAMES);
-  const wholeRunSections = [inputFormatsSection(data), furtherFigures(data), notesSection(data)];
+  const wholeRunSections = [inputFormatsSection(data), outputsSection(data), furtherFigures(data), notesSection(data)];
   return {
     contents: [...sections, ...wholeRunSections].filter(isPresent),
     body: [answer.node, filtered, wholeRunSections, dialog.node],
     skips: [[`the first ${data.case_noun}`, FIRST_CASE_ID]],
-    shown: () => dialog.followLink(),
+    shown: () => {
+      dialog.followLink();
+      new OutputsDialog(data).followLink();
+    },
   };
 }
 
