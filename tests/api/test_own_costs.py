@@ -56,7 +56,7 @@ def store(tmp_path_factory):
     """A run whose program, functions and built-in parser all work at once."""
     folder = tmp_path_factory.mktemp("costs")
     in_a_child = ["sh", "-c", '"$@"; true', "sh", *BURN]
-    (folder / "arms.yaml").write_text(json.dumps({"arms": {"program": {"adapter": "command", "command": in_a_child}}}))
+    (folder / "arms.yaml").write_text(json.dumps({"arms": {"program": {"like": "command", "command": in_a_child}}}))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PARSEFLEET_ARMS", str(folder / "arms.yaml"))
         arms = [waiting, "program", "pymupdf-text", threaded, spawning, concurrent]
