@@ -238,6 +238,8 @@ class LostValue:
     actual: str | None
     failure: str | None
     """The short name of the reason, if the whole extraction failed."""
+    repeats: int = 1
+    """How many repeats lost it in just this way."""
 
 
 @dataclass(frozen=True)
@@ -257,8 +259,8 @@ class FieldScore:
     invented: int
     points_lost: float
     """What the field took from the arm's score. Over all fields, these add up to 1 minus that score."""
-    lost: LazyList
-    """Of LostValue."""
+    lost: list[LostValue]
+    """The values that were not right. Where there are many, a sample."""
 
 
 @dataclass(frozen=True)

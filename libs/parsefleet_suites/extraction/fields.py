@@ -3,19 +3,22 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from parsefleet import identity
 from parsefleet.formats.json_values import Json
 from parsefleet_suites.extraction.dataset import Entry
-from parsefleet_suites.extraction.graders.grade import FieldPath, LostLeaf, field_path, format_path, format_step
+from parsefleet_suites.extraction.graders.grade import FieldPath, LostLeaf, Path, field_path, format_path, format_step
 from parsefleet_suites.extraction.graders.shape import Shape
 from parsefleet_suites.extraction.grading import Graded, shown_value
-from parsefleet_suites.suite import FieldScore, LazyList, LostValue
+from parsefleet_suites.suite import FieldScore, LostValue
 
 _REMARKS = ("description", "$comment")
 _MAX_NAME_CHARS = 80
+_SAMPLE_SIZE = 100
 # For a result that scores 0 with no value to blame, as when LongExtractBench finds nothing to compare.
 _WHOLE_DOCUMENT = LostLeaf((), "missing", None, None, 1)
 
@@ -82,7 +85,7 @@ class _SchemaTotals:
                 missing=kinds.count("missing"),
                 invented=kinds.count("invented"),
                 points_lost=math.fsum([loss.points for loss in lost]) / scored_documents[arm],
-                lost=LazyList(_lost_value, lost),
+                lost=_sample(lost) if lost else [],
             )
 
 
@@ -151,6 +154,23 @@ def _field_at(shape: Shape, path: FieldPath) -> _Field:
                 in_schema = False
                 break
     return _Field(name.removeprefix(".") or "$", in_schema)
+
+
+def _sample(lost: Sequence[_Loss]) -> list[LostValue]:
+    """Returns some lost values from as many documents as it can. One that several repeats lost is listed once."""
+    places: dict[str, dict[Path, list[_Loss]]] = defaultdict(lambda: defaultdict(list))
+    for loss in lost:
+        places[loss.document][loss.leaf.path].append(loss)
+    documents = list(islice(places.values(), _SAMPLE_SIZE))
+    in_turns = filter(None, chain.from_iterable(zip_longest(*(paths.values() for paths in documents))))
+    by_document: dict[str, Counter[LostValue]] = defaultdict(Counter)
+    for losses in islice(in_turns, _SAMPLE_SIZE):
+        by_document[losses[0].document].update(map(_lost_value, losses))
+    return [
+        value if repeats == 1 else replace(value, repeats=repeats)
+        for values in by_document.values()
+        for value, repeats in values.items()
+    ]
 
 
 def _lost_value(loss: _Loss) -> LostValue:

@@ -12,6 +12,7 @@ from parsefleet_scorer.board.ranking import MIN_COMPLETE, Row, is_supported
 from parsefleet_scorer.explorer.answer_view import answer_view, assumptions_view
 from parsefleet_scorer.explorer.documents import DocumentParts, document_list
 from parsefleet_scorer.explorer.evidence import CaseParts, case_part_name, pack_evidence
+from parsefleet_scorer.explorer.fields import FieldParts, fields_data
 from parsefleet_scorer.explorer.html import as_script_json
 from parsefleet_scorer.explorer.parts import Budget, PartMaker, size_in_file
 from parsefleet_scorer.render.page import Page, View
@@ -22,6 +23,7 @@ _ARM_FIELDS = (
     *("median_seconds", "environment", "best", "within_margin"),
 )
 _MAX_TITLE_CHARS = 1_000
+_FIELDS_SHARE = 0.25
 _EVIDENCE_SHARE = 5 / 6  # Of a file, at most. Whole documents get what is left.
 
 
@@ -62,7 +64,7 @@ def part_makers(board: Board, workers: Workers) -> list[PartMaker]:
     """All that makes the parts of a run's served explorer."""
     assert board.source
     cases = [CaseParts(_without_unsupported(lane), workers) for lane in board.lanes.values()]
-    return [*cases, DocumentParts(board.source, workers)]
+    return [*cases, FieldParts(board), DocumentParts(board.source, workers)]
 
 
 def explorer_view(board: Board, page: Page, room_bytes: int) -> View:
@@ -85,7 +87,9 @@ def _with_parts(lanes: Sequence[tuple[Board, Page]], room_bytes: int) -> tuple[l
         for board, (whole, page) in zip(boards, lanes, strict=True)
     ]
     budget = Budget(room_bytes - len(as_script_json(shown).encode()))
-    parts: dict[str, str] = {}
+    # A run that has fields has no lanes, and so one board.
+    parts = FieldParts(boards[0]).that_fit(Budget(int(budget.bytes_left * _FIELDS_SHARE)))
+    budget.take(sum(size_in_file(name, part) for name, part in parts.items()))
     # The small lanes go first, and leave the room that they do not need to the rest.
     smallest_first = sorted(zip(boards, shown, strict=True), key=lambda lane: len(lane[1]["cases"]))
     with contextlib.closing(Workers()) as workers:
@@ -131,6 +135,7 @@ def _explorer_data(board: Board, page: Page) -> dict[str, Any]:
         "columns": list(map(asdict, columns)),
         "documents": list(documents),
         "outputs": document_list(board),
+        "fields": fields_data(board),
         "tags": tags,
         "cases": [
             {

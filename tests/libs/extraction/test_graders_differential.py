@@ -45,7 +45,25 @@ def checked(grader, inputs):
     grade = grader.grade(*inputs)
     assert repr(inputs) == before
     assert sum(loss.points for loss in grade.losses) == pytest.approx(1 - grade.score, abs=1e-9)
+    check_counts(grader, grade)
     return grade
+
+
+def check_counts(grader, grade):
+    """The values that a grade counts as right and lost give its score."""
+    right, wrong = sum(grade.right.values()), sum(leaf.kind == "wrong" for leaf in grade.lost)
+    if grader is docubench:  # Each field and each array has a weight of its own, but lost values share what it lost.
+        shares = [leaf.weight / sum(leaf.weight for leaf in grade.lost) for leaf in grade.lost]
+        for name in {leaf.path[0] for leaf in grade.lost}:
+            by_value = sum(share for share, leaf in zip(shares, grade.lost, strict=True) if leaf.path[0] == name)
+            by_loss = sum(loss.points for loss in grade.losses if loss.path.startswith(name))
+            assert by_value * (1 - grade.score) == pytest.approx(by_loss)
+        assert bool(grade.lost) == (grade.score < 1)
+    elif right or grade.lost:
+        expected = right / (right + len(grade.lost))
+        assert grade.score == pytest.approx(
+            2 * right / (2 * right + len(grade.lost) + wrong) if grader is strict else expected
+        )
 
 
 def test_docubench():

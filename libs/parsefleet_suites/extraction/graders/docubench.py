@@ -24,7 +24,7 @@ from parsefleet_suites.extraction.graders.grade import (
     unpaired_leaf,
     value_at,
 )
-from parsefleet_suites.extraction.graders.limits import StepBudget, huge_number, odd_schema, shallow
+from parsefleet_suites.extraction.graders.limits import REMEMBERED_TEXTS, StepBudget, huge_number, odd_schema, shallow
 from parsefleet_suites.extraction.graders.overlap import Integers, OverlapIndex, pair_identical
 from parsefleet_suites.extraction.graders.shape import is_array
 
@@ -127,15 +127,20 @@ def _find_fields(node: Json, path: Path) -> Iterator[Path]:
         yield from _find_fields(field, (*path, name))
 
 
+@lru_cache(maxsize=REMEMBERED_TEXTS)
+def _prepare_text(text: str) -> str:
+    # White space goes first, because it decides how a Greek sigma is lowered.
+    return _NOT_WORD.sub("", "".join(unicode_form("NFKC", text).split()).lower())
+
+
 def _prepare(value: Json) -> Json:
     """Normalises a value: texts lose their case and all but their letters and digits, and numbers are rounded."""
     if isinstance(value, str):
-        # White space goes first, because it decides how a Greek sigma is lowered.
-        return _NOT_WORD.sub("", "".join(unicode_form("NFKC", value).split()).lower())
+        return _prepare_text(value)
     if isinstance(value, dict):
         # A text that preparation empties keeps its key, unlike one that came empty.
-        children = ((key, _prepare(child)) for key, child in value.items() if child != "")
-        return {key: child for key, child in children if child not in ([], {})}
+        children = [(key, _prepare(child)) for key, child in value.items() if child != ""]
+        return {key: child for key, child in children if child or child not in ([], {})}
     if isinstance(value, list):
         return [_prepare(child) for child in value]
     if value is None or isinstance(value, bool):

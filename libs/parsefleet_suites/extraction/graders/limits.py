@@ -9,6 +9,11 @@ from parsefleet_suites.extraction.graders.grade import Json
 
 MAX_STEPS = 60_000_000
 
+_CONTAINERS = (dict, list)
+
+REMEMBERED_TEXTS = 8192
+"""A grader keeps this many normalised texts, since a label and all its results have mostly the same ones."""
+
 
 class StepBudget:
     """Bounds the work on one document, in steps of roughly a microsecond.
@@ -50,17 +55,14 @@ def levels(value: Json) -> Iterator[list[Json]]:
     while level:
         yield level
         below: list[Json] = []
-        for node in level:
-            if isinstance(node, dict):
-                below.extend(node.values())
-            elif isinstance(node, list):
-                below.extend(node)
+        for node in [node for node in level if isinstance(node, _CONTAINERS)]:
+            below.extend(node.values() if isinstance(node, dict) else node)
         level = below
 
 
 def count_scalars(value: Json) -> int:
     """Counts the texts, numbers and booleans in a value, at any depth."""
-    return sum(node is not None and not isinstance(node, dict | list) for level in levels(value) for node in level)
+    return sum(node is not None and not isinstance(node, _CONTAINERS) for level in levels(value) for node in level)
 
 
 def odd_schema(fault: str, fix: str) -> DocumentError:

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Literal
 
@@ -22,7 +23,7 @@ from parsefleet_suites.extraction.graders.grade import (
     format_path,
     unpaired_leaf,
 )
-from parsefleet_suites.extraction.graders.limits import StepBudget, huge_number, odd_schema, shallow
+from parsefleet_suites.extraction.graders.limits import REMEMBERED_TEXTS, StepBudget, huge_number, odd_schema, shallow
 from parsefleet_suites.extraction.graders.overlap import pair_identical
 from parsefleet_suites.extraction.graders.shape import is_array
 
@@ -57,6 +58,8 @@ class CanonicalTexts:
         self._known: dict[str, str] = {}
 
     def __call__(self, value: Json) -> str:
+        if isinstance(value, str) and value in self._known:  # Most calls end here.
+            return self._known[value]
         if not value and (value is None or isinstance(value, list | dict)):
             return ""
         try:
@@ -68,6 +71,7 @@ class CanonicalTexts:
         return self._known[text]
 
 
+@lru_cache(maxsize=REMEMBERED_TEXTS)
 def _canonical(text: str) -> str:
     """Reads a text as a number if it is one, and else drops its case, accents, separators and leading zeros."""
     text = text.strip().lower()
@@ -317,9 +321,10 @@ def _choose_key(answer: Sequence[JsonRow], predicted: Sequence[JsonRow], text: C
     scalar = {
         field for row in (*answer, *predicted) for field, value in row.items() if not isinstance(value, dict | list)
     }
-    filled = Counter(field for row in answer for field, value in row.items() if field in scalar and text(value))
+    texts = [{field: text(value) for field, value in row.items() if field in scalar} for row in answer]
+    filled = Counter([field for row in texts for field, value in row.items() if value])
     columns = {
-        field: [text(row.get(field)) for row in answer]
+        field: [row.get(field, "") for row in texts]
         for field in sorted(filled)
         if filled[field] / len(answer) >= _MIN_FILLED
     }

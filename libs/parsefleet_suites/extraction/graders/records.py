@@ -5,9 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from parsefleet.text.normalise import normalise
 from parsefleet_suites.extraction.graders.grade import Json, Path
+from parsefleet_suites.extraction.graders.limits import REMEMBERED_TEXTS
 from parsefleet_suites.extraction.graders.shape import Shape
 
 Leaf = tuple[Path, Hashable]
@@ -118,6 +120,7 @@ def canonical(value: Json) -> Hashable | None:
     return exact
 
 
+@lru_cache(maxsize=REMEMBERED_TEXTS)
 def _text(text: str) -> str:
     text = " ".join(normalise(text).split())
     return _SPACE_OUTSIDE_NUMBERS.sub("", text) if " " in text else text

@@ -21,6 +21,7 @@ import {
 } from "./columns.js";
 import { badge, fill, hint, html, isolated, joined, section } from "./dom.js";
 import { EvidenceDialog } from "./evidence.js";
+import { fieldsSection } from "./fields.js";
 import { Filters } from "./filters.js";
 import { counted } from "./format.js";
 import { notesSection } from "./frame.js";
@@ -101,12 +102,15 @@ export function explorerPage(data) {
   onLink(() => keepingPlace(filtered, drawHeat), ["rows"]);
   onLink(drawBoard, COST_NAMES);
   onLink(() => keepingPlace(filtered, drawCases), CASE_LIST_NAMES);
+  const fields = data.fields.length ? fieldsSection(data) : null;
   const wholeRunSections = [inputFormatsSection(data), outputsSection(data), furtherFigures(data), notesSection(data)];
   return {
-    contents: [...sections, ...wholeRunSections].filter(isPresent),
-    body: [answer.node, filtered, wholeRunSections, dialog.node],
+    contents: [fields?.node, ...sections, ...wholeRunSections].filter(isPresent),
+    body: [answer.node, fields?.node, filtered, wholeRunSections, fields?.dialog.node, dialog.node],
     skips: [[`the first ${data.case_noun}`, FIRST_CASE_ID]],
     shown: () => {
+      // A link can open all three, and each lies over the one before.
+      fields?.dialog.followLink();
       dialog.followLink();
       new OutputsDialog(data).followLink();
     },

@@ -1,0 +1,100 @@
+// Each parser's accuracy on each field of the schema.
+
+import { armHeading } from "./arms.js";
+import { armSortKey } from "./cases.js";
+import { matrixClasses } from "./columns.js";
+import { badge, button, hint, html, isolated, section } from "./dom.js";
+import { countsOf, LostValuesDialog, lostValuesLink } from "./fields-lost.js";
+import { counted, fixed, naturalOrder, rate, wholeRate } from "./format.js";
+import { heatClass, heatLegend } from "./heatmap.js";
+import { linked, onLink, setLink } from "./link.js";
+import { linkedChoice, linkedSearch } from "./link-controls.js";
+import { isPresent } from "./lists.js";
+import { matcher, searchable } from "./search.js";
+import { Table } from "./table.js";
+
+const FIELDS_A_PAGE = 12;
+
+/**
+ * The section, and the dialog that its cells open.
+ * @type {(data: ExplorerData) => {node: HTMLElement, dialog: LostValuesDialog}}
+ */
+export function fieldsSection(data) {
+  const schemas = [...new Set(data.fields.map(({ schema }) => schema))].filter(isPresent).sort(naturalOrder);
+  const options = [["", `All ${counted(schemas.length, "schema")}`], ...schemas.map((name) => [name, name])];
+  const schema = linkedChoice({ name: "schema", label: "Schema", noun: "schema", options });
+  /** @type {Table<FieldFigures>} */
+  const table = new Table({
+    label: "Accuracy by field",
+    classes: `heat fields ${matrixClasses(data)}`,
+    pageSize: FIELDS_A_PAGE,
+    empty: "No field matches.",
+    sortName: "fields.sort",
+  });
+  const draw = () => {
+    const [chosen, matches] = [schema.value(), matcher(linked("fields.q") ?? "")];
+    const ofSchema = data.fields.filter((row) => !chosen || row.schema === chosen);
+    const rows = ofSchema.filter((row) => matches(searchable(`${row.field}\n${row.schema ?? ""}`)));
+    table.show(fieldColumns(data, !chosen), rows);
+  };
+  draw();
+  onLink(draw, ["schema", "fields.q"]);
+  const controls = [
+    data.fields.length > FIELDS_A_PAGE && linkedSearch("fields.q", "Find a field"),
+    schemas.length > 0 && schema.node,
+  ];
+  const node = section(
+    "fields",
+    "Accuracy by field",
+    hint(
+      "The share of each field’s values that were right, the weakest field first. A value that is wrong, missing or ",
+      "invented counts against it. Choose a cell to see what was lost.",
+    ),
+    controls.some(Boolean) && html("div.toolbar.choices", {}, controls),
+    table.node,
+    heatLegend("[] is every row of a list", "– has no value"),
+  );
+  return { node, dialog: new LostValuesDialog(data) };
+}
+
+/** @type {(data: ExplorerData, withSchema: boolean) => Column<FieldFigures>[]} */
+function fieldColumns(data, withSchema) {
+  /** @param {FieldFigures} row */
+  const name = ({ field, schema, in_schema }) => [
+    html("code", {}, isolated(field)),
+    !in_schema && badge(field === "$" ? "the whole document" : "not in the schema"),
+    withSchema && schema !== null && html("small", {}, isolated(schema)),
+  ];
+  return [
+    { key: "field", title: "Field", classes: "subject", names: true, value: (row) => row.field, cell: name },
+    {
+      key: "lost",
+      title: "Values lost",
+      classes: "figure lost",
+      descending: true,
+      value: (row) => countsOf(row.cells).lost,
+      cell: (row) => fixed(countsOf(row.cells).lost, 0),
+    },
+    ...data.arms.map(
+      /** @returns {Column<FieldFigures>} */ (arm, place) => ({
+        key: armSortKey(arm),
+        title: armHeading(data, arm),
+        classes: "cell",
+        value: (row) => countsOf([row.cells[place]]).accuracy,
+        cell: (row) => fieldCell(row, arm, row.cells[place]),
+      }),
+    ),
+  ];
+}
+
+/** @type {(row: FieldFigures, arm: Arm, cell: FieldCell | null) => Child} */
+function fieldCell(row, arm, cell) {
+  const { accuracy, right, values } = countsOf([cell]);
+  const counts = `${fixed(right, 0)} of ${fixed(values, 0)}`;
+  const open = () => setLink(lostValuesLink(row, arm.arm), { push: true });
+  return button([wholeRate(accuracy), " ", cell && html("small", {}, counts)], open, {
+    class: heatClass(accuracy),
+    "aria-haspopup": "dialog",
+    title: `${arm.arm}, ${row.field}: ${cell ? `${rate(accuracy)}, ${counts} right` : "no value"}`,
+  });
+}
