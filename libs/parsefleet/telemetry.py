@@ -31,6 +31,7 @@ _CAUSES = {reason: cause for cause, reasons in _REASONS_BY_CAUSE.items() for rea
 _WORK = ["stage", "arm", "model"]
 _INFO = Gauge("parsefleet_service_info", "A service is up.", ["component", "version"])
 _RPC_SECONDS = Histogram("parsefleet_rpc_seconds", "Time to answer an RPC.", ["method", "code"], buckets=_SECONDS)
+_HTTP_SECONDS = Histogram("parsefleet_http_seconds", "Time to serve a page.", ["route", "code"], buckets=_SECONDS)
 _PARSE_SECONDS = Histogram("parsefleet_parse_seconds", "Time of a successful parse.", ["arm"], buckets=_SECONDS)
 _PAGES = Counter("parsefleet_pages_total", "Pages parsed.", ["arm"])
 _SUCCESSES = Counter("parsefleet_successes_total", "Parses and model calls that succeeded.", _WORK)
@@ -66,6 +67,11 @@ def expect_model(stage: str, model: str) -> None:
 
 def count_rpc(method: str, code: str, seconds: float) -> None:
     _RPC_SECONDS.labels(method, code).observe(seconds)
+
+
+def count_request(route: str, code: int, seconds: float) -> None:
+    """Counts a request to the web app. `route` is its pattern, and empty if it reached none."""
+    _HTTP_SECONDS.labels(route, code).observe(seconds)
 
 
 def count_parse(record: ParseRecord) -> None:

@@ -48,15 +48,15 @@ class _ForwardedScorer(Peer):
             self._tried = True
         await super().wait_until_ready()
 
-    def _silent(self) -> str:
+    def _no_answer_message(self) -> str:
         self._tried = False
         tls = ", and that its certificate has the name in `tls.name`" if self._release.description.get("tls") else ""
         return f"The scorer of {self._release} did not answer. Check its pods{tls}."
 
-    def _refused(self) -> str:
+    def _bad_token_message(self) -> str:
         return f"The scorer of {self._release} refused the token in its Secret. If that has changed, restart its pods."
 
-    def _strange(self) -> str:
+    def _wrong_service_message(self) -> str:
         return f"The scorer of {self._release} is too old for this command. Upgrade the release."
 
 

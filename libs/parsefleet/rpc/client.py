@@ -12,6 +12,7 @@ from parsefleet.rpc import security
 
 SERVICES = ("gateway", "reader", "judge", "scorer")
 
+_PAGE_SECONDS = 5
 _OPTIONS = (
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.keepalive_time_ms", 30_000),  # A long call is silent, and must still notice a peer that vanished.
@@ -33,6 +34,10 @@ def address_variable(service: str) -> str:
 def connect_seconds() -> float:
     """How long to wait for a service to answer."""
     return settings.positive_number("PARSEFLEET_CONNECT_SECONDS", 20)
+
+
+class RefusedError(InputError):
+    """The service takes no such call from this caller: its token or its address is wrong."""
 
 
 class Peer:
@@ -65,9 +70,11 @@ class Peer:
             if code in (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.FAILED_PRECONDITION):
                 raise InputError(details) from error
             if code == grpc.StatusCode.UNAUTHENTICATED:
-                raise InputError(self._bad_token_message()) from error
+                raise RefusedError(self._bad_token_message()) from error
+            if code == grpc.StatusCode.PERMISSION_DENIED:
+                raise RefusedError(details) from error
             if code == grpc.StatusCode.UNIMPLEMENTED:
-                raise InputError(self._wrong_service_message()) from error
+                raise RefusedError(self._wrong_service_message()) from error
             raise UnavailableError(f"A call to the {self.name} failed ({code.name}): {details}") from error
 
     async def close(self) -> None:
@@ -85,6 +92,17 @@ class Peer:
 
     def _wrong_service_message(self) -> str:
         return f"{self._address} is not a {self.name} of this release. Fix {address_variable(self.name)}."
+
+
+class ReadOnlyScorer(Peer):
+    """The scorer as the web app sees it: through the read token alone, and with someone waiting for a page."""
+
+    def __init__(self, address: str) -> None:
+        super().__init__("scorer", address, security.Access.from_settings(address, security.READ_TOKEN))
+        self._connect_seconds = min(self._connect_seconds, _PAGE_SECONDS)
+
+    def _bad_token_message(self) -> str:
+        return f"The scorer refused the call. Give it and the web app the same {security.READ_TOKEN}."
 
 
 Fleet = Mapping[str, Peer]

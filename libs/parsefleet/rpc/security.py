@@ -16,16 +16,38 @@ from parsefleet.formats import userfiles
 from parsefleet.processes.cleanup import temporary_folder
 
 TOKEN = "PARSEFLEET_TOKEN"
+READ_TOKEN = "PARSEFLEET_READ_TOKEN"
+
+_READS = {
+    "DescribeScorer": "",
+    "ListRuns": "private",
+    "GetRun": "run_id private",
+    "GetSpend": "month",
+    "Explore": "run_id part private",
+    "Report": "run_id more_run_ids format cases private",
+    "Compare": "first second format scoring private",
+    "Gate": "run_id baseline max_drop min_score format private",
+}
+READS = {f"/parsefleet.v1.ScorerService/{name}": frozenset(fields.split()) for name, fields in _READS.items()}
+"""All that the read token allows: these RPCs, with these fields. One that is added to the protos is refused."""
 
 _SHORTEST_TOKEN = 16
 _LONGEST_SOCKET_FOLDER = 60  # A socket's whole path may have about 100 bytes.
 
 
-def token() -> str | None:
+def token(variable: str = TOKEN) -> str | None:
     """The secret that callers must present. None if the services take any caller."""
-    value = settings.key(TOKEN)
+    value = settings.key(variable)
     if value is not None and len(value) < _SHORTEST_TOKEN:
-        raise InputError(f"{TOKEN} is too short to be a secret. Make one with `openssl rand -hex 24`.")
+        raise InputError(f"{variable} is too short to be a secret. Make one with `openssl rand -hex 24`.")
+    return value
+
+
+def accepted_read_token() -> str | None:
+    """The secret with which a caller may only read the scorer, as the web app does."""
+    value = token(READ_TOKEN)
+    if value is not None and token() in (None, value):
+        raise InputError(f"{READ_TOKEN} limits nothing unless {TOKEN} is set too, to another secret.")
     return value
 
 
@@ -55,10 +77,11 @@ class Access:
     tls_name: str | None = None
 
     @classmethod
-    def from_settings(cls, address: str) -> "Access":
+    def from_settings(cls, address: str, token_variable: str = TOKEN) -> "Access":
         if address.startswith("unix:"):  # A command's own services listen on a private socket.
-            return cls(token())
-        return cls(token(), _pem("PARSEFLEET_TLS_CA", "CERTIFICATE"), settings.text("PARSEFLEET_TLS_NAME"))
+            return cls(token(token_variable))
+        authority = _pem("PARSEFLEET_TLS_CA", "CERTIFICATE")
+        return cls(token(token_variable), authority, settings.text("PARSEFLEET_TLS_NAME"))
 
 
 def open_channel(address: str, access: Access, options: Iterable[tuple[str, Any]]) -> grpc.aio.Channel:

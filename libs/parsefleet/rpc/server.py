@@ -36,6 +36,10 @@ class NotReadyError(InputError):
     """The request is sound, but the service's own set-up cannot serve it, as when it lacks a key."""
 
 
+class _DeniedError(InputError):
+    """The caller's token does not allow the request."""
+
+
 class Service(Protocol):
     """What `serving` needs of the gateway, the reader, the judge and the scorer."""
 
@@ -73,9 +77,14 @@ async def serving(
     grace_seconds: float,
     credentials: grpc.ServerCredentials | None = None,
     health_address: str | None = None,
+    read_token: str | None = None,
 ) -> AsyncIterator[int]:
-    """Serves while the block runs, and yields the port. Running calls then get the grace period to end."""
-    server = grpc.aio.server(options=_OPTIONS, interceptors=[_Interceptor(security.token())])
+    """Serves while the block runs, and yields the port. Running calls then get the grace period to end.
+
+    A caller with `read_token` may make only the calls in `security.READS`.
+    """
+    interceptor = _Interceptor(security.token(), read_token)
+    server = grpc.aio.server(options=_OPTIONS, interceptors=[interceptor])
     service.attach(server)
     checks = health.aio.HealthServicer()
     port = await _start(server, checks, address, credentials)
@@ -110,8 +119,9 @@ async def _start(server: grpc.aio.Server, checks: Any, address: str, credentials
 class _Interceptor(grpc.aio.ServerInterceptor):
     """Checks the token and the request of each of our RPCs, times it, and turns its errors into status codes."""
 
-    def __init__(self, token: str | None) -> None:
+    def __init__(self, token: str | None, read_token: str | None) -> None:
         self._token = token
+        self._read_token = read_token
 
     async def intercept_service(
         self, continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]], details: grpc.HandlerCallDetails
@@ -121,10 +131,15 @@ class _Interceptor(grpc.aio.ServerInterceptor):
             return handler
         method = details.method.rpartition("/")[2]
 
+        allowed_fields = None
         if self._token and not security.carries(details.invocation_metadata, self._token):
-            return _refusal(method)
+            if not (self._read_token and security.carries(details.invocation_metadata, self._read_token)):
+                return _refusal(method, grpc.StatusCode.UNAUTHENTICATED, "The call lacks this service's token.")
+            if details.method not in security.READS:
+                return _refusal(method, grpc.StatusCode.PERMISSION_DENIED, f"The read token does not allow {method}.")
+            allowed_fields = security.READS[details.method]
 
-        decode = partial(_decoded, handler.request_deserializer)
+        decode = partial(_decoded, handler.request_deserializer, allowed_fields)
 
         async def unary(data: bytes, context: Any) -> Any:
             async with _reported(method, context):
@@ -146,12 +161,12 @@ class _Interceptor(grpc.aio.ServerInterceptor):
         return grpc.unary_unary_rpc_method_handler(unary, None, handler.response_serializer)
 
 
-def _refusal(method: str) -> Any:
+def _refusal(method: str, code: grpc.StatusCode, message: str) -> Any:
     """A handler that refuses a call for its token. As a stream both ways, it fits any call and reads no request."""
 
     async def refuse(requests: Any, context: Any) -> None:
-        telemetry.count_rpc(method, grpc.StatusCode.UNAUTHENTICATED.name, 0)
-        await context.abort(grpc.StatusCode.UNAUTHENTICATED, "The call lacks this service's token.")
+        telemetry.count_rpc(method, code.name, 0)
+        await context.abort(code, message)
 
     return grpc.stream_stream_rpc_method_handler(refuse)
 
@@ -181,6 +196,8 @@ def _status_of(error: ParsefleetError) -> grpc.StatusCode:
     """The status code for one of our errors. `client.Peer.call` is its inverse."""
     if isinstance(error, NotFoundError):
         return grpc.StatusCode.NOT_FOUND
+    if isinstance(error, _DeniedError):
+        return grpc.StatusCode.PERMISSION_DENIED
     if isinstance(error, NotReadyError | DamagedError):
         return grpc.StatusCode.FAILED_PRECONDITION
     if isinstance(error, InputError):
@@ -188,12 +205,15 @@ def _status_of(error: ParsefleetError) -> grpc.StatusCode:
     return grpc.StatusCode.UNAVAILABLE
 
 
-def _decoded(deserialize: Callable[[bytes], Message], data: bytes) -> Message:
+def _decoded(deserialize: Callable[[bytes], Message], allowed_fields: frozenset[str] | None, data: bytes) -> Message:
     """Decodes and checks a request. Left to gRPC, bytes that are no such message would end as an unknown error."""
     try:
         request = deserialize(data)
     except DecodeError:
         raise InputError("The request is not a message of this RPC's type. Check the client's protos.") from None
+    for field, _ in request.ListFields():
+        if allowed_fields is not None and field.name not in allowed_fields:
+            raise _DeniedError(f"The read token does not allow `{field.name}`.")
     _check_values(request)
     return request
 
