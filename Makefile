@@ -29,7 +29,7 @@ generate = $(BIN)/python -m grpc_tools.protoc --proto_path=protos --plugin=proto
 	$(BIN)/python -m grpc_tools.protoc --proto_path=protos --plugin=protoc-gen-mypy_grpc=$(BIN)/protoc-gen-mypy_grpc \
 	--grpc_python_out=$(1) --mypy_grpc_out=quiet:$(1) $$(grep -l '^service' protos/parsefleet/v1/*.proto)
 
-.PHONY: demo install test axe test-model test-cluster lint lint-js format stubs lock docs dashboards demo-dataset bench board image image-arms push
+.PHONY: demo install test node-modules test-model test-cluster lint lint-js format stubs lock docs dashboards demo-dataset bench board image image-arms push
 
 demo: install ## Install four open-source parsers, and rank them on the packaged contracts
 	@echo "The demo ranks open-source parsers, and installs those that are missing." >&2
@@ -40,14 +40,14 @@ demo: install ## Install four open-source parsers, and rank them on the packaged
 
 install: $(VENV)/.installed ## Put the parsefleet command in .venv/bin
 
-test: $(VENV)/.dev axe ## Run the tests
+test: $(VENV)/.dev node-modules ## Run the tests
 	@$(call fetch,minio,minio-server) || echo "No MinIO server could be fetched: the S3 tests will skip."
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 test-model: $(VENV)/.dev $(TOOLS)/model/.installed ## Run reader and judge against a real, small model
 	TRANSFORMERS="$(TOOLS)/model/bin/transformers" $(BIN)/pytest -m model $(ARGS)
 
-test-cluster: $(VENV)/.dev ## Install the chart with IMAGE in the cluster that KUBECONFIG names, and test it
+test-cluster: $(VENV)/.dev node-modules ## Install the chart with IMAGE in the cluster that KUBECONFIG names, and test it
 	@test -n "$$KUBECONFIG" || { echo "Set KUBECONFIG to a cluster that tests may use, such as kind's."; exit 1; }
 	IMAGE="$(IMAGE)" MINIO_IMAGE="$(MINIO_IMAGE)" PROMETHEUS_IMAGE="$(PROMETHEUS_IMAGE)" \
 		$(BIN)/pytest -m cluster --exitfirst tests/cluster $(ARGS)
@@ -76,10 +76,10 @@ lint: $(VENV)/.dev lint-js ## Check style, types, imports, protos and stubs
 		{ echo "The stubs are out of date: run make stubs."; exit 1; }
 
 # Only these use Node, so a copy that was fetched is on no other target's path.
-axe lint-js format: export PATH := $(PATH):$(TOOLS)/npm/bin
+node-modules lint-js format: export PATH := $(PATH):$(TOOLS)/npm/bin
 
-axe:
-	@{ $(call fetch,npm,nodejs=22) && { $(npm_ci); }; } || echo "axe-core could not be fetched: the tests that use it will skip."
+node-modules:
+	@{ $(call fetch,npm,nodejs=22) && { $(npm_ci); }; } || echo "axe-core and oidc-provider could not be fetched: their tests will skip."
 
 lint-js: ## Check the JavaScript's style with Biome, and its types with tsc
 	@$(call fetch,npm,nodejs=22) || { \
@@ -88,7 +88,8 @@ lint-js: ## Check the JavaScript's style with Biome, and its types with tsc
 	set -ex; \
 	$(npm_ci); \
 	node_modules/.bin/biome ci --error-on-warnings; \
-	node_modules/.bin/tsc --project services/parsefleet_scorer/explorer/web
+	node_modules/.bin/tsc --project services/parsefleet_scorer/explorer/web; \
+	node_modules/.bin/tsc --project services/parsefleet_web/assets
 
 format: $(VENV)/.dev ## Apply ruff's fixes and formatting, and Biome's once `make lint` has installed it
 	$(BIN)/ruff check --fix-only --quiet .

@@ -80,6 +80,26 @@ def resume_command(run: RunSummary, place: Place) -> str:
     return shlex.join(["parsefleet", "run", "--run-id", run.run_id, *store, *cap])
 
 
+def run_link(run_id: str, place: Place) -> str | None:
+    """A run's address in the team's web app, if that has one. A release names it, and gives it to its Jobs."""
+    url = place.description.get("webUrl") if isinstance(place, Release) else settings.text("PARSEFLEET_WEB_URL")
+    return f"{url.rstrip('/')}/runs/{run_id}/" if url else None
+
+
+def how_to_open(run_id: str, place: Place) -> str:
+    """Says how to see a run's explorer: by its link, or else by the command that opens it."""
+    if link := run_link(run_id, place):
+        return f"The explorer: {link}"
+    if isinstance(place, Release):
+        flags = place.flags
+    elif settings.text("PARSEFLEET_LAUNCH_ID"):  # In a Job, whose store nobody outside can reach.
+        namespace, _, release = (settings.text("PARSEFLEET_FLEET") or "").partition("/")
+        flags = ["-n", namespace, "--release", release]
+    else:
+        flags = [] if place == DEFAULT_STORE else ["--store", place]
+    return f"To open it in your browser: {shlex.join(['parsefleet', 'ui', run_id, *flags])}"
+
+
 @asynccontextmanager
 async def scorer_of(place: Place) -> AsyncIterator[Peer]:
     """Yields the place's scorer. One at a configured address has its own store, so the caller needs no access."""

@@ -78,8 +78,8 @@ class SuiteRun(Work):
         self._outputs = outputs
         self.already_complete = ""
         """A sentence that says so, if there was nothing to do."""
-        self.explorer = ""
-        """Where its explorer is stored, if it has one."""
+        self.explorer_file = ""
+        """The path of its stored explorer, if that is a file on this machine."""
 
     async def run(self, wanted: ReportRequest) -> Ending:
         """Starts or resumes the run, and fetches this report of it."""
@@ -104,8 +104,8 @@ class SuiteRun(Work):
             rerun = partial(drive_reruns, store, store_id, fleet, progress)
             gate = gate_of(draft.spec)
             ending = await fetch_ending(fleet["scorer"], self.run_id, wanted, gate, incomplete, progress, rerun)
-        if wanted.format != "json" and store.size(layout.explorer(self.run_id)):
-            self.explorer = f"{store.location}/{layout.explorer(self.run_id)}"
+        if isinstance(store, FolderStore) and store.size(layout.explorer(self.run_id)):
+            self.explorer_file = f"{store.location}/{layout.explorer(self.run_id)}"
         return ending
 
 

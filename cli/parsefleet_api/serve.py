@@ -27,7 +27,7 @@ logger = logging.getLogger("parsefleet")
 class Ports:
     """None means the service's default, and for health, none."""
 
-    grpc: int | None
+    main: int | None
     metrics: int | None
     health: int | None
 
@@ -36,35 +36,46 @@ def serve_forever(
     name: str, location: str, host: str, ports: Ports, grace_seconds: float, stop_signals: Sequence[int]
 ) -> None:
     """Serves until one of the signals comes."""
-    logging.basicConfig(format=f"%(asctime)s %(levelname)s {name}: %(message)s")
-    logger.setLevel(logging.INFO)  # Ours alone: HTTP clients log URLs at this level.
-    logging.getLogger("urllib3").setLevel(logging.ERROR)  # It warns of each retry at the store, with its signed URL.
+    start_logging(name)
     if not is_loopback(host) and not security.token():
         raise InputError(f"Whoever reaches {host} could spend through this service. Set {security.TOKEN} first.")
     credentials = security.server_credentials()
+    read_token = security.accepted_read_token() if name == "scorer" else None
     store = open_store(location)
     store_id = _wait_for_store(store)
     offset = SERVICES.index(name)
-    metrics_port = _serve_metrics(name, host, _FIRST_METRICS_PORT + offset if ports.metrics is None else ports.metrics)
+    metrics_port = serve_metrics(name, host, _FIRST_METRICS_PORT + offset if ports.metrics is None else ports.metrics)
     bracketed = f"[{host}]" if ":" in host else host
 
     async def serve() -> None:
         widen_threads()
-        stop = asyncio.Event()
-        for number in stop_signals:
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        address = f"{bracketed}:{_FIRST_PORT + offset if ports.grpc is None else ports.grpc}"
+        stop = set_by_signals(stop_signals)
+        address = f"{bracketed}:{_FIRST_PORT + offset if ports.main is None else ports.main}"
         health_address = f"{bracketed}:{ports.health}" if ports.health else None
         service = new_service(name, store, store_id)
         with contextlib.suppress(InputError):  # A run that needs the faulty setting is told of it.
             service.export_metrics()
-        async with serving(service, address, grace_seconds, credentials, health_address) as bound:
+        async with serving(service, address, grace_seconds, credentials, health_address, read_token) as bound:
             logger.info("gRPC on %s:%d, /metrics on port %d, store %s", bracketed, bound, metrics_port, store.location)
             await stop.wait()
             logger.info("Stopping. Running calls have %g s to end.", grace_seconds)
         logger.info("Stopped.")
 
     asyncio.run(serve())
+
+
+def start_logging(name: str) -> None:
+    logging.basicConfig(format=f"%(asctime)s %(levelname)s {name}: %(message)s")
+    logger.setLevel(logging.INFO)  # Ours alone: HTTP clients log URLs at this level.
+    logging.getLogger("urllib3").setLevel(logging.ERROR)  # It warns of each retry at the store, with its signed URL.
+
+
+def set_by_signals(stop_signals: Sequence[int]) -> asyncio.Event:
+    """An event that any of these signals sets."""
+    stop = asyncio.Event()
+    for number in stop_signals:
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    return stop
 
 
 def _wait_for_store(store: Store) -> str:
@@ -80,7 +91,8 @@ def _wait_for_store(store: Store) -> str:
             time.sleep(1)
 
 
-def _serve_metrics(name: str, host: str, port: int) -> int:
+def serve_metrics(name: str, host: str, port: int) -> int:
+    """Serves /metrics, and returns the port."""
     try:
         return telemetry.serve(name, host, port)
     except (OSError, UnicodeError) as error:

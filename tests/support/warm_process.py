@@ -18,7 +18,8 @@ from parsefleet_gateway import arms
 _IMPORTED = [
     *(f"parsefleet_{name}.service" for name in ("gateway", "reader", "judge", "scorer")),
     *(f"parsefleet_cli.{name}" for name in ("app", "main")),
-    *(f"parsefleet_api.{name}" for name in ("cluster", "plans", "runs", "serve")),
+    *(f"parsefleet_api.{name}" for name in ("cluster", "plans", "runs", "serve", "web")),
+    "parsefleet_web.access.oidc",
     "parsefleet_cli.stopping",
     "rich.cells",
     *(module.name for module in pkgutil.iter_modules(arms.__path__, f"{arms.__name__}.")),

@@ -28,6 +28,7 @@ def run(spec: "Spec", store: Store = DEFAULT_STORE, as_json: Json = False, cases
 
 def run_spec(spec: "Spec", location: str, as_json: bool, cases: bool, outputs: Mapping[str, str] | None = None) -> None:
     from parsefleet.v1.scorer_pb2 import ReportRequest
+    from parsefleet_api.locations import how_to_open
     from parsefleet_api.runs import SuiteRun
     from parsefleet_cli.stopping import run_until_signal, with_resume_command
 
@@ -42,8 +43,10 @@ def run_spec(spec: "Spec", location: str, as_json: bool, cases: bool, outputs: M
         if not as_json:
             print(work.already_complete, end="\n\n")
     print_ending(ending, as_json)
-    if work.explorer:
-        print_notice(f"\nThe explorer: {work.explorer}")
+    if ending.report and not as_json:
+        print_notice(f"\n{how_to_open(work.run_id, location)}")
+        if work.explorer_file:
+            print_notice(f"As one file, to keep or send: {work.explorer_file}")
     if ending.incomplete:
         raise with_resume_command(ending.incomplete, work, ["run"])
     if ending.gate_error:

@@ -51,10 +51,12 @@ def _print_manifest(spec: "Spec", where: "Where", as_json: bool) -> None:
 def _submit(spec: "Spec", where: "Where", watch: bool, as_json: bool, cases: bool) -> None:
     from parsefleet.v1.scorer_pb2 import ReportRequest
     from parsefleet_api import cluster
-    from parsefleet_api.locations import ask_scorer
+    from parsefleet_api.locations import ask_scorer, how_to_open, run_link
 
     release = cluster.prepare_submission(spec, where)
-    watch_command = shlex.join(["parsefleet", "watch", spec.run_id or "", *release.flags])
+    run_id = spec.run_id or ""
+    watch_command = shlex.join(["parsefleet", "watch", run_id, *release.flags])
+    link = run_link(run_id, release)
 
     async def submit_and_print(scorer: "Peer") -> None:
         with console.showing_progress() as progress:
@@ -66,12 +68,16 @@ def _submit(spec: "Spec", where: "Where", watch: bool, as_json: bool, cases: boo
             with console.showing_progress() as progress:
                 ending = await cluster.await_ending(scorer, spec, release, wanted, progress)
             print_ending(ending, as_json)
+            if ending.report:
+                print_notice(f"\n{how_to_open(run_id, release)}")
             if error := ending.incomplete or ending.gate_error:
                 raise error
         elif as_json:
             place = {"namespace": release.cluster.namespace, "release": release.name}
-            console.print_json({"run_id": spec.run_id, "job": job.name, **place, "dataset": spec.dataset})
+            console.print_json({"run_id": run_id, "job": job.name, **place, "dataset": spec.dataset, "url": link})
         else:
             print(f"Run {spec.run_id}, as the Job {job.name}. Next: {watch_command}")
+            if link:
+                print(f"Or follow it at {link}")
 
     ask_scorer(release, submit_and_print)

@@ -1,0 +1,97 @@
+"""Runs the web app: on this machine for one person, or for a team that signs in."""
+
+import asyncio
+import logging
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from parsefleet import settings
+from parsefleet.errors import InputError
+from parsefleet.network.hosts import is_loopback
+from parsefleet.rpc import security
+from parsefleet.rpc.client import Peer, ReadOnlyScorer, address_variable
+from parsefleet_api.fleet import configured_address
+from parsefleet_api.progress import print_notice
+from parsefleet_api.scorer import fetch_run
+from parsefleet_api.serve import Ports, serve_metrics, set_by_signals, start_logging
+from parsefleet_web.access.local import HOST, OneTimeLink
+from parsefleet_web.access.settings import read_settings
+from parsefleet_web.app import create_app
+from parsefleet_web.server import listen, serving
+
+_UI_PORT = 8765
+_UI_GRACE_SECONDS = 1
+_TEAM_PORT, _TEAM_METRICS_PORT = 8080, 9455
+
+logger = logging.getLogger("parsefleet")
+
+
+async def serve_locally(
+    scorer: Peer, run_id: str | None, port: int | None, open_browser: bool, stop_signals: Sequence[int]
+) -> None:
+    """Serves on loopback until one of the signals comes. It prints a link that works once, and then the next."""
+    if run_id is None:
+        await scorer.wait_until_ready()
+    else:
+        await fetch_run(scorer, run_id)  # So that a wrong id is refused here, and not in the browser.
+    stop = set_by_signals(stop_signals)
+    with _local_listener(port) as listener:
+        access = OneTimeLink(listener.getsockname()[1], lambda link: print(f"For another browser: {link}", flush=True))
+        link = access.link(f"/runs/{run_id}/" if run_id else "/")
+        async with serving(create_app(scorer, access), listener, _UI_GRACE_SECONDS):
+            print(f"Open {link}", flush=True)
+            print_notice("The link works once, and only on this machine. Ctrl-C stops the app.")
+            if open_browser:
+                threading.Thread(target=_open_in_browser, args=[link], daemon=True).start()
+            await stop.wait()
+
+
+def _local_listener(port: int | None) -> socket.socket:
+    """Listens on the port that was asked for; or else on the usual one, where the browser has kept the theme."""
+    try:
+        return listen(HOST, _UI_PORT if port is None else port)
+    except InputError:
+        if port is not None:
+            raise
+    return listen(HOST, 0)
+
+
+def _open_in_browser(link: str) -> None:
+    """Opens a graphical browser. One in the terminal would use up the link, and could show no explorer."""
+    if sys.platform != "linux" or any(map(settings.text, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+        webbrowser.open(link)
+
+
+def serve_for_a_team(host: str, ports: Ports, grace_seconds: float, stop_signals: Sequence[int]) -> None:
+    """Serves with sign-in until one of the signals comes. It takes over the logging."""
+    from parsefleet_web.access.oidc import OpenIdConnect  # `ui` starts sooner without Authlib.
+
+    start_logging("web")
+    sign_in, address = read_settings(), configured_address("scorer")
+    if address is None:
+        raise InputError(
+            f"The web app opens no store. Set {address_variable('scorer')} to a scorer's address, "
+            f"and {security.READ_TOKEN} to its read token."
+        )
+    if settings.text(security.TOKEN):
+        logger.warning("%s can spend and purge, and the web app never uses it. Unset it here.", security.TOKEN)
+    for url in map(urlsplit, (sign_in.url, sign_in.issuer)):
+        if url.scheme == "http" and not is_loopback(url.hostname or ""):
+            logger.warning("%s is not https, so whoever is on the way can take a session.", url.hostname)
+
+    async def serve() -> None:
+        stop, scorer = set_by_signals(stop_signals), ReadOnlyScorer(address)
+        with listen(host, _TEAM_PORT if ports.main is None else ports.main) as listener:
+            metrics_port = serve_metrics("web", host, _TEAM_METRICS_PORT if ports.metrics is None else ports.metrics)
+            async with serving(create_app(scorer, OpenIdConnect(sign_in)), listener, grace_seconds):
+                port = listener.getsockname()[1]
+                logger.info("HTTP on %s:%d, /metrics on port %d, for %s", host, port, metrics_port, sign_in.url)
+                await stop.wait()
+        await scorer.close()
+        logger.info("Stopped.")
+
+    asyncio.run(serve())

@@ -1,0 +1,76 @@
+"""The app's routes, and the pages for what goes wrong."""
+
+import logging
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from parsefleet.errors import InputError, NotFoundError, UnavailableError
+from parsefleet.rpc.client import Peer
+from parsefleet_web.access.sessions import Access
+from parsefleet_web.guard import Guard
+from parsefleet_web.pages import compare, datasets, run, runs, spend
+from parsefleet_web.rendering import message_page
+from parsefleet_web.scorer import Scorer
+
+_HEALTH = "/healthz"
+_TO_RUNS = ("See all runs", "/")
+
+logger = logging.getLogger("parsefleet")
+
+
+def create_app(scorer: Peer, access: Access) -> Starlette:
+    routes = [
+        Route("/", runs.run_list),
+        Route("/runs/{run_id}/", run.explorer),
+        Route("/runs/{run_id}", run.to_explorer),
+        Route("/runs/{run_id}/parts/{part}", run.part),
+        Route("/runs/{run_id}/report.{format}", run.download),
+        Route("/runs/{run_id}/status", run.status),
+        Route("/runs/{run_id}/gate", run.gate),
+        Route("/datasets", datasets.dataset_list),
+        Route("/datasets/{history_id}", datasets.history),
+        Route("/compare", compare.comparison),
+        Route("/spend", spend.month_spend),
+        Route(_HEALTH, _health),
+        *access.routes,
+    ]
+    open_paths = {_HEALTH, *(route.path for route in access.routes)}
+    app = Starlette(
+        routes=routes,
+        middleware=[access.sessions, Middleware(Guard, access, open_paths)],
+        exception_handlers={HTTPException: _no_such_page, InputError: _cannot_show, UnavailableError: _scorer_is_down},
+    )
+    app.router.redirect_slashes = False  # Its redirects take the scheme from the request, which a proxy has changed.
+    app.state.scorer = scorer
+    return app
+
+
+async def _health(request: Request) -> Response:
+    """Asks nothing of the scorer: while that is down, this app is what says so."""
+    return PlainTextResponse("ok")
+
+
+async def _no_such_page(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    title = "There is no such page" if error.status_code == 404 else error.detail
+    response = message_page(request, error.status_code, title, "Check the address.", _TO_RUNS)
+    response.headers.update(error.headers or {})
+    return response
+
+
+async def _cannot_show(request: Request, error: Exception) -> Response:
+    text = Scorer(request).explain(error, "The scorer cannot make it. An analyst is shown the reason.")
+    status = 404 if isinstance(error, NotFoundError) else 422
+    return message_page(request, status, "This cannot be shown", text, _TO_RUNS)
+
+
+async def _scorer_is_down(request: Request, error: Exception) -> Response:
+    logger.warning("%s", error)
+    cause = Scorer(request).explain(error, "The web app's log has the cause.")
+    text = f"Every page comes from it, and no run is lost meanwhile. {cause}"
+    return message_page(request, 503, "The scorer is not available", text, ("Try again", ""))
