@@ -4,7 +4,7 @@ global:
   # Names of Secrets.
   imagePullSecrets: []
 
-# For the four services and the Jobs. `make push` publishes it, and a chart that points to it.
+# For the four services, the web app and the Jobs. `make push` publishes it, and a chart that points to it.
 image:
   repository: parsefleet
   # By default, the chart's appVersion. A digest wins over a tag.
@@ -148,6 +148,44 @@ scorer:
     # They crop pages for reports, and take about 100 MB each.
     PARSEFLEET_PDF_WORKERS: "2"
 
+# The web app: runs, explorers and spend, for people without a kubeconfig (docs/guides/web-app.md).
+# Its pods get no vendor key, no store key and no cloud role, and their token can only read the scorer.
+web:
+  enabled: false
+  # Where people reach it, such as https://parsefleet.corp.example. Runs and alerts link to it.
+  url: ""
+  # Register URL/sign-in/callback with your OpenID Connect provider.
+  oidc:
+    issuer: ""
+    clientId: ""
+    # A Secret with the client's secret, under the key below.
+    existingSecret: ""
+    key: client-secret
+    # Besides openid. Okta and Dex send groups only if you add `groups`.
+    scopes: [profile, email]
+    # The claim that lists a person's groups. A nested one is written as realm_access.roles.
+    groupsClaim: groups
+  # The groups that have each role. Nobody else gets in.
+  roles:
+    # Boards and spend, and nothing from the documents.
+    viewer: []
+    # Everything.
+    analyst: []
+  sessionSeconds: 28800
+  # With read-token and session-key. The chart makes them; give your own where you would for `token`.
+  existingSecret: ""
+  # For the host of `url`.
+  ingress:
+    enabled: false
+    className: ""
+    annotations: {}
+    # The certificate's Secret, if the Ingress ends TLS.
+    tlsSecret: ""
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
+
 # The driver of each run. It also takes `env`, `serviceAccountAnnotations`, `extraVolumes` and `extraVolumeMounts`.
 job:
   resources:
@@ -163,6 +201,8 @@ networkPolicy:
   enabled: true
   # Peers that may call the services, besides the release's own Jobs. The command line needs no rule.
   grpcFrom: []
+  # Peers that may reach the web app, such as your ingress controller. With none, any may.
+  webFrom: []
   # Peers that may scrape /metrics.
   metricsFrom:
     - namespaceSelector: {}
@@ -192,7 +232,7 @@ monitoring:
       grafana_dashboard: "1"
     annotations: {}
 
-# For the pods of the services and the Jobs. No key may go in any `env`.
+# For the pods of the four services and the Jobs. No key may go in any `env`.
 # Parse times are compared only within one PARSEFLEET_ENVIRONMENT, which is NAMESPACE/RELEASE unless you set it here.
 env: {}
 serviceAccountAnnotations: {}

@@ -1,11 +1,13 @@
 import os
+import socket
 import uuid
 
 import pytest
 
 from tests.cluster import neighbours
-from tests.cluster.namespace import RELEASE, Namespace
+from tests.cluster.namespace import RELEASE, WEB_URL, Namespace
 from tests.cluster.standins import MODEL_PORT, SWITCHBOARD_PORT, VENDOR_PORT
+from tests.support import web
 from tests.support.commands import SERVICES
 from tests.support.model_standin import ModelStandIn
 from tests.support.needs import need_program, wait_for
@@ -35,13 +37,25 @@ def namespace(kubeconfig, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def release(namespace):
+def issuer(namespace):
+    """An OpenID provider on this machine, at the address by which the cluster's node knows it."""
+    node = namespace.kubectl("get", "nodes", "--output=jsonpath={..addresses[?(@.type=='InternalIP')].address}")
+    with socket.socket(type=socket.SOCK_DGRAM) as route:
+        route.connect((node.split()[0], 1))  # It sends nothing, and only picks our own address.
+        host = route.getsockname()[0]
+    with web.provider([WEB_URL], host) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def release(namespace, issuer):
     """The chart, installed with keys for the stand-ins. Gives the namespace."""
     namespace.create(
         *neighbours.standins(os.environ["IMAGE"], (VENDOR_PORT, MODEL_PORT, SWITCHBOARD_PORT)),
         *neighbours.prometheus(os.environ["PROMETHEUS_IMAGE"], namespace.name, f"{RELEASE}-alerts"),
         neighbours.named("Secret", "vendors", stringData={"EXTEND_API_KEY": Extend().key}),
         neighbours.named("Secret", "models", stringData={"OPENAI_API_KEY": ModelStandIn.key}),
+        neighbours.named("Secret", "oidc", stringData={"client-secret": web.CLIENT_SECRET}),
         neighbours.named("ServiceAccount", "laptop"),
     )
     host = f"standins.{namespace.name}.svc"
@@ -53,6 +67,14 @@ def release(namespace):
         "image": image_values("IMAGE"),
         "minio": small | {"image": image_values("MINIO_IMAGE"), "size": "1Gi"},
         "job": small,
+        "web": small
+        | {
+            "enabled": True,
+            "url": WEB_URL,
+            "oidc": {"issuer": issuer, "clientId": web.CLIENT_ID, "existingSecret": "oidc", "scopes": ["groups"]},
+            "roles": {"viewer": ["staff"], "analyst": web.PEOPLE["analyst"]["groups"][1:]},
+            "ingress": {"enabled": True},
+        },
         "keys": {"vendors": "vendors", "models": "models"},
         "submitters": [neighbours.account("laptop", namespace.name)],
         "env": {

@@ -1,7 +1,9 @@
 """A namespace of the cluster under test, as its administrator sees it."""
 
+import contextlib
 import json
 import os
+import re
 import subprocess
 from urllib.parse import urlencode
 
@@ -10,6 +12,7 @@ import yaml
 from tests.support.needs import ROOT
 
 RELEASE = "parsefleet"
+WEB_URL = "http://parsefleet.test"
 
 
 class Namespace:
@@ -50,6 +53,16 @@ class Namespace:
     def http(self, pod, port, path, **query):
         url = f"/api/v1/namespaces/{self.name}/pods/{pod}:{port}/proxy/{path}?{urlencode(query)}"
         return json.loads(self.kubectl("get", "--raw", url))
+
+    @contextlib.contextmanager
+    def forwarded(self, service, port):
+        """Gives an address on loopback that leads to a Service."""
+        command = ["kubectl", "--namespace", self.name, "port-forward", f"service/{service}", f":{port}"]
+        with subprocess.Popen(command, env=self._environment, stdout=subprocess.PIPE, text=True) as forward:
+            try:
+                yield re.search(r"127\.0\.0\.1:\d+", forward.stdout.readline())[0]
+            finally:
+                forward.kill()
 
     def kubeconfig_of(self, account):
         """With that service account's token, and no other right."""

@@ -1,12 +1,14 @@
 """One release, from its install to a purge. The tests run in order, and later ones use the runs of earlier ones."""
 
+import re
 import time
+from urllib.parse import urlsplit
 
 import pytest
 import yaml
 
-from tests.cluster.namespace import RELEASE
-from tests.support import dashboards
+from tests.cluster.namespace import RELEASE, WEB_URL
+from tests.support import dashboards, web
 from tests.support.commands import SERVICES, Parsefleet, by_arm, figures
 from tests.support.invoices import in_docubench_layout
 from tests.support.model_standin import MODELS, ModelStandIn
@@ -40,6 +42,16 @@ for name in %r:
         except grpc.RpcError as error:
             codes[method.name] = error.code().name
 print(json.dumps(codes))
+"""
+LIST_RUNS_AS_THE_APP = """
+import asyncio, json, os
+from parsefleet.rpc.client import ReadOnlyScorer
+from parsefleet.v1 import scorer_pb2, scorer_pb2_grpc
+async def run_ids():
+    async with ReadOnlyScorer(os.environ["PARSEFLEET_SCORER_ADDRESS"]).call() as channel:
+        replies = scorer_pb2_grpc.ScorerServiceStub(channel).ListRuns(scorer_pb2.ListRunsRequest())
+        return [reply.run.run_id async for reply in replies]
+print(json.dumps(asyncio.run(run_ids())))
 """
 FIND_MARKER = """
 import gzip, json, os, pymupdf
@@ -93,8 +105,9 @@ def test_helm_test_runs_the_demo_as_a_job(release, laptop):
 
 
 def test_a_submitted_run_equals_the_embedded_one_and_its_counters(laptop, contracts, embedded, standins, prometheus):
-    wait_for(lambda: len(prometheus("parsefleet_service_info")) == len(SERVICES) + 1, every=1)
-    assert laptop.json("submit", "--dataset", contracts, *PAID, "--run-id", "First_run")["run_id"] == "First_run"
+    wait_for(lambda: len(prometheus("parsefleet_service_info")) == len(SERVICES) + 2, every=1)
+    submitted = laptop.json("submit", "--dataset", contracts, *PAID, "--run-id", "First_run")
+    assert (submitted["run_id"], submitted["url"]) == ("First_run", f"{WEB_URL}/runs/First_run/")
     assert laptop.json("watch", "First_run")["status"] == "complete"
     report = laptop.json("report", "First_run", "--cases")
     assert scores(report) == scores(embedded)
@@ -105,11 +118,30 @@ def test_a_submitted_run_equals_the_embedded_one_and_its_counters(laptop, contra
     assert len(prometheus('sum by (pod) (parsefleet_successes_total{arm="extend"}) > 0')) == 2
 
 
+def test_the_link_that_a_run_ends_with_opens_its_explorer_after_sign_in(release, laptop, issuer):
+    link = re.search(r"The explorer: (\S+)", laptop("watch", "First_run").stderr)[1]
+    (job,) = (one for one in release.kubectl("get", "jobs", "--output=name").split() if "first-run" in one)
+    assert release.kubectl("logs", job).endswith(f"The explorer: {link}\n")
+    case = next(case["id"] for case in laptop.json("report", "First_run", "--cases")["cases"] if "secret" in case["id"])
+    # No controller serves the Ingress here, so the browser finds the app's host at a forwarded port.
+    with release.forwarded(f"{RELEASE}-web", 80) as address:
+        hosts = (urlsplit(WEB_URL).hostname, address), (urlsplit(issuer).hostname,) * 2
+        with web.loopback_browser(*hosts) as browser:
+            page = browser.new_page()
+            page.goto(f"{link}#case={case}", wait_until="commit")
+            web.answer_provider(page, "analyst")
+            page.locator("dialog[open] img").first.wait_for()  # The crop of its page, which the scorer draws.
+            assert page.url == f"{link}#case={case}"
+
+
 def test_keys_reach_only_their_own_services_and_no_call_passes_without_the_token(release):
     script = "import json, os; print(json.dumps([name for name in os.environ if name.endswith('_API_KEY')]))"
     keys = {name: release.python(name, script) for name in SERVICES}
     models = ["OPENAI_API_KEY"]
     assert keys == {"gateway": ["EXTEND_API_KEY"], "reader": models, "judge": models, "scorer": []}
+    secrets = "import json, os; print(json.dumps([n for n in os.environ if n.endswith(('KEY', 'TOKEN', 'SECRET'))]))"
+    of_web = {name.removeprefix("PARSEFLEET_") for name in release.python("web", secrets)} - {"GPG_KEY"}
+    assert of_web == {"READ_TOKEN", "WEB_SESSION_KEY", "OIDC_CLIENT_SECRET"}
     codes = release.python("scorer", CALL_WITHOUT_TOKEN % (SERVICES, RELEASE))
     assert codes.keys() >= {"Parse", "Read", "Judge", "Purge", "PushFile"}
     assert set(codes.values()) == {"UNAUTHENTICATED"}
@@ -147,6 +179,7 @@ def test_a_schedule_fires_and_leaves_a_report_and_every_dashboard_query_has_data
         return {sample["metric"].get("arm"): float(sample["value"][1]) for sample in samples}
 
     assert wait_for(lambda: gate("usable"), every=1) == {None: 1}
+    assert [sample["metric"]["run_id"] for sample in prometheus("parsefleet_gate_run")] == [run_id]
     assert gate("tripped") == gate("score_change") == dict.fromkeys(spec["arms"], 0)
     wait_for(lambda: prometheus("parsefleet_arm_previous_score"), every=1)
     queries = dashboards.queries(f"{release.name}/{RELEASE}", "15m")
@@ -162,7 +195,7 @@ def test_a_schedule_fires_and_leaves_a_report_and_every_dashboard_query_has_data
 
 
 def test_a_run_outlives_its_pod_a_gateway_and_an_upgrade(release, laptop, contracts, embedded, standins):
-    token = ("get", "secret", f"{RELEASE}-token", "--output=jsonpath={.data}")
+    token = ("get", "secret", f"{RELEASE}-token", f"{RELEASE}-web", "--output=jsonpath={..data}")
     first_token, bought = release.kubectl(*token), standins("hold/vendor")["jobs"]
     job = laptop.json("submit", "--dataset", contracts, *PAID, "--run-id", "shaken")["job"]
     watch = laptop.start("watch", "shaken", "--json")
@@ -253,6 +286,7 @@ def test_a_run_works_with_tls_a_private_ca_and_a_proxy(release, laptop):
     report = laptop.json("submit", "--dataset", "store://contracts", "--arms", "strike,extend-cheap", *CAP, "--watch")
     assert (report["status"], report["dataset"]["cases"]) == ("complete", len(CONTRACTS) - 1)
     assert set(release.python("scorer", CALL_WITHOUT_TOKEN % (SERVICES, RELEASE)).values()) == {"UNAVAILABLE"}
+    assert report["run_id"] in release.python("web", LIST_RUNS_AS_THE_APP)
 
 
 def test_an_extraction_runs_as_a_job_and_is_metered_and_exported(laptop, standins, tmp_path):

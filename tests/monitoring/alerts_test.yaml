@@ -40,6 +40,7 @@ tests:
               summary: A run is close to its cap.
               description: Run near in local has spent 95% of its cap.
               runbook_url: RUNBOOK#parsefleetspendnearcap
+              run_url: WEB/runs/near/
 
   - name: runs that have stopped
     interval: 1m
@@ -70,6 +71,7 @@ tests:
               summary: A run has stopped at its cap.
               description: Run capped in local stopped at its cap, with work left.
               runbook_url: RUNBOOK#parsefleetruncapped
+              run_url: WEB/runs/capped/
       - {alertname: ParsefleetRunUnfinished, eval_time: 14m, exp_alerts: []}
       - alertname: ParsefleetRunUnfinished
         eval_time: 15m
@@ -79,6 +81,7 @@ tests:
               summary: A run has stopped with work left.
               description: Run unfinished in local is unfinished, and nothing has resumed it for 15 minutes.
               runbook_url: RUNBOOK#parsefleetrununfinished
+              run_url: WEB/runs/unfinished/
 
   - name: stalled runs
     interval: 1m
@@ -131,6 +134,7 @@ tests:
               summary: A run is making no progress.
               description: Run stuck in local has finished no work for 45 minutes.
               runbook_url: RUNBOOK#parsefleetrunstalled
+              run_url: WEB/runs/stuck/
       # The store is unreadable by now, so progress is unknown.
       - {alertname: ParsefleetRunStalled, eval_time: 65m, exp_alerts: []}
 
@@ -149,6 +153,7 @@ tests:
               summary: A run is making no progress.
               description: Run hung in local has finished no work for 45 minutes.
               runbook_url: RUNBOOK#parsefleetrunstalled
+              run_url: WEB/runs/hung/
 
   - name: vendor errors
     interval: 1m
@@ -299,6 +304,10 @@ tests:
         values: 60x30
       - series: parsefleet_arm_run_timestamp_seconds{fleet="local", arm="new"}
         values: -344400x30
+      - series: parsefleet_arm_run{fleet="local", arm="slower", suite="redline", dataset="mine", split="tagged", run_id="march"}
+        values: 1x70
+      - series: parsefleet_arm_run{fleet="local", arm="slower", suite="redline", dataset="mine", split="scanned", run_id="a-scan"}
+        values: 1x70
     alert_rule_test:
       - alertname: ParsefleetParseTimeUp
         eval_time: 19m
@@ -308,6 +317,7 @@ tests:
               summary: An arm parses more slowly than in the run before.
               description: slower in local took 1.6 times as long on mine (tagged) as in the comparable run before.
               runbook_url: RUNBOOK#parsefleetparsetimeup
+              run_url: WEB/runs/march/
       - {alertname: ParsefleetParseTimeUp, eval_time: 21m, exp_alerts: []}
 
   - name: score down
@@ -342,6 +352,8 @@ tests:
         values: 0x30
       - series: parsefleet_arm_run_timestamp_seconds{fleet="local", arm="new"}
         values: -344400x30
+      - series: parsefleet_arm_run{fleet="local", arm="worse", suite="redline", dataset="mine", split="tagged", run_id="march"}
+        values: 1x70
     alert_rule_test:
       - alertname: ParsefleetScoreDown
         eval_time: 19m
@@ -351,6 +363,7 @@ tests:
               summary: An arm does worse than it did.
               description: worse in local scored 5.0 points lower on mine (tagged) than in the comparable run before.
               runbook_url: RUNBOOK#parsefleetscoredown
+              run_url: WEB/runs/march/
       - {alertname: ParsefleetScoreDown, eval_time: 21m, exp_alerts: []}
 
   - name: a slow decline
@@ -373,6 +386,10 @@ tests:
         values: 0x29 1x29 stale
       - series: parsefleet_gate_tripped{fleet="local", arm="sliding", suite="redline", dataset="mine", split="tagged", baseline="monthly", pod="b"}
         values: 0x29 1x29 stale
+      - series: parsefleet_gate_run{fleet="local", baseline="monthly", run_id="april", pod="a"}
+        values: 1x70
+      - series: parsefleet_gate_run{fleet="local", baseline="monthly", run_id="april", pod="b"}
+        values: 1x70
     alert_rule_test:
       - {alertname: ParsefleetScoreDown, eval_time: 34m, exp_alerts: []}
       - alertname: ParsefleetScoreDown
@@ -385,11 +402,13 @@ tests:
                 sliding in local tripped the gate on mine (tagged).
                 Against the baseline monthly, its score or completion fell, a critical case now fails, or it is missing.
               runbook_url: RUNBOOK#parsefleetscoredown
+              run_url: WEB/runs/april/gate
       - {alertname: ParsefleetScoreDown, eval_time: 61m, exp_alerts: []}
 
   - name: a gate's result comes before the previous run, and does not lapse
     interval: 1m
     input_series:
+      # No gauge names the runs here, so the links lead to the list.
       # Its score is as it was, in a run a month old. Only one of its two gates is tripped.
       - series: parsefleet_arm_previous_score{fleet="local", arm="incomplete", suite="redline", dataset="mine", split="tagged"}
         values: 0.9x10
@@ -439,6 +458,7 @@ tests:
                 incomplete in local tripped the gate on mine (tagged).
                 Against the baseline monthly, its score or completion fell, a critical case now fails, or it is missing.
               runbook_url: RUNBOOK#parsefleetscoredown
+              run_url: WEB/
           - exp_labels: {severity: warning, fleet: local, baseline: monthly, suite: redline, dataset: mine, split: tagged, arm: worse}
             exp_annotations:
               summary: An arm does worse than it did.
@@ -446,11 +466,13 @@ tests:
                 worse in local tripped the gate on mine (tagged).
                 Against the baseline monthly, its score or completion fell, a critical case now fails, or it is missing.
               runbook_url: RUNBOOK#parsefleetscoredown
+              run_url: WEB/
           - exp_labels: {severity: warning, fleet: local, suite: redline, dataset: mine, split: tagged, arm: ungated}
             exp_annotations:
               summary: An arm does worse than it did.
               description: ungated in local scored 10.0 points lower on mine (tagged) than in the comparable run before.
               runbook_url: RUNBOOK#parsefleetscoredown
+              run_url: WEB/
 
   - name: an unusable gate
     interval: 1m
@@ -463,6 +485,10 @@ tests:
         values: 1x20
       - series: parsefleet_gate_usable{fleet="another", baseline="weekly"}
         values: 0x20
+      - series: parsefleet_gate_run{fleet="another", baseline="monthly", run_id="theirs"}
+        values: 1x70
+      - series: parsefleet_gate_run{fleet="local", baseline="monthly", run_id="april"}
+        values: 1x70
     alert_rule_test:
       - {alertname: ParsefleetGateUnusable, eval_time: 9m, exp_alerts: []}
       - alertname: ParsefleetGateUnusable
@@ -475,6 +501,7 @@ tests:
                 The latest run that was gated against the baseline monthly in local
                 could not be compared with it, so a decline may go unseen.
               runbook_url: RUNBOOK#parsefleetgateunusable
+              run_url: WEB/runs/april/gate
       - {alertname: ParsefleetGateUnusable, eval_time: 15m, exp_alerts: []}
 
   - name: absent services

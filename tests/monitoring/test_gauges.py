@@ -24,6 +24,7 @@ def test_the_gauges_come_from_the_store_and_compare_like_with_like(parsefleet, d
         ]
 
     assert values("arm_completion") == [0]
+    assert values("arm_run") == values("arm_run", run_id="latest") == [1]
     assert values("arm_previous_score", dataset="dataset") == [first["score"]] != [0]
     assert values("arm_previous_usd_per_1k_pages") == [first["parser_usd_per_1k_pages"]]
     assert values("run_spend_usd", run_id="latest") == [pytest.approx(latest["spend"]["total_usd"])]

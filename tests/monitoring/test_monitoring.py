@@ -83,4 +83,5 @@ def test_every_metric_in_use_is_exported(parsefleet):
     for name, kind in re.findall(r"^# TYPE (\w+) (\w+)$", wait_for(surveyed), re.MULTILINE):
         exported |= {f"{name}_{part}" for part in ("bucket", "count", "sum")} if kind == "histogram" else {name}
     used = selectors([*(expr for _, expr in queries("local", "5m")), *(rule["expr"] for rule in RULES)])
+    used |= selectors(rule["annotations"].get("run_url", "") for rule in RULES)
     assert {name for name, _ in used} - exported == set()

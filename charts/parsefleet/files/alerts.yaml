@@ -1,4 +1,5 @@
 # Every scorer exports the same gauges of runs, arms and gates, so `max by` makes one series of them.
+# The chart puts the web app's address in place of WEB, or leaves `run_url` out.
 groups:
   - name: parsefleet-runs
     rules:
@@ -13,6 +14,7 @@ groups:
           summary: A run is close to its cap.
           description: Run {{ $labels.run_id }} in {{ $labels.fleet }} has spent {{ $value | humanizePercentage }} of its cap.
           runbook_url: RUNBOOK#parsefleetspendnearcap
+          run_url: WEB/runs/{{ $labels.run_id }}/
 
       # A run stops when its next call might not fit, which can be well short of 90%, and between two scrapes.
       - alert: ParsefleetRunCapped
@@ -24,6 +26,7 @@ groups:
           summary: A run has stopped at its cap.
           description: Run {{ $labels.run_id }} in {{ $labels.fleet }} stopped at its cap, with work left.
           runbook_url: RUNBOOK#parsefleetruncapped
+          run_url: WEB/runs/{{ $labels.run_id }}/
 
       # The subquery follows a run from one scorer pod to the next. While the store is unreadable, the gauges stand still.
       - alert: ParsefleetRunStalled
@@ -41,6 +44,7 @@ groups:
           summary: A run is making no progress.
           description: Run {{ $labels.run_id }} in {{ $labels.fleet }} has finished no work for 45 minutes.
           runbook_url: RUNBOOK#parsefleetrunstalled
+          run_url: WEB/runs/{{ $labels.run_id }}/
 
       - alert: ParsefleetRunUnfinished
         expr: max by (fleet, run_id) (parsefleet_run_status{fleet="local", status="unfinished"})
@@ -51,6 +55,7 @@ groups:
           summary: A run has stopped with work left.
           description: Run {{ $labels.run_id }} in {{ $labels.fleet }} is unfinished, and nothing has resumed it for 15 minutes.
           runbook_url: RUNBOOK#parsefleetrununfinished
+          run_url: WEB/runs/{{ $labels.run_id }}/
 
   - name: parsefleet-arms
     rules:
@@ -92,6 +97,9 @@ groups:
             {{ $labels.arm }} in {{ $labels.fleet }} took {{ $value | printf "%.1f" }} times as long
             on {{ $labels.dataset }} ({{ $labels.split }}) as in the comparable run before.
           runbook_url: RUNBOOK#parsefleetparsetimeup
+          # The run is looked up. As a label, it would make a new alert of each later run.
+          run_url: >-
+            WEB/{{ with printf `parsefleet_arm_run{fleet=%q, suite=%q, dataset=%q, split=%q, arm=%q}` $labels.fleet $labels.suite $labels.dataset $labels.split $labels.arm | query }}runs/{{ first . | label "run_id" }}/{{ end }}
 
       # A gate's result does not lapse. Only an arm that has none is compared with the run before.
       # Rounded, because in floating point 0.85 - 0.8 is less than 0.05.
@@ -115,6 +123,12 @@ groups:
             {{- else }}scored {{ $value | printf "%.1f" }} points lower
             on {{ $labels.dataset }} ({{ $labels.split }}) than in the comparable run before.{{ end }}
           runbook_url: RUNBOOK#parsefleetscoredown
+          run_url: >-
+            WEB/{{ if $labels.baseline }}
+            {{- with printf `parsefleet_gate_run{fleet=%q, baseline=%q}` $labels.fleet $labels.baseline | query }}runs/{{ first . | label "run_id" }}/gate{{ end }}
+            {{- else }}
+            {{- with printf `parsefleet_arm_run{fleet=%q, suite=%q, dataset=%q, split=%q, arm=%q}` $labels.fleet $labels.suite $labels.dataset $labels.split $labels.arm | query }}runs/{{ first . | label "run_id" }}/{{ end }}
+            {{- end }}
 
       - alert: ParsefleetGateUnusable
         expr: min by (fleet, baseline) (parsefleet_gate_usable{fleet="local"}) == 0
@@ -127,6 +141,8 @@ groups:
             The latest run that was gated against the baseline {{ $labels.baseline }} in {{ $labels.fleet }}
             could not be compared with it, so a decline may go unseen.
           runbook_url: RUNBOOK#parsefleetgateunusable
+          run_url: >-
+            WEB/{{ with printf `parsefleet_gate_run{fleet=%q, baseline=%q}` $labels.fleet $labels.baseline | query }}runs/{{ first . | label "run_id" }}/gate{{ end }}
 
   - name: parsefleet-services
     rules:

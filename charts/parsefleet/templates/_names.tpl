@@ -22,6 +22,15 @@
 {{ .Values.s3.existingSecret | default (printf "%s-store" (include "parsefleet.name" .)) }}
 {{- end }}
 
+{{- /* Empty while the web app is off. After `helm upgrade --reuse-values`, any of its values may be absent. */}}
+{{- define "parsefleet.webUrl" -}}
+{{ if (.Values.web).enabled }}{{ .Values.web.url | default "" | trimSuffix "/" | lower }}{{ end }}
+{{- end }}
+
+{{- define "parsefleet.webSecret" -}}
+{{ .Values.web.existingSecret | default (printf "%s-web" (include "parsefleet.name" .)) }}
+{{- end }}
+
 {{- define "parsefleet.tlsSecret" -}}
 {{ .Values.tls.existingSecret | default (printf "%s-tls" (include "parsefleet.name" .)) }}
 {{- end }}

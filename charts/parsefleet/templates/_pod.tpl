@@ -38,6 +38,54 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 
+{{/* The settings of the proxy and the private CA, as more lines of a map. */}}
+{{- define "parsefleet.networkSettings" -}}
+{{- $values := .Values }}
+{{- if or $values.proxy.http $values.proxy.https $values.proxy.existingSecret }}
+{{- if not $values.proxy.existingSecret }}
+HTTP_PROXY: {{ quote $values.proxy.http }}
+HTTPS_PROXY: {{ quote $values.proxy.https }}
+{{- end }}
+NO_PROXY: {{ concat (list "localhost" "127.0.0.1" ".svc" (printf ".%s" $values.clusterDomain)) $values.proxy.noProxy | join "," | quote }}
+{{- end }}
+{{- if $values.privateCA.configMap }}
+SSL_CERT_FILE: /tmp/trusted.crt
+AWS_CA_BUNDLE: /tmp/trusted.crt
+REQUESTS_CA_BUNDLE: /tmp/trusted.crt
+{{- end }}
+{{- end }}
+
+{{/* The proxy's URLs from their Secret, as more of a container's `env`. */}}
+{{- define "parsefleet.proxyLogin" -}}
+      {{- with $secret := .Values.proxy.existingSecret }}
+      {{- range list "HTTP_PROXY" "HTTPS_PROXY" }}
+      - name: {{ . }}
+        valueFrom:
+          secretKeyRef: {name: {{ quote $secret }}, key: {{ . }}}
+      {{- end }}
+      {{- end }}
+{{- end }}
+
+{{/* The last of a pod's volumes, and the container that adds the private CA to the public ones. Takes the root and resources. */}}
+{{- define "parsefleet.trust" -}}
+{{- $root := first . }}{{ $values := $root.Values }}
+  {{- if $values.privateCA.configMap }}
+  - name: private-ca
+    configMap:
+      name: {{ quote $values.privateCA.configMap }}
+      items: [{key: {{ quote $values.privateCA.key }}, path: ca.crt}]
+initContainers:
+  - name: trust
+    {{- include "parsefleet.container" (list $root $values.image) | nindent 4 }}
+    command: [sh, -c, cat /etc/ssl/certs/ca-certificates.crt /private-ca/ca.crt > /tmp/trusted.crt]
+    resources:
+      {{- toYaml (last .) | nindent 6 }}
+    volumeMounts:
+      - {name: tmp, mountPath: /tmp}
+      - {name: private-ca, mountPath: /private-ca, readOnly: true}
+  {{- end }}
+{{- end }}
+
 {{/* The settings of a service or of `run`, as a map. Takes the root and that component. */}}
 {{- define "parsefleet.settings" -}}
 {{- $root := first . }}{{ $component := last . }}{{ $values := $root.Values -}}
@@ -52,6 +100,9 @@ PARSEFLEET_S3_IDENTITY: workload
 {{- if eq $component "run" }}
 {{- range splitList " " (include "parsefleet.services" $root) }}
 PARSEFLEET_{{ upper . }}_ADDRESS: dns:///{{ include "parsefleet.host" (list $root .) }}.:{{ include "parsefleet.grpcPort" $root }}
+{{- end }}
+{{- with include "parsefleet.webUrl" $root }}
+PARSEFLEET_WEB_URL: {{ quote . }}
 {{- end }}
 {{- if $values.tls.enabled }}
 PARSEFLEET_TLS_CA: /etc/parsefleet/tls/ca.crt
@@ -77,18 +128,7 @@ PARSEFLEET_{{ $name }}_USD: {{ float64 $usd | printf "%f" | quote }}
 {{- end }}
 {{- end }}
 {{- end }}
-{{- if or $values.proxy.http $values.proxy.https $values.proxy.existingSecret }}
-{{- if not $values.proxy.existingSecret }}
-HTTP_PROXY: {{ quote $values.proxy.http }}
-HTTPS_PROXY: {{ quote $values.proxy.https }}
-{{- end }}
-NO_PROXY: {{ concat (list "localhost" "127.0.0.1" ".svc" (printf ".%s" $values.clusterDomain)) $values.proxy.noProxy | join "," | quote }}
-{{- end }}
-{{- if $values.privateCA.configMap }}
-SSL_CERT_FILE: /tmp/trusted.crt
-AWS_CA_BUNDLE: /tmp/trusted.crt
-REQUESTS_CA_BUNDLE: /tmp/trusted.crt
-{{- end }}
+{{- include "parsefleet.networkSettings" $root }}
 {{- end }}
 
 {{/*
@@ -120,21 +160,7 @@ volumes:
   {{- with $own.extraVolumes }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
-  {{- if $values.privateCA.configMap }}
-  - name: private-ca
-    configMap:
-      name: {{ quote $values.privateCA.configMap }}
-      items: [{key: {{ quote $values.privateCA.key }}, path: ca.crt}]
-initContainers:
-  - name: trust
-    {{- include "parsefleet.container" (list $root $values.image) | nindent 4 }}
-    command: [sh, -c, cat /etc/ssl/certs/ca-certificates.crt /private-ca/ca.crt > /tmp/trusted.crt]
-    resources:
-      {{- toYaml $own.resources | nindent 6 }}
-    volumeMounts:
-      - {name: tmp, mountPath: /tmp}
-      - {name: private-ca, mountPath: /private-ca, readOnly: true}
-  {{- end }}
+  {{- include "parsefleet.trust" (list $root $own.resources) }}
 containers:
   - name: {{ $component }}
     {{- include "parsefleet.container" (list $root $values.image) | nindent 4 }}
@@ -166,13 +192,12 @@ containers:
           secretKeyRef: {name: {{ include "parsefleet.storeSecret" $root | quote }}, key: {{ quote $key }}}
       {{- end }}
       {{- end }}
-      {{- with $secret := $values.proxy.existingSecret }}
-      {{- range list "HTTP_PROXY" "HTTPS_PROXY" }}
-      - name: {{ . }}
+      {{- if and (eq $component "scorer") (include "parsefleet.webUrl" $root) }}
+      - name: PARSEFLEET_READ_TOKEN
         valueFrom:
-          secretKeyRef: {name: {{ quote $secret }}, key: {{ . }}}
+          secretKeyRef: {name: {{ include "parsefleet.webSecret" $root | quote }}, key: read-token}
       {{- end }}
-      {{- end }}
+      {{- include "parsefleet.proxyLogin" $root }}
       {{- if $isRun }}
       {{- range $variable, $label := dict "JOB_NAME" "job-name" "PARSEFLEET_LAUNCH_ID" "controller-uid" }}
       - name: {{ $variable }}

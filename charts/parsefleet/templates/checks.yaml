@@ -28,6 +28,15 @@
 {{- if ne (empty .tls.existingSecret) (empty .tls.name) }}
 {{- fail "tls.existingSecret and tls.name go together. The name is a DNS name in that Secret's certificate." }}
 {{- end }}
+{{- if (.web).enabled }}
+{{- $needed := dict "web.url" .web.url "web.oidc.issuer" (.web.oidc).issuer "web.oidc.clientId" (.web.oidc).clientId "web.oidc.existingSecret" (.web.oidc).existingSecret }}
+{{- $_ := set $needed "web.roles.viewer or web.roles.analyst" (or (.web.roles).viewer (.web.roles).analyst) }}
+{{- $missing := list }}
+{{- range $name, $value := $needed }}{{ if not $value }}{{ $missing = append $missing $name }}{{ end }}{{ end }}
+{{- with $missing }}
+{{- fail (printf "The web app does not run without sign-in. Set %s." (join "; " .)) }}
+{{- end }}
+{{- end }}
 {{- $schedules := list }}
 {{- range .schedules }}
 {{- $name := printf "%s-%s" (include "parsefleet.name" $) .name }}

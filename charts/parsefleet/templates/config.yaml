@@ -13,6 +13,9 @@ data:
 {{- if .Values.tls.enabled }}
 {{- $_ := set $release "tls" (dict "secret" (include "parsefleet.tlsSecret" .) "name" (include "parsefleet.tlsName" .)) }}
 {{- end }}
+{{- with include "parsefleet.webUrl" . }}
+{{- $_ := set $release "webUrl" . }}
+{{- end }}
 {{- /* All that the command line knows of the release. Older command lines read it too. */}}
 apiVersion: v1
 kind: ConfigMap

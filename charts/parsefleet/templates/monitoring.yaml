@@ -17,6 +17,19 @@ spec:
 
 {{- with .Values.monitoring.alerts }}
 {{- $rules := $.Files.Get "files/alerts.yaml" | replace "fleet=\"local\"" (printf "fleet=%q" (include "parsefleet.fleet" $)) | replace "RUNBOOK#" (printf "%s#" .runbookUrl) | fromYaml }}
+{{- $webUrl := include "parsefleet.webUrl" $ }}
+{{- range $rules.groups }}
+{{- range .rules }}
+{{- if and $webUrl .annotations.run_url }}
+{{- $_ := set .annotations "run_url" (print $webUrl (trimPrefix "WEB" .annotations.run_url)) }}
+{{- else }}
+{{- $_ := unset .annotations "run_url" }}
+{{- end }}
+{{- if and $webUrl (eq .alert "ParsefleetServiceAbsent") }}
+{{- $_ := set . "expr" (printf "%sor absent(parsefleet_service_info{fleet=%q, component=\"web\"})\n" .expr (include "parsefleet.fleet" $)) }}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- if .enabled }}
 ---
 apiVersion: v1

@@ -3,7 +3,12 @@
 {{- $services := splitList " " (include "parsefleet.services" .) }}
 {{- $release := dict "podSelector" (dict "matchLabels" (include "parsefleet.selector" (list . "") | fromYaml)) }}
 {{- $jobs := dict "podSelector" (dict "matchLabels" (include "parsefleet.selector" (list . "run") | fromYaml)) }}
-{{- range $component := concat $services (list "run") (ternary (list "minio") list .Values.minio.enabled) }}
+{{- $web := dict "podSelector" (dict "matchLabels" (include "parsefleet.selector" (list . "web") | fromYaml)) }}
+{{- $scorer := dict "podSelector" (dict "matchLabels" (include "parsefleet.selector" (list . "scorer") | fromYaml)) }}
+{{- $hasWeb := not (empty (include "parsefleet.webUrl" .)) }}
+{{- $notWeb := list (dict "key" "app.kubernetes.io/component" "operator" "NotIn" "values" (list "web")) }}
+{{- range $component := concat $services (list "run") (ternary (list "minio") list .Values.minio.enabled) (ternary (list "web") list $hasWeb) }}
+{{- $isWeb := eq $component "web" }}
 {{- $isStore := eq $component "minio" }}
 ---
 apiVersion: networking.k8s.io/v1
@@ -18,11 +23,19 @@ spec:
   {{- if $isStore }}
   ingress:
     - ports: [{port: s3}]
-      from: {{ toJson (list $release) }}
-  {{- else if has $component $services }}
+      from:
+        - podSelector: {{ merge (dict "matchExpressions" $notWeb) $release.podSelector | toJson }}
+  {{- else if ne $component "run" }}
   ingress:
+    {{- if $isWeb }}
+    - ports: [{port: http}]
+      {{- with $policy.webFrom }}
+      from: {{ toJson . }}
+      {{- end }}
+    {{- else }}
     - ports: [{port: grpc}]
-      from: {{ prepend $policy.grpcFrom $jobs | toJson }}
+      from: {{ concat (list $jobs) (ternary (list $web) list (and $hasWeb (eq $component "scorer"))) $policy.grpcFrom | toJson }}
+    {{- end }}
     {{- with $policy.metricsFrom }}
     - ports: [{port: metrics}]
       from: {{ toJson . }}
@@ -31,7 +44,7 @@ spec:
   {{- if and $policy.egress (not $isStore) }}
   egress:
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
-    - to: {{ toJson (list $release) }}
+    - to: {{ toJson (list (ternary $scorer $release $isWeb)) }}
     {{- toYaml $policy.egress | nindent 4 }}
   {{- end }}
 {{- end }}

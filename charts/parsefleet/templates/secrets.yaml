@@ -22,6 +22,19 @@ data:
   {{ quote .Values.s3.secretKeyName }}: {{ get $kept .Values.s3.secretKeyName | default (randAlphaNum 40 | b64enc) | quote }}
 {{- end }}
 
+{{- if and (include "parsefleet.webUrl" .) (not (.Values.web).existingSecret) }}
+{{- $kept := (lookup "v1" "Secret" .Release.Namespace (include "parsefleet.webSecret" .)).data | default dict }}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  {{- include "parsefleet.metadata" (list . "web") | nindent 2 }}
+data:
+  {{- range list "read-token" "session-key" }}
+  {{ . }}: {{ get $kept . | default (randAlphaNum 48 | b64enc) | quote }}
+  {{- end }}
+{{- end }}
+
 {{- if and .Values.tls.enabled (not .Values.tls.existingSecret) }}
 {{- $data := (lookup "v1" "Secret" .Release.Namespace (include "parsefleet.tlsSecret" .)).data }}
 {{- if not $data }}

@@ -112,6 +112,11 @@ def _arm_gauges(histories: Sequence[ArmHistory]) -> Iterator[GaugeMetricFamily]:
     yield family(
         "run_timestamp_seconds", "When the arm's latest run ended.", [history.ended_at for history, _ in series]
     )
+    # The run has a gauge of its own, so that the others keep their series from one run to the next.
+    latest_run = GaugeMetricFamily("parsefleet_arm_run", "The arm's latest run.", labels=[*_ARM_LABELS, "run_id"])
+    for history, lane in series:
+        latest_run.add_metric([*_with_lane(history.labels, lane), history.run_id], 1)
+    yield latest_run
 
 
 def _with_lane(labels: Sequence[str], lane: str) -> list[str]:
@@ -128,11 +133,13 @@ def _gate_gauges(gates: Sequence[tuple[str, SeenRun, GateResult]]) -> list[Gauge
     usable = GaugeMetricFamily("parsefleet_gate_usable", "The last run could be gated.", labels=["baseline"])
     tripped = GaugeMetricFamily("parsefleet_gate_tripped", "The arm fell below its baseline.", labels=labels)
     change = GaugeMetricFamily("parsefleet_gate_score_change", "Its score less the baseline's.", labels=labels)
+    gated = GaugeMetricFamily("parsefleet_gate_run", "The run that was last gated.", labels=["baseline", "run_id"])
     for name, run, result in gates:
+        gated.add_metric([name, run.run_id], 1)
         usable.add_metric([name], result.usable)
         for arm in result.arms:
             values = [name, *_with_lane((*run.labels, arm.arm), arm.lane)]
             tripped.add_metric(values, arm.tripped)
             if arm.HasField("score_change"):
                 change.add_metric(values, arm.score_change)
-    return [usable, tripped, change]
+    return [gated, usable, tripped, change]

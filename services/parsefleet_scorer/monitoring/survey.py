@@ -72,6 +72,7 @@ class ArmHistory:
     """An arm's latest result on one split of one dataset, and the comparable result before it."""
 
     labels: tuple[str, ...]
+    run_id: str
     ended_at: float
     comparison_key: tuple[object, ...]
     latest: Lanes
@@ -111,7 +112,7 @@ class Survey:
                 history = histories.get(labels)
                 if history is None and len(histories) < _MAX_HISTORIES:
                     if lanes := self._rows(run).get(arm.name):
-                        histories[labels] = ArmHistory(labels, run.active_at, run.comparison_key, lanes)
+                        histories[labels] = ArmHistory(labels, run.run_id, run.active_at, run.comparison_key, lanes)
                 elif history and not history.previous and history.comparison_key == run.comparison_key:
                     history.previous = self._rows(run).get(arm.name, {})
         return list(histories.values())
