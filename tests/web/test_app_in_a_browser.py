@@ -56,7 +56,7 @@ def test_a_link_to_a_case_survives_sign_in_and_the_rest_works_by_keyboard(team, 
     assert page.inner_text("#chosen") == "second against first"
     page.keyboard.press("Enter")
     page.wait_for_url("**/compare?run=second&run=first")
-    assert page.locator("#verdicts tbody th").all_inner_texts() == ["ours", "extend"]
+    assert page.locator("#verdicts tbody th").all_inner_texts() == ["extend", "ours"]
     page.locator("select[name=run]").first.select_option("broken")
     assert page.locator("select[name=parser]").first.locator("option").all_inner_texts()[1:] == ["broken"]
 
