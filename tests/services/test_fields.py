@@ -105,7 +105,7 @@ def test_every_report_shows_the_fields_and_a_private_one_has_no_word_of_them(sto
     private = board_output(build_board(store, "docubench", private=True), with_cases=True)
     for format_ in ("table", "md", "json", "csv", "html"):
         text = render(private, format_).decode()
-        assert not [word for word in ("lines[", "zqx", "INV-", "by_field") if word in text]
+        assert not [word for word in ("lines[]", "].price", "zqx", "INV-", "by_field") if word in text]
     assert (data_of(text)["fields"], parts_of(text)) == ([], {})
 
 

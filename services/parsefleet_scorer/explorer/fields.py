@@ -1,4 +1,4 @@
-"""The explorer's table of fields, and the parts that list each field's lost values. web/fields.d.ts has their types."""
+"""The explorer's table of fields, and the parts that list each field's lost values. Types: web/fields-data.d.ts."""
 
 from collections import defaultdict
 from typing import Any
