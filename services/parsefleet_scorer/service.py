@@ -101,7 +101,10 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
 
     async def Purge(self, request: PurgeRequest, context: object) -> PurgeResponse:
         async with self._purging:
-            return await asyncio.to_thread(purge, self._store, request)
+            try:
+                return await asyncio.to_thread(purge, self._store, request)
+            finally:
+                self._explorers.forget()
 
     async def ListRuns(self, request: ListRunsRequest, context: object) -> AsyncIterator[ListRunsResponse]:
         for run in await asyncio.to_thread(self._runs.summaries, request.private):

@@ -56,7 +56,7 @@ def test_a_place_is_carried_over_only_to_a_scan_of_the_same_pages():
 def test_an_explorer_stays_within_its_size_and_says_what_it_left_out(monkeypatch):
     made = replace(board(arm("a", cases([4, 4], [4, 1]))), source=Source(None, None, None, None))
     noise = random.Random(0).randbytes(9_000)
-    monkeypatch.setattr(pictures, "_cut", lambda workers, records, spots: [Crop(1, noise)] * len(spots))
+    monkeypatch.setattr(pictures.Painter, "_cut", lambda _, spots: [Crop(1, noise)] * len(spots))
     monkeypatch.setattr(
         evidence, "_explained", lambda board, source, ids: [Evidence(one, [], [], [Spot(one, "")]) for one in ids]
     )
@@ -64,7 +64,7 @@ def test_an_explorer_stays_within_its_size_and_says_what_it_left_out(monkeypatch
 
     def explorer(most_bytes):
         monkeypatch.setenv("PARSEFLEET_EXPLORER_MB", f"{most_bytes / limits.MB:g}")
-        html = render(Output({}, [], page, partial(explorer_view, made, page, 0)), "html").decode()
+        html = render(Output({}, [], page, partial(explorer_view, made, page)), "html").decode()
         return html, json.loads(re.search(r'id="data">([^<]*)', html)[1])["evidence_notice"]
 
     assert explorer(10**6)[1] is None
@@ -85,12 +85,12 @@ def test_failed_cases_get_their_shared_pages_first(monkeypatch):
     made = replace(board(arm("a", cases([4, 4, 4], [4, 1, 2]))), source=Source(None, None, None, None))
     sheets, drawn = {name: Sheet(name) for name in "012"}, []
 
-    def draw(wanted, records, workers):
+    def draw(_, wanted):
         for shared in wanted:
             drawn.append(sorted(shared))
             yield "x" * 15_000
 
-    monkeypatch.setattr(evidence, "packed_pages", draw)
+    monkeypatch.setattr(pictures.Painter, "packed_pages", draw)
     monkeypatch.setattr(
         evidence,
         "_explained",

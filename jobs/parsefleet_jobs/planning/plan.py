@@ -81,7 +81,7 @@ def plan_to_start(draft: Draft, store: Store) -> Plan:
     run_id = draft.run.manifest.run_id
     if draft.stored and not draft.supplied:
         state = read_state(store, run_id)
-        if state.status == RUN_STATUS_COMPLETE and cache.finished_chunks(store, run_id):
+        if state.status == RUN_STATUS_COMPLETE and cache.is_finished(store, run_id):
             return Plan(draft, Estimate([], state.spent_usd, 0), [], _approval_id(draft, state), state)
     return make_plan(draft, store, repack=True)  # The driver reads the records again, once it has the lease.
 

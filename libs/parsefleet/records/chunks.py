@@ -6,7 +6,7 @@ Each writer numbers its chunks in a folder of its own, so writers never collide 
 import asyncio
 import contextlib
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic
 
@@ -27,12 +27,14 @@ def read_chunks(store: Store, log: Log[Stored], keys: list[str]) -> Iterator[tup
 
 
 def read_log(store: Store, run_id: str, log: Log[Stored]) -> list[Stored]:
-    return list(read_listed(store, run_id, log, store.keys(layout.log(run_id, log.name))))
+    return list(read_listed(store, run_id, log, store.versions(layout.log(run_id, log.name))))
 
 
-def read_listed(store: Store, run_id: str, log: Log[Stored], keys: list[str], repack: bool = False) -> Iterator[Stored]:
-    """Yields a log's records, using its pack. `keys` are all the log's."""
-    for key, data in zip(keys, fetch_chunks(store, run_id, log.name, keys, repack), strict=True):
+def read_listed(
+    store: Store, run_id: str, log: Log[Stored], versions: Mapping[str, str], repack: bool = False
+) -> Iterator[Stored]:
+    """Yields a log's records, using its pack. `versions` is the log's whole listing."""
+    for key, data in zip(versions, fetch_chunks(store, run_id, log.name, versions, repack), strict=True):
         yield from codec.decode_chunk(data, log.shape, key)
 
 

@@ -3,18 +3,17 @@
 import copy
 import gzip
 import json
+import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from parsefleet.errors import DamagedError, InputError, NotFoundError
-from parsefleet.formats.json_values import Json
-from parsefleet.identity import sha256
+from parsefleet.identity import digest, sha256
 from parsefleet.money.spend import SUPPLIED, Spend, tally
 from parsefleet.processes import own_faults
 from parsefleet.records.cache import Memo
@@ -23,6 +22,7 @@ from parsefleet.records.journal import counts_by_allowance, read_journals
 from parsefleet.records.kinds import (
     ALLOWANCES,
     ANSWERS,
+    LOGS,
     PARSES,
     SETTLEMENTS,
     VERDICTS,
@@ -34,8 +34,7 @@ from parsefleet.records.kinds import (
     succeeded,
 )
 from parsefleet.store import Store, codec, layout
-from parsefleet.store.codec import Stored
-from parsefleet.v1.records_pb2 import AnswerRecord, Blocks, ParseRecord, VerdictRecord
+from parsefleet.v1.records_pb2 import AnswerRecord, Blocks, Journal, ParseRecord, VerdictRecord
 from parsefleet.v1.run_pb2 import (
     RUN_STATUS_CANCELLED,
     RUN_STATUS_RUNNING,
@@ -175,31 +174,89 @@ def _checked(store: Store, key: str, expected_sha256: str) -> bytes:
     return data
 
 
+@dataclass(frozen=True)
+class Snapshot:
+    """A run's state at one moment, and which records it had."""
+
+    state: RunState
+    journals: dict[str, Journal]
+    chunks: dict[str, dict[str, str]]
+    """By log, the key and the version of each."""
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [key for versions in self.chunks.values() for key in versions]
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever a record does."""
+        return digest(self.chunks, {key: codec.to_dict(journal) for key, journal in self.journals.items()})
+
+
+def take_snapshot(store: Store, run_id: str) -> Snapshot:
+    # Against the order of writing, so that in a live run no settlement is seen without its records.
+    state = read_state(store, run_id)
+    journals = read_journals(store, run_id)  # An entry leaves its journal once it is settled.
+    logs = SETTLEMENTS, VERDICTS, ANSWERS, PARSES, ALLOWANCES
+    return Snapshot(state, journals, {log.name: store.versions(layout.log(run_id, log.name)) for log in logs})
+
+
 class RunRecords:
     """Every attempt of a run, as stored when this was made."""
 
-    def __init__(self, store: Store, run_id: str, *, repack: bool = False) -> None:
-        """`repack` lets it write what makes the next reading of a large run faster."""
+    def __init__(self, store: Store, run_id: str, *, snapshot: Snapshot | None = None, repack: bool = False) -> None:
+        """Given a `snapshot`, it reads each log only when that is first needed.
+
+        `repack` lets it write what makes the next reading of a large run faster.
+        """
         self._store = store
         self._run_id = run_id
-        self.repack = repack
-        self._journals = read_journals(store, run_id)  # First, since an entry leaves its journal once it is settled.
-        with ThreadPoolExecutor(1) as lister:  # It works ahead, while the chunks are decoded.
-            # Against the order of writing, so that in a live run no settlement is seen without its records.
-            logs = SETTLEMENTS, VERDICTS, ANSWERS, PARSES, ALLOWANCES
-            listings = {log.name: lister.submit(store.keys, layout.log(run_id, log.name)) for log in logs}
+        self._repack = repack
+        self._logs: dict[str, Any] = {}
+        self._reading = threading.Lock()
+        self.snapshot = snapshot or take_snapshot(store, run_id)
+        if snapshot is None:
+            self.read_all()
 
-            def read(log: Log[Stored]) -> Iterator[Stored]:
-                return read_listed(store, run_id, log, listings[log.name].result(), repack)
+    def read_all(self) -> None:
+        for log in LOGS:
+            self._log(log)
 
-            self._settlements = list(read(SETTLEMENTS))
-            self.verdicts = Attempts(VerdictRecord, read(VERDICTS))
-            self.answers = Attempts(AnswerRecord, read(ANSWERS))
-            parses = list(read(PARSES))
-            self.parses = Attempts(ParseRecord, (record for record in parses if record.repeat >= 0))
-            self._controls = Attempts(ParseRecord, (record for record in parses if record.repeat < 0))
-            self._allowances = list(read(ALLOWANCES))
-        self.chunk_keys = [key for listing in listings.values() for key in listing.result()]
+    def release(self) -> None:
+        """Frees the memory of all but the parses. A log that is needed again is read again."""
+        self._logs = {name: records for name, records in self._logs.items() if name == PARSES.name}
+        vars(self).pop("spend", None)
+
+    def _log(self, log: Log[Any]) -> Any:
+        if (records := self._logs.get(log.name)) is None:
+            with self._reading:
+                if (records := self._logs.get(log.name)) is None:
+                    records = self._logs[log.name] = self._read(log)
+        return records
+
+    def _read(self, log: Log[Any]) -> Any:
+        records = read_listed(self._store, self._run_id, log, self.snapshot.chunks[log.name], self._repack)
+        if log is PARSES:
+            parses = list(records)
+            counted = Attempts(ParseRecord, (record for record in parses if record.repeat >= 0))
+            return counted, Attempts(ParseRecord, (record for record in parses if record.repeat < 0))
+        return Attempts(log.shape, records) if log in (ANSWERS, VERDICTS) else list(records)
+
+    @property
+    def parses(self) -> Attempts[ParseRecord]:
+        return cast("Attempts[ParseRecord]", self._log(PARSES)[0])
+
+    @property
+    def _controls(self) -> Attempts[ParseRecord]:
+        return cast("Attempts[ParseRecord]", self._log(PARSES)[1])
+
+    @property
+    def answers(self) -> Attempts[AnswerRecord]:
+        return cast("Attempts[AnswerRecord]", self._log(ANSWERS))
+
+    @property
+    def verdicts(self) -> Attempts[VerdictRecord]:
+        return cast("Attempts[VerdictRecord]", self._log(VERDICTS))
 
     @cached_property
     def parse_attempts(self) -> list[ParseRecord]:
@@ -212,19 +269,24 @@ class RunRecords:
             "read": (record.attempt for record in self.answers.every()),
             "judge": (record.attempt for record in self.verdicts.every()),
         }
-        return tally(attempts, self._allowances, self._settlements, counts_by_allowance(self._journals.values()))
+        return tally(
+            attempts,
+            self._log(ALLOWANCES),
+            self._log(SETTLEMENTS),
+            counts_by_allowance(self.snapshot.journals.values()),
+        )
 
     @cached_property
     def unsettled_batches(self) -> set[str]:
         """The ids of the allowances for model calls that no service has settled."""
-        settled = {settlement.allowance_id for settlement in self._settlements}
-        return {allowance.id for allowance in self._allowances if allowance.journaled} - settled
+        settled = {settlement.allowance_id for settlement in self._log(SETTLEMENTS)}
+        return {allowance.id for allowance in self._log(ALLOWANCES) if allowance.journaled} - settled
 
     @property
     def journal_keys(self) -> list[str]:
         """The keys of the journals on which the spend depends."""
         unsettled = self.unsettled_batches
-        return [key for key, journal in self._journals.items() if not unsettled.isdisjoint(journal.allowances)]
+        return [key for key, journal in self.snapshot.journals.items() if not unsettled.isdisjoint(journal.allowances)]
 
     @cached_property
     def parse_results(self) -> dict[str, ParseRecord]:
@@ -247,8 +309,8 @@ class RunRecords:
                 lines = gzip.decompress(self._store.get(key)).splitlines()
                 yield from (json.loads(line).get("stderr", "") for line in lines)
 
-    def memo(self, name: str, inputs: Json, module: str) -> Memo:
-        return Memo(self._store, self._run_id, name, inputs, [module])
+    def memo(self, name: str, inputs: str, *modules: str) -> Memo:
+        return Memo(self._store, self._run_id, name, inputs, modules)
 
     def text(self, text_sha256: str) -> str:
         """Returns a parse's Markdown, or an extraction's JSON."""

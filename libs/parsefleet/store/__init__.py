@@ -57,6 +57,9 @@ class Store(Protocol):
     def keys(self, prefix: str, after: str = "") -> list[str]:
         """Returns every key below a prefix that ends in `/`, and that sorts after `after`, in order."""
 
+    def versions(self, prefix: str) -> dict[str, str]:
+        """Returns the same keys, each with a mark that changes when its object does. It is not for `put_if`."""
+
     def folders(self, prefix: str) -> list[str]:
         """Returns the names directly below a prefix that ends in `/` which have keys below them, in order."""
 

@@ -90,18 +90,26 @@ class FolderStore:
 
     def keys(self, prefix: str, after: str = "") -> list[str]:
         with self._translating_errors():
-            return sorted(key for key in self._walk(prefix) if key > after)
+            return sorted(key for key, _ in self._walk(prefix) if key > after)
+
+    def versions(self, prefix: str) -> dict[str, str]:
+        found = {}
+        with self._translating_errors():
+            for key, entry in self._walk(prefix):
+                with contextlib.suppress(FileNotFoundError):  # It was deleted just now.
+                    found[key] = f"{entry.stat().st_size}-{entry.stat().st_mtime_ns}"
+        return dict(sorted(found.items()))
 
     def folders(self, prefix: str) -> list[str]:
         with self._translating_errors():
             return sorted(entry.name for entry in self._entries(prefix) if entry.is_dir())
 
-    def _walk(self, prefix: str) -> Iterator[str]:
+    def _walk(self, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
         for entry in self._entries(prefix):
             if entry.is_dir():
                 yield from self._walk(f"{prefix}{entry.name}/")
             else:
-                yield prefix + entry.name
+                yield prefix + entry.name, entry
 
     def _entries(self, prefix: str) -> list[os.DirEntry[str]]:
         """Lists a folder, without locks, half-written files and what file managers leave behind."""

@@ -152,13 +152,17 @@ class S3Store:
         return [key.removeprefix(self._prefix) for key in left]
 
     def keys(self, prefix: str, after: str = "") -> list[str]:
-        return self._list(prefix, after, recursive=True)
+        return list(self._list(prefix, after, recursive=True))
+
+    def versions(self, prefix: str) -> dict[str, str]:
+        return self._list(prefix, "", recursive=True)
 
     def folders(self, prefix: str) -> list[str]:
         names = self._list(prefix, "", recursive=False)
         return sorted(name[len(prefix) : -1] for name in names if name.endswith("/"))
 
-    def _list(self, prefix: str, after: str, *, recursive: bool) -> list[str]:
+    def _list(self, prefix: str, after: str, *, recursive: bool) -> dict[str, str]:
+        """Returns each key with its ETag."""
         with self._translating_errors():
             found = self._client.list_objects(
                 self._bucket,
@@ -166,7 +170,7 @@ class S3Store:
                 recursive=recursive,
                 start_after=self._prefix + after if after else None,
             )
-            return [str(item.object_name).removeprefix(self._prefix) for item in found]
+            return {str(item.object_name).removeprefix(self._prefix): str(item.etag) for item in found}
 
     @contextmanager
     def _reading(self, key: str) -> Iterator[None]:

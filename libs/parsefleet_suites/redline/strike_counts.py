@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-import pydantic
-
 from parsefleet import limits
 from parsefleet.formats import userfiles
 from parsefleet.processes.workers import Workers
@@ -31,9 +29,6 @@ class DocumentStrikes:
     passages: int
 
 
-_ALL = pydantic.TypeAdapter(dict[str, DocumentStrikes])
-
-
 @contextlib.contextmanager
 def counting_strikes(
     work: Work, records: RunRecords, strict: bool
@@ -48,22 +43,11 @@ def counting_strikes(
     if sum(parse.text_bytes for parse in records.parses.values()) < _WORTH_WORKERS_BYTES:
         yield lambda: {document: measure(None, document) for document in views}
         return
-    memo = records.memo("strikes", [texts, {document: view.sha256 for document, view in views.items()}], __name__)
-    if kept := memo.recall():
-        yield lambda: _ALL.validate_python(kept)
-        return
     workers = Workers(timeout_seconds=None)  # A limit would leave a run that is paid for without its board.
     with ThreadPoolExecutor(workers.count + _FETCHING_THREADS) as pool, contextlib.closing(workers):
         counts = {document: pool.submit(measure, workers, document) for document in views}
-
-        def wait() -> dict[str, DocumentStrikes]:
-            measured = {document: count.result() for document, count in counts.items()}
-            if records.repack:
-                memo.keep(_ALL.dump_python(measured))
-            return measured
-
         try:
-            yield wait
+            yield lambda: {document: count.result() for document, count in counts.items()}
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 

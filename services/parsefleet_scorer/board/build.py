@@ -1,5 +1,6 @@
 """Builds a run's board from its records, for any suite."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
@@ -7,14 +8,11 @@ from typing import Any
 
 from parsefleet.errors import InputError
 from parsefleet.money.prices import operators_prices
-from parsefleet.money.spend import Spend
-from parsefleet.records import cache
-from parsefleet.records.runs import SINGLE_PARSE, Run, RunRecords, read_run, read_state, status_name
+from parsefleet.records.runs import SINGLE_PARSE, Run, RunRecords, Snapshot, read_run, status_name, take_snapshot
 from parsefleet.store import Store, codec
 from parsefleet.text.phrases import suggest
-from parsefleet.units import missing_work
 from parsefleet.v1.catalog_pb2 import ArmPrice
-from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, RUN_STATUS_UNFINISHED, Manifest, RunState
+from parsefleet.v1.run_pb2 import RUN_STATUS_UNFINISHED, Manifest, RunState
 from parsefleet_scorer.board.answer import Answer, lanes_summary, subject_of
 from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.choice import Standings
@@ -23,6 +21,7 @@ from parsefleet_scorer.board.fields import field_rows
 from parsefleet_scorer.board.lanes import NO_LANE, arm_in_lane, by_lane, lane_field
 from parsefleet_scorer.board.private import Salt, private_manifest, private_scores, private_state
 from parsefleet_scorer.board.ranking import DEFAULT_MARGIN, Row, coverages, rank
+from parsefleet_scorer.board.scored import score_run
 from parsefleet_scorer.board.slices import ranked_pairs, slice_figures, slice_test_rows, slice_tests
 from parsefleet_suites import find_suite
 from parsefleet_suites.suite import SCORING_MODES, ArmScores, Scores
@@ -38,6 +37,8 @@ class Source:
     records: RunRecords
     salt: Salt
     state: RunState
+    stamp: str = ""
+    """As in ScoredRun."""
 
 
 @dataclass(frozen=True)
@@ -135,43 +136,41 @@ def build_board(
     private: bool = False,
     prices: Mapping[str, ArmPrice] | None = None,
     assumptions: Assumptions | None = None,
-    repack: bool = False,
+    snapshot: Snapshot | None = None,
 ) -> Board:
     """Scores a stored run and ranks its arms. An empty `scoring` means the run's own mode.
 
-    With `repack`, the copies that make a large run quick to read are written again.
+    `snapshot` saves listing the run's records again.
     """
     run = read_run(store, run_id)
     manifest = run.manifest
-    state = read_state(store, run_id)
     if manifest.suite == SINGLE_PARSE:
         raise InputError(f"{run_id} is a single parse, and has no board. `parsefleet runs` shows what it cost.")
     scoring = scoring or manifest.scoring
     if scoring not in SCORING_MODES:
         raise InputError(f"There is no scoring mode {scoring!r}. {suggest(scoring, SCORING_MODES)}")
-    records = RunRecords(store, run_id, repack=repack)
-    salt = Salt.of(store)
-    state = _checked_state(store, run, records, state)
-    scores = find_suite(manifest.suite).score(run, records, scoring)
+    snapshot = snapshot or take_snapshot(store, run_id)
+    scored, salt = score_run(store, run, scoring, snapshot), Salt.of(store)
+    scores, state = scored.scores, _checked_state(run_id, snapshot.state, scored.missing)
     if private:
         manifest, state, scores = private_manifest(manifest, salt), private_state(state), private_scores(scores, salt)
     report = ranked_board(manifest, state, scores, scoring, margin, prices, assumptions).report
-    report |= {"private": private, "spend": _spend(records.spend, state)}
-    report["notices"] += _cap_notices(records.spend.total_usd, state)
-    return Board(report, scores, manifest, None if private else Source(run, records, salt, state))
+    cap_usd = state.max_cost_usd if state.HasField("max_cost_usd") else None
+    report |= {"private": private, "spend": scored.spend | {"max_cost_usd": cap_usd}}
+    report["notices"] += _cap_notices(scored.spend["total_usd"], state)
+    return Board(report, scores, manifest, None if private else Source(run, scored.records, salt, state, scored.stamp))
 
 
-def _checked_state(store: Store, run: Run, records: RunRecords, state: RunState) -> RunState:
+def _checked_state(run_id: str, state: RunState, missing: list[str]) -> RunState:
     """Returns the state, changed to unfinished if a complete run has lost records since."""
-    manifest = run.manifest
-    if state.status != RUN_STATUS_COMPLETE or cache.finished_chunks(store, manifest.run_id):
+    if not missing:
         return state
-    if missing := missing_work(manifest, find_suite(manifest.suite).units(run), records):
-        state.status = RUN_STATUS_UNFINISHED
-        state.message = (
-            f"The run ended as complete, but the store lacks {'; '.join(missing)}. "
-            f"Restore its files, or do that work again: parsefleet run --run-id {manifest.run_id}"
-        )
+    state = copy.copy(state)
+    state.status = RUN_STATUS_UNFINISHED
+    state.message = (
+        f"The run ended as complete, but the store lacks {'; '.join(missing)}. "
+        f"Restore its files, or do that work again: parsefleet run --run-id {run_id}"
+    )
     return state
 
 
@@ -269,16 +268,6 @@ def _scoring_warning(suite: str, scoring: str) -> str | None:
         f"Compatible scoring reproduces a published benchmark, and lets wrong results through. {faults} "
         "To choose a parser, use --scoring strict."
     )
-
-
-def _spend(spend: Spend, state: RunState) -> dict[str, float | None]:
-    return {
-        "total_usd": spend.total_usd,
-        **{f"{stage}_usd": usd for stage, usd in spend.by_stage_usd.items()},
-        "assumed_usd": spend.assumed_usd,
-        "reused_usd": spend.reused_usd,
-        "max_cost_usd": state.max_cost_usd if state.HasField("max_cost_usd") else None,
-    }
 
 
 def _coverage_notices(ranking: list[Row], scores: Scores) -> list[str]:

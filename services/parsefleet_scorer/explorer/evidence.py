@@ -6,18 +6,19 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Any
 
+from parsefleet import identity
 from parsefleet.pdf.crops import MEDIA_TYPE
 from parsefleet.processes.workers import Workers
-from parsefleet.records.runs import RunRecords
+from parsefleet.records.cache import Memo
 from parsefleet.text.phrases import count
 from parsefleet_scorer.board.build import Board, Source
-from parsefleet_scorer.explorer.parts import Budget, as_json, data_url, key_of, packed, size_in_file
-from parsefleet_scorer.explorer.pictures import Picture, crops, packed_pages, page_part
+from parsefleet_scorer.explorer.parts import Budget, as_json, data_url, key_of, packed, size_in_file, unpacked
+from parsefleet_scorer.explorer.pictures import Painter, Picture
 from parsefleet_scorer.render.data import dumps
 from parsefleet_suites import find_suite
 from parsefleet_suites.evidence import ArmEvidence, Evidence, Outcome, Overlay, Sheet, Spot
@@ -36,12 +37,26 @@ def _page_part_name(board: Board, case_id: str) -> str:
     return f"page-{key_of(board.lane, case_id)}"
 
 
+@dataclass(frozen=True)
+class Packed:
+    """The evidence that fits in a file."""
+
+    parts: dict[str, str]
+    """By name."""
+    notice: str | None
+    """Says what does not fit."""
+    unpictured: list[str]
+    """The names of the cases whose pictures do not."""
+    request: str = ""
+    """A digest of the room and of the order of the cases, which is all that it follows from beside the scores."""
+
+
 class CaseParts:
-    """Makes the parts of one board or lane, each when it is asked for."""
+    """Gives the parts of one board or lane: from the evidence that its last file kept, or else made when asked for."""
 
     def __init__(self, board: Board, workers: Workers) -> None:
         assert board.source
-        self._board, self._source, self._workers = board, board.source, workers
+        self._board, self._source, self._painter = board, board.source, Painter(board.source.records, workers)
         ids = {case.id for arm in board.scores.arms for case in arm.cases}
         self._ids = {key_of(board.lane, id_): id_ for id_ in ids}
         self._evidence = lru_cache(maxsize=4)(self._explain)  # A case's page is asked for just after it.
@@ -50,12 +65,23 @@ class CaseParts:
         kind, _, key = name.partition("-")
         if kind not in ("case", "page") or key not in self._ids:
             return None
-        id_, records = self._ids[key], self._source.records
+        id_ = self._ids[key]
+        page = _page_part_name(self._board, id_)  # Its own, so that any scorer can make it from the name alone.
+        if packed_case := self._kept.get(case_part_name(self._board, id_)):
+            case = unpacked(packed_case)
+            if "page" not in case:
+                return case if kind == "case" else None
+            return case | {"page": page} if kind == "case" else unpacked(self._kept[case["page"]])
         evidence = self._evidence(id_)
         if kind == "page":
-            return page_part({id_: evidence.overlay}, records, self._workers) if evidence.overlay else None
-        page = _page_part_name(self._board, id_) if evidence.overlay else None
-        return _Case(evidence).part(crops(evidence.spots, records, self._workers), page)
+            return self._painter.page({id_: evidence.overlay}) if evidence.overlay else None
+        return _Case(evidence).part(self._painter.crops(evidence.spots), page if evidence.overlay else None)
+
+    @cached_property
+    def _kept(self) -> dict[str, str]:
+        """The packed parts that lack nothing."""
+        kept = _recalled(_memo(self._board))
+        return {name: kept.parts[name] for name in kept.parts.keys() - kept.unpictured} if kept else {}
 
     def _explain(self, case_id: str) -> Evidence:
         return next(iter(_explained(self._board, self._source, {case_id})), Evidence(case_id, []))
@@ -81,43 +107,64 @@ class _Case:
         return text | {"spots": spots} | ({"page": page} if page else {})
 
 
-@dataclass(frozen=True)
-class Packed:
-    """The parts that fit in a file, by name, and a notice of the evidence that does not."""
-
-    parts: dict[str, str]
-    notice: str | None
-
-
 def pack_evidence(board: Board, room_bytes: int, workers: Workers) -> Packed:
-    """Packs as much evidence as fits in `room_bytes`. Text comes before pictures, and useful cases before the rest."""
+    """Packs as much evidence as fits in `room_bytes`. Text comes before pictures, and useful cases before the rest.
+
+    A large run keeps the result, for its next file and for its served page.
+    """
     if board.source is None:
-        return Packed({}, "This report is private, so its cases have scores but no evidence.")
-    ids, records = _most_useful_first(board), board.source.records
-    wanted = ids[: max(room_bytes, 0) // _MIN_CASE_BYTES]
-    explained = _explained(board, board.source, set(wanted)) if wanted else []
-    by_id, pictures = _with_pictures(map(_Case, explained), records, workers)
+        return Packed({}, "This report is private, so its cases have scores but no evidence.", [])
+    ids, painter = _most_useful_first(board), Painter(board.source.records, workers)
+    if room_bytes < _MIN_CASE_BYTES:
+        return Packed({}, _size_notice(len(ids), 0, board.scores.case_noun), [])
+    # Three digits, so that a sentence more or less on the page leaves the same room.
+    room_bytes -= room_bytes % 10 ** (len(str(room_bytes)) - 3)
+    request, memo = identity.digest(room_bytes, ids), _memo(board)
+    if (kept := _recalled(memo)) and kept.request == request:
+        return kept
+    parts, unpictured = _pack(board, board.source, ids, Budget(room_bytes), painter)
+    left_out = sum(case_part_name(board, id_) not in parts for id_ in ids)
+    made = Packed(parts, _size_notice(left_out, len(unpictured), board.scores.case_noun), unpictured, request)
+    if memo and not painter.has_failed:
+        memo.keep(json.dumps(asdict(made)).encode())
+    return made
+
+
+def _memo(board: Board) -> Memo | None:
+    """Where a board's or a lane's evidence is kept. None if its scores are not."""
+    if not (board.source and board.source.stamp):
+        return None
+    name = f"evidence-{key_of(board.report['scoring'], board.lane)}"
+    suite = find_suite(board.manifest.suite)
+    modules = __name__, find_suite.__module__, suite.score.__module__
+    return board.source.records.memo(name, board.source.stamp, *modules)
+
+
+def _recalled(memo: Memo | None) -> Packed | None:
+    return Packed(**json.loads(kept)) if memo and (kept := memo.recall()) else None
+
+
+def _pack(
+    board: Board, source: Source, ids: Sequence[str], budget: Budget, painter: Painter
+) -> tuple[dict[str, str], list[str]]:
+    """Makes and packs the evidence of these cases, in this order. Returns the parts, and those that lack pictures."""
+    wanted = ids[: budget.bytes_left // _MIN_CASE_BYTES]
+    by_id, pictures = _with_pictures(map(_Case, _explained(board, source, set(wanted))), painter)
     shares_pages = any(case.overlay for case in by_id.values())
     if shares_pages and (rest := set(ids[len(wanted) :])):  # With no picture of its own, a case is much smaller.
-        by_id |= {case.case_id: _Case(case) for case in _explained(board, board.source, rest)}
+        by_id |= {case.case_id: _Case(case) for case in _explained(board, source, rest)}
     cases = {case_part_name(board, id_): by_id[id_] for id_ in ids if id_ in by_id}
-    if shares_pages:
-        parts, unpictured = _with_pages(board, cases, Budget(room_bytes), records, workers)
-    else:
-        parts, unpictured = _with_crops(cases, Budget(room_bytes), pictures)
-    return Packed(parts, _size_notice(len(ids) - len(cases.keys() & parts), unpictured, board.scores.case_noun))
+    return _with_pages(board, cases, budget, painter) if shares_pages else _with_crops(cases, budget, pictures)
 
 
-def _with_pictures(
-    cases: Iterable[_Case], records: RunRecords, workers: Workers
-) -> tuple[dict[str, _Case], dict[str, list[Picture]]]:
+def _with_pictures(cases: Iterable[_Case], painter: Painter) -> tuple[dict[str, _Case], dict[str, list[Picture]]]:
     """Returns the cases and the pictures of their spots, by id. Workers cut them while later cases are being made."""
     cuts = []
-    with ThreadPoolExecutor(workers.count) as pool:
+    with ThreadPoolExecutor(painter.threads) as pool:
         for _, group in groupby(cases, lambda case: {spot.sha256 for spot in case.spots}):
             neighbours = list(group)
             spots = [spot for case in neighbours for spot in case.spots]
-            cuts.append((neighbours, pool.submit(crops, spots, records, workers)))
+            cuts.append((neighbours, pool.submit(painter.crops, spots)))
     by_id, pictures = {}, {}
     for neighbours, cut in cuts:
         in_order = iter(cut.result())
@@ -128,23 +175,23 @@ def _with_pictures(
 
 def _with_crops(
     cases: Mapping[str, _Case], budget: Budget, pictures: Mapping[str, Sequence[Picture]]
-) -> tuple[dict[str, str], int]:
-    """Packs cases that show strips of pages. Returns their parts, and how many lack their pictures."""
+) -> tuple[dict[str, str], list[str]]:
+    """Packs cases that show strips of pages. Returns their parts, and the names of those that lack their pictures."""
     parts = _that_fit({name: packed(case.part([_LEFT_OUT] * len(case.spots))) for name, case in cases.items()}, budget)
-    unpictured = 0
+    unpictured = []
     for name, bare in list(parts.items()):
         whole = packed(cases[name].part(pictures[cases[name].id]))
         if budget.take(len(whole) - len(bare)):
             parts[name] = whole
         else:
-            unpictured += 1
+            unpictured.append(name)
     return parts, unpictured
 
 
 def _with_pages(
-    board: Board, cases: Mapping[str, _Case], budget: Budget, records: RunRecords, workers: Workers
-) -> tuple[dict[str, str], int]:
-    """Packs cases that share whole pages. Returns the parts of both, and how many cases lack their page.
+    board: Board, cases: Mapping[str, _Case], budget: Budget, painter: Painter
+) -> tuple[dict[str, str], list[str]]:
+    """Packs cases that share whole pages. Returns the parts of both, and the names of the cases that lack their page.
 
     The cases that some parser failed go in first, with their pages.
     """
@@ -161,12 +208,12 @@ def _with_pages(
         added = _that_fit({name: packed(cases[name].part([], page_of[name])) for name in group}, budget)
         parts |= added
         needed = list(dict.fromkeys(page_of[name] for name in added if page_of[name] not in parts))
-        with contextlib.closing(packed_pages([pages[page] for page in needed], records, workers)) as drawn:
+        with contextlib.closing(painter.packed_pages([pages[page] for page in needed])) as drawn:
             for page, part in zip(needed, drawn, strict=True):
                 if not budget.take(size_in_file(page, part)):
                     break
                 parts[page] = part
-    return parts, sum(page_of[name] not in parts for name in cases.keys() & parts)
+    return parts, [name for name in cases if name in parts and page_of[name] not in parts]
 
 
 def _that_fit(parts: Mapping[str, str], budget: Budget) -> dict[str, str]:

@@ -9,7 +9,7 @@ import gzip
 import json
 import re
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from parsefleet import identity
 
@@ -54,6 +54,11 @@ def size_in_file(name: str, packed_part: str) -> int:
 def packed(value: object) -> str:
     """Writes a part for a file: as JSON, in gzip, in base64."""
     return _base64(gzip.compress(as_json(value), 6, mtime=0))
+
+
+def unpacked(packed_part: str) -> dict[str, Any]:
+    part: dict[str, Any] = json.loads(gzip.decompress(base64.b64decode(packed_part)))
+    return part
 
 
 def as_json(value: object) -> bytes:

@@ -1,6 +1,5 @@
 """Draws the pictures in the explorer: crops of the spots that cases name, and whole pages with their boxes."""
 
-import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Mapping, Sequence
@@ -8,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from parsefleet.errors import ParsefleetError
+from parsefleet.errors import DocumentError, ParsefleetError
 from parsefleet.formats.filetypes import PICTURES, picture_as_pdf
-from parsefleet.pdf.crops import Crop, cut_pictures, find_passages, page_sizes, places_on_scan
+from parsefleet.pdf.crops import Crop, Place, cut_pictures, find_passages, page_sizes, places_on_scan
 from parsefleet.pdf.geometry import Box
 from parsefleet.pdf.previews import MEDIA_TYPE, Drawing, draw_preview
 from parsefleet.processes.workers import Workers
 from parsefleet.records.runs import RunRecords
+from parsefleet.text.passages import Passage
 from parsefleet_scorer.explorer.parts import data_url, packed
 from parsefleet_suites.evidence import Mark, Overlay, Spot
 
@@ -30,75 +30,92 @@ Picture = Crop | str
 """A string says why there is none."""
 
 
-def crops(spots: Sequence[Spot], records: RunRecords, workers: Workers) -> list[Picture]:
-    """Cuts the picture of each spot. Each file is opened once for all its spots."""
-    by_file = defaultdict(list)
-    for spot in spots:
-        by_file[spot.sha256].append(spot)
-    cut = {file: iter(_cut(workers, records, its_spots)) for file, its_spots in by_file.items()}
-    return [next(cut[spot.sha256]) for spot in spots]
+class Painter:
+    """Draws from one run's documents, in workers. A file that cannot be drawn loses only its own pictures."""
 
+    def __init__(self, records: RunRecords, workers: Workers) -> None:
+        self._records = records
+        self._workers = workers
+        self.threads = workers.count + 1  # One fetches and packs, while the others wait for their workers.
+        self.has_failed = False
+        """Whether a picture is missing that another try might give."""
 
-def _cut(workers: Workers, records: RunRecords, spots: Sequence[Spot]) -> list[Picture]:
-    """Cuts the pictures of spots in one file. A file that cannot be drawn loses only its own pictures."""
-    try:
-        source = records.document(spots[0].sha256)
-        if spots[0].file_type in PICTURES:
-            source = workers.run(picture_as_pdf, source).result
-        passages = [spot.passage for spot in spots if spot.passage]
-        found = {}
-        with contextlib.suppress(ParsefleetError):
-            text = records.document(spots[0].text_sha256) if spots[0].text_sha256 else source
-            located = workers.run(partial(find_passages, passages), text).result
-            if spots[0].text_sha256:
-                sizes = workers.run(page_sizes, text).result
-                scan_sizes = workers.run(page_sizes, source).result
-                located = [places_on_scan(passage_places, sizes, scan_sizes) for passage_places in located]
-            found = dict(zip(passages, located, strict=True))
-        places = [(found.get(spot.passage) if spot.passage else None) or spot.places for spot in spots]
-        return [picture or _NOT_FOUND for picture in workers.run(partial(cut_pictures, places), source).result]
-    except ParsefleetError as error:
-        return [f"The page could not be drawn. {error}"] * len(spots)
+    def crops(self, spots: Sequence[Spot]) -> list[Picture]:
+        """Cuts the picture of each spot. Each file is opened once for all its spots."""
+        by_file = defaultdict(list)
+        for spot in spots:
+            by_file[spot.sha256].append(spot)
+        cut = {file: iter(self._cut(its_spots)) for file, its_spots in by_file.items()}
+        return [next(cut[spot.sha256]) for spot in spots]
 
+    def packed_pages(self, pages: Sequence[PageCases]) -> Generator[str, None, None]:
+        """Draws and packs whole pages, a few at a time, so that those which are never asked for cost nothing."""
+        with ThreadPoolExecutor(self.threads) as pool:
+            step = _PAGES_PER_WORKER * self._workers.count
+            for start in range(0, len(pages), step):
+                yield from list(pool.map(lambda cases: packed(self.page(cases)), pages[start : start + step]))
 
-def packed_pages(pages: Sequence[PageCases], records: RunRecords, workers: Workers) -> Generator[str, None, None]:
-    """Draws and packs whole pages, a few at a time, so that those which are never asked for cost nothing."""
-    with ThreadPoolExecutor(workers.count) as pool:
-        step = _PAGES_PER_WORKER * workers.count
-        for start in range(0, len(pages), step):
-            yield from list(
-                pool.map(lambda cases: packed(page_part(cases, records, workers)), pages[start : start + step])
-            )
+    def page(self, cases: PageCases) -> dict[str, Any]:
+        """A whole page as a part, with the arms' boxes and the places where these cases look."""
+        page = next(iter(cases.values())).sheet
+        if page.sha256 is None:
+            return {"note": "The page cannot be shown: the dataset lacked its file."}
+        texts = list({mark.text for overlay in cases.values() for mark in overlay.marks if not mark.box})
+        try:
+            drawing = self._workers.run(partial(draw_preview, texts), self._pdf(page.sha256, page.file_type)).result
+        except ParsefleetError as error:
+            return {"note": self._failure(error)}
+        return {
+            "picture": data_url(MEDIA_TYPE, drawing.picture),
+            "aspect": drawing.size[0] / drawing.size[1],
+            "grid": _GRID,
+            "has_text": drawing.has_text,
+            "boxes": [(arm, _on_grid(boxes, drawing)) for arm, boxes in page.boxes.items()],
+            "cases": [
+                {
+                    "id": id_,
+                    "marks": [_placed(mark, drawing) for mark in overlay.marks],
+                    "matching": list(overlay.telling.items()),
+                }
+                for id_, overlay in cases.items()
+            ],
+        }
 
+    def _cut(self, spots: Sequence[Spot]) -> list[Picture]:
+        """Cuts the pictures of spots in one file."""
+        try:
+            source = self._pdf(spots[0].sha256, spots[0].file_type)
+            found = self._find([spot.passage for spot in spots if spot.passage], source, spots[0].text_sha256)
+            places = [(found.get(spot.passage) if spot.passage else None) or spot.places for spot in spots]
+            return [crop or _NOT_FOUND for crop in self._workers.run(partial(cut_pictures, places), source).result]
+        except ParsefleetError as error:
+            return [self._failure(error)] * len(spots)
 
-def page_part(cases: PageCases, records: RunRecords, workers: Workers) -> dict[str, Any]:
-    """A whole page, with the arms' boxes and the places where these cases look."""
-    page = next(iter(cases.values())).sheet
-    if page.sha256 is None:
-        return {"note": "The page cannot be shown: the dataset lacked its file."}
-    texts = list({mark.text for overlay in cases.values() for mark in overlay.marks if not mark.box})
-    try:
-        source = records.document(page.sha256)
-        if page.file_type in PICTURES:
-            source = workers.run(picture_as_pdf, source).result
-        drawing = workers.run(partial(draw_preview, texts), source).result
-    except ParsefleetError as error:
-        return {"note": f"The page could not be drawn. {error}"}
-    return {
-        "picture": data_url(MEDIA_TYPE, drawing.picture),
-        "aspect": drawing.size[0] / drawing.size[1],
-        "grid": _GRID,
-        "has_text": drawing.has_text,
-        "boxes": [(arm, _on_grid(boxes, drawing)) for arm, boxes in page.boxes.items()],
-        "cases": [
-            {
-                "id": id_,
-                "marks": [_placed(mark, drawing) for mark in overlay.marks],
-                "matching": list(overlay.telling.items()),
-            }
-            for id_, overlay in cases.items()
-        ],
-    }
+    def _find(self, passages: Sequence[Passage], source: bytes, text_sha256: str) -> dict[Passage, list[Place]]:
+        """Places passages by the file's text layer or, for a scan, by that of the PDF with this hash."""
+        if not passages:
+            return {}
+        run = self._workers.run
+        try:
+            text = self._records.document(text_sha256) if text_sha256 else source
+            located = run(partial(find_passages, passages), text).result
+            if text_sha256:
+                sizes, scan_sizes = run(page_sizes, text).result, run(page_sizes, source).result
+                located = [places_on_scan(places, sizes, scan_sizes) for places in located]
+        except ParsefleetError as error:
+            self._failure(error)
+            return {}
+        return dict(zip(passages, located, strict=True))
+
+    def _pdf(self, sha256: str, file_type: str) -> bytes:
+        source = self._records.document(sha256)
+        return self._workers.run(picture_as_pdf, source).result if file_type in PICTURES else source
+
+    def _failure(self, error: ParsefleetError) -> str:
+        """Notes a failure, and returns what to show in place of the picture."""
+        if not isinstance(error, DocumentError) or error.reason == "timeout":
+            self.has_failed = True
+        return f"The page could not be drawn. {error}"
 
 
 def _placed(mark: Mark, drawing: Drawing) -> dict[str, Any]:

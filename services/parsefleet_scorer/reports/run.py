@@ -15,7 +15,7 @@ from parsefleet_scorer.compare.input_formats import find_counterpart, with_forma
 from parsefleet_scorer.reports.board import board_output
 from parsefleet_scorer.reports.decision import decision_output
 from parsefleet_scorer.reports.formats import JSON_WITH_TEXT, render, require_format
-from parsefleet_scorer.reports.saved import cached_board, save
+from parsefleet_scorer.reports.saved import save
 from parsefleet_scorer.reports.trend import trend_output
 
 
@@ -33,28 +33,16 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
         raise InputError("--cases is for one run. `parsefleet compare` lists the cases that differ between two.")
     if request.save and (len(run_ids) > 1 or request.private):
         raise InputError("Only the full report of one run can be saved.")
-    may_be_cached = request.save and request.format in ("json", "table") and not request.cases and share is None
     manifest = read_manifest(store, request.run_id)
     counterpart = find_counterpart(store, manifest) if len(run_ids) == 1 else None
-    may_be_cached = may_be_cached and counterpart is None
-    if may_be_cached and (cached := cached_board(store, request.run_id, request.scoring, margin, assumptions)):
-        return render(cached, request.format, request.width)
     boards = [
-        build_board(
-            store,
-            run_id,
-            request.scoring,
-            margin,
-            private=request.private,
-            assumptions=assumptions,
-            repack=request.save,
-        )
+        build_board(store, run_id, request.scoring, margin, private=request.private, assumptions=assumptions)
         for run_id in run_ids
     ]
     if sorted(board.manifest.split == WORD for board in boards) == [False, True]:
         boards = [with_formats_compared(*boards)]
     elif len(boards) == 1:
-        boards = [_with_formats(store, boards[0], manifest, counterpart)]
+        boards = [with_formats(store, boards[0], manifest, counterpart)]
     scans = [board for board in boards if board.manifest.split == SCANNED]
     others = [board for board in boards if board.manifest.split != SCANNED]
     has_lanes = any(board.has_lanes for board in boards)
@@ -75,7 +63,7 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
     return render(output, request.format, request.width)
 
 
-def _with_formats(store: Store, board: Board, manifest: Manifest, counterpart: str | None) -> Board:
+def with_formats(store: Store, board: Board, manifest: Manifest, counterpart: str | None) -> Board:
     """Compares a board with its counterpart in the other input format, or else says how to make one."""
     if counterpart:
         with contextlib.suppress(InputError):  # Such as when all that they shared has been purged.

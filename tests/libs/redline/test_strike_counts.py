@@ -1,6 +1,3 @@
-import shutil
-from types import SimpleNamespace
-
 from parsefleet.processes.workers import Workers
 from parsefleet.records.runs import RunRecords, read_run
 from parsefleet.store.folder import FolderStore
@@ -22,20 +19,3 @@ def test_workers_count_the_same_strikes_however_long_they_take(parsefleet, monke
     monkeypatch.setattr(strike_counts, "_WORTH_WORKERS_BYTES", 0)
     assert score(run, records, "strict") == alone
     assert sent
-
-
-def test_counts_are_kept_until_a_parse_changes(parsefleet, monkeypatch):
-    parsefleet("run", "--dataset", SAMPLE_DATASET, "--smoke", "--arms", "oracle,blind", "--run-id", "r")
-    store, counted = FolderStore(parsefleet.store), []
-    monkeypatch.setattr(strike_counts, "_WORTH_WORKERS_BYTES", 0)
-    monkeypatch.setattr(Workers, "run", lambda _, count, view: counted.append(1) or SimpleNamespace(result=count(view)))
-
-    def strikes(repack=False):
-        counted.clear()
-        arms = score(read_run(store, "r"), RunRecords(store, "r", repack=repack), "strict").arms
-        return [(arm.columns["strike_precision"], arm.columns["strike_recall"]) for arm in arms], bool(counted)
-
-    assert strikes() == strikes(repack=True) == ([(1, 1), (None, 0)], True)
-    assert strikes() == ([(1, 1), (None, 0)], False)
-    shutil.rmtree(parsefleet.store / "runs/r/parses")
-    assert strikes() == ([(None, None)] * 2, True)
