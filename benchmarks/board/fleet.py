@@ -70,9 +70,9 @@ class Fleet:
         self._stack.callback(process.kill)
         return process
 
-    def serve(self, name: str, replicas: int = 1) -> list[Process]:
+    def serve(self, name: str, replicas: int = 1, python: str = sys.executable) -> list[Process]:
         ports = [free_port() for _ in range(replicas)]
-        processes = [self.start("serve", name, "--port", port, "--metrics-port", 0) for port in ports]
+        processes = [self.start("serve", name, "--port", port, "--metrics-port", 0, python=python) for port in ports]
         for port in ports:
             _wait_for_port(port)
         self.environment[f"PARSEFLEET_{name.upper()}_ADDRESS"] = "ipv4:" + ",".join(f"127.0.0.1:{one}" for one in ports)
@@ -91,18 +91,24 @@ class Fleet:
         contracts.write_dataset(folder, round(contracts.CONTRACTS * share), round(contracts.QUESTIONS * share))
         return folder
 
-    def run(self, run_id: str, *flags: object) -> tuple[Cost, dict[str, Any]]:
+    def run(self, run_id: str, *flags: object, python: str = sys.executable) -> tuple[Cost, dict[str, Any]]:
         paid = (*MODELS, "--max-cost-usd", 100_000, "--concurrency", CONNECTIONS)
-        process = self.start("run", "--run-id", run_id, *paid, *flags, "--json")
+        process = self.start("run", "--run-id", run_id, *paid, *flags, "--json", python=python)
         return process.wait(), json.loads(process.out.read_text())
 
 
 @contextlib.contextmanager
-def fleet(scale: float = 0, limits: Mapping[str, int] | None = None) -> Iterator[Fleet]:
-    """The vendors take their published times, times `scale`, and have these limits. Our own waits scale with them."""
+def fleet(scale: float = 0, limits: Mapping[str, int] | None = None, folder: Path | None = None) -> Iterator[Fleet]:
+    """The vendors take their published times, times `scale`, and have these limits. Our own waits scale with them.
+
+    The store is in `folder`, and stays there. Without one, it is removed at the end.
+    """
     program = shutil.which("minio") or sys.exit("This needs a MinIO server. `make bench` fetches one.")
     with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="parsefleet-bench-")))
+        folder = (
+            folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="parsefleet-bench-")))
+        ).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
         kept = {
             name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR", "PYTHONPYCACHEPREFIX") if name in os.environ
         }

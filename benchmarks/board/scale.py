@@ -6,7 +6,6 @@ import statistics
 import sys
 
 from benchmarks.board.fleet import PUBLISHED, SERVICES, Cost, Fleet, answers_of, fleet
-from parsefleet.store import layout, open_store
 
 _PATH = ("driver", "reader", "judge", "scorer")
 _SAMPLES = (100, 1_100)
@@ -33,13 +32,6 @@ def measure_command(bench: Fleet, title: str, *command: object) -> None:
     cost = bench.start(*command).wait()
     peak = max(one.peak_mb for one in (cost, *(service.wait(stop=True) for service in services)))
     print(f"{title}: {cost.seconds:.1f} s, {peak:.0f} MB at most")
-
-
-def delete_copies(bench: Fleet, run_id: str) -> None:
-    os.environ.update(bench.environment)
-    store = open_store(bench.environment["PARSEFLEET_STORE"])
-    for key in store.keys(f"{layout.run(run_id)}{layout.CACHE}/"):
-        store.delete(key)
 
 
 def yardstick_ms(bench: Fleet, kind: str, python: str) -> float:
@@ -72,10 +64,6 @@ def main() -> None:
             print(f"  {kind}: {before[kind]:.2f} ms before, {after[kind]:.2f} ms after. Ours is {ratio:.3f} times that")
         run_id = f"share-{round(arguments.share, 3):g}"
         measure_command(bench, "Resume", "run", "--run-id", run_id)
-        measure_command(bench, "Report", "report", run_id)
-        measure_command(bench, "Explorer", "report", run_id, "--out", bench.folder / "explorer.html")
-        delete_copies(bench, run_id)
-        measure_command(bench, "Report, with the run's copies deleted", "report", run_id)
         print(f"--help: {statistics.median(bench.start('--help').wait().seconds for _ in range(11)):.3f} s")
 
 
