@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import signal
 import socket
 import sys
 import threading
@@ -48,6 +49,8 @@ async def serve_locally(
             if open_browser:
                 threading.Thread(target=_open_in_browser, args=[link], daemon=True).start()
             await stop.wait()
+            for number in stop_signals:  # So that a second one need not wait for a report that is being made.
+                signal.signal(number, signal.SIG_DFL)
 
 
 def _local_listener(port: int | None) -> socket.socket:

@@ -5,6 +5,7 @@ import re
 from google.protobuf.timestamp_pb2 import Timestamp
 from markupsafe import Markup, escape
 
+from parsefleet.money.cost import CENTS, dollars
 from parsefleet.records.runs import status_name
 from parsefleet.v1.baseline_pb2 import GateOutcome
 from parsefleet.v1.scorer_pb2 import RunSummary
@@ -13,10 +14,8 @@ _UNKNOWN = "–"
 _DIRECTION_OVERRIDES = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
 
 
-def money(usd: float, places: int = 2) -> str:
-    """Writes a sum of dollars. Only zero reads as zero."""
-    least = 10.0**-places
-    return f"under ${least:.{places}f}" if 0 < usd < least / 2 else f"${usd:,.{places}f}"
+def money(usd: float, decimals: int = CENTS) -> str:
+    return dollars(usd, decimals)
 
 
 def rate(value: float | None) -> str:

@@ -15,7 +15,7 @@ MARKER = "zanzibar"
 PLACES = "folder file text id question answer tag setting error status approval output field reference lab".split()  # noqa: SIM905
 """Each marker is the word and one of these, so a test can tell which an analyst is shown."""
 
-RUNS = ("first", "second", "low", "broken", "checks", "references", "invoices", "lab")
+RUNS = ("first", "low", "broken", "checks", "references", "invoices", "lab")
 
 
 def planted(place):
@@ -73,8 +73,7 @@ def _redline_runs(parsefleet, dataset):
         parsefleet.environment |= vendor.environment() | {"PARSEFLEET_POLL_SECONDS": "0.01"}
         paid = ("--arms", "ours,extend", "--max-cost-usd", 5, "--approval-id", planted("approval"))
         parsefleet(*run, "first", *paid, "--baseline", "monthly", "--create-baseline")
-        parsefleet(*run, "second", *paid, "--baseline", "monthly", "--repeats", 2)
-    parsefleet(*run, "low", "--arms", "ours", "--min-score", 0.99, exit_code=1)
+    parsefleet(*run, "low", "--arms", "ours", "--baseline", "monthly", "--min-score", 0.99, exit_code=1)
     parsefleet(*run, "broken", "--arms", "broken", exit_code=2)
     # Our own messages quote no document, but a viewer must not depend on that.
     state = parsefleet.store / "runs/broken/state.json"

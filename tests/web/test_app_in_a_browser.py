@@ -50,13 +50,13 @@ def test_a_link_to_a_case_survives_sign_in_and_the_rest_works_by_keyboard(team, 
     page.wait_for_url(f"{team.app.url}/")
     tab_to(page, "#theme")
     page.keyboard.press("Enter")
-    for run_id in ("low", "second", "first"):  # The third tick takes the place of the first.
+    for run_id in ("broken", "low", "first"):  # The third tick takes the place of the first.
         tab_to(page, f"[value={run_id}]")
         page.keyboard.press("Space")
-    assert page.inner_text("#chosen") == "second against first"
+    assert page.inner_text("#chosen") == "low against first"
     page.keyboard.press("Enter")
-    page.wait_for_url("**/compare?run=second&run=first")
-    assert page.locator("#verdicts tbody th").all_inner_texts() == ["extend", "ours"]
+    page.wait_for_url("**/compare?run=low&run=first")
+    assert page.locator("#verdicts tbody th").all_inner_texts() == ["ours"]
     page.locator("select[name=run]").first.select_option("broken")
     assert page.locator("select[name=parser]").first.locator("option").all_inner_texts()[1:] == ["broken"]
 
@@ -69,7 +69,7 @@ def test_a_link_to_a_case_survives_sign_in_and_the_rest_works_by_keyboard(team, 
 
 def test_every_page_fits_a_phone_and_passes_axe(team, page, analyst):
     page.context.add_cookies([{"name": "parsefleet", "value": analyst.cookies["parsefleet"], "url": team.app.url}])
-    compared = "/compare?run=second&run=first&parser=ours&parser=extend"
+    compared = "/compare?run=low&run=first&parser=ours&parser=extend"
     for path in ("/", "/datasets", compared, "/spend", "/runs/broken/status", "/runs/low/gate"):
         page.set_viewport_size(DESKTOP)
         page.goto(team.app.url + path)

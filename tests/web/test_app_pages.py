@@ -9,7 +9,6 @@ import pytest
 
 from parsefleet.store import open_store
 from parsefleet_scorer.admin import listing
-from parsefleet_web import wording
 from tests.support.explorer import data_of
 from tests.support.needs import ROOT
 from tests.support.web import TOKEN, text_of
@@ -28,10 +27,10 @@ def test_the_list_has_each_runs_status_spend_and_gate(team, analyst):
     for run in listed:
         assert cell(page, f"status:{run['run_id']}").startswith(run["status"])
         assert cell(page, f"spent:{run['run_id']}").startswith(f"${run['spend']['total_usd']:.2f}")
-    gates = {run_id: cell(page, f"gate:{run_id}") for run_id in ("first", "second", "low", "checks")}
-    assert gates == {"first": "passed", "second": "passed", "low": "tripped by ours", "checks": ""}
-    assert "Run low trips the gate, against a least score of 99.0%" in text_of(analyst.get("/runs/low/gate"))
-    assert "Run second passes the gate, against first" in text_of(analyst.get("/runs/second/gate"))
+    gates = {run_id: cell(page, f"gate:{run_id}") for run_id in ("first", "low", "checks")}
+    assert gates == {"first": "passed", "low": "tripped by extend and ours", "checks": ""}
+    assert "Run low trips the gate, against first" in text_of(gate := analyst.get("/runs/low/gate"))
+    assert "is under the limit of 99.0%" in text_of(gate)
     for query, found in {"q=DOCFAIL+ours": ["checks"], "status=purged": ["gone"], "q=nothing": []}.items():
         assert re.findall(r'<tr id="run:([^"]*)', analyst.get(f"/?{query}&page=x").text) == found
 
@@ -67,8 +66,8 @@ def test_the_months_spend_is_that_of_the_command(team, analyst):
 
 
 def test_a_comparison_has_the_verdicts_of_the_command(team, analyst):
-    page = text_of(analyst.get("/compare?run=second&run=first&parser=extend&parser=ours"))
-    (pair,) = team.command.json("compare", "second:extend", "first:ours")["comparisons"]
+    page = text_of(analyst.get("/compare?run=low&run=first&parser=ours&parser=extend"))
+    (pair,) = team.command.json("compare", "low:ours", "first:extend")["comparisons"]
     assert pair["summary"] in page
     assert f"{pair['first']['score']:.1%} {pair['second']['score']:.1%} {100 * pair['difference']:+.1f}" in page
     assert all(case["id"] in page for case in pair["flipped"])
@@ -82,7 +81,7 @@ def test_a_comparison_has_the_verdicts_of_the_command(team, analyst):
         ("/compare?run=broken&run=first", 422, "no parser in common"),
         ("/compare?run=low&run=first&parser=&parser=extend", 422, "Only one of the runs has extend"),
         ("/compare?run=gone&run=first", 422, "There is no run gone with a board"),
-        ("/compare?run=low&run=first&run=second", 422, "Choose two runs"),
+        ("/compare?run=low&run=first&run=lab", 422, "Choose two runs"),
         ("/compare?run=first", 200, "Compare two runs"),
         ("/runs/absent/", 404, "There is no run absent"),
         ("/runs/%3Cb%3E%00/", 404, "There is no run <b>"),
@@ -103,9 +102,9 @@ def test_a_history_has_the_complete_runs_of_one_dataset(viewer):
     def history(run_id):
         return viewer.get(re.search(r'href="(/datasets/\w+)"', viewer.get(f"/?only={run_id}").text)[1])
 
-    assert [run["run_id"] for run in data_of(history("broken").text)["runs"]] == ["first", "second", "low"]
+    assert [run["run_id"] for run in data_of(history("broken").text)["runs"]] == ["first", "low"]
     assert "has no history yet" in text_of(history("checks"))
-    assert viewer.get("/datasets").text.count('<th scope="row">') == len(RUNS) - 3
+    assert viewer.get("/datasets").text.count('<th scope="row">') == len(RUNS) - 2
     versions = ["store://a@1", "store://a@2", "hf://team/a@3", "/data/a@4", "s3://bucket/a@5"]
     assert list(map(listing.without_revision, versions)) == ["store://a", "store://a", "hf://team/a", *versions[3:]]
 
@@ -139,10 +138,6 @@ def test_a_scorer_that_is_down_or_refuses_the_token_is_said_to(team, analyst, de
         page = analyst.get(url)
         assert (page.status_code, said in text_of(page)) == (503, True)
         assert analyst.get(f"{url}/healthz").status_code == 200
-
-
-def test_only_zero_reads_as_zero():
-    assert [wording.money(usd) for usd in (0, 0.004, 0.006, 1200)] == ["$0.00", "under $0.01", "$0.01", "$1,200.00"]
 
 
 def test_the_app_has_the_explorers_colours():

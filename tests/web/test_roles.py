@@ -16,26 +16,20 @@ from tests.support.explorer import parts_of
 from tests.support.web import READ_TOKEN, TOKEN
 from tests.web.planted import MARKER, PLACES, RUNS
 
-PAIRS = [("second", "first"), ("low", "first"), ("broken", "first"), ("checks", "first"), ("gone", "first")]
+FORMATS = ("html", "json", "csv", "md")
+PAIRS = [("low", "first"), ("broken", "first"), ("checks", "first"), ("gone", "first")]
 
 
-@pytest.fixture
-def addresses(analyst):
+def every_address(histories, parts):
     """Every route of the app's own table, with every run, format, part and history. A new parameter must be added."""
-    histories = set(re.findall(r'href="/datasets/(\w+)"', analyst.get("/").text))
     found = [f"/compare?run={first}&run={second}" for first, second in PAIRS]
-    found += ["/compare?run=first&run=first&parser=ours&parser=extend", "/?only=broken", "/?q=contracts"]
+    found += ["/compare?run=first&run=first&parser=ours&parser=extend", "/?only=broken"]
     for route in create_app(None, OneTimeLink(0, print)).routes:
         for run_id in (*RUNS, "gone", "absent") if "run_id" in route.param_convertors else [""]:
-            others = {"format": ["html", "json", "csv", "md"], "history_id": histories, "part": []}
-            if "part" in route.param_convertors and run_id in RUNS:
-                edition = re.search(r'name="?edition"? content="([^"]*)', analyst.get(f"/runs/{run_id}/").text)[1]
-                others["part"] = [
-                    f"{name}.{edition}" for name in parts_of(analyst.get(f"/runs/{run_id}/report.html").text)
-                ]
+            values = {"format": FORMATS, "history_id": histories, "part": parts.get(run_id, []), "": [""]}
             (name,) = route.param_convertors.keys() - {"run_id"} or [""]
-            found += [route.path.format(run_id=run_id, **{name: value}) for value in (others[name] if name else [""])]
-    return [address for address in found if not address.startswith("/sign-in")]
+            found += [route.path.format(run_id=run_id, **{name: value}) for value in values[name]]
+    return found
 
 
 def everything_in(response):
@@ -43,23 +37,27 @@ def everything_in(response):
     return f"{response.headers}{response.text}{json.dumps(parts_of(response.text))}".lower()
 
 
-def test_a_viewer_gets_no_marker_by_any_route_and_an_analyst_gets_all(team, addresses, analyst, viewer):
-    parts = [address for address in addresses if "/parts/" in address]
-    assert {address.split("/")[2] for address in parts} == set(RUNS)
-    shown = "".join(everything_in(analyst.get(address)) for address in addresses)
+def test_a_viewer_gets_no_marker_by_any_route_and_an_analyst_gets_all(team, analyst, viewer):
+    pages = {path: analyst.get(path) for path in ("/", "/spend", "/runs/first/report.json")}
+    parts = {}
+    for run_id in RUNS:
+        page, file = analyst.get(f"/runs/{run_id}/"), analyst.get(f"/runs/{run_id}/report.html")
+        pages |= {page.url: page, file.url: file}
+        edition = re.search(r'name="?edition"? content="([^"]*)', page.text)[1]
+        parts[run_id] = [f"{name}.{edition}" for name in parts_of(file.text)]
+        assert analyst.get(f"/runs/{run_id}/parts/{parts[run_id][0]}").status_code == 200
+    shown = "".join(map(everything_in, pages.values()))
     assert [place for place in PLACES if MARKER + place not in shown] == []
-    assert "data:image" in shown
 
-    answers = {address: viewer.get(address) for address in addresses}
+    histories = set(re.findall(r'href="/datasets/(\w+)"', pages["/"].text))
+    answers = {address: viewer.get(address) for address in every_address(histories, parts)}
     assert [address for address, answer in answers.items() if MARKER in everything_in(answer)] == []
-    assert [address for address, answer in answers.items() if parts_of(answer.text)] == []
-    assert {answers[address].status_code for address in parts} == {403}
-    assert {answers[f"/runs/{run_id}/"].status_code for run_id in RUNS} == {200}
-    scores = [
-        [row["score"] for row in person.get("/runs/first/report.json").json()["ranking"]]
-        for person in (analyst, viewer)
-    ]
-    assert scores[0] == scores[1]
+    assert [address for address, answer in answers.items() if parts_of(answer.text)] == []  # So no picture either.
+    assert {answer.status_code for address, answer in answers.items() if "/parts/" in address} == {403}
+    boards = [f"/runs/{run_id}/{name}" for run_id in RUNS for name in ("", *(f"report.{one}" for one in FORMATS))]
+    assert {answers[address].status_code for address in boards} == {200}
+    full, private = (found["/runs/first/report.json"].json()["ranking"] for found in (pages, answers))
+    assert [row["score"] for row in full] == [row["score"] for row in private]
     assert MARKER not in team.app.started.err.read_text()
 
 

@@ -112,7 +112,7 @@ class OpenIdConnect:
 
     async def _return(self, request: Request) -> Response:
         """A page whose script goes back to the address that `challenge`'s page kept."""
-        return page(request, "signed-in.html", {})
+        return page(request, "signed-in.html", {"destination": destination(request)})
 
     async def _sign_out(self, request: Request) -> Response:
         if request.method == "POST":

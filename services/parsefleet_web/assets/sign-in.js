@@ -9,9 +9,10 @@ if (link instanceof HTMLAnchorElement && link.origin !== location.origin) {
   location.replace(link.origin + address);
 } else if (link) {
   sessionStorage.setItem(KEY, address);
-  location.replace("/sign-in?next=/sign-in/return");
+  const back = `/sign-in/return?${new URLSearchParams({ next: location.pathname })}`;
+  location.replace(`/sign-in?${new URLSearchParams({ next: back })}`);
 } else {
-  const kept = sessionStorage.getItem(KEY) ?? "/";
+  const kept = sessionStorage.getItem(KEY) ?? document.getElementById("go-on")?.getAttribute("href");
   sessionStorage.removeItem(KEY);
   location.replace(location.origin + kept);
 }
