@@ -6,19 +6,24 @@
 const ANCHOR_WIDTHS = [12, 4, 2];
 const ANCHORED_FROM = 400; // Items on both sides together.
 const MOST_EDITS = 2_000; // In one search. Its time and memory grow with the square of this.
-const MOST_MATCH_STEPS = 30_000_000;
+const STEPS_TO_HASH = 8; // What anchoring an item costs, against a step of a search.
 
 /** Matches sequences, all on one budget of steps. Counting steps and not time gives every machine the same result. */
 export class SequenceMatcher {
   /** Whether it has cut a search short, and so may have missed something in common. */
   gaveUp = false;
-  #stepsLeft = MOST_MATCH_STEPS;
+  #stepsLeft;
   /** @type {ArrayLike<number>} */
   #a = [];
   /** @type {ArrayLike<number>} */
   #b = [];
   /** @type {CommonRun[]} */
   #runs = [];
+
+  /** @param {number} steps */
+  constructor(steps) {
+    this.#stepsLeft = steps;
+  }
 
   /**
    * Returns the runs that are the same in both, in order.
@@ -54,11 +59,11 @@ export class SequenceMatcher {
   #matchMiddle(aStart, aEnd, bStart, bEnd, level) {
     let [i, j] = [aStart, bStart];
     const size = aEnd - i + bEnd - j;
-    if (level === ANCHOR_WIDTHS.length || size < ANCHORED_FROM || this.#stepsLeft <= 0) {
+    if (level === ANCHOR_WIDTHS.length || size < ANCHORED_FROM || size * STEPS_TO_HASH > this.#stepsLeft) {
       while (i < aEnd && j < bEnd) [i, j] = this.#search(i, aEnd, j, bEnd);
       return;
     }
-    this.#stepsLeft -= size;
+    this.#stepsLeft -= size * STEPS_TO_HASH;
     const inB = uniquePhrases(this.#b, j, bEnd, ANCHOR_WIDTHS[level]);
     /** @type {[number, number][]} */
     const shared = [];

@@ -6,6 +6,8 @@ import { firstIndex, SequenceMatcher } from "./diff-match.js";
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Mymr}]`;
 const DIFF_WORD = new RegExp(String.raw`(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}]){1,100}|\S`, "gu");
 const CHANCE_MATCH = { longest: 20, leastAround: 24 }; // In characters.
+const GRAPHEME_CONTEXT = 100; // Code units. With the whole text, a long row of flags would take quadratic time.
+const MOST_STEPS = { words: 20_000_000, characters: 10_000_000 };
 const MOST_DIFFERENCES = 10_000;
 
 /**
@@ -14,13 +16,13 @@ const MOST_DIFFERENCES = 10_000;
  * @type {(left: Shown, right: Shown, anySpace: boolean) => Comparison}
  */
 export function compareShown(left, right, anySpace) {
-  const matcher = new SequenceMatcher();
+  const [words, characters] = [new SequenceMatcher(MOST_STEPS.words), new SequenceMatcher(MOST_STEPS.characters)];
   const texts = [left.text, right.text];
-  const inText = wordGaps(texts, matcher).flatMap((gap) => characterGaps(texts, gap, matcher));
+  const inText = wordGaps(texts, words).flatMap((gap) => characterGaps(texts, gap, characters));
   const all = withStrikes(left, right, wholeGraphemes(texts, inText));
   const differences = anySpace ? all.filter((difference) => !isOnlySpacing(texts, difference)) : all;
   const tooMany = differences.length > MOST_DIFFERENCES;
-  return { differences: tooMany ? joinedToFit(differences) : differences, coarse: matcher.gaveUp || tooMany };
+  return { differences: tooMany ? joinedToFit(differences) : differences, coarse: words.gaveUp || characters.gaveUp || tooMany };
 }
 
 /**
@@ -116,16 +118,17 @@ function characterGaps(texts, gap, matcher) {
  */
 function wholeGraphemes(texts, gaps) {
   const segmenter = new Intl.Segmenter();
-  const graphemes = texts.map((text) => segmenter.segment(text));
   /**
    * How far it is from an offset to the start or the end of the grapheme that it cuts.
    * @type {(side: number, offset: number, forward: boolean) => number}
    */
   const toEdge = (side, offset, forward) => {
     const isPlain = /^[\0-\u02ff]*$/.test(texts[side].slice(Math.max(offset - 1, 0), offset + 1));
-    const cut = isPlain ? undefined : graphemes[side].containing(offset);
-    if (!cut || cut.index === offset) return 0;
-    return forward ? cut.index + cut.segment.length - offset : offset - cut.index;
+    if (isPlain) return 0;
+    const at = Math.min(offset, GRAPHEME_CONTEXT);
+    const cut = segmenter.segment(texts[side].slice(offset - at, offset + GRAPHEME_CONTEXT)).containing(at);
+    if (!cut || cut.index === at) return 0;
+    return forward ? cut.index + cut.segment.length - at : at - cut.index;
   };
   /** @type {TextRange[][]} */
   const widened = [];

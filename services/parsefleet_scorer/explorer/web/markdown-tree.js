@@ -15,8 +15,8 @@ const BLOCK_PARENTS = { li: ["ul", "ol"], tr: ["table"], caption: ["table"], td:
  */
 const IMPLIED_CHILDREN = { ul: "li", ol: "li", table: "tr", tr: "td" };
 
-// Browsers lay out a block in one go, so a larger one is continued in another.
-const BLOCK_LIMITS = { depth: 24, characters: 20_000, children: 500, cellsInRow: 200 };
+// A browser lays out a block in one go, so a larger one is continued in another: if it can be, at a row or an item.
+const BLOCK_LIMITS = { depth: 24, characters: 20_000, nodes: 3_000, cellsInRow: 200 };
 const SPAN_LIMITS = { columns: 100, rows: 500, slotsInAll: 100_000 };
 const ENDS_IN_CJK = /[\u2e80-\u312f\u3400-\u9fff\uff00-\uff65]$/;
 
@@ -28,6 +28,7 @@ export class TreeBuilder {
   /** @type {TextRange[]} */
   #strikes = [];
   #length = 0;
+  #nodes = 0; // In the outermost open block.
   #slotsLeft = SPAN_LIMITS.slotsInAll;
 
   get current() {
@@ -54,8 +55,10 @@ export class TreeBuilder {
       const depth = this.#depthOf(parents);
       if (depth > 0) this.#closeFrom(depth + 1);
       else if (!this.open(parents[0])) return null;
-      this.#continueIfFull();
+      const isWide = this.current.tag === "tr" && this.current.children.length >= BLOCK_LIMITS.cellsInRow;
+      if (isWide || (this.current.tag !== "tr" && this.#fullness() > 1)) this.#continueAfresh();
     } else {
+      if (this.#fullness() > 2) this.#continueAfresh();
       if (this.#open.length >= BLOCK_LIMITS.depth) return null;
       this.#openImplied();
     }
@@ -128,12 +131,7 @@ export class TreeBuilder {
    */
   #addRun(text, styles) {
     for (const piece of inPieces(text, BLOCK_LIMITS.characters)) {
-      const { tag, start } = this.current;
-      const isLong = this.#length - start > BLOCK_LIMITS.characters;
-      if (isLong && this.#open.length === 2 && TEXT_BLOCKS.includes(tag)) {
-        this.#open.pop();
-        this.#push(tag);
-      }
+      if (this.#fullness() > 2) this.#continueAfresh();
       this.#openImplied();
       if (this.#open.length === 1) this.#push("p");
       this.#append(piece, styles);
@@ -149,7 +147,7 @@ export class TreeBuilder {
     const previous = this.current.children.at(-1);
     const continues = previous && "styles" in previous && !previous.styles.length && !styles.length;
     if (continues && end - previous.start < BLOCK_LIMITS.characters) previous.end = end;
-    else this.current.children.push({ start, end, styles });
+    else this.#add({ start, end, styles });
     if (styles.includes("struck")) this.#strikes.push([start, end]);
     if (text) this.#texts.push(text);
     this.#length = end;
@@ -171,19 +169,30 @@ export class TreeBuilder {
     for (let tag = IMPLIED_CHILDREN[this.current.tag]; tag; tag = IMPLIED_CHILDREN[tag]) this.#push(tag);
   }
 
-  #continueIfFull() {
-    const { tag, children, firstNumber = 1 } = this.current;
-    if (children.length < (tag === "tr" ? BLOCK_LIMITS.cellsInRow : BLOCK_LIMITS.children)) return;
-    this.#open.pop();
-    if (tag === "tr") this.#continueIfFull();
-    this.#push(tag).firstNumber = firstNumber + children.length;
+  /** How large the outermost open block is, as a share of the limits. */
+  #fullness() {
+    if (this.#open.length === 1) return 0;
+    return Math.max((this.#length - this.#open[1].start) / BLOCK_LIMITS.characters, this.#nodes / BLOCK_LIMITS.nodes);
+  }
+
+  /** Ends all the open blocks, and opens others like them. */
+  #continueAfresh() {
+    for (const { tag, children, firstNumber = 1 } of this.#open.splice(1)) {
+      this.#push(tag).firstNumber = firstNumber + children.length;
+    }
+  }
+
+  /** @param {ShownBlock | ShownRun} node */
+  #add(node) {
+    this.#nodes = this.#open.length === 1 ? 0 : this.#nodes + 1;
+    this.current.children.push(node);
   }
 
   /** @param {string} tag */
   #push(tag) {
     /** @type {ShownBlock} */
     const block = { tag, start: this.#length, children: [] };
-    this.current.children.push(block);
+    this.#add(block);
     this.#open.push(block);
     return block;
   }
