@@ -127,7 +127,7 @@ class DocumentParts:
         held = unpictured = 0
         for id_ in ids if budget.bytes_left > 0 else []:
             outputs = {name: self._output(id_, side) for name, side in self._outputs(id_).items()}
-            if not characters.take(sum(len(output["text"]) for output in outputs.values())) and held:
+            if not characters.take(sum(len(output.get("text", "")) for output in outputs.values())) and held:
                 break
             pages = self._pages(id_) if pictures_left or not self._drawable(id_) else _Pages(note=_PICTURES_LEFT_OUT)
             added = {f"document-{key_of(id_)}": self._document(id_, pages), **outputs}
@@ -182,7 +182,7 @@ class DocumentParts:
         try:
             text, format_ = self._sides.text(id_, side)
         except ParsefleetError as error:
-            return {"text": "", "format": "markdown", "note": f"It could not be read. {error}"}
+            return {"note": f"It could not be read. {error}"}
         note = f"Only the first {_LONGEST_OUTPUT:,} of its {len(text):,} characters are shown and compared."
         return {"text": text[:_LONGEST_OUTPUT], "format": format_, "note": note if len(text) > _LONGEST_OUTPUT else ""}
 

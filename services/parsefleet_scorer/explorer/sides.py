@@ -13,6 +13,7 @@ from parsefleet.formats.json_values import in_key_order
 from parsefleet.records.kinds import is_result, succeeded
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.text.phrases import listed
+from parsefleet.text.redaction import without_credentials
 from parsefleet.units import ParseUnit
 from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet.v1.run_pb2 import Document
@@ -99,7 +100,7 @@ class Sides:
             return record.text_sha256, " ".join(record.warnings) or ("" if record.text_sha256 else "It is empty.")
         failure = record.attempt.failure
         ending = "It failed" if is_result(record) else "It has not finished, and a resume tries again"
-        return record.text_sha256, f"{ending} ({failure.reason}). {failure.message}".strip()
+        return record.text_sha256, f"{ending} ({failure.reason}). {without_credentials(failure.message)}".strip()
 
 
 def _is_work_of(arm: Arm, unit: ParseUnit) -> bool:

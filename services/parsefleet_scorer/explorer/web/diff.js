@@ -4,7 +4,7 @@ import { firstIndex, SequenceMatcher } from "./diff-match.js";
 
 // In scripts that put no space between words, each character is one.
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Mymr}]`;
-const DIFF_WORD = new RegExp(String.raw`(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}]){1,100}|\S`, "gu");
+const DIFF_WORD = new RegExp(String.raw`(?:(?!${UNSPACED})[\p{L}\p{N}\p{M}]|(?<=\d)[.,](?=\d)){1,100}|\S`, "gu");
 const CHANCE_MATCH = { longest: 20, leastAround: 24 }; // In characters.
 const GRAPHEME_CONTEXT = 100; // Code units. With the whole text, a long row of flags would take quadratic time.
 const MOST_STEPS = { words: 20_000_000, characters: 10_000_000 };

@@ -270,7 +270,10 @@ async function openDocument(listed) {
 
 /** @type {(side: OutputSide) => Promise<import("./outputs-pair.js").LoadedSide>} */
 async function loadedSide(side) {
-  return { side, output: side.part ? await loadPart(side.part) : null };
+  /** @type {OutputPart | {note: string} | null} */
+  const part = side.part ? await loadPart(side.part) : null;
+  const note = [side.note, part?.note].filter(Boolean).join(" ");
+  return { side: { ...side, note }, output: part && "text" in part ? part : null };
 }
 
 /**

@@ -85,8 +85,8 @@ export class OutputPair {
         html("option", { value: name }, label, !part && " (no output)"),
       );
       fill(this.choosers[at], options).value = side.name;
-      const isBlank = output && !output.note && !this.#shown[at].text.trim();
-      const notes = [side.note, output?.note, isBlank && "It shows no text."].filter(Boolean).join(" ");
+      const isBlank = output && !this.#shown[at].text.trim();
+      const notes = [side.note, isBlank && "It shows no text."].filter(Boolean).join(" ");
       fill(this.#notes[at], isolated(notes)).hidden = !notes;
       this.panes[at].node.classList.toggle("as-written", !rendered[at]);
       this.panes[at].show(this.#shown[at], this.differences, at);

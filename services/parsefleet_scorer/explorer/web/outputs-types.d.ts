@@ -40,6 +40,7 @@ interface OutputSide {
   note: string;
 }
 
+/** The part `output-KEY-HASH`. If the text could not be read, it has only the note. */
 interface OutputPart {
   text: string;
   format: "markdown" | "json";
