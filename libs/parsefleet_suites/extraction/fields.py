@@ -63,7 +63,7 @@ class _SchemaTotals:
         """The schema's title, or else what it is for."""
         title = self._schema.get("title") if isinstance(self._schema, dict) else None
         if isinstance(title, str) and title.strip():
-            return title[:_MAX_NAME_CHARS]
+            return title[:_MAX_NAME_CHARS].encode(errors="replace").decode()  # JSON can hold half a surrogate pair.
         first, *others = self.entries
         return (first.name or first.id)[:_MAX_NAME_CHARS] + (f" and {len(others):,} more" if others else "")
 

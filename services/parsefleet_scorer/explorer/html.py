@@ -73,7 +73,8 @@ def _scripts(view: View, script: str) -> Iterator[str]:
 
 def as_script_json(value: object) -> str:
     """Writes JSON in which no text can end its script element."""
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+    return text.encode(errors="backslashreplace").decode()  # Half of a surrogate pair could not be measured.
 
 
 def joined_script(files: Iterable[Path]) -> str:

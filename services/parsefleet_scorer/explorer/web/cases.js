@@ -42,8 +42,8 @@ export class CaseList {
     this.#table = new Table({ label: title, classes, pageSize: 12, empty, sortName: "cases.sort" });
     const options = [
       ["all", `All ${data.case_noun}s`],
-      ["failed", "Some parser fails"],
-      ["disputed", "Parsers disagree"],
+      ["failed", `Some ${data.noun} fails`],
+      ["disputed", `${capitalized(data.noun)}s disagree`],
     ];
     this.#kind = linkedChoice({ name: "show", label: "Show", noun: "kind of list", options });
     // It hands the focus on to whichever case is first at the time.
@@ -102,7 +102,7 @@ export class CaseList {
     fill(
       this.#key,
       "✓ is wholly right, ✗ wholly wrong, and – not scored. ",
-      `A parser fails if it scores under ${chosenRate(mark)}, or could not parse the document. `,
+      `To fail is to score under ${chosenRate(mark)}, or to give no result for the document. `,
       "Narrowing this list changes no figure above.",
     );
   }
@@ -186,7 +186,7 @@ export class CaseList {
       },
       {
         key: "failing",
-        title: "Parsers failing",
+        title: `${capitalized(this.#data.noun)}s failing`,
         classes: "figure failing",
         descending: true,
         value: failures,

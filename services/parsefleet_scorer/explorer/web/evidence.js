@@ -12,6 +12,7 @@ import { outputsLinks } from "./outputs.js";
 import { loadPart } from "./parts.js";
 import { tagLabel } from "./search.js";
 import { sourcePageFigure } from "./source-page.js";
+import { valuePair } from "./value-pair.js";
 
 /** @type {Record<string, number | undefined>} */
 const ARROW_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
@@ -66,7 +67,7 @@ export class EvidenceDialog {
     this.#next.setAttribute("aria-disabled", String(place < 0 || place === listed.length - 1));
     const arms = this.#list.chosenFirst(data.arms);
     const load = () => caseDetails(data, index, this.#list);
-    this.#modal.show(caseHeading(data, index, this.#list), load, armEvidence(arms, index, []));
+    this.#modal.show(caseHeading(data, index, this.#list), load, armEvidence(data, arms, index, []));
   }
 
   /** @param {number} by */
@@ -113,7 +114,7 @@ async function caseDetails(data, index, list) {
   const evidence = await loadPart(data.cases[index].part);
   if (!evidence) {
     const why = withCode(data.evidence_notice ?? "This report has no evidence for it.");
-    return [html("p.notice", {}, why), armEvidence(list.chosenFirst(data.arms), index, [])];
+    return [html("p.notice", {}, why), armEvidence(data, list.chosenFirst(data.arms), index, [])];
   }
   /** @type {StoredPage | null} */
   const page = evidence.page ? await loadPart(evidence.page) : null;
@@ -121,10 +122,10 @@ async function caseDetails(data, index, list) {
   const source = [evidence.spots.length > 0 && html("h3", {}, "In the source"), evidence.spots.map(sourceSpot)];
   if (evidence.page !== undefined) {
     const failingFirst = data.arms.toSorted((a, b) => Number(losesPoints(b, index)) - Number(losesPoints(a, index)));
-    const readings = html("div.readings", {}, armEvidence(list.chosenFirst(failingFirst), index, evidence.arms));
+    const readings = html("div.readings", {}, armEvidence(data, list.chosenFirst(failingFirst), index, evidence.arms));
     return html("div.beside", {}, html("dl.facts", {}, facts), sourcePageFigure(data, index, page), readings);
   }
-  const arms = armEvidence(list.chosenFirst(data.arms), index, evidence.arms);
+  const arms = armEvidence(data, list.chosenFirst(data.arms), index, evidence.arms);
   // Faults are all over the document, so its pictures only support them.
   const faultsFirst = evidence.arms.some((entry) => entry.faults?.length);
   return [html("dl.facts", {}, facts), faultsFirst ? [arms, source] : [source, arms]];
@@ -149,8 +150,8 @@ function sourceSpot({ label, picture, note }) {
   return figure;
 }
 
-/** @type {(arms: ExplorerArm[], index: number, found: ArmEvidence[]) => Child} */
-function armEvidence(arms, index, found) {
+/** @type {(data: ExplorerData, arms: ExplorerArm[], index: number, found: ArmEvidence[]) => Child} */
+function armEvidence(data, arms, index, found) {
   const byName = new Map(found.map((entry) => [entry.arm, entry]));
   /** @param {ExplorerArm} arm */
   const article = (arm) => {
@@ -168,7 +169,7 @@ function armEvidence(arms, index, found) {
       html("div", {}, outcomes.map(armOutcome)),
     );
   };
-  return [html("h3", {}, found.length ? "What each parser made of it" : "Scores"), arms.map(article)];
+  return [html("h3", {}, found.length ? `What each ${data.noun} made of it` : "Scores"), arms.map(article)];
 }
 
 /** @type {(excerpt: Excerpt, labelled: boolean) => Child} */
@@ -185,16 +186,13 @@ function armExcerpt({ label, spans = [], pieces = [], note }, labelled) {
 
 /** @type {(faults: Fault[]) => Child} */
 function armFaults(faults) {
-  /** @type {(label: string, text: string) => Child} */
-  const value = (label, text) => html("td", { "data-label": label }, isolated(text));
   /** @param {Fault} fault */
   const row = ({ path, kind, expected, actual, points }) =>
     html(
       "tr",
       {},
       html("th", { scope: "row" }, isolated(path), " ", kind && badge(kind)),
-      value("Expected", expected),
-      value("Got", actual),
+      valuePair(expected, actual),
       html("td.figure", { "data-label": "Points lost" }, fixed(100 * points, points > 0 && points < 0.001 ? 3 : 1)),
     );
   const titles = ["Path", "Expected", "Got", "Points lost"].map((title) => html("th", { scope: "col" }, title));

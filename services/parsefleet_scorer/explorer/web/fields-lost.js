@@ -2,13 +2,14 @@
 
 import { armName } from "./arms.js";
 import { badge, button, hint, html, isolated, joined } from "./dom.js";
-import { counted, fixed, rate } from "./format.js";
+import { capitalized, counted, fixed, rate } from "./format.js";
 import { withCode } from "./frame.js";
 import { asLinked, linked, linkTo, onLink, setLink } from "./link.js";
 import { reportUnknown } from "./link-notice.js";
 import { sumOf } from "./lists.js";
 import { Modal } from "./modal.js";
 import { loadPart } from "./parts.js";
+import { valuePair } from "./value-pair.js";
 
 const EVERY_LOSS = "`parsefleet report RUN --cases --json` lists every loss.";
 
@@ -52,7 +53,7 @@ export class LostValuesDialog {
     const row = named.find((entry) => schema === null || asLinked(entry.schema ?? "") === schema);
     const place = arms.findIndex(({ arm }) => asLinked(arm) === parser);
     reportUnknown("field", "field", field !== null && !row ? [field] : []);
-    reportUnknown("field.parser", "parser", parser !== null && place < 0 ? [parser] : []);
+    reportUnknown("field.parser", this.#data.noun, parser !== null && place < 0 ? [parser] : []);
     if (!row) {
       this.#modal.hide();
       return;
@@ -78,7 +79,7 @@ export class LostValuesDialog {
     return [
       html("h2", { id: "field-title" }, html("code", {}, isolated(row.field))),
       row.schema !== null && hint("Schema: ", isolated(row.schema)),
-      html("div.parsers", { role: "group", "aria-label": "Parser" }, this.#data.arms.map(option)),
+      html("div.parsers", { role: "group", "aria-label": capitalized(this.#data.noun) }, this.#data.arms.map(option)),
       fieldSentence(this.#data.arms[shown], row.cells[shown]),
     ];
   }
@@ -121,19 +122,13 @@ async function lostValues(data, row, place) {
         linkTo(isolated(titles.get(document) ?? document), { case: document }, { "aria-haspopup": "dialog" }),
         html("small", {}, isolated(path), badge(kind), repeats > 1 && ` in ${repeats} repeats`),
       ),
-      valueCell("Expected", expected, "nothing"),
-      valueCell("Got", actual, failure ? `nothing: the extraction failed (${failure})` : "nothing"),
+      valuePair(expected, actual, failure ? `no result (${failure})` : "nothing"),
     );
   const headings = ["Document", "Expected", "Got"].map((title) => html("th", { scope: "col" }, title));
   const listed = sumOf(values, ({ repeats }) => repeats);
   return [
     html("table.faults.lost", {}, html("thead", {}, html("tr", {}, headings)), html("tbody", {}, values.map(line))),
     listed < lost &&
-      hint(withCode(`These are ${listed} of ${fixed(lost, 0)}, spread over the documents. ${EVERY_LOSS}`)),
+      hint(withCode(`These are ${listed} of ${fixed(lost, 0)}, from as many documents as fit. ${EVERY_LOSS}`)),
   ];
-}
-
-/** @type {(label: string, value: string | null, otherwise: string) => Child} */
-function valueCell(label, value, otherwise) {
-  return html("td", { "data-label": label }, value === null ? html("i", {}, otherwise) : isolated(value));
 }

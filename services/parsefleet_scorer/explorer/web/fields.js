@@ -5,8 +5,7 @@ import { armSortKey } from "./cases.js";
 import { matrixClasses } from "./columns.js";
 import { badge, button, hint, html, isolated, section } from "./dom.js";
 import { countsOf, LostValuesDialog, lostValuesLink } from "./fields-lost.js";
-import { counted, fixed, naturalOrder, rate, wholeRate } from "./format.js";
-import { heatClass, heatLegend } from "./heatmap.js";
+import { counted, fixed, naturalOrder, rate } from "./format.js";
 import { linked, onLink, setLink } from "./link.js";
 import { linkedChoice, linkedSearch } from "./link-controls.js";
 import { isPresent } from "./lists.js";
@@ -14,6 +13,14 @@ import { matcher, searchable } from "./search.js";
 import { Table } from "./table.js";
 
 const FIELDS_A_PAGE = 12;
+/** @type {[floor: number, label: string][]} The more that a field loses, the stronger its colour. */
+const LOSS_BANDS = [
+  [1, "all right"],
+  [0.95, "from 95%"],
+  [0.85, "from 85%"],
+  [0.5, "from 50%"],
+  [0, "under 50%"],
+];
 
 /**
  * The section, and the dialog that its cells open.
@@ -52,16 +59,32 @@ export function fieldsSection(data) {
     ),
     controls.some(Boolean) && html("div.toolbar.choices", {}, controls),
     table.node,
-    heatLegend("[] is every row of a list", "– has no value"),
+    fieldsLegend(),
   );
   return { node, dialog: new LostValuesDialog(data) };
+}
+
+function fieldsLegend() {
+  const bands = LOSS_BANDS.map(([, label], band) =>
+    html("li", {}, html("span.swatch", { class: `loss-${band}` }), label),
+  );
+  const remarks = [html("li", {}, "[] is every row of a list"), html("li.keys", {}, "Arrow keys move between cells")];
+  return html("ul.legend", {}, bands, remarks);
 }
 
 /** @type {(data: ExplorerData, withSchema: boolean) => Column<FieldFigures>[]} */
 function fieldColumns(data, withSchema) {
   /** @param {FieldFigures} row */
   const name = ({ field, schema, in_schema }) => [
-    html("code", {}, isolated(field)),
+    html(
+      "code",
+      {},
+      html(
+        "bdi",
+        {},
+        field.split(/(?=\.)/).map((step) => [step, html("wbr")]),
+      ),
+    ),
     !in_schema && badge(field === "$" ? "the whole document" : "not in the schema"),
     withSchema && schema !== null && html("small", {}, isolated(schema)),
   ];
@@ -92,9 +115,9 @@ function fieldCell(row, arm, cell) {
   const { accuracy, right, values } = countsOf([cell]);
   const counts = `${fixed(right, 0)} of ${fixed(values, 0)}`;
   const open = () => setLink(lostValuesLink(row, arm.arm), { push: true });
-  return button([wholeRate(accuracy), " ", cell && html("small", {}, counts)], open, {
-    class: heatClass(accuracy),
+  return button([rate(accuracy), " ", cell && html("small", {}, counts)], open, {
+    class: accuracy === null ? null : `loss-${LOSS_BANDS.findIndex(([floor]) => accuracy >= floor)}`,
     "aria-haspopup": "dialog",
-    title: `${arm.arm}, ${row.field}: ${cell ? `${rate(accuracy)}, ${counts} right` : "no value"}`,
+    title: `${arm.arm}, ${row.field}: ${cell ? `${counts} right` : "no value"}`,
   });
 }

@@ -21,7 +21,7 @@ const HEAT_FLOORS = [0, 0.5, 0.7, 0.85, 0.95];
  * A cell's colour. It goes by the figure as printed, so that two cells that read alike look alike.
  * @type {(score: number | null) => string}
  */
-export function heatClass(score) {
+function heatClass(score) {
   if (score === null) return "heat-none";
   return `heat-${HEAT_FLOORS.findLastIndex((floor) => Number(fixed(score * 100, 0)) / 100 >= floor)}`;
 }
@@ -57,7 +57,7 @@ export class HeatMap {
         data.tags.length > 1 && this.#rows.node,
       ),
       this.#table.node,
-      heatLegend(`* Some ${data.case_noun}s were not scored`),
+      heatLegend(data),
     );
     const reportUnknownRow = () => {
       const value = linked("row");
@@ -159,8 +159,8 @@ function heatColumns(data, title, arms) {
   ];
 }
 
-/** @type {(...remarks: string[]) => Child} */
-export function heatLegend(...remarks) {
+/** @type {(data: Frame) => Child} */
+function heatLegend(data) {
   /**
    * @param {number} floor
    * @param {number} index
@@ -172,7 +172,7 @@ export function heatLegend(...remarks) {
     "ul.legend",
     {},
     HEAT_FLOORS.map((floor, index) => html("li", {}, swatch(floor), band(floor, index))),
-    remarks.map((remark) => html("li", {}, remark)),
-    html("li.screen-only.keys", {}, "Arrow keys move between cells"),
+    html("li", {}, `* Some ${data.case_noun}s were not scored`),
+    html("li.keys", {}, "Arrow keys move between cells"),
   );
 }

@@ -9,7 +9,7 @@ const UNKNOWN_CHARS = 80;
 const linkProblems = new Map();
 const linkProblemLines = html("div", { role: "alert" });
 
-export const linkNotice = html(
+const linkNotice = html(
   "div",
   { id: "link-notice", hidden: true },
   linkProblemLines,
@@ -30,6 +30,12 @@ export function reportUnknown(name, noun, values) {
   const line = values.length > 0 && html("p", {}, "This report has no ", noun, " ", named, more, ".");
   linkProblems.set(name, { values: asked, line });
   drawLinkNotice();
+}
+
+/** Puts the notice in the topmost dialog, since all else is out of reach meanwhile, or else in the page. */
+export function placeLinkNotice() {
+  const holder = [...document.querySelectorAll("main, dialog[open]")].at(-1);
+  if (linkNotice.parentNode !== holder) holder?.append(linkNotice);
 }
 
 /** Forgets every problem, for when the page is replaced. */

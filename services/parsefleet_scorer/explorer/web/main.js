@@ -6,8 +6,8 @@ import { button, hint, html } from "./dom.js";
 import { explorerPage } from "./explorer.js";
 import { pageHeader } from "./frame.js";
 import { showSkipLinks } from "./keyboard.js";
-import { asLinked, clearLinkListeners, goToSection, linked, linkedNames, onLink, setLink } from "./link.js";
-import { clearLinkNotice, linkNotice, reportUnknown } from "./link-notice.js";
+import { asLinked, clearLinkListeners, goToSection, linked, linkedAll, linkedNames, onLink, setLink } from "./link.js";
+import { clearLinkNotice, placeLinkNotice, reportUnknown } from "./link-notice.js";
 import { trendPage } from "./trend.js";
 
 /** The names in the link that outlast a change of lane. The rest are of one lane's cases and parsers. */
@@ -16,7 +16,12 @@ const SAME_IN_EVERY_LANE = ["pages", "core_hour", "scans"];
 /** @type {(data: FileData) => void} */
 function start(data) {
   if ("lanes" in data) startLanes(data.lanes);
-  else showPage(data);
+  else {
+    showPage(data);
+    const reportLane = () => reportUnknown("lane", "lane", linkedAll("lane"));
+    reportLane();
+    onLink(reportLane, ["lane"]);
+  }
   addEventListener("beforeprint", () => redrawCharts(true));
   addEventListener("afterprint", () => redrawCharts(false));
 }
@@ -28,7 +33,7 @@ function start(data) {
 function showPage(data, chooser = null) {
   const { contents, body, skips = [], shown } = pageBody(data);
   const content = html("div", { id: "content" }, chooser, body);
-  const main = html("main", { id: "app", class: data.kind }, pageHeader(data, contents), content, linkNotice);
+  const main = html("main", { id: "app", class: data.kind }, pageHeader(data, contents), content);
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   document.querySelector("main")?.replaceWith(main);
   showSkipLinks([...skips, ["the content", content.id]]);
@@ -36,6 +41,8 @@ function showPage(data, chooser = null) {
   followSection();
   onLink(followSection, ["at"]);
   shown?.();
+  placeLinkNotice();
+  onLink(placeLinkNotice); // Last, so that it hears of a change after the dialogs have.
 }
 
 /** @type {(data: PageData) => PageBody} */

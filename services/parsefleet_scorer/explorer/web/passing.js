@@ -1,6 +1,7 @@
 // Whether a parser passes or fails a case, and the choice of two parsers to set against each other.
 
 import { button, html } from "./dom.js";
+import { capitalized } from "./format.js";
 import { setLink } from "./link.js";
 import { linkedChoice } from "./link-controls.js";
 import { isPresent } from "./lists.js";
@@ -21,7 +22,7 @@ export class PassRule {
   constructor(data) {
     this.#data = data;
     this.#unparsed = new Map(data.arms.map((arm) => [arm.arm, unparsedDocuments(arm)]));
-    this.#fails = this.#parserChoice("fails", "passes", "Parser that fails");
+    this.#fails = this.#parserChoice("fails", "passes", `${capitalized(data.noun)} that fails`);
     this.#passes = this.#parserChoice("passes", "fails", "where this one passes");
     const scores = data.arms.flatMap((arm) => (arm.reference ? [] : arm.scores.filter(isPresent)));
     const partial = scores.some((score) => score > 0 && score < 1);
@@ -33,7 +34,7 @@ export class PassRule {
       options: PASS_MARKS.map((mark) => [mark, `${mark}%`]),
       usual: rarelyRight ? "90" : "100",
     });
-    const swap = button("Swap", () => this.#swap(), { "aria-label": "Swap the two parsers" });
+    const swap = button("Swap", () => this.#swap(), { "aria-label": `Swap the two ${data.noun}s` });
     const pair = data.arms.length > 1 && [this.#fails.node, this.#passes.node, swap];
     this.node = html("div.pair", { hidden: !pair && !partial }, pair, partial && this.#mark.node);
   }
@@ -81,7 +82,7 @@ export class PassRule {
       const before = { fails: this.#fails.value(), passes: this.#passes.value() };
       return chosen && chosen === before[opposite] ? { [opposite]: before[name] || null } : {};
     };
-    return linkedChoice({ name, label, noun: "parser", options, alongside });
+    return linkedChoice({ name, label, noun: this.#data.noun, options, alongside });
   }
 
   #swap() {
