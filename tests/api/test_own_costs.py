@@ -76,7 +76,7 @@ def test_each_arm_is_charged_its_own_cpu_time_and_no_others(store):
     assert (rows["pymupdf-text"]["cost_basis"], rows["pymupdf-text"]["usd_per_1k_pages"] > 0) == ("cpu_time", True)
     assert (rows["concurrent"]["monthly_usd"], "not recorded" in rows["concurrent"]["cost_gap"]) == (None, True)
     for bad in ({"core_hour_usd": 0}, {"core_hour_usd": float("nan")}, {"monthly_pages": "1.500M"}):
-        with pytest.raises(InputError, match=r"core-hour|monthly_pages"):
+        with pytest.raises(InputError, match=r"core.hour|monthly_pages"):
             parsefleet.load("r", store=store, **bad)
 
 

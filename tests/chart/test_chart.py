@@ -105,7 +105,7 @@ def test_production_values():
     objects = render(
         OWN_STORE
         | {"token": {"existingSecret": "ours"}, "spend": {"monthlyCeilingUsd": 2_000_000, "approvalOverUsd": 0}}
-        | {"env": {"LARGE": 2_000_000}, "proxy": {"existingSecret": "proxy"}}
+        | {"coreHourUsd": 0.03, "env": {"LARGE": 2_000_000}, "proxy": {"existingSecret": "proxy"}}
         | {"gateway": {"autoscaling": {"enabled": True}}, "schedules": [SCHEDULE]}
         | {"monitoring": {"serviceMonitor": {"enabled": True}, "alerts": {"prometheusRule": True}}}
     )
@@ -113,9 +113,10 @@ def test_production_values():
     scorer = settings(pods(objects)["scorer"])
     assert (scorer["LARGE"], scorer["HTTPS_PROXY"], ".cluster.local" in scorer["NO_PROXY"]) == ("2000000", None, True)
     assert scorer["PARSEFLEET_S3_ENDPOINT"] == "https://s3.example"
-    assert [scorer[f"PARSEFLEET_{name}_USD"] for name in ("MONTHLY_CEILING", "APPROVAL_OVER")] == [
+    assert [scorer[f"PARSEFLEET_{name}_USD"] for name in ("MONTHLY_CEILING", "APPROVAL_OVER", "CORE_HOUR")] == [
         "2000000.000000",
         "0.000000",
+        "0.030000",
     ]
     gateway = objects["Deployment", "gateway"]["spec"]
     assert ("HorizontalPodAutoscaler", "gateway") in objects

@@ -106,6 +106,7 @@ def subject_of(report: dict[str, Any], scores: Scores, manifest: Manifest, lane:
         mistakes=scores.words.mistakes,
         files=[_FILES.get(report["split"], "")],
         too_early=too_early,
+        is_compatible=bool(report["scoring_warning"]),
         has_costs=not lane or any(map(Cost.of, report["ranking"])),
         caveats=list(map(in_plain_words, report["caveats"])),
     )

@@ -42,6 +42,8 @@ class Subject:
     """What the documents were given as, to follow their count."""
     too_early: str = ""
     """Why nothing can be recommended yet, if that is so."""
+    is_compatible: bool = False
+    """Whether it was scored as a published benchmark is, faults included."""
     has_costs: bool = True
     caveats: Sequence[str] = ()
 
@@ -101,6 +103,7 @@ def _headline(standings: Standings, choice: Choice | None, subject: Subject) -> 
     if not choice:
         return f"No {noun} can be recommended: none got through {MIN_COMPLETE:.0%} of the test."
     name, within = choice.leader["arm"], points(standings.margin, "percentage point")
+    use = "By the published benchmark's scoring, use" if subject.is_compatible else "Use"
     match found:
         case "none_good":
             return f"No {noun} did well enough to recommend: the highest score is {_score(standings.candidates[0])}."
@@ -111,14 +114,14 @@ def _headline(standings: Standings, choice: Choice | None, subject: Subject) -> 
         case "most_accurate":
             judged = "tested" if len(standings.candidates) == len(standings.parsers) else "that could be judged"
             most = "more" if len(standings.candidates) == 2 else "most"
-            return f"Use {name}: it is the {most} accurate of the {count(len(standings.candidates), noun)} {judged}."
+            return f"{use} {name}: it is the {most} accurate of the {count(len(standings.candidates), noun)} {judged}."
         case "cheapest":
-            return f"Use {name}: it is the cheapest {noun} that is shown to be within {within} of the most accurate."
+            return f"{use} {name}: it is the cheapest {noun} that is shown to be within {within} of the most accurate."
         case "either":
             names = _names([choice.leader, *choice.equals], "or")
             is_open = any(row["cost_gap"] for row in (choice.leader, *choice.equals))
             on_price = ", whichever costs you less" if is_open else ""
-            return f"Use {names}{on_price}: each is shown to be within {within} of the highest accuracy."
+            return f"{use} {names}{on_price}: each is shown to be within {within} of the highest accuracy."
         case _:
             names = _names([choice.leader, *choice.undecided], "or")
             return f"This test cannot tell which is the one to use: {names}."

@@ -25,7 +25,7 @@ _COLUMNS = {
     "score": ("score", "The headline score"),
     "completion": ("completion", "The share of documents parsed"),
     "median_seconds": ("parse_seconds", "The median time of a parse"),
-    "parser_usd_per_1k_pages": ("usd_per_1k_pages", "The cost of 1,000 pages"),
+    "parser_usd_per_1k_pages": ("usd_per_1k_pages", "What 1,000 pages were billed"),
 }
 
 logger = logging.getLogger("parsefleet")
