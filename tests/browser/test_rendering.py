@@ -217,7 +217,9 @@ def test_all_that_is_unmarked_is_the_same_and_no_grapheme_is_cut(page):
     for length in [*range(150), 3_000]:
         left = chance.choices(pieces, k=length)
         rate = chance.choice([0.02, 0.2, 1])
-        right = ["".join(chance.choices(pieces, k=chance.randrange(3))) if chance.random() < rate else one for one in left]
+        right = [
+            "".join(chance.choices(pieces, k=chance.randrange(3))) if chance.random() < rate else one for one in left
+        ]
         pairs.append(["".join(left), "".join(right)])
     assert page.evaluate(_FAULTS, json.dumps(pairs)) == []
 

@@ -76,7 +76,11 @@ def test_the_order_of_keys_and_the_form_of_a_number_are_no_difference():
     assert in_key_order('{"b": [{"d": 2.0, "c": 1.50}], "a": "é"}') == in_key_order(
         '{"a":"\\u00e9","b":[{"c":1.5,"d":2}]}'
     )
-    assert [in_key_order(text) for text in ('{"torn": ', "1e400", "[" * 9_999)] == ['{"torn": ', "Infinity", "[" * 9_999]
+    assert [in_key_order(text) for text in ('{"torn": ', "1e400", "[" * 9_999)] == [
+        '{"torn": ',
+        "Infinity",
+        "[" * 9_999,
+    ]
 
 
 def test_the_lab_shows_content_as_markdown_and_never_a_credential(released, workers):
@@ -105,7 +109,10 @@ def test_a_file_takes_documents_in_order_within_its_limits_and_says_what_it_left
     def pack(room_bytes):
         parts, notice = DocumentParts(board.source, workers).pack(ids, Budget(room_bytes))
         assert sum(size_in_file(name, part) for name, part in parts.items()) <= room_bytes
-        kinds = [[kind for kind in ("document", "picture") if any(f"{kind}-{key_of(id_)}" in name for name in parts)] for id_ in ids]
+        kinds = [
+            [kind for kind in ("document", "picture") if any(f"{kind}-{key_of(id_)}" in name for name in parts)]
+            for id_ in ids
+        ]
         return kinds, notice
 
     assert pack(1_000_000) == ([["document", "picture"]] * 2, None)
@@ -141,9 +148,13 @@ def test_failures_and_repeats_that_differ_are_told_apart(tmp_path, workers):
 
 def test_a_chain_shows_its_extraction_and_not_that_of_its_extractor_alone(parsefleet, workers):
     size = "import json, os, sys; print(json.dumps({'number': str(os.path.getsize(sys.argv[1]))}))"
-    parsefleet.configure(arms={"sized": {"like": "command-extract", "command": [sys.executable, "-c", size, "{input}"]}})
+    parsefleet.configure(
+        arms={"sized": {"like": "command-extract", "command": [sys.executable, "-c", size, "{input}"]}}
+    )
     dataset = invoices.in_docubench_layout(parsefleet.folder / "D", ["a.pdf", "b.txt"])
-    parsefleet("run", "--suite", "docubench", "--dataset", dataset, "--arms", "sized,pymupdf-text+sized", "--run-id", "r")
+    parsefleet(
+        "run", "--suite", "docubench", "--dataset", dataset, "--arms", "sized,pymupdf-text+sized", "--run-id", "r"
+    )
     board = build_board(open_store(str(parsefleet.store)), "r")
     for id_, file, is_parsed in (("a", "a.pdf", True), ("b", "b.txt", False)):
         outputs = opened(board, workers, id_)[1]

@@ -42,7 +42,9 @@ def bare_page():
     script = html.joined_script(sorted(file for pattern in _MODULES for file in _WEB.glob(pattern)))
     style = "".join((_WEB / name).read_text("utf-8") for name in ("base.css", "outputs.css"))
     body = '<div class="outputs"><div class="columns" style="height: 100vh"></div></div>'
-    return f'<!doctype html><meta charset="utf-8"><style>{style}</style>{body}<script>{script}{_DRAWN}</script>'.encode()
+    return (
+        f'<!doctype html><meta charset="utf-8"><style>{style}</style>{body}<script>{script}{_DRAWN}</script>'.encode()
+    )
 
 
 def disagreements(page, outputs):

@@ -22,7 +22,10 @@ export function compareShown(left, right, anySpace) {
   const all = withStrikes(left, right, wholeGraphemes(texts, inText));
   const differences = anySpace ? all.filter((difference) => !isOnlySpacing(texts, difference)) : all;
   const tooMany = differences.length > MOST_DIFFERENCES;
-  return { differences: tooMany ? joinedToFit(differences) : differences, coarse: words.gaveUp || characters.gaveUp || tooMany };
+  return {
+    differences: tooMany ? joinedToFit(differences) : differences,
+    coarse: words.gaveUp || characters.gaveUp || tooMany,
+  };
 }
 
 /**
