@@ -270,10 +270,10 @@ async function openDocument(listed) {
 
 /** @type {(side: OutputSide) => Promise<import("./outputs-pair.js").LoadedSide>} */
 async function loadedSide(side) {
-  /** @type {OutputPart | {note: string} | null} */
+  /** @type {OutputPart | {note: string; text?: undefined} | null} */
   const part = side.part ? await loadPart(side.part) : null;
   const note = [side.note, part?.note].filter(Boolean).join(" ");
-  return { side: { ...side, note }, output: part && "text" in part ? part : null };
+  return { side: { ...side, note }, output: part?.text === undefined ? null : part };
 }
 
 /**
