@@ -13,6 +13,7 @@ DESKTOP, PHONE = {"width": 1280, "height": 500}, {"width": 390, "height": 700}
 WORDS = ["fee", "term", "notice", "party", "goods", "month", "claim", "order", "price", "shall", "under", "within"]
 HOSTILE = '<img src=probe.png onerror="console.log(1)"></script><script>console.log(2)</script> ![](probe.png)'
 WIDE_TABLE = f"|{'column|' * 30}\n|{'-|' * 30}"
+_BOXES = "(nodes) => nodes.map((node) => node.getBoundingClientRect().toJSON())"
 _TOP_LINES = """(panes) => panes.map((pane) => [...pane.querySelectorAll("p")]
     .find((one) => one.getBoundingClientRect().bottom > pane.getBoundingClientRect().top + pane.clientHeight / 3)
     .textContent.match(/Clause (\\d+)/)[1]).map(Number)"""
@@ -57,7 +58,7 @@ def link(page):
 def shows(page, number, tally):
     """Waits until the view shows that page, and says that of the differences."""
     page.wait_for_selector(f'.outputs img[alt="Page {number} of the document"]')
-    page.wait_for_selector(f'.outputs .tally:has-text("{tally}")')
+    page.wait_for_selector(f'.outputs .place:has-text("{tally}")')
 
 
 def test_by_keyboard_from_its_section_through_the_differences_and_back(report, tab):
@@ -84,6 +85,27 @@ def test_by_keyboard_from_its_section_through_the_differences_and_back(report, t
     page.go_back()
     page.wait_for_selector(".outputs", state="detached")
     assert link(page) == {}
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_the_page_and_both_outputs_share_the_window(report, tab, viewport):
+    page = tab.open(report, "#doc=contract", viewport)
+    shows(page, 1, "3 differences")
+    picture, first, second = page.locator(".outputs :is(.picture, .side)").evaluate_all(_BOXES)
+    step, count, rendered, raw = page.locator(
+        '[aria-label="Next difference"], .outputs [role=status], [aria-label=Form] button'
+    ).evaluate_all(_BOXES)
+    start, end = ("left", "right") if viewport is DESKTOP else ("top", "bottom")
+    assert [first[start], second[start]] == pytest.approx([picture[end], first[end]], abs=1)
+    assert [second["right"], second["bottom"]] == pytest.approx([viewport["width"], viewport["height"]], abs=1)
+    assert [first["width"], first["height"]] == pytest.approx([second["width"], second["height"]], abs=1)
+    across = "top" if viewport is DESKTOP else "left"
+    assert first[across] == second[across] == picture[across]
+    assert min(box["height"] for box in (picture, first, second)) > viewport["height"] / 4
+    assert 0 < count["left"] - step["right"] < 20
+    assert step["top"] < count["top"] < count["bottom"] < step["bottom"]
+    assert raw["left"] == pytest.approx(rendered["right"], abs=1)
+    assert accessibility_faults(page, ".outputs") == []
 
 
 def test_the_outputs_and_the_page_follow_each_other(report, tab):
@@ -119,7 +141,7 @@ def test_a_case_opens_at_its_place_and_escape_returns_to_it(report, tab):
 
 def test_what_is_missing_says_why(report, tab):
     page = tab.open(report, "#doc=note&left=nobody&right=lossy&page=9&diff=x")
-    page.wait_for_selector('.tally:has-text("Nothing to compare")')
+    page.wait_for_selector('.place:has-text("Nothing to compare")')
     said = " ".join(page.locator(".outputs :is(.hint, .notice):visible").all_text_contents())
     assert "This document has no output of nobody." in said
     assert "the dataset lacked the file" in said

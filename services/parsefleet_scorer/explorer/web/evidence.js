@@ -208,7 +208,7 @@ function armOutcome({ answer, verdict, reason, passed, count }) {
     "div.outcome",
     {},
     html("p", {}, badge([sign, isolated(verdict)], kind), count > 1 && html("span.hint", {}, ` ${count} times`)),
-    Boolean(answer) && html("p.answer", { dir: "auto" }, answer),
+    Boolean(answer) && html("p.reply", { dir: "auto" }, answer),
     Boolean(reason) && html("p.hint", { dir: "auto" }, reason),
   );
 }

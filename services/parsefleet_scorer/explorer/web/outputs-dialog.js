@@ -37,7 +37,7 @@ export class OutputsDialog {
     button("Rendered", () => changeOutputs({ as: null, diff: null })),
     button("Raw", () => changeOutputs({ as: "raw", diff: null })),
   ];
-  #formChoice = html("div.choices", { role: "group", "aria-label": "Form" }, this.#forms);
+  #formChoice = html("div.forms", { role: "group", "aria-label": "Form" }, this.#forms);
   #pictureToggle = button("Page", () => changeOutputs({ picture: linked("picture") === "off" ? null : "off" }));
   #problem = html("p.notice", { role: "alert", hidden: true });
   #picture = new PagePicture(changeOutputs);
@@ -58,6 +58,7 @@ export class OutputsDialog {
     const tools = [html("h2", { id: "outputs-name" }, "Side by side"), this.#chooser];
     this.#modal = new Modal({ titleId: "outputs-name", label: "Outputs", tools, closing: NO_OUTPUTS });
     this.#modal.body.className = "workspace";
+    this.#modal.body.tabIndex = -1; // Its panes scroll, so they are the keyboard's stops.
     this.node = this.#modal.node;
     this.node.classList.add("outputs");
     this.node.addEventListener("keydown", (event) => this.#pressed(event));

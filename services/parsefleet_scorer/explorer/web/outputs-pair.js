@@ -23,7 +23,7 @@ export class OutputPair {
   #current = -1;
   #steps;
   #summary = "";
-  #status = html("span.tally", { role: "status" });
+  #status = html("span.place", { role: "status" });
   #caveat = html("p.notice", { hidden: true }, TOO_DIFFERENT);
   #notes = [hint(), hint()];
 
@@ -58,7 +58,7 @@ export class OutputPair {
     const columns = this.panes.map((pane, side) =>
       html("div.side", {}, html("div.tools", {}, this.choosers[side]), this.#notes[side], pane.node),
     );
-    this.node = html("div.pair", {}, this.#caveat, columns);
+    this.node = html("div.sides", {}, this.#caveat, columns);
     /** @param {MouseEvent} event */
     const clicked = ({ target }) => {
       const number = target instanceof HTMLElement && target.closest("mark")?.dataset.difference;
