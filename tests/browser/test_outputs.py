@@ -21,7 +21,7 @@ _TOP_LINES = """(panes) => panes.map((pane) => [...pane.querySelectorAll("p")]
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    """`sound` has the reference's text. `lossy` lacks a strike on page 2, has a wrong digit on page 3, and no `note`."""
+    """`sound` is right. `lossy` lacks a strike on page 2, has a wrong digit on page 3, and has no `note`."""
     folder, chance = tmp_path_factory.mktemp("outputs"), random.Random(1)
     clauses = [f"Clause {number} {' '.join(chance.choices(WORDS, k=12))}." for number in range(90)]
     clauses[45] += " Pay in ~~30~~45 days."

@@ -120,7 +120,8 @@ def page(bare, tab):
 def test_markdown_and_html_are_shown_as_parsers_mean_them(page):
     shown = page.evaluate(
         """(outputs) => outputs.map((output) => drawn(output)[0].firstChild.innerHTML
-            .replace(/<span class="marker">(.*?)<\\/span>/g, "$1").replace(/ dir="auto"| class=""| (?=<\\/(?!span))/g, ""))""",
+            .replace(/<span class="marker">(.*?)<\\/span>/g, "$1")
+            .replace(/ dir="auto"| class=""| (?=<\\/(?!span))/g, ""))""",
         list(SHOWN),
     )
     assert {output: html for output, html in zip(SHOWN, shown, strict=True) if html != SHOWN[output]} == {}
@@ -160,7 +161,8 @@ def test_a_hostile_output_runs_nothing_loads_nothing_and_loses_no_text(page, tab
             await new Promise((resolve) => setTimeout(resolve, 100));
             const classes = elements.flatMap((one) => [...one.classList]);
             const attributes = elements.flatMap((one) => one.getAttributeNames());
-            return { tags: elements.map((one) => one.localName), attributes, classes, text: drawn(outputs[0])[0].innerText };
+            const tags = elements.map((one) => one.localName);
+            return { tags, attributes, classes, text: drawn(outputs[0])[0].innerText };
         }""",
         HOSTILE,
     )
