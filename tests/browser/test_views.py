@@ -163,8 +163,10 @@ def test_a_filter_moves_neither_its_bar_nor_the_section_in_view(tab, html, viewp
 
 def test_the_keyboard_has_a_short_way_and_the_theme_is_kept(tab, html):
     page = tab.open(html, "#show=all")
-    for key in ("Tab", "Enter", "ArrowDown"):
+    for key in ("Tab", "Enter"):
         page.keyboard.press(key)
+    assert tab.texts("#cases :focus") == ["Question 0 of c0"]
+    page.keyboard.press("ArrowDown")
     assert tab.texts("#cases :focus") == ["Question 1 of c0"]
     assert link_of(page)["show"] == "all"
     stops = "(parts) => parts.map((part) => part.querySelectorAll('button:not([tabindex=\"-1\"])').length)"
@@ -185,6 +187,24 @@ def test_the_keyboard_has_a_short_way_and_the_theme_is_kept(tab, html):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
 
 
+def test_drafts_are_counted_as_documents_as_in_the_answer(tab):
+    board = simulated_board(ARMS[:1], sizes=[2, 2, 2])
+    cases = board.scores.arms[0].cases
+    cases[:] = [replace(case, cluster=case.cluster.replace("c2", "c1")) for case in cases]
+    tab.open(render(board_output(board), "html"))
+    assert "on 3 documents" in tab.texts("#answer")[0]
+    assert tab.texts("#filters .status") == ["All 6 questions, in 3 documents"]
+    assert "on 6 questions in 3 documents from 2 contracts." in tab.texts("#board .hint")[0]
+
+
+@pytest.mark.parametrize("viewport", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_axe_finds_nothing_serious_with_the_method_and_a_filter_open(tab, html, viewport):
+    page = tab.open(html, "#at=method&tag.Kind=table&fails=patchy&passes=careful", viewport)
+    tab.press(".menu summary")
+    assert page.locator("details[open]").count() == 2
+    assert not accessibility_faults(page)
+
+
 def test_searches_ignore_case_and_accents_and_languages_have_names(tab):
     script = joined_script([Path(explorer.__file__).with_name("web") / "search.js"])
     found = [("muller", "MÜLLER"), ("STRASSE", "Straße"), ("lodz 2", "２ Łódź"), ("שלום", "שָׁלוֹם"), ("οδοσ", "ΟΔΌΣ")]
@@ -198,7 +218,8 @@ def test_searches_ignore_case_and_accents_and_languages_have_names(tab):
 
 def test_a_field_leads_to_its_lost_values_and_on_to_their_document(tab, parsefleet, tmp_path):
     dataset = invoices.in_docubench_layout(tmp_path / "D", ["a.txt", "b.txt"])
-    (dataset / "sources.json").write_text(json.dumps([{"doc_id": "a", "lang": "he"}, {"doc_id": "b", "lang": "en"}]))
+    sources = [{"doc_id": "a", "name": "Rope", "lang": "he"}, {"doc_id": "b", "lang": "en"}]
+    (dataset / "sources.json").write_text(json.dumps(sources))
     for id_ in "ab":
         write_json(tmp_path / f"exact/{id_}.json", label(id_))
         write_json(tmp_path / f"shaky/{id_}.json", label(id_) | ({"number": "INV-<i>"} if id_ == "a" else {}))
@@ -206,13 +227,14 @@ def test_a_field_leads_to_its_lost_values_and_on_to_their_document(tab, parsefle
     outputs = ("--outputs", "exact=exact", "shaky=shaky")
     parsefleet("score", "--suite", "docubench", "--dataset", dataset, *outputs, "--run-id", "r")
     page = tab.open((parsefleet.store / "runs/r/report.html").read_bytes(), "#fails=shaky&passes=exact&q=hebrew", PHONE)
-    assert tab.texts("#cases .link") == ["a"]
+    assert tab.texts("#cases .link") == ["Rope"]
+    assert (tab.texts("#outputs a"), tab.texts("#outputs option")) == (["Rope", "b"], ["b", "Rope"])
     assert tab.rows("#fields", "th", ".cell", ".cell + .cell")[0] == ["number", "100.0% 2 of 2", "50.0% 1 of 2"]
     assert not accessibility_faults(page, "#fields")
 
     page.locator("#fields td button").nth(1).click()
     page.wait_for_selector(".faults.lost")
-    assert tab.rows(".faults.lost", "a", "td", "td + td", "td + td mark") == [["a", '"INV-a"', '"INV-<i>"', "<i>"]]
+    assert tab.rows(".faults.lost", "a", "td", "td + td", "td + td mark") == [["Rope", '"INV-a"', '"INV-<i>"', "<i>"]]
     assert not tab.misfits()
     assert not accessibility_faults(page, "dialog[open]")
     tab.press(".faults.lost a")

@@ -5,7 +5,7 @@ one page, and `lines-KEY` has the words on each page, by which the browser finds
 """
 
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
@@ -30,6 +30,7 @@ _PICTURES_OF_LARGE_RUN = 50
 _CHARACTERS_IN_FILE = 10 * limits.MB
 _LONGEST_OUTPUT = 5 * limits.MB
 _HASH_CHARS = 16
+_LONGEST_TITLE = 200
 
 _PICTURES_LEFT_OUT = "The pages were left out, to keep this file small. `parsefleet ui` shows them."
 
@@ -67,12 +68,22 @@ def document_list(board: Board) -> dict[str, Any] | None:
         return -sum((one - mean) ** 2 for one in means), mean
 
     numbers = {id_: number for number, id_ in enumerate(sorted(scores, key=most_telling))}
+    titles = _titles(board)
     listing = {
-        "documents": [{"id": id_, "key": key_of(id_)} for id_ in numbers],
+        "documents": [{"id": id_, "title": titles.get(id_, id_), "key": key_of(id_)} for id_ in numbers],
         "of_case": [[numbers[id_] for id_ in ids] for ids in of_case.values()],
         "notice": None,
     }
     return listing if numbers else None
+
+
+def _titles(board: Board) -> dict[str, str]:
+    """Where each case is a document, their titles. One that several share gets the id too, to tell them apart."""
+    if board.scores.case_noun != "document":
+        return {}
+    titles = {case.id: case.about.title[:_LONGEST_TITLE] for arm in board.scores.arms for case in arm.cases}
+    uses = Counter(titles.values())
+    return {id_: title if uses[title] == 1 else f"{title} ({id_})" for id_, title in titles.items() if title}
 
 
 def _documents_by_case(board: Board, source: Source) -> dict[str, list[str]]:

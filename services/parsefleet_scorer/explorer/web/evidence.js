@@ -97,12 +97,13 @@ function caseHeading(data, index, list) {
     const labels = shown.tags[tag].map((value) => isolated(tagLabel(title, value)));
     return labels.length ? [[isolated(title), ": ", joined(labels)]] : [];
   });
+  const id = shown.title && shown.title !== shown.id ? [isolated(shown.id)] : [];
   // On a small screen, each parser's own verdict is a long way down.
   const passes = list.rule.verdicts();
   const failing = data.arms.filter((arm) => !arm.reference && passes(arm, index) === false);
   return [
     html("h2", { id: "case-title", dir: "auto" }, shown.title || shown.id),
-    hint(joined([isolated(shown.id), ...tags], " · "), shown.critical && badge("critical", "warning")),
+    hint(joined([...id, ...tags], " · "), shown.critical && badge("critical", "warning")),
     failing.length > 0 && html("p.hint.failed-by", {}, html("b", {}, "Failed by "), joined(failing.map(armName))),
     outputsLinks(data, index),
   ];

@@ -31,7 +31,7 @@ import { onLink } from "./link.js";
 import { isPresent } from "./lists.js";
 import { outputsSection } from "./outputs.js";
 import { OutputsDialog } from "./outputs-dialog.js";
-import { armsOver } from "./selection.js";
+import { armsOver, unitsOf } from "./selection.js";
 import { Table } from "./table.js";
 import { timedTogether, tradeoffs } from "./tradeoffs.js";
 
@@ -121,7 +121,8 @@ export function explorerPage(data) {
 function boardScope(data, selection, filtered) {
   const clusters = new Set(selection.map((index) => data.cases[index].cluster)).size;
   if (!selection.length) return `No ${data.case_noun} ${filtered ? "passes these filters" : "was run"}.`;
-  const within = data.cluster_noun === data.case_noun ? "" : ` in ${counted(clusters, data.cluster_noun)}`;
+  const units = unitsOf(data, selection).join(" from ");
+  const within = units && ` in ${units}`;
   const basis = counted(selection.length, data.case_noun) + within;
   return [`${data.headline} on ${basis}. `, clusters < 2 && `An interval needs at least two ${data.cluster_noun}s. `];
 }

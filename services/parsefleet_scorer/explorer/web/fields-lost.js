@@ -70,7 +70,7 @@ export class LostValuesDialog {
     /** @type {(arm: Arm, place: number) => Child} */
     const option = (arm, place) => {
       const choose = () => {
-        setLink({ "field.parser": arm.arm });
+        setLink(lostValuesLink(row, arm.arm));
         this.node.querySelectorAll(/** @type {"button"} */ (".parsers button"))[place].focus();
       };
       const label = [armName(arm), " ", html("small", {}, rate(countsOf([row.cells[place]]).accuracy))];

@@ -6,7 +6,7 @@ import { asLinked, linkedAll, linkedNames, onLink, setLink } from "./link.js";
 import { reportUnknown } from "./link-notice.js";
 import { required } from "./lists.js";
 import { matcher, searchable, tagLabel } from "./search.js";
-import { casesByValue } from "./selection.js";
+import { casesByValue, unitsOf } from "./selection.js";
 
 /** @typedef {{node: HTMLElement, show: (chosen: Set<string>, casesOf: Map<string, number[]>) => void}} FilterMenu */
 
@@ -89,13 +89,13 @@ export class Filters {
   }
 
   #draw() {
-    const { cases, case_noun, cluster_noun, tags } = this.#data;
+    const { cases, case_noun, tags } = this.#data;
     const selection = this.selection();
     for (const [tag, menu] of this.#menus.entries()) {
       menu.show(this.#chosen[tag], casesByValue(this.#data, this.selection(tag), tag));
     }
-    const clusters = counted(new Set(selection.map((index) => cases[index].cluster)).size, cluster_noun);
-    const within = cluster_noun === case_noun ? "" : `, in ${clusters}`;
+    const [units] = unitsOf(this.#data, selection);
+    const within = units ? `, in ${units}` : "";
     const part = this.active ? `${fixed(selection.length, 0)} of` : "All";
     const terms = this.#chosen.flatMap((values, tag) => {
       const labels = [...values].map((value) => isolated(tagLabel(tags[tag], value)));

@@ -137,7 +137,13 @@ function heatColumns(data, title, arms) {
       classes: "subject",
       names: true,
       value: (row) => row.label,
-      cell: (row) => isolated(row.label),
+      // A narrow column then breaks a name such as `moved_clause` between its words.
+      cell: (row) =>
+        html(
+          "bdi",
+          {},
+          row.label.split(/(?<=_)/).map((word) => [word, html("wbr")]),
+        ),
     },
     {
       key: "size",

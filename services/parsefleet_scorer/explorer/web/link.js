@@ -60,8 +60,8 @@ export function setLink(changes, { push = false } = {}) {
   const names = Object.keys(changes);
   /** @type {string[]} */
   const stepNames = history.state?.names ?? [];
-  const continues = !push && names.every((name) => stepNames.includes(name));
-  writeUrl(continues ? "replaceState" : "pushState", continues ? stepNames : names);
+  const continues = !push && names.length === stepNames.length && names.every((name) => stepNames.includes(name));
+  writeUrl(continues ? "replaceState" : "pushState", names);
   notifyLinkListeners();
 }
 

@@ -16,6 +16,8 @@ interface DocumentList {
 
 interface ListedDocument {
   id: string;
+  /** That of its case, if it is one, and else its id. */
+  title: string;
   /** In the names of its parts. */
   key: string;
 }

@@ -20,7 +20,7 @@ export function outputsSection({ outputs }) {
   const chooser = html("select", {}, documentOptions(outputs));
   const open = () => setLink({ ...NO_OUTPUTS, doc: chooser.value }, { push: true });
   if (held.length) chooser.value = held[0].id;
-  const links = held.slice(0, TELLING_DOCUMENTS).map(({ id }) => outputsLink(isolated(id), id));
+  const links = held.slice(0, TELLING_DOCUMENTS).map(({ id, title }) => outputsLink(isolated(title), id));
   return section(
     "outputs",
     "Side by side",
@@ -33,7 +33,7 @@ export function outputsSection({ outputs }) {
         html("label.control", {}, html("span", {}, "Document"), chooser),
         button("Compare outputs", open, { "aria-haspopup": "dialog" }),
       ),
-    held.length > 1 && hint(`Of ${counted(outputs.documents.length, "document")}, start with `, joined(links), "."),
+    held.length > 1 && hint(`Of ${counted(outputs.documents.length, "document")}, start with `, joined(links, " · ")),
   );
 }
 
@@ -45,7 +45,7 @@ export function outputsLinks({ outputs }, index) {
   const documents = outputs?.of_case[index].map((number) => outputs.documents[number]) ?? [];
   /** @param {ListedDocument} listed */
   const link = (listed) => {
-    const label = ["Whole outputs, side by side", documents.length > 1 && [": ", isolated(listed.id)]];
+    const label = ["Whole outputs, side by side", documents.length > 1 && [": ", isolated(listed.title)]];
     if (isHeld(listed)) return outputsLink(label, listed.id);
     return html("span.hint", {}, label, withCode(". Left out of this file; `parsefleet ui` has them."));
   };
@@ -54,9 +54,9 @@ export function outputsLinks({ outputs }, index) {
 
 /** @type {(outputs: DocumentList) => Child} */
 export function documentOptions({ documents }) {
-  const byName = documents.toSorted((a, b) => naturalOrder(a.id, b.id));
+  const byName = documents.toSorted((a, b) => naturalOrder(a.title, b.title));
   /** @param {ListedDocument} listed */
-  const option = ({ id }) => html("option", { value: id }, id);
+  const option = ({ id, title }) => html("option", { value: id }, title);
   const leftOut = byName.filter((listed) => !isHeld(listed));
   return [
     byName.filter(isHeld).map(option),

@@ -1,5 +1,6 @@
 // The arms' figures over a selection of cases. A selection is a list of indexes into the data's cases.
 
+import { counted } from "./format.js";
 import { groupedBy, isPresent, required, sumOf } from "./lists.js";
 import { interval, meanScore } from "./stats.js";
 
@@ -9,6 +10,18 @@ const MIN_RANKED_COVERAGE = 0.5;
 /** @type {(data: ExplorerData, selection: Iterable<number>, tag: number) => Map<string, number[]>} */
 export function casesByValue(data, selection, tag) {
   return groupedBy(selection, (index) => new Set(data.cases[index].tags[tag]));
+}
+
+/**
+ * What a selection's cases lie in, the smaller unit first: "10 documents" and "7 contracts", if some have drafts.
+ * @type {(data: ExplorerData, selection: number[]) => string[]}
+ */
+export function unitsOf({ cases, case_noun, cluster_noun }, selection) {
+  if (cluster_noun === case_noun) return [];
+  const clusters = new Set(selection.map((index) => cases[index].cluster)).size;
+  const documents = new Set(selection.flatMap((index) => cases[index].documents)).size;
+  const hasDrafts = documents > clusters && ![case_noun, cluster_noun].includes("document");
+  return [...(hasDrafts ? [counted(documents, "document")] : []), counted(clusters, cluster_noun)];
 }
 
 /** @type {(data: ExplorerData, arm: ExplorerArm, selection: number[]) => ScoredCase[]} */
