@@ -5,6 +5,7 @@ import json
 import pymupdf
 import pytest
 
+from tests.support.accessibility import accessibility_faults
 from tests.support.browser import PHONE, chromium_tab
 
 SIZE = (400, 600)
@@ -66,6 +67,7 @@ def test_a_failed_check_shows_its_page_the_boxes_and_each_arms_text(parsefleet, 
             tab.press(".evidence", "ArrowRight")
             page.wait_for_selector(f"dialog dd:text-is('{title}')")
 
+        assert "Every check counts the same" in tab.texts("#answer")[0]
         page.wait_for_selector(".paper[style*=width]")
         assert page.locator("img").evaluate("async (image) => (await image.decode(), image.naturalWidth)") > 900
         assert corners("sought") == [pytest.approx([200, 489], abs=4)]
@@ -90,4 +92,5 @@ def test_a_failed_check_shows_its_page_the_boxes_and_each_arms_text(parsefleet, 
         page.select_option(".source-page select", "right")
         assert corners("at-spot") == [[0, 0]]
         assert not tab.misfits()
+        assert not accessibility_faults(page, "dialog[open]")
         assert not tab.complaints

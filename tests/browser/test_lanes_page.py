@@ -1,5 +1,6 @@
 """The explorer of a run with lanes."""
 
+from tests.support.accessibility import accessibility_faults
 from tests.support.browser import PHONE, chromium_tab
 from tests.support.lab_runs import score_replays
 
@@ -12,6 +13,7 @@ def test_each_lane_has_its_own_board_cases_and_evidence(parsefleet, tmp_path):
         page = tab.open(html, "#lane=retrieval", PHONE)
         assert tab.rows("table.board", ".score") == [["100.0%"], ["67.0%"]]
         assert not tab.misfits()
+        assert not accessibility_faults(page, "#lanes")
         tab.press("#lanes button:text-is('research')")
         assert tab.rows("table.board", ".score") == [["100.0%"], ["65.0%"]]
         assert "retrieval" not in " ".join(tab.texts("section"))

@@ -10,6 +10,7 @@ from tests.support.accessibility import accessibility_faults
 from tests.support.commands import Parsefleet
 
 DESKTOP, PHONE = {"width": 1280, "height": 500}, {"width": 390, "height": 700}
+REFERENCES = "D/ground-truth/markdown"
 WORDS = ["fee", "term", "notice", "party", "goods", "month", "claim", "order", "price", "shall", "under", "within"]
 HOSTILE = '<img src=probe.png onerror="console.log(1)"></script><script>console.log(2)</script> ![](probe.png)'
 WIDE_TABLE = f"|{'column|' * 30}\n|{'-|' * 30}"
@@ -33,17 +34,18 @@ def report(tmp_path_factory):
     whole = "\n\n".join(clauses)
     lossy = whole.replace("~~", "").replace("7.25", "7.26").replace("Clause 10 ", f"{'Padding. ' * 150}Clause 10 ")
     files = {
-        "D/contract.md": whole,
-        "D/note.md": "A note",
+        f"{REFERENCES}/contract.md": whole,
+        f"{REFERENCES}/note.md": "A note",
         "sound/contract.md": whole,
         "sound/note.md": "A note",
         "lossy/contract.md": lossy,
         "hostile/contract.md": f"{HOSTILE}\n\n{WIDE_TABLE}\n\n- [x] שלום {'W' * 200}",
     }
     for name, text in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
-    contract.save(folder / "D/contract.pdf")
+    (folder / "D/pdfs").mkdir()
+    contract.save(folder / "D/pdfs/contract.pdf")
     parsefleet = Parsefleet(folder)
     parsefleet.environment["PARSEFLEET_EXPLORER_MB"] = "5"
     outputs = [f"{name}={name}" for name in ("sound", "lossy", "hostile")]
@@ -63,6 +65,7 @@ def shows(page, number, tally):
 
 def test_by_keyboard_from_its_section_through_the_differences_and_back(report, tab):
     page = tab.open(report, "", DESKTOP)
+    tab.press("#outputs select", "c")
     tab.press("#outputs button")
     shows(page, 1, "3 differences, 1 in strikes")
     assert [one.input_value() for one in page.locator(".outputs select").all()] == ["contract", "sound", "lossy"]
@@ -130,7 +133,7 @@ def test_a_case_opens_at_its_place_and_escape_returns_to_it(report, tab):
     tab.press(".to-outputs a")
     page.wait_for_selector(".output .pointer", state="attached")
     assert [one.input_value() for one in page.locator(".side select").all()] == ["lossy", "sound"]
-    assert page.locator(".output").evaluate_all(_TOP_LINES) == pytest.approx([10, 10], abs=1)
+    assert page.locator(".output").evaluate_all(_TOP_LINES) == pytest.approx([75, 75], abs=1), "At the wrong digit."
     page.reload()
     page.wait_for_selector(".output .pointer", state="attached")
     page.keyboard.press("Escape")
@@ -155,7 +158,7 @@ def test_on_a_phone_a_hostile_output_is_text_and_nothing_is_off_screen(report, t
     page = tab.open(report.replace(b"Content-Security-Policy", b"none", 1), "#doc=contract&left=hostile", PHONE)
     shows(page, 1, "difference")
     assert "</script><script>console.log(2)</script>" in page.locator(".output").first.inner_text()
-    off_screen = page.locator(".outputs :is(button, select, input, .output, .window)").evaluate_all(
+    off_screen = page.locator(".outputs :is(button, select, input, .output, .window):visible").evaluate_all(
         """(nodes) => nodes.filter((node) => {
             const { left, right, bottom, height } = node.getBoundingClientRect();
             return left < 0 || right > innerWidth || bottom > innerHeight + 1 || height < 24;

@@ -18,6 +18,7 @@ from parsefleet_scorer.reports.trend import trend_output
 from parsefleet_scorer.stats.intervals import interval, mean_score
 from parsefleet_suites.suite import CaseScore
 from tests.browser.simulated import FIELD, HOSTILE, Invented, simulated_board
+from tests.support.accessibility import accessibility_faults
 from tests.support.browser import PHONE
 from tests.support.commands import read_rows, write_rows
 
@@ -216,6 +217,7 @@ def test_a_real_runs_cases_open_to_their_evidence_by_keyboard_and_its_text_stays
     page.wait_for_selector("dialog article")
     assert tab.texts("#case-title") == [second["question"]]
     assert not tab.misfits()
+    assert not accessibility_faults(page, "dialog[open]")
 
 
 def test_the_decision_and_trend_pages_and_boards_with_little_to_show(tab):
@@ -249,6 +251,7 @@ def check_the_decision(tab):
     )
     page.set_viewport_size(PHONE)
     assert not tab.misfits()
+    assert not accessibility_faults(page)
 
 
 def check_the_trend(tab):
@@ -266,3 +269,4 @@ def check_the_trend(tab):
     assert [fell, "▼ worse"] in tab.rows("#series-0", ".change", ".verdict")
     assert not tab.misfits()
     assert [len(tab.texts(f"#series-{series} .chart .dot")) for series in (0, 1)] == [6, 2]
+    assert not accessibility_faults(tab.page)

@@ -1,5 +1,6 @@
 """A document of a dpbench run in the explorer: its page, and where each output differs from the reference."""
 
+from tests.support.accessibility import accessibility_faults
 from tests.support.browser import PHONE, chromium_tab
 from tests.support.needs import ROOT
 
@@ -22,4 +23,5 @@ def test_a_document_opens_to_its_page_and_its_differences(parsefleet, tmp_path):
         ]
         assert [text.strip() for text in tab.texts(".raw mark")] == ["north", "7.25", "<Customer>", "7.26"]
         assert not tab.misfits()
+        assert not accessibility_faults(page, "dialog[open]")
         assert not tab.complaints

@@ -32,9 +32,9 @@ def workers():
 
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
-    """The store of release 0.1.0, which has a run of each of its suites."""
+    """The store of release 0.2.0, which has a run of each of its suites."""
     folder = tmp_path_factory.mktemp("released")
-    shutil.unpack_archive(ROOT / "tests/released/0.1.0.tar.xz", folder)
+    shutil.unpack_archive(ROOT / "tests/released/0.2.0.tar.xz", folder)
     return open_store(str(folder / ".parsefleet"))
 
 
