@@ -149,6 +149,8 @@ def test_what_is_missing_says_why(report, tab):
     assert "This document has no output of nobody." in said
     assert "the dataset lacked the file" in said
     assert "(no_output)" in said
+    page.select_option('[aria-label="Second parser"]', page.input_value('[aria-label="First parser"]'))
+    page.wait_for_selector('.place:has-text("Both sides show one output")')
     page.evaluate("location.hash = 'doc=other'")
     page.wait_for_selector(".outputs", state="detached")
     assert "no document “other”" in page.inner_text("#link-notice")

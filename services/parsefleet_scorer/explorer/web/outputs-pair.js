@@ -91,9 +91,10 @@ export class OutputPair {
       this.panes[at].node.classList.toggle("as-written", !rendered[at]);
       this.panes[at].show(this.#shown[at], this.differences, at);
     }
-    this.#summary = hasBoth
-      ? this.#count(chosen[0].output?.text === chosen[1].output?.text, raw)
-      : "Nothing to compare";
+    const [first, second] = chosen;
+    if (!hasBoth) this.#summary = "Nothing to compare";
+    else if (first.side.name === second.side.name) this.#summary = "Both sides show one output";
+    else this.#summary = this.#count(first.output?.text === second.output?.text, raw);
     for (const step of this.#steps) step.setAttribute("aria-disabled", String(!this.differences.length));
     this.setCurrent(-1);
   }
