@@ -28,7 +28,7 @@ def gate_gauges(parsefleet):
     collector = StoreCollector(open_store(str(parsefleet.store)))
     samples = wait_for(lambda: [one for family in list(collector.collect())[1:] for one in family.samples])
     return {
-        (one.name.removeprefix("parsefleet_gate_"), one.labels.get("arm")): one.value
+        (one.name.removeprefix("parsefleet_gate_"), one.labels.get("arm") or one.labels.get("run_id")): one.value
         for one in samples
         if one.labels.get("baseline") == "monthly"
     }
@@ -45,6 +45,7 @@ def test_a_named_baseline_holds_until_it_is_moved_with_a_reason(parsefleet, data
     feb = parsefleet.json(*run, "feb", exit_code=1)["gate"]
     assert (feb["baseline_run_id"], [row["tripped"] for row in feb["arms"]]) == ("jan", [False, True])
     assert gate_gauges(parsefleet) == {
+        ("run", "feb"): 1,
         ("usable", None): 1,
         ("tripped", "oracle"): 0,
         ("tripped", "ours"): 1,
@@ -68,7 +69,7 @@ def test_a_named_baseline_holds_until_it_is_moved_with_a_reason(parsefleet, data
     assert "ours: completion fell from 100.0% to 0.0%" in parsefleet(*run, "mar", exit_code=2).stdout
     parsefleet("gate", "mar", exit_code=1)
     assert "Give each split a baseline of its own" in parsefleet.refused(*run, "apr", "--split", "scanned")
-    assert gate_gauges(parsefleet) == {("usable", None): 0}
+    assert gate_gauges(parsefleet) == {("run", "apr"): 1, ("usable", None): 0}
 
 
 def test_a_marker_reaches_the_explorer_as_text_and_no_private_report(parsefleet, dataset, tmp_path):

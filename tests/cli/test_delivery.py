@@ -49,7 +49,8 @@ def test_a_name_that_promises_another_format_is_refused_before_the_store_is_read
 
 def test_a_name_and_a_format_must_agree(parsefleet, stored):
     assert "named as csv, but would hold json" in parsefleet.refused("report", "r", *stored, "--json", "--out", "x.csv")
-    for name, start in (("x.htm", "<!doctype"), ("x.markdown", "#"), ("board.2026-01", "r"), ("x.txt", "r")):
+    title = "which parser to use: run r"
+    for name, start in (("x.htm", "<!doctype"), ("x.markdown", "#"), ("board.2026-01", title), ("x.txt", title)):
         parsefleet("report", "r", *stored, "--out", name)
         assert (parsefleet.folder / name).read_text("utf-8").lower().startswith(start)
 

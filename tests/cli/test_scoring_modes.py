@@ -39,7 +39,7 @@ def test_every_compatible_report_begins_with_what_it_lets_through(parsefleet, sc
         ("gate", "second", "--baseline", "first"),
     ):
         assert '"-1,250.00" for "125000"' in parsefleet.json(*command)["scoring_warning"]
-        assert WARNING in parsefleet(*command).stdout.splitlines()[1]
+        assert WARNING in parsefleet(*command).stdout.splitlines()[2]
         assert WARNING in parsefleet(*command, "--format", "md").stdout.splitlines()[2]
         assert WARNING in parsefleet(*command, "--format", "html").stdout.partition("</h1>")[2].splitlines()[1]
 

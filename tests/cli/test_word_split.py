@@ -117,7 +117,9 @@ def test_a_run_in_which_no_parser_reads_word_says_so(parsefleet, contracts):
     assert "unsupported" in parsefleet("report", "none").stdout
     html = parsefleet("report", "none", "--format", "html").stdout.encode()
     with chromium_tab(parsefleet.folder) as tab:
-        assert "These files are unsupported by strike." in tab.open(html).locator("body").inner_text()
+        assert (
+            "Not tested, for not supporting this kind of file: strike." in tab.open(html).locator("body").inner_text()
+        )
 
 
 def test_the_explorer_shows_a_word_files_passage_on_its_print(parsefleet, contracts, monkeypatch):

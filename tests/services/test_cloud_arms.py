@@ -262,4 +262,5 @@ def test_a_list_price_is_never_that_of_a_users_own_arm_of_the_same_name(parsefle
     monkeypatch.setenv("PARSEFLEET_ARMS", str(parsefleet.folder / "arms.yaml"))
     assert (all_arms()["azure"].price, all_arms()["amazon"].price.usd_per_page) == (None, 0.015)
     report = parsefleet.json("run", "--dataset", dataset, "--arms", "azure,textract", "--smoke")
-    assert [row["usd_per_1k_pages"] for row in report["ranking"]] == [None, None]
+    costs = [(row["cost_basis"], row["base_usd_per_1k_pages"]) for row in report["ranking"]]
+    assert costs == [("cpu_time", 0), ("cpu_time", 0)]

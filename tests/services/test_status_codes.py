@@ -94,13 +94,13 @@ def test_bad_fields_are_an_invalid_argument_of_every_rpc_that_can_have_them(stat
         ("PushFile", {"content": b"a", "sha256": HASH}),
         *(
             (name, {"run_id": BAD_ID})
-            for name in ("GetRun", "CancelRun", "Report", "Gate", "SetBaseline", "SampleAnswers", "Export")
+            for name in ("GetRun", "CancelRun", "Report", "Explore", "Gate", "SetBaseline", "SampleAnswers", "Export")
         ),
     ]
     assert not other_than("INVALID_ARGUMENT", requests, statuses)
-    # Any name may be described: the reply says why it cannot be called.
+    # Any name may be described: the reply says why it cannot be called. ListRuns has only a boolean.
     with_fields = {name for name, method in METHODS.items() if method.input_type.fields}
-    assert with_fields - {name for name, _ in requests} == {"DescribeReader", "DescribeJudge", "ListArms"}
+    assert with_fields - {name for name, _ in requests} == {"DescribeReader", "DescribeJudge", "ListArms", "ListRuns"}
 
 
 def test_what_is_not_there_is_not_found(statuses):
