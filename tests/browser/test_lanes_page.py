@@ -3,6 +3,7 @@
 from tests.support.accessibility import accessibility_faults
 from tests.support.browser import PHONE, chromium_tab
 from tests.support.lab_runs import score_replays
+from tests.support.needs import ROOT
 
 
 def test_each_lane_has_its_own_board_cases_and_evidence(parsefleet, tmp_path):
@@ -24,3 +25,14 @@ def test_each_lane_has_its_own_board_cases_and_evidence(parsefleet, tmp_path):
         assert "could not be unpacked" not in tab.texts("dialog[open]")[0]
         assert "Expected outcome" not in tab.texts("dialog[open]")[0]
         assert not tab.complaints
+
+
+def test_a_refusal_that_passes_says_that_the_case_expects_it(parsefleet, tmp_path):
+    parsefleet.environment["PARSEFLEET_EXPLORER_MB"] = "20"
+    dataset, outputs = ROOT / "examples/lab/suite.yaml", f"ours={ROOT}/examples/lab/replay"
+    parsefleet("score", "--suite", "lab", "--dataset", dataset, "--outputs", outputs, "--run-id", "r")
+    with chromium_tab(tmp_path) as tab:
+        page = tab.open((parsefleet.store / "runs/r/report.html").read_bytes(), "#case=extract.members")
+        page.wait_for_selector("dialog[open] .outcome")
+        assert "passed" in tab.texts("dialog[open] .outcome .badge")[0]
+        assert tab.texts("dialog[open] .reply") == ["The tool's status is “failed”, as this case expects."]

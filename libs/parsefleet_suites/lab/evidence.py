@@ -42,10 +42,10 @@ def explain(run: Run, records: RunRecords, scores: Scores, case_ids: set[str]) -
 def _arm_evidence(arm: str, result: CaseResult) -> ArmEvidence:
     if not result.is_finished:
         return ArmEvidence(arm, [], [Outcome("", "unscored", "Not all of its trials have ended.", None)])
-    endings = Counter((trial.observation.status, _reason(trial), trial.grade.passed) for trial in result.graded)
+    endings = Counter((_ending(trial), _reason(trial), trial.grade.passed) for trial in result.graded)
     outcomes = [
-        Outcome(status, "passed" if passed else "failed", reason, passed, count)
-        for (status, reason, passed), count in endings.items()
+        Outcome(ending, "passed" if passed else "failed", reason, passed, count)
+        for (ending, reason, passed), count in endings.items()
     ]
     failed = [check for check in result.representative.grade.checks if not check.passed]
     faults = [
@@ -54,6 +54,13 @@ def _arm_evidence(arm: str, result: CaseResult) -> ArmEvidence:
     ]
     output = _output(result.representative.observation)
     return ArmEvidence(arm, [RawExcerpt("Output", ((output, False),))] if output else [], outcomes, faults)
+
+
+def _ending(trial: GradedTrial) -> str:
+    """Says how the tool ended, which is not the verdict: a case can expect a refusal."""
+    status = trial.observation.status
+    is_expected_refusal = status != "completed" and trial.grade.ended_as_expected
+    return f"The tool's status is “{status}”{', as this case expects' if is_expected_refusal else ''}."
 
 
 def _reason(trial: GradedTrial) -> str:
