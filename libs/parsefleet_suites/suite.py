@@ -288,6 +288,11 @@ class Scores:
     by_field: Sequence[FieldScore] = ()
     """For a suite whose arms fill a schema. A private report has none."""
 
+    @property
+    def plain_case_noun(self) -> str:
+        """What a report's page calls a case."""
+        return self.words.case_noun or self.case_noun
+
 
 @dataclass(frozen=True)
 class Checked:

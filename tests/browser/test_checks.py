@@ -68,6 +68,9 @@ def test_a_failed_check_shows_its_page_the_boxes_and_each_arms_text(parsefleet, 
             page.wait_for_selector(f"dialog dd:text-is('{title}')")
 
         assert "Every check counts the same" in tab.texts("#answer")[0]
+        shown = page.locator("body").inner_text().lower()
+        assert "all checks" in shown
+        assert "assertion" not in shown
         page.wait_for_selector(".paper[style*=width]")
         assert page.locator("img").evaluate("async (image) => (await image.decode(), image.naturalWidth)") > 900
         assert corners("sought") == [pytest.approx([200, 489], abs=4)]

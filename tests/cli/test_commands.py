@@ -30,6 +30,8 @@ def test_the_demo_and_everything_that_reads_its_run(parsefleet):
     for format_ in ("table", "md"):
         text = parsefleet("report", run_id, "--format", format_).stdout
         assert "Reader literal, judge token, strict scoring" in text
+        assert "synthetic contracts. The run began" in text
+        assert report["dataset"]["location"] not in text
         assert all(part in text for part in ("pymupdf-text", "100.0%", "replaced_numeral", "The judge agrees"))
     table = list(csv.DictReader(io.StringIO(parsefleet("report", run_id, "--format", "csv").stdout)))
     assert [(row["arm"], float(row["ci95_low"])) for row in table] == [(arm, rows[arm]["ci95"][0]) for arm in rows]

@@ -31,6 +31,7 @@ def demo(
 
     It installs nothing, and takes the light open-source parsers that are installed.
     """
+    from parsefleet.datasets import DEMO_FOLDER
     from parsefleet.processes.cleanup import temporary_folder
     from parsefleet_api.fleet import configured_address
     from parsefleet_jobs.planning.resume import new_run_id
@@ -45,7 +46,7 @@ def demo(
     with temporary_folder() as scratch:
         dataset = DEMO_DATASET
         if split == "scanned":  # The scans would be ten times the size of the package, so they are made now.
-            dataset = scratch / DEMO_DATASET.name
+            dataset = scratch / DEMO_FOLDER
             with console.showing_progress() as progress:
                 copy_with_scans(DEMO_DATASET, dataset, Scans(), progress)
         chosen = {"dataset": str(dataset), "split": split, "arms": [*_ARMS, *ready], "run_id": new_run_id("demo")}

@@ -88,7 +88,7 @@ class Answer:
 
 def subject_of(report: dict[str, Any], scores: Scores, manifest: Manifest, lane: str = "") -> Subject:
     """Says what one board or lane tested."""
-    case_noun = scores.words.case_noun or scores.case_noun
+    case_noun = scores.plain_case_noun
     # A lane's cases need not be documents, and those of a suite of checks are on single pages.
     document_noun = case_noun if lane else "document page" if scores.cluster_noun == "page" else "document"
     too_early = "this was only a quick trial, on a small part of the dataset" if report["smoke"] else ""

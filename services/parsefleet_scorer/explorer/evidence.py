@@ -116,7 +116,7 @@ def pack_evidence(board: Board, room_bytes: int, workers: Workers) -> Packed:
         return Packed({}, "This report is private, so its cases have scores but no evidence.", [])
     ids, painter = _most_useful_first(board), Painter(board.source.records, workers)
     if room_bytes < _MIN_CASE_BYTES:
-        return Packed({}, _size_notice(len(ids), 0, board.scores.case_noun), [])
+        return Packed({}, _size_notice(len(ids), 0, board.scores.plain_case_noun), [])
     # Three digits, so that a sentence more or less on the page leaves the same room.
     room_bytes -= room_bytes % 10 ** (len(str(room_bytes)) - 3)
     request, memo = identity.digest(room_bytes, ids), _memo(board)
@@ -124,7 +124,7 @@ def pack_evidence(board: Board, room_bytes: int, workers: Workers) -> Packed:
         return kept
     parts, unpictured = _pack(board, board.source, ids, Budget(room_bytes), painter)
     left_out = sum(case_part_name(board, id_) not in parts for id_ in ids)
-    made = Packed(parts, _size_notice(left_out, len(unpictured), board.scores.case_noun), unpictured, request)
+    made = Packed(parts, _size_notice(left_out, len(unpictured), board.scores.plain_case_noun), unpictured, request)
     if memo and not painter.has_failed:
         memo.keep(json.dumps(asdict(made)).encode())
     return made

@@ -37,7 +37,7 @@ def view_frame(kind: str, board: Board, page: Page) -> dict[str, Any]:
         "notes": page.notes,
         "private": board.report["private"],
         "headline": board.scores.headline.title,
-        "case_noun": board.scores.case_noun,
+        "case_noun": board.scores.plain_case_noun,
         "cluster_noun": board.scores.cluster_noun,
         "margin": board.report["margin"],
         "min_complete": MIN_COMPLETE,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from parsefleet.datasets import DEMO_FOLDER
 from parsefleet.money.cost import decimals_for, dollars
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.lanes import in_lane
@@ -67,8 +68,12 @@ def _facts(board: Board) -> list[str]:
         spent += f", under the approval {report['approval_id']}"
     if report["reused_run_id"]:
         spent += f". Records that had cost {dollars(spend['reused_usd'])} were reused from {report['reused_run_id']}"
-    name = "A private report" if report["private"] else f"Dataset {report['dataset']['location']}"
+    name = "A private report" if report["private"] else _dataset_name(report["dataset"]["location"])
     return [f"{name}. The run began on {report['created_at'][:10]}, and is {report['status']}. {spent}."]
+
+
+def _dataset_name(location: str) -> str:
+    return "The demo's synthetic contracts" if location.endswith(f"/{DEMO_FOLDER}") else f"Dataset {location}"
 
 
 def _ranking(board: Board) -> Grid:
@@ -119,7 +124,7 @@ def _breakdown(board: Board, column: Column) -> Grid:
         [name, str(cases), *_figures([row[column.key].get(name, {}).get(column.figure) for row in ranking], column)]
         for name, cases in groups.items()
     ]
-    header = [column.title, f"{board.scores.case_noun.capitalize()}s", *(row["arm"] for row in ranking)]
+    header = [column.title, f"{board.scores.plain_case_noun.capitalize()}s", *(row["arm"] for row in ranking)]
     figure = board.scores.headline.title if column.figure == "score" else column.figure.capitalize()
     return Grid(f"{figure} by {column.title.lower()}", header, rows)
 
@@ -128,7 +133,7 @@ def _cases(board: Board, cases: list[Row]) -> Grid:
     by_id: dict[str, dict[str, float | None]] = {}
     for case in cases:
         by_id.setdefault(case["id"], {})[case["arm"]] = case["score"]
-    arms, noun = list(board.rows), board.scores.case_noun
+    arms, noun = list(board.rows), board.scores.plain_case_noun
     rows = [[id_, *(rate(scores.get(arm)) for arm in arms)] for id_, scores in by_id.items()]
     return Grid(f"{board.scores.headline.title} by {noun}", [noun.capitalize(), *arms], rows)
 

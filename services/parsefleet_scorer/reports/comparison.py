@@ -48,12 +48,12 @@ def comparison_output(data: dict[str, Any], scores: Scores, every_case: bool) ->
         facts=[grading(data)],
         grids=[
             Grid("", header, [_cells(pair)[: len(header)] for pair in pairs], labels=len(labels)),
-            *(_flipped(pair, scores.case_noun, limit) for pair in pairs),
+            *(_flipped(pair, scores.plain_case_noun, limit) for pair in pairs),
         ],
         notes=[
-            f"Differences are in points, over the {scores.case_noun}s that both sides have scored, and allow for "
+            f"Differences are in points, over the {scores.plain_case_noun}s that both sides have scored, and allow for "
             f"clustering by {scores.cluster_noun}. Holm's correction is over {family}.",
-            *dict.fromkeys(note for pair in pairs for note in _left_out(pair, scores.case_noun, limit)),
+            *dict.fromkeys(note for pair in pairs for note in _left_out(pair, scores.plain_case_noun, limit)),
             *data["notices"],
         ],
         warning=data["scoring_warning"],
@@ -76,14 +76,14 @@ def _names(pair: Row) -> tuple[str, str]:
 def _sentence(pair: Row, margin: float, scores: Scores) -> str:
     first, second = _names(pair)
     verdict = pair["verdict"]
-    unit = scores.case_noun if "lane" in pair else "document"
+    unit = scores.plain_case_noun if "lane" in pair else "document"
     if verdict == UNSUPPORTED:
         sides = zip((first, second), (pair["first"], pair["second"]), strict=True)
         return f"Unsupported by {listed([name for name, side in sides if side['completion'] is None])}."
     if verdict == "too_incomplete":
         short = [
             f"{name} completed {rate(side['completion'])} of the {unit}s, and has a score on "
-            f"{rate(side['coverage'])} of the {scores.case_noun}s"
+            f"{rate(side['coverage'])} of the {scores.plain_case_noun}s"
             for name, side in zip((first, second), (pair["first"], pair["second"]), strict=True)
             if min(side["completion"], side["coverage"]) < MIN_COMPLETE
         ]
