@@ -126,7 +126,7 @@ def _count_by_field(records: list[Record], prefix: FieldPath) -> Counter[FieldPa
     counts = Counter[FieldPath]()
     for path, leaves in Counter([path for record in records for path, _ in record.leaves]).items():
         counts[prefix + field_path(path)] += leaves
-    arrays = defaultdict(list)
+    arrays = defaultdict[Path, list[Record]](list)
     for record in records:
         for path, rows in record.arrays.items():
             arrays[path] += rows
