@@ -132,6 +132,9 @@ def test_a_trial_or_an_unfinished_run_recommends_nothing_and_a_stored_caveat_is_
         ("too_early", [])
     ] * 2
     assert ("spending cap" in stopped["summary"][0], "quick trial" in trial["summary"][0]) == (True, True)
+    for report in (stopped, trial):
+        assert "part of the test only" in report["summary"][4]
+        assert not re.search("luck|confidence", " ".join(report["summary"]))
     assert trial["summary"][-1] == "A parser is favoured: the strike parser."
 
 

@@ -210,6 +210,8 @@ def _against_the_leader(standings: Standings, row: Row, leader: Row, subject: Su
 def _certainty(standings: Standings, choice: Choice, subject: Subject) -> str:
     leader, best, elsewhere = choice.leader, standings.candidates[0], f"on other {subject.document_noun}s like these"
     name, within = leader["arm"], points(standings.margin)
+    if subject.too_early:  # What has been run is no fair sample, so its intervals promise nothing of other documents.
+        return "These figures are from part of the test only, and may change. Run all of it before you choose."
     if choice.undecided:
         return _uncertainty(standings, choice, subject, elsewhere)
     if not choice.runner_up:
