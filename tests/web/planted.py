@@ -74,7 +74,7 @@ def _redline_runs(parsefleet, dataset):
         paid = ("--arms", "ours,extend", "--max-cost-usd", 5, "--approval-id", planted("approval"))
         parsefleet(*run, "first", *paid, "--baseline", "monthly", "--create-baseline")
     parsefleet(*run, "low", "--arms", "ours", "--baseline", "monthly", "--min-score", 0.99, exit_code=1)
-    parsefleet(*run, "broken", "--arms", "broken", exit_code=2)
+    parsefleet(*run, "broken", "--arms", "broken", "--smoke", exit_code=2)
     # Our own messages quote no document, but a viewer must not depend on that.
     state = parsefleet.store / "runs/broken/state.json"
     write_json(state, json.loads(state.read_text()) | {"message": planted("status")})

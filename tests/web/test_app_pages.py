@@ -35,6 +35,11 @@ def test_the_list_has_each_runs_status_spend_and_gate(team, analyst):
         assert re.findall(r'<tr id="run:([^"]*)', analyst.get(f"/?{query}&page=x").text) == found
 
 
+def test_a_smoke_run_is_marked_as_a_trial(viewer):
+    page = viewer.get("/")
+    assert [run_id for run_id in RUNS if "quick trial" in cell(page, f"status:{run_id}")] == ["broken"]
+
+
 def test_a_listing_reads_a_run_again_only_once_its_state_has_changed(team, tmp_path, monkeypatch):
     folder = shutil.copytree(team.command.store, tmp_path / "store")
     runs, read = listing.RunListing(open_store(str(folder))), []

@@ -229,6 +229,7 @@ class RunSummary(_message.Message):
     GATED_FIELD_NUMBER: _builtins.int
     GATE_FIELD_NUMBER: _builtins.int
     HISTORY_ID_FIELD_NUMBER: _builtins.int
+    SMOKE_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """Unique in its store."""
     suite: _builtins.str
@@ -241,6 +242,8 @@ class RunSummary(_message.Message):
     """It began with a baseline or a minimum score."""
     history_id: _builtins.str
     """A salted id, shared by the runs of one suite on one split of one dataset, whatever its revision."""
+    smoke: _builtins.bool
+    """Whether it ran only the smoke subset."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the run first started."""
@@ -270,10 +273,11 @@ class RunSummary(_message.Message):
         gated: _builtins.bool = ...,
         gate: _baseline_pb2.RunGate | None = ...,
         history_id: _builtins.str = ...,
+        smoke: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "gate", b"gate", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "create_time", b"create_time", "dataset", b"dataset", "gate", b"gate", "gated", b"gated", "history_id", b"history_id", "run_id", b"run_id", "split", b"split", "state", b"state", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "create_time", b"create_time", "dataset", b"dataset", "gate", b"gate", "gated", b"gated", "history_id", b"history_id", "run_id", b"run_id", "smoke", b"smoke", "split", b"split", "state", b"state", "suite", b"suite"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -58,6 +58,7 @@ class RunListing:
             suite=manifest.suite,
             dataset=manifest.dataset.location,
             split=manifest.split,
+            smoke=manifest.smoke,
             arms=[arm.name for arm in manifest.arms],
             state=_with_late_charges(self._store, run_id, stored),
             gated=bool(manifest.baseline) or manifest.HasField("min_score"),
@@ -114,6 +115,7 @@ def _private(run: RunSummary) -> RunSummary:
         create_time=run.create_time,
         suite=run.suite,
         split=run.split,
+        smoke=run.smoke,
         arms=run.arms,
         state=RunState(
             status=state.status,
