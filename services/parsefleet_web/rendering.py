@@ -24,14 +24,14 @@ _ASSETS = {
     for file in Path(__file__).with_name("assets").iterdir()
     if file.suffix in (".css", ".js")
 }
-_SCRIPT_HASHES = " ".join(
-    f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+_SCRIPT_HASHES = {
+    name: f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
     for name, text in _ASSETS.items()
     if name.endswith(".js")
-)
+}
 _POLICY = (
-    f"default-src 'none'; script-src {_SCRIPT_HASHES}; style-src 'unsafe-inline'; img-src data:; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    f"default-src 'none'; script-src {' '.join(_SCRIPT_HASHES.values())}; style-src 'unsafe-inline'; img-src data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _BODY = re.compile(rb"</head>\s*<body[^>]*>")
 
@@ -55,9 +55,17 @@ def message_page(request: Request, status: int, title: str, text: str, link: Lin
     return page(request, "message.html", {"title": title, "text": text, "link": link}, status)
 
 
-def report_page(request: Request, report: bytes, template: str, values: Mapping[str, Any]) -> HTMLResponse:
-    """One of the scorer's pages, below the app's bar. It states its own policy, but for what only a header can."""
+def report_page(
+    request: Request, report: bytes, template: str, values: Mapping[str, Any], script: str = ""
+) -> HTMLResponse:
+    """One of the scorer's pages, below the app's bar. It states its own policy, but for what only a header can.
+
+    `script` names an asset to run after the bar, which is added to the scripts that the page's policy allows.
+    """
     bar = _filled(request, template, values).encode()
+    if script:
+        bar += f"<script>{_ASSETS[script]}</script>".encode()
+        report = report.replace(b"script-src ", f"script-src {_SCRIPT_HASHES[script]} ".encode(), 1)
     content = _BODY.sub(lambda start: start[0] + bar, report, count=1)
     return HTMLResponse(content, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
 

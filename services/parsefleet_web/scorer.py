@@ -54,10 +54,24 @@ class Scorer:
         async with self._stub() as stub:
             return await _joined(stub.Explore(request))
 
-    async def report(self, run_ids: Sequence[str], format_: str, *, cases: bool = False) -> bytes:
+    async def report(
+        self,
+        run_ids: Sequence[str],
+        format_: str,
+        *,
+        cases: bool = False,
+        monthly_pages: int = 0,
+        core_hour_usd: float | None = None,
+    ) -> bytes:
         """One run's board, or the trend over several."""
         request = pb.ReportRequest(
-            run_id=run_ids[0], more_run_ids=run_ids[1:], format=format_, cases=cases, private=self.private
+            run_id=run_ids[0],
+            more_run_ids=run_ids[1:],
+            format=format_,
+            cases=cases,
+            private=self.private,
+            monthly_pages=monthly_pages,
+            core_hour_usd=core_hour_usd,
         )
         async with self._stub() as stub:
             return await _joined(stub.Report(request))

@@ -1,5 +1,7 @@
 """The app in Chromium."""
 
+import json
+
 import pytest
 
 from tests.support.accessibility import accessibility_faults
@@ -65,6 +67,20 @@ def test_a_link_to_a_case_survives_sign_in_and_the_rest_works_by_keyboard(team, 
     page.get_by_text("Sign out").press("Enter")
     page.get_by_role("button", name="Sign out").press("Enter")
     page.get_by_text("You are signed out").wait_for()
+
+
+def test_a_download_has_the_volume_and_the_price_that_the_explorer_shows(team, page, viewer):
+    page.context.add_cookies([{"name": "parsefleet", "value": viewer.cookies["parsefleet"], "url": team.app.url}])
+    page.goto(f"{team.app.url}/runs/first/#core_hour=2")
+    page.get_by_label("Pages a month").fill("400k")
+    page.keyboard.press("Enter")
+    with page.expect_download() as download:
+        page.get_by_label("Download the JSON report").click()
+    expected = team.command.json("report", "first", "--monthly-pages", "400k", "--core-hour-usd", "2")["answer"]
+    assert json.loads(download.value.path().read_text())["answer"]["leader"] == expected["leader"]
+    assert expected["leader"] != viewer.get("/runs/first/report.json").json()["answer"]["leader"]
+    for query in ("pages=400.00", "core_hour=nan", "core_hour=free"):
+        assert viewer.get(f"/runs/first/report.md?{query}").status_code == 400
 
 
 def test_every_page_fits_a_phone_and_passes_axe(team, page, analyst):

@@ -24,7 +24,7 @@ _READS = {
     "GetRun": "run_id private",
     "GetSpend": "month",
     "Explore": "run_id part private",
-    "Report": "run_id more_run_ids format cases private",
+    "Report": "run_id more_run_ids format cases private monthly_pages core_hour_usd",
     "Compare": "first second format scoring private",
     "Gate": "run_id baseline max_drop min_score format private",
 }

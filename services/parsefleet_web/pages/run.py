@@ -7,7 +7,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
+from parsefleet.money.cost import MAX_CORE_HOUR_USD
 from parsefleet.records.runs import SINGLE_PARSE
+from parsefleet.text.volume import read_volume
 from parsefleet.v1.run_pb2 import RUN_STATUS_PURGED, RUN_STATUS_RUNNING
 from parsefleet.v1.scorer_pb2 import RunSummary
 from parsefleet_web.rendering import message_page, page, report_page
@@ -28,7 +30,7 @@ async def explorer(request: Request) -> Response:
         report = await scorer.explore(run.run_id)
     except InputError as error:
         return _status_page(request, run, scorer.explain(error, "An analyst is shown the reason."))
-    return report_page(request, report, "run-bar.html", {"run": run})
+    return report_page(request, report, "run-bar.html", {"run": run}, "downloads.js")
 
 
 async def to_explorer(request: Request) -> Response:
@@ -55,7 +57,14 @@ async def download(request: Request) -> Response:
     run = await scorer.find_run(request.path_params["run_id"])
     if not run or format_ not in _MEDIA_TYPES:
         raise HTTPException(404)
-    content = await scorer.report([run.run_id], format_, cases=format_ == "json")
+    try:
+        pages, price = _assumptions(request)
+    except InputError as error:
+        back = ("See the run", f"/runs/{run.run_id}/")
+        return message_page(request, 400, "The costs cannot be worked out", str(error), back)
+    content = await scorer.report(
+        [run.run_id], format_, cases=format_ == "json", monthly_pages=pages, core_hour_usd=price
+    )
     name = f"{run.run_id}{'-private' if scorer.private else ''}.{format_}"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(content, headers=headers, media_type=_MEDIA_TYPES[format_])
@@ -84,6 +93,18 @@ async def gate(request: Request) -> Response:
 
 def has_board(run: RunSummary) -> bool:
     return run.state.status != RUN_STATUS_PURGED and run.suite != SINGLE_PARSE
+
+
+def _assumptions(request: Request) -> tuple[int, float | None]:
+    """The query's volume and price of a core-hour, named as in the explorer's link. Without them, 0 and None."""
+    pages, price = (request.query_params.get(name) for name in ("pages", "core_hour"))
+    try:
+        usd = float(price) if price else None
+    except ValueError:
+        usd = 0
+    if usd is not None and not 0 < usd <= MAX_CORE_HOUR_USD:
+        raise InputError(f"Give a core-hour a price above 0 and up to {MAX_CORE_HOUR_USD:,} dollars, such as 0.05.")
+    return read_volume(pages) if pages else 0, usd
 
 
 def _status_page(request: Request, run: RunSummary | None, why_no_board: str = "") -> Response:
