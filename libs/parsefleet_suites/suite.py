@@ -129,6 +129,10 @@ class CaseScore:
     """How many things the case tests that could each go wrong alone. Repeats of one thing are one."""
     fields: dict[str, Any] = field(default_factory=dict)
     about: About = About()
+    doubt: tuple[float, ...] = ()
+    """For a score that is estimated: how far its arm's mean is off, as a multiple of each of some standard normal
+    errors. All arms that were scored together share those errors, so what they share cancels in a difference.
+    """
 
 
 @dataclass(frozen=True)
@@ -264,6 +268,34 @@ class FieldScore:
 
 
 @dataclass(frozen=True)
+class Review:
+    """How far the review of a run without labels has come. It holds no word of the documents."""
+
+    items: int
+    """All that could be asked."""
+    open_items: int
+    """Those that no person has answered."""
+    answers: int
+    """People's yeses and noes that are a fair sample of these items."""
+    needed: int
+    """With fewer `answers`, the order is provisional: no winner is named, and all share one tier."""
+    unsure: int
+    unsampled_answers: int
+    """Answers that say nothing of other items: they were picked, or follow one that is skipped or new."""
+    model_answers: int
+    model_checked: int
+    model_wrong: int
+    """Of a model's yeses and noes: those that a person answered too, and those in which the two differ."""
+    pages: int
+    folder_pages: int
+    """The pages that were drawn, and those that they were drawn from."""
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.answers < self.needed
+
+
+@dataclass(frozen=True)
 class Scores:
     """A suite's scoring of a run, from which the scorer builds the board."""
 
@@ -287,6 +319,8 @@ class Scores:
     """Private reports show them too."""
     by_field: Sequence[FieldScore] = ()
     """For a suite whose arms fill a schema. A private report has none."""
+    review: Review | None = None
+    """For a suite whose scores are estimated from a review."""
 
     @property
     def plain_case_noun(self) -> str:
@@ -355,5 +389,9 @@ class Suite:
     """Writes one test as a row of the JSON report's `pairwise`, for a suite that follows a published format."""
     reference_role: str = ""
     """The role of the file that holds a document's right output, if any. The explorer offers it beside the arms'."""
+    margin: float | None = None
+    """The difference in score that does not matter, if that is not the usual one. `--margin` outranks it."""
+    score_together: Callable[[Sequence[tuple[Run, RunRecords]]], list[Scores]] | None = None
+    """For a suite in which an arm's score depends on the other arms: scores runs so that they can be compared."""
     show_output: Callable[[str], ShownText] | None = None
     """From a stored output, what the explorer shows. Without it, that is JSON if arms extract, and else Markdown."""

@@ -94,6 +94,8 @@ def subject_of(report: dict[str, Any], scores: Scores, manifest: Manifest, lane:
     too_early = "this was only a quick trial, on a small part of the dataset" if report["smoke"] else ""
     if report["status"] != "complete":
         too_early = _UNFINISHED.get(report["status"], "this test is not finished")
+    elif scores.review and scores.review.is_provisional:
+        too_early = "the parsers' disagreements have not been reviewed"
     documents, cases = count_tested(scores.arms)
     return Subject(
         noun="tool" if lane else "extractor" if any(arm.extracts for arm in manifest.arms) else "parser",

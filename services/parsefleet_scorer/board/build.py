@@ -18,6 +18,7 @@ from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.choice import Standings
 from parsefleet_scorer.board.cost_and_time import cost_and_time_columns, cost_notices
 from parsefleet_scorer.board.fields import field_rows
+from parsefleet_scorer.board.folder_choice import FolderStandings
 from parsefleet_scorer.board.lanes import NO_LANE, arm_in_lane, by_lane, lane_field
 from parsefleet_scorer.board.private import Salt, private_manifest, private_scores, private_state
 from parsefleet_scorer.board.ranking import DEFAULT_MARGIN, Row, coverages, rank
@@ -73,7 +74,8 @@ class Board:
     def answer(self) -> Answer:
         """The answer of a lane, or of a board without lanes."""
         report = self.lanes[self.lane].report
-        standings = Standings(report["ranking"], report["comparisons"], self.scores.arms, report["margin"])
+        ranked = report["ranking"], report["comparisons"], self.scores.arms, report["margin"]
+        standings = FolderStandings(*ranked, self.scores.review) if self.scores.review else Standings(*ranked)
         subject = subject_of(report, self.scores, self.manifest, self.lane)
         return Answer(standings, replace(subject, caveats=[*subject.caveats, *self.remarks]))
 
@@ -188,13 +190,14 @@ def ranked_board(
     if prices is None:
         prices = operators_prices()
     assumptions = assumptions or Assumptions.of_operator()
+    is_provisional = scores.review is not None and scores.review.is_provisional
     ranking, comparisons, slices, pair_tests = [], [], [], []
     for lane_scores in by_lane(scores).values():
         costs = {
             arm.arm: cost_and_time_columns(arms[arm.arm], arm.effort, prices, manifest.split == SCANNED, assumptions)
             for arm in lane_scores.arms
         }
-        rows, tests = rank(lane_scores.arms, coverages(lane_scores.arms), costs, margin)
+        rows, tests = rank(lane_scores.arms, coverages(lane_scores.arms), costs, margin, is_provisional)
         ranking += rows
         comparisons += tests
         slices += slice_figures(lane_scores.arms)

@@ -84,12 +84,19 @@ def coverages(arms: Sequence[ArmScores]) -> dict[str, float]:
 
 
 def rank(
-    arms: Sequence[ArmScores], coverage: Mapping[str, float], costs: Mapping[str, Row], margin: float
+    arms: Sequence[ArmScores],
+    coverage: Mapping[str, float],
+    costs: Mapping[str, Row],
+    margin: float,
+    is_provisional: bool = False,
 ) -> tuple[list[Row], list[Row]]:
-    """Returns the rows of one lane's board, and the test of each pair. `costs` has each arm's cost and time columns."""
+    """Returns the rows of one lane's board, and the test of each pair. `costs` has each arm's cost and time columns.
+
+    On a provisional board nothing is tested, no arm is the best, and all share one tier.
+    """
     means = {arm.arm: mean_score(arm.cases) for arm in arms}
     complete = {arm.arm for arm in arms if _is_complete(means[arm.arm], arm.completion, coverage[arm.arm])}
-    candidates = {name for name in complete if not costs[name]["reference"]}
+    candidates = {name for name in complete if not (costs[name]["reference"] or is_provisional)}
     # An arm that is too incomplete to win must not be ranked above the one that does.
     winning_score = max((_rounded(means[name]) for name in candidates), default=math.inf)
     with_tier = {name for name in well_covered(coverage) if name in complete or _rounded(means[name]) < winning_score}
@@ -110,7 +117,7 @@ def rank(
     cheapest_first = iter(choices)  # Only arms that tie change places.
     ordered = [next(cheapest_first) if arm.arm in candidates else arm for arm in ordered]
     tiered = {arm.arm: arm.cases for arm in ordered if arm.arm in with_tier}
-    comparisons = compare_all(tiered)
+    comparisons = [] if is_provisional else compare_all(tiered)
     tiers = assign_tiers(list(tiered), comparisons)
     has_unsupported = not all(arm.supported for arm in arms)
     ranking: list[Row] = [

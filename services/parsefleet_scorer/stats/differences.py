@@ -6,6 +6,7 @@ docs/reference/deciding.md gives the method and its measured error rates.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Literal
 
 import numpy as np
@@ -42,6 +43,8 @@ class Difference:
     losses: float
     squares: float
     """These three are sums over `items`, of the cases' gains, losses and squared differences."""
+    doubt: float = 0.0
+    """The standard error that comes from the scores' being estimates. More documents do not lower it."""
 
     @property
     def is_testable(self) -> bool:
@@ -73,7 +76,7 @@ class Difference:
         way.
         """
         floor = (self.squares + 1 - (self.wins - self.losses) ** 2 / (self.items + 2)) / (self.items + 2) ** 2
-        return math.sqrt(max(self.variance, floor))
+        return math.sqrt(max(self.variance, floor) + self.doubt**2)
 
     def bounds(self, tail: float) -> tuple[float, float]:
         """The interval with probability `tail` in each tail. It excludes 0 exactly when the test rejects it."""
@@ -112,7 +115,8 @@ def paired_difference(first: Sequence[CaseScore], second: Sequence[CaseScore]) -
     design = ClusterDesign(shared, weights)
     # The arms may weigh a case differently. These are the plain residuals when they do not.
     residuals = (a_weights * (a - a_mean) - b_weights * (b - b_mean)) / weights
-    outright = bool(np.isin(a, (0, 1)).all() and np.isin(b, (0, 1)).all())
+    doubt = doubt_between(shared[0], second_by_id[shared[0].id])
+    outright = bool(np.isin(a, (0, 1)).all() and np.isin(b, (0, 1)).all()) and not doubt
     return Difference(
         mean=round(a_mean - b_mean, 14) + 0.0,  # Equal scores must not differ by the order of a sum.
         cases=len(shared),
@@ -125,7 +129,13 @@ def paired_difference(first: Sequence[CaseScore], second: Sequence[CaseScore]) -
         wins=design.items * float(weights @ np.maximum(differences, 0)),
         losses=design.items * float(weights @ np.maximum(-differences, 0)),
         squares=design.items * float(weights @ differences**2),
+        doubt=doubt,
     )
+
+
+def doubt_between(first: CaseScore, second: CaseScore) -> float:
+    """The standard error of two arms' difference that comes from their scores' being estimates."""
+    return math.hypot(*(one - other for one, other in zip_longest(first.doubt, second.doubt, fillvalue=0.0)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

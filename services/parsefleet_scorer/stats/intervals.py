@@ -98,7 +98,10 @@ def as_arrays(cases: Sequence[CaseScore]) -> tuple[Array, Array]:
 
 
 def interval(cases: Sequence[CaseScore]) -> tuple[float, float] | None:
-    """The 95% Korn-Graubard interval: Clopper-Pearson on an effective sample size. None with under two clusters."""
+    """The 95% Korn-Graubard interval: Clopper-Pearson on an effective sample size. None with under two clusters.
+
+    An estimated score's doubt widens it, as an independent error does.
+    """
     from scipy import special
 
     scored = scored_cases(cases)
@@ -112,4 +115,7 @@ def interval(cases: Sequence[CaseScore]) -> tuple[float, float] | None:
         t_adjustment = (special.ndtri(ALPHA / 2) / special.stdtrit(design.clusters - 1, ALPHA / 2)) ** 2
         # Cases cannot be more than perfectly correlated, which leaves one trial for each cluster.
         size = min(size, max(mean * (1 - mean) / variance * t_adjustment, design.effective_clusters))
-    return Proportion(max(mean, 0), size).bounds(ALPHA / 2)  # DP-Bench's published score can be negative.
+    low, high = Proportion(max(mean, 0), size).bounds(ALPHA / 2)  # DP-Bench's published score can be negative.
+    if not (doubt := special.ndtri(ALPHA / 2) * math.hypot(*scored[0].doubt)):
+        return low, high
+    return max(mean - math.hypot(mean - low, doubt), 0), min(mean + math.hypot(high - mean, doubt), 1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from parsefleet_suites.unlabelled.estimate.aspects import Aspects
 from parsefleet_suites.unlabelled.estimate.page_score import PageScorer
 from parsefleet_suites.unlabelled.estimate.pool import Floats, Ints, Pool
 from parsefleet_suites.unlabelled.estimate.prior import prior_of
@@ -55,7 +56,7 @@ class Estimator:
     def __init__(self, pool: Pool) -> None:
         """The pool must have a fact."""
         self.pool, self.scorer, self._prior = pool, PageScorer(pool), prior_of(pool)
-        self.order = Order(pool, self.scorer.fact_weights())
+        self.order, self.aspects = Order(pool, self.scorer.fact_weights()), Aspects(pool, self.scorer)
 
     def estimate(self, answers: Answers) -> Estimate:
         """The same facts and answers always give the same estimate."""

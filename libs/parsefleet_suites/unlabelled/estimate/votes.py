@@ -13,7 +13,7 @@ _NEAR_EQUAL = 0.96
 
 @dataclass(frozen=True)
 class Votes:
-    """By batch. The three add up to the number of families."""
+    """By batch."""
 
     stated: Floats
     opposed: Floats
@@ -46,4 +46,5 @@ def count_votes(pool: Pool, family: Ints) -> Votes:
     share = np.array([engines / np.bincount(numbers)[numbers] for numbers in family])[pool.batch_kind]
     stated = pool.stated[pool.batch_group]
     has_any = pool.counts[pool.batch_page, pool.batch_kind] > 0
-    return Votes(*((share * flags).sum(axis=1) for flags in (stated, has_any & ~stated, ~has_any)))
+    is_silent = ~has_any & pool.scored[pool.batch_page]
+    return Votes(*((share * flags).sum(axis=1) for flags in (stated, has_any & ~stated, is_silent)))

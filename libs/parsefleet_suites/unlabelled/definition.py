@@ -1,0 +1,22 @@
+"""The suite `unlabelled`, as the driver and the scorer see it."""
+
+from parsefleet_suites.dpbench import outputs
+from parsefleet_suites.suite import Suite
+from parsefleet_suites.unlabelled import dataset, scoring, units
+
+SUITES = [
+    Suite(
+        name="unlabelled",
+        summary="A folder with no labels: where parsers disagree, a person answers yes or no.",
+        splits=("all",),
+        load=dataset.load,
+        review=units.review,
+        units=units.units,
+        score=scoring.score,
+        score_together=scoring.score_together,
+        documents_of=lambda case: [case["id"]],
+        read_outputs=outputs.read_outputs,
+        asks_questions=False,
+        margin=0.02,
+    )
+]
