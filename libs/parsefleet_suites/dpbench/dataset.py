@@ -14,15 +14,15 @@ from parsefleet.datasets.files import match_names
 from parsefleet.errors import DocumentError, InputError, many_problems
 from parsefleet.formats import userfiles
 from parsefleet.formats.json_values import write_json
+from parsefleet.markdown.document import Document
+from parsefleet.markdown.margins import margin_rows
+from parsefleet.markdown.running import Lines, shared_lines
 from parsefleet.processes.workers import Workers
 from parsefleet.text.phrases import listed
 from parsefleet.text.tables import reaches_limit
 from parsefleet.units import SOURCE
 from parsefleet_suites.dataset import smoke_subset
 from parsefleet_suites.dpbench.compatible.metrics import fits_as_reference
-from parsefleet_suites.dpbench.strict.document import Document
-from parsefleet_suites.dpbench.strict.margins import margin_rows
-from parsefleet_suites.dpbench.strict.running import Lines, shared_lines
 from parsefleet_suites.suite import Listing, WantedFile
 
 REFERENCE = "reference"

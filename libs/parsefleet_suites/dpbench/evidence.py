@@ -7,6 +7,9 @@ from collections.abc import Container, Iterator, Mapping
 from functools import lru_cache
 from itertools import groupby
 
+from parsefleet.markdown.alignment import equal_pairs
+from parsefleet.markdown.document import Document
+from parsefleet.markdown.words import words_of
 from parsefleet.pdf.geometry import Box
 from parsefleet.records.kinds import succeeded
 from parsefleet.records.runs import Run, RunRecords
@@ -14,10 +17,7 @@ from parsefleet.text.phrases import count, listed
 from parsefleet.units import SOURCE, ParseUnit
 from parsefleet.v1.records_pb2 import ParseRecord
 from parsefleet_suites.dpbench.grading import DocumentGrader
-from parsefleet_suites.dpbench.strict.alignment import equal_pairs
-from parsefleet_suites.dpbench.strict.document import Document
 from parsefleet_suites.dpbench.strict.grade import READING_ORDER, Grade
-from parsefleet_suites.dpbench.strict.words import words_of
 from parsefleet_suites.dpbench.units import Work
 from parsefleet_suites.evidence import ArmEvidence, Evidence, Fault, Outcome, Overlay, RawExcerpt, Sheet
 from parsefleet_suites.suite import CaseScore, Scores, Setback

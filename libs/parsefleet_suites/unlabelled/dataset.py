@@ -15,8 +15,8 @@ from pathlib import PurePosixPath
 
 from parsefleet import identity
 from parsefleet.datasets import DatasetFiles
+from parsefleet.markdown.margins import margin_rows
 from parsefleet.units import SOURCE
-from parsefleet_suites.dpbench.strict.margins import margin_rows
 from parsefleet_suites.suite import Listing, WantedFile
 
 

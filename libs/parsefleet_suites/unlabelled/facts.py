@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from parsefleet_suites.dpbench.strict.document import Document
-from parsefleet_suites.dpbench.strict.running import Lines
-from parsefleet_suites.dpbench.strict.words import words_of
+from parsefleet.markdown.document import Document
+from parsefleet.markdown.running import Lines
+from parsefleet.markdown.words import words_of
 
 Kind = Literal["text", "cells", "heading", "struck"]
 KINDS: tuple[Kind, ...] = ("text", "cells", "heading", "struck")

@@ -7,11 +7,11 @@ from markdown_it import MarkdownIt
 from rapidfuzz.distance import LCSseq
 
 from benchmarks.dpbench_scoring import Writer, table
-from parsefleet_suites.dpbench.strict.alignment import equal_pairs
-from parsefleet_suites.dpbench.strict.document import Document
+from parsefleet.markdown.alignment import equal_pairs
+from parsefleet.markdown.document import Document
+from parsefleet.markdown.margins import margin_rows
+from parsefleet.markdown.running import Lines
 from parsefleet_suites.dpbench.strict.grade import Reference
-from parsefleet_suites.dpbench.strict.margins import margin_rows
-from parsefleet_suites.dpbench.strict.running import Lines
 from tests.support.needs import need_data
 
 TABLE = """| Region | Sales | Change |

@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
-from parsefleet_suites.dpbench.strict.alignment import Weights, equal_pairs
+from parsefleet.markdown.alignment import Weights, equal_pairs
 
 _LEAST_SIMILARITY = 0.6  # Unrelated sentences have about 0.4.
 _COMPARED_WHOLE = 200  # Characters.

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from parsefleet.markdown.alignment import equal_pairs, gaps
+from parsefleet.markdown.document import Document
+from parsefleet.markdown.running import Lines, is_page_number
+from parsefleet.markdown.words import UNKNOWN, is_figure, words_of
 from parsefleet.text.plain import fold
-from parsefleet_suites.dpbench.strict.alignment import equal_pairs, gaps
 from parsefleet_suites.dpbench.strict.differences import Comparison, Difference
-from parsefleet_suites.dpbench.strict.document import Document
 from parsefleet_suites.dpbench.strict.headings import compare_headings
-from parsefleet_suites.dpbench.strict.running import Lines, is_page_number
 from parsefleet_suites.dpbench.strict.tables import cells_of, compare_tables, rows_of
-from parsefleet_suites.dpbench.strict.words import UNKNOWN, is_figure, words_of
 
 READING_ORDER, TABLES, HEADINGS = PARTS = ("reading_order", "tables", "headings")
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from parsefleet_suites.dpbench.strict.alignment import best_pairs, weighted_pairs
+from parsefleet.markdown.alignment import best_pairs, weighted_pairs
+from parsefleet.markdown.document import Heading
 from parsefleet_suites.dpbench.strict.differences import Comparison, Difference, similarities, similarity
-from parsefleet_suites.dpbench.strict.document import Heading
 
 _LEVELS = 6
 _WRONG_LEVEL_CREDIT = 0.5

@@ -16,12 +16,12 @@ import numpy as np
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 
+from parsefleet.markdown.alignment import Pairs, Weights, best_pairs, weighted_pairs
+from parsefleet.markdown.figures import qualifiers
+from parsefleet.markdown.words import UNKNOWN, is_figure, words_of
 from parsefleet.text import tables
 from parsefleet.text.plain import fold
-from parsefleet_suites.dpbench.strict.alignment import Pairs, Weights, best_pairs, weighted_pairs
 from parsefleet_suites.dpbench.strict.differences import Comparison, Difference, similarities, similarity
-from parsefleet_suites.dpbench.strict.figures import qualifiers
-from parsefleet_suites.dpbench.strict.words import UNKNOWN, is_figure, words_of
 
 _SPACED_MINUS = re.compile(r"^- (?=\W?\d[\d.,]*\W*$)")
 _MARKS = re.compile("[✓✔✗✘☐☑☒↑↓▲▼]")

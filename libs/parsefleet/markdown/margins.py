@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
+from parsefleet.markdown.figures import states_a_value
+from parsefleet.markdown.running import asks_for_a_value, ends_a_sentence, is_page_number
 from parsefleet.pdf.document import PlacedLine, placed_lines
-from parsefleet_suites.dpbench.strict.figures import states_a_value
-from parsefleet_suites.dpbench.strict.running import asks_for_a_value, ends_a_sentence, is_page_number
 
 Row = list[PlacedLine]
 """The lines at one height, from the left."""

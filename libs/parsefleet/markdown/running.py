@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
+from parsefleet.markdown.document import LIST_ITEM, Document
+from parsefleet.markdown.figures import states_a_value
 from parsefleet.text.letters import letters
 from parsefleet.text.plain import fold
-from parsefleet_suites.dpbench.strict.document import LIST_ITEM, Document
-from parsefleet_suites.dpbench.strict.figures import states_a_value
 
 _NUMERAL = r"(?:\d{1,4}|(?=[ivxl])(?:xl|l?x{0,3})(?:ix|iv|v?i{0,3}))"
 _CHINESE_PAGE = r"第 ?\d+ ?[页頁](?:.?共\d+[页頁])?"

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
+from parsefleet.markdown.markup import without_wordless_markup
+from parsefleet.markdown.words import words_of
 from parsefleet.text.tables import Table, read_tables
-from parsefleet_suites.dpbench.strict.markup import without_wordless_markup
-from parsefleet_suites.dpbench.strict.words import words_of
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([\w+-]*)\s*")
 _WRAPPERS = ("markdown", "md", "html")

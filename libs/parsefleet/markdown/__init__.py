@@ -1,0 +1,1 @@
+"""Reads Markdown as a page's words, tables, headings and running text, for the suites that compare whole outputs."""
