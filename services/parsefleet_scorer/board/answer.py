@@ -12,6 +12,7 @@ from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.choice import Choice, Standings
 from parsefleet_scorer.board.cost_and_time import Cost
 from parsefleet_scorer.board.lanes import in_lane
+from parsefleet_scorer.board.statements import Statement
 from parsefleet_scorer.board.summary import Subject, in_plain_words, more_documents, statements, verdict
 from parsefleet_scorer.stats.intervals import ALPHA
 from parsefleet_suites.suite import ArmScores, Scores
@@ -33,12 +34,14 @@ class Answer:
     subject: Subject
 
     def summary(self, assumptions: Assumptions) -> list[str]:
-        said = statements(self.standings, self._choice(assumptions), self.subject)
-        return [statement.written(assumptions) for statement in said]
+        return [statement.written(assumptions) for statement in self.statements(self.choice(assumptions))]
+
+    def statements(self, choice: Choice | None) -> list[Statement]:
+        return statements(self.standings, choice, self.subject)
 
     def fields(self, assumptions: Assumptions) -> dict[str, Any]:
         """The facts behind the sentences."""
-        choice, subject = self._choice(assumptions), self.subject
+        choice, subject = self.choice(assumptions), self.subject
         return {
             "verdict": verdict(self.standings, choice, subject),
             "use": self._recommended(choice),
@@ -54,7 +57,7 @@ class Answer:
         ranges: list[dict[str, Any]] = []
         for low, high in pairwise(self._bounds()):
             choice = self.standings.choose((low + high) / 2)
-            said = [statement.as_data() for statement in statements(self.standings, choice, self.subject)]
+            said = [statement.as_data() for statement in self.statements(choice)]
             if not ranges or ranges[-1]["statements"] != said:
                 ranges.append({"from_usd": low, "statements": said, "use": self._recommended(choice)})
         return ranges
@@ -67,7 +70,7 @@ class Answer:
     def _bounds(self) -> list[float]:
         return [0, *self.standings.turning_prices(), MAX_CORE_HOUR_USD]
 
-    def _choice(self, assumptions: Assumptions) -> Choice | None:
+    def choice(self, assumptions: Assumptions) -> Choice | None:
         """Chooses at the middle of the price's range, as `by_price` does, so that the two agree even at its ends."""
         bounds = self._bounds()
         end = bisect_right(bounds, assumptions.core_hour_usd, hi=len(bounds) - 1)
