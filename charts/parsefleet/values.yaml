@@ -172,7 +172,7 @@ web:
     # Everything.
     analyst: []
   sessionSeconds: 28800
-  # With read-token and session-key. The chart makes them; give your own where you would for `token`.
+  # With web-token and session-key. The chart makes them; give your own where you would for `token`.
   existingSecret: ""
   # For the host of `url`.
   ingress:

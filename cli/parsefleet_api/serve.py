@@ -40,7 +40,7 @@ def serve_forever(
     if not is_loopback(host) and not security.token():
         raise InputError(f"Whoever reaches {host} could spend through this service. Set {security.TOKEN} first.")
     credentials = security.server_credentials()
-    read_token = security.accepted_read_token() if name == "scorer" else None
+    web_token = security.accepted_web_token() if name == "scorer" else None
     store = open_store(location)
     store_id = _wait_for_store(store)
     offset = SERVICES.index(name)
@@ -55,7 +55,7 @@ def serve_forever(
         service = new_service(name, store, store_id)
         with contextlib.suppress(InputError):  # A run that needs the faulty setting is told of it.
             service.export_metrics()
-        async with serving(service, address, grace_seconds, credentials, health_address, read_token) as bound:
+        async with serving(service, address, grace_seconds, credentials, health_address, web_token) as bound:
             logger.info("gRPC on %s:%d, /metrics on port %d, store %s", bracketed, bound, metrics_port, store.location)
             await stop.wait()
             logger.info("Stopping. Running calls have %g s to end.", grace_seconds)

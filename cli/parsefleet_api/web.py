@@ -14,7 +14,7 @@ from parsefleet import settings
 from parsefleet.errors import InputError
 from parsefleet.network.hosts import is_loopback
 from parsefleet.rpc import security
-from parsefleet.rpc.client import Peer, ReadOnlyScorer, address_variable
+from parsefleet.rpc.client import Peer, ScorerForWeb, address_variable
 from parsefleet_api.fleet import configured_address
 from parsefleet_api.progress import print_notice
 from parsefleet_api.scorer import fetch_run
@@ -32,17 +32,20 @@ logger = logging.getLogger("parsefleet")
 
 
 async def serve_locally(
-    scorer: Peer, run_id: str | None, port: int | None, open_browser: bool, stop_signals: Sequence[int]
+    scorer: Peer, run_id: str | None, port: int | None, open_browser: bool, stop_signals: Sequence[int], page: str = ""
 ) -> None:
-    """Serves on loopback until one of the signals comes. It prints a link that works once, and then the next."""
+    """Serves on loopback until one of the signals comes. It prints a link that works once, and then the next.
+
+    `page` names one of the run's pages, such as `review`. Without it, the link opens the explorer.
+    """
     if run_id is None:
         await scorer.wait_until_ready()
     else:
         await fetch_run(scorer, run_id)  # So that a wrong id is refused here, and not in the browser.
     stop = set_by_signals(stop_signals)
     with _local_listener(port) as listener:
-        access = OneTimeLink(listener.getsockname()[1], lambda link: print(f"For another browser: {link}", flush=True))
-        link = access.link(f"/runs/{run_id}/" if run_id else "/")
+        access = OneTimeLink(listener.getsockname()[1], _announce, f"/runs/{run_id}/{page}" if run_id else "/")
+        link = access.link()
         async with serving(create_app(scorer, access), listener, _UI_GRACE_SECONDS):
             print(f"Open {link}", flush=True)
             print_notice("The link works once, and only on this machine. Ctrl-C stops the app.")
@@ -51,6 +54,10 @@ async def serve_locally(
             await stop.wait()
             for number in stop_signals:  # So that a second one need not wait for a report that is being made.
                 signal.signal(number, signal.SIG_DFL)
+
+
+def _announce(link: str) -> None:
+    print(f"For another browser: {link}", flush=True)
 
 
 def _local_listener(port: int | None) -> socket.socket:
@@ -78,7 +85,7 @@ def serve_for_a_team(host: str, ports: Ports, grace_seconds: float, stop_signals
     if address is None:
         raise InputError(
             f"The web app opens no store. Set {address_variable('scorer')} to a scorer's address, "
-            f"and {security.READ_TOKEN} to its read token."
+            f"and {security.WEB_TOKEN} to its web token."
         )
     if settings.text(security.TOKEN):
         logger.warning("%s can spend and purge, and the web app never uses it. Unset it here.", security.TOKEN)
@@ -87,7 +94,7 @@ def serve_for_a_team(host: str, ports: Ports, grace_seconds: float, stop_signals
             logger.warning("%s is not https, so whoever is on the way can take a session.", url.hostname)
 
     async def serve() -> None:
-        stop, scorer = set_by_signals(stop_signals), ReadOnlyScorer(address)
+        stop, scorer = set_by_signals(stop_signals), ScorerForWeb(address)
         with listen(host, _TEAM_PORT if ports.main is None else ports.main) as listener:
             metrics_port = serve_metrics("web", host, _TEAM_METRICS_PORT if ports.metrics is None else ports.metrics)
             async with serving(create_app(scorer, OpenIdConnect(sign_in)), listener, grace_seconds):

@@ -43,7 +43,7 @@ def rules_of(objects):
 def test_it_is_off_by_default_and_refused_without_sign_in():
     plain = render({})
     assert [kind for kind, name in plain if name == "web"] == []
-    assert not any(word in str(plain) for word in ("READ_TOKEN", "WEB_URL", "webUrl", "run_url"))
+    assert not any(word in str(plain) for word in ("WEB_TOKEN", "WEB_URL", "webUrl", "run_url"))
     refusal = helm_template({"web": {"enabled": True, "url": URL}}).stderr
     assert "does not run without sign-in. Set web.oidc.clientId; web.oidc.existingSecret; web.oidc.issuer;" in refusal
     assert "/web/url" in helm_template({"web": WEB | {"url": f"{URL}/below"}}).stderr
@@ -54,7 +54,7 @@ def test_its_pod_has_no_key_or_role_of_the_services(objects):
     (container,) = pod["containers"]
     references = [one["valueFrom"]["secretKeyRef"] for one in container["env"] if "valueFrom" in one]
     assert {(one["name"], one["key"]) for one in references} == {
-        ("ours-parsefleet-web", "read-token"),
+        ("ours-parsefleet-web", "web-token"),
         ("ours-parsefleet-web", "session-key"),
         ("oidc", "client-secret"),
     }
@@ -64,7 +64,7 @@ def test_its_pod_has_no_key_or_role_of_the_services(objects):
         [{"key": "ca.crt", "path": "ca.crt"}]
     ]
     assert "annotations" not in objects["ServiceAccount", "web"]["metadata"]
-    assert {name for name, one in pods(objects).items() if "read-token" in str(one)} == {"web", "scorer"}
+    assert {name for name, one in pods(objects).items() if "web-token" in str(one)} == {"web", "scorer"}
 
 
 def test_it_reaches_the_scorer_alone(objects):

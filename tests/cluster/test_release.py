@@ -45,10 +45,10 @@ print(json.dumps(codes))
 """
 LIST_RUNS_AS_THE_APP = """
 import asyncio, json, os
-from parsefleet.rpc.client import ReadOnlyScorer
+from parsefleet.rpc.client import ScorerForWeb
 from parsefleet.v1 import scorer_pb2, scorer_pb2_grpc
 async def run_ids():
-    async with ReadOnlyScorer(os.environ["PARSEFLEET_SCORER_ADDRESS"]).call() as channel:
+    async with ScorerForWeb(os.environ["PARSEFLEET_SCORER_ADDRESS"]).call() as channel:
         replies = scorer_pb2_grpc.ScorerServiceStub(channel).ListRuns(scorer_pb2.ListRunsRequest())
         return [reply.run.run_id async for reply in replies]
 print(json.dumps(asyncio.run(run_ids())))
@@ -141,7 +141,7 @@ def test_keys_reach_only_their_own_services_and_no_call_passes_without_the_token
     assert keys == {"gateway": ["EXTEND_API_KEY"], "reader": models, "judge": models, "scorer": []}
     secrets = "import json, os; print(json.dumps([n for n in os.environ if n.endswith(('KEY', 'TOKEN', 'SECRET'))]))"
     of_web = {name.removeprefix("PARSEFLEET_") for name in release.python("web", secrets)} - {"GPG_KEY"}
-    assert of_web == {"READ_TOKEN", "WEB_SESSION_KEY", "OIDC_CLIENT_SECRET"}
+    assert of_web == {"WEB_TOKEN", "WEB_SESSION_KEY", "OIDC_CLIENT_SECRET"}
     codes = release.python("scorer", CALL_WITHOUT_TOKEN % (SERVICES, RELEASE))
     assert codes.keys() >= {"Parse", "Read", "Judge", "Purge", "PushFile"}
     assert set(codes.values()) == {"UNAUTHENTICATED"}

@@ -15,7 +15,7 @@ import pytest
 from parsefleet.processes import chromium
 from tests.support.needs import ROOT, wait_for
 
-TOKEN, READ_TOKEN = "opens-every-service", "only-reads-the-scorer"
+TOKEN, WEB_TOKEN = "opens-every-service", "only-for-the-web-app"
 CLIENT_ID, CLIENT_SECRET = "parsefleet", "the-client-secret"
 # The viewer's groups are not in the ID token, as with some providers.
 PEOPLE = {

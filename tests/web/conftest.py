@@ -30,7 +30,7 @@ def team(tmp_path_factory):
         make_runs(command)
         command.environment = {
             "PARSEFLEET_TOKEN": web.TOKEN,
-            "PARSEFLEET_READ_TOKEN": web.READ_TOKEN,
+            "PARSEFLEET_WEB_TOKEN": web.WEB_TOKEN,
             "PARSEFLEET_EXPLORER_MB": "24",
             "PARSEFLEET_MONTHLY_CEILING_USD": "40",
         }
@@ -42,7 +42,7 @@ def team(tmp_path_factory):
             settings = web.sign_in_settings(issuer, url) | {
                 "PARSEFLEET_OIDC_SCOPES": "profile email groups",
                 "PARSEFLEET_SCORER_ADDRESS": f"127.0.0.1:{port}",
-                "PARSEFLEET_READ_TOKEN": web.READ_TOKEN,
+                "PARSEFLEET_WEB_TOKEN": web.WEB_TOKEN,
             }
             yield Team(command, port, settings, web.serve_web(command, settings, app_port))
     finally:

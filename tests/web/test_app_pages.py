@@ -137,8 +137,8 @@ def test_nothing_is_cached_framed_or_given_to_another_origin(team, analyst, stra
 def test_a_scorer_that_is_down_or_refuses_the_token_is_said_to(team, analyst, dead_port):
     down = {"PARSEFLEET_SCORER_ADDRESS": f"127.0.0.1:{dead_port}", "PARSEFLEET_CONNECT_SECONDS": "0.1"}
     # Even where the pod has the full token by mistake, the app does not use it.
-    wrong = {"PARSEFLEET_READ_TOKEN": "", "PARSEFLEET_TOKEN": TOKEN}
-    for settings, said in ((down, "did not answer"), (wrong, "the same PARSEFLEET_READ_TOKEN")):
+    wrong = {"PARSEFLEET_WEB_TOKEN": "", "PARSEFLEET_TOKEN": TOKEN}
+    for settings, said in ((down, "did not answer"), (wrong, "the same PARSEFLEET_WEB_TOKEN")):
         url = team.another_app(**settings).url
         page = analyst.get(url)
         assert (page.status_code, said in text_of(page)) == (503, True)

@@ -13,7 +13,7 @@ from parsefleet_web.access.local import OneTimeLink
 from parsefleet_web.app import create_app
 from tests.support.commands import SERVICES
 from tests.support.explorer import parts_of
-from tests.support.web import READ_TOKEN, TOKEN
+from tests.support.web import TOKEN, WEB_TOKEN
 from tests.web.planted import MARKER, PLACES, RUNS
 
 FORMATS = ("html", "json", "csv", "md")
@@ -74,8 +74,8 @@ def code_of(call, request, token):
     return "OK"
 
 
-def test_the_read_token_opens_only_the_scorers_reading_calls(team, parsefleet):
-    parsefleet.environment = {"PARSEFLEET_TOKEN": TOKEN, "PARSEFLEET_READ_TOKEN": READ_TOKEN}
+def test_the_web_token_opens_only_the_scorers_reading_calls(team, parsefleet):
+    parsefleet.environment = {"PARSEFLEET_TOKEN": TOKEN, "PARSEFLEET_WEB_TOKEN": WEB_TOKEN}
     ports = {name: served.port for name, served in parsefleet.serve(SERVICES[:-1]).items()}
     codes = {}
     for name, port in (ports | {"scorer": team.scorer_port}).items():
@@ -83,26 +83,26 @@ def test_the_read_token_opens_only_the_scorers_reading_calls(team, parsefleet):
         with grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
             for method in service.methods:
                 call = channel.stream_stream(f"/{service.full_name}/{method.name}")
-                codes[name, method.name] = code_of(call, iter([b""]), READ_TOKEN)
+                codes[name, method.name] = code_of(call, iter([b""]), WEB_TOKEN)
     assert {code for (name, _), code in codes.items() if name != "scorer"} == {"UNAUTHENTICATED"}
     assert codes["scorer", "Purge"] == codes["scorer", "CancelRun"] == "PERMISSION_DENIED"
     allowed = {method for (_, method), code in codes.items() if code not in ("UNAUTHENTICATED", "PERMISSION_DENIED")}
     assert allowed == {"DescribeScorer", "ListRuns", "GetRun", "GetSpend", "Explore", "Report", "Compare", "Gate"}
 
 
-def test_the_read_token_cannot_have_a_reading_call_write(team):
+def test_the_web_token_cannot_have_a_reading_call_write(team):
     gate = {"run_id": "first", "baseline": "new", "format": "json"}
     with grpc.insecure_channel(f"127.0.0.1:{team.scorer_port}") as channel:
         stub = ScorerServiceStub(channel)
-        codes = [code_of(stub.Report, pb.ReportRequest(run_id="first", format="json", save=True), READ_TOKEN)]
+        codes = [code_of(stub.Report, pb.ReportRequest(run_id="first", format="json", save=True), WEB_TOKEN)]
         for write in ("save", "create_baseline", "can_rerun"):
-            codes.append(code_of(stub.Gate, pb.GateRequest(**gate, **{write: True}), READ_TOKEN))
+            codes.append(code_of(stub.Gate, pb.GateRequest(**gate, **{write: True}), WEB_TOKEN))
         assert codes == ["PERMISSION_DENIED"] * 4
-        assert code_of(stub.Gate, pb.GateRequest(**gate), READ_TOKEN) == "NOT_FOUND"
+        assert code_of(stub.Gate, pb.GateRequest(**gate), WEB_TOKEN) == "NOT_FOUND"
     assert not (team.command.store / "baselines/new").exists()
 
 
-@pytest.mark.parametrize("token", [{}, {"PARSEFLEET_TOKEN": READ_TOKEN}])
-def test_a_read_token_that_would_limit_nothing_is_refused(parsefleet, token):
-    parsefleet.environment = {"PARSEFLEET_READ_TOKEN": READ_TOKEN} | token
+@pytest.mark.parametrize("token", [{}, {"PARSEFLEET_TOKEN": WEB_TOKEN}])
+def test_a_web_token_that_would_limit_nothing_is_refused(parsefleet, token):
+    parsefleet.environment = {"PARSEFLEET_WEB_TOKEN": WEB_TOKEN} | token
     assert "limits nothing" in parsefleet.refused("serve", "scorer")

@@ -193,9 +193,9 @@ containers:
       {{- end }}
       {{- end }}
       {{- if and (eq $component "scorer") (include "parsefleet.webUrl" $root) }}
-      - name: PARSEFLEET_READ_TOKEN
+      - name: PARSEFLEET_WEB_TOKEN
         valueFrom:
-          secretKeyRef: {name: {{ include "parsefleet.webSecret" $root | quote }}, key: read-token}
+          secretKeyRef: {name: {{ include "parsefleet.webSecret" $root | quote }}, key: web-token}
       {{- end }}
       {{- include "parsefleet.proxyLogin" $root }}
       {{- if $isRun }}

@@ -50,7 +50,7 @@ containers:
       - {name: tls, mountPath: /etc/parsefleet/tls, readOnly: true}
       {{- end }}
     env:
-      {{- range $variable, $key := dict "READ_TOKEN" "read-token" "WEB_SESSION_KEY" "session-key" }}
+      {{- range $variable, $key := dict "WEB_TOKEN" "web-token" "WEB_SESSION_KEY" "session-key" }}
       - name: PARSEFLEET_{{ $variable }}
         valueFrom:
           secretKeyRef: {name: {{ include "parsefleet.webSecret" $ | quote }}, key: {{ $key }}}

@@ -30,7 +30,7 @@ kind: Secret
 metadata:
   {{- include "parsefleet.metadata" (list . "web") | nindent 2 }}
 data:
-  {{- range list "read-token" "session-key" }}
+  {{- range list "web-token" "session-key" }}
   {{ . }}: {{ get $kept . | default (randAlphaNum 48 | b64enc) | quote }}
   {{- end }}
 {{- end }}

@@ -94,15 +94,15 @@ class Peer:
         return f"{self._address} is not a {self.name} of this release. Fix {address_variable(self.name)}."
 
 
-class ReadOnlyScorer(Peer):
-    """The scorer as the web app sees it: through the read token alone, and with someone waiting for a page."""
+class ScorerForWeb(Peer):
+    """The scorer as the web app sees it: through the web token alone, and with someone waiting for a page."""
 
     def __init__(self, address: str) -> None:
-        super().__init__("scorer", address, security.Access.from_settings(address, security.READ_TOKEN))
+        super().__init__("scorer", address, security.Access.from_settings(address, security.WEB_TOKEN))
         self._connect_seconds = min(self._connect_seconds, _PAGE_SECONDS)
 
     def _bad_token_message(self) -> str:
-        return f"The scorer refused the call. Give it and the web app the same {security.READ_TOKEN}."
+        return f"The scorer refused the call. Give it and the web app the same {security.WEB_TOKEN}."
 
 
 Fleet = Mapping[str, Peer]

@@ -16,9 +16,9 @@ from parsefleet.formats import userfiles
 from parsefleet.processes.cleanup import temporary_folder
 
 TOKEN = "PARSEFLEET_TOKEN"
-READ_TOKEN = "PARSEFLEET_READ_TOKEN"
+WEB_TOKEN = "PARSEFLEET_WEB_TOKEN"
 
-_READS = {
+_WEB_CALLS = {
     "DescribeScorer": "",
     "ListRuns": "private",
     "GetRun": "run_id private",
@@ -28,8 +28,8 @@ _READS = {
     "Compare": "first second format scoring private",
     "Gate": "run_id baseline max_drop min_score format private",
 }
-READS = {f"/parsefleet.v1.ScorerService/{name}": frozenset(fields.split()) for name, fields in _READS.items()}
-"""All that the read token allows: these RPCs, with these fields. One that is added to the protos is refused."""
+WEB_CALLS = {f"/parsefleet.v1.ScorerService/{name}": frozenset(fields.split()) for name, fields in _WEB_CALLS.items()}
+"""All that the web token allows: these RPCs, with these fields. One that is added to the protos is refused."""
 
 _SHORTEST_TOKEN = 16
 _LONGEST_SOCKET_FOLDER = 60  # A socket's whole path may have about 100 bytes.
@@ -43,11 +43,11 @@ def token(variable: str = TOKEN) -> str | None:
     return value
 
 
-def accepted_read_token() -> str | None:
-    """The secret with which a caller may only read the scorer, as the web app does."""
-    value = token(READ_TOKEN)
+def accepted_web_token() -> str | None:
+    """The web app's secret, with which a caller may only read the scorer and store people's answers to a review."""
+    value = token(WEB_TOKEN)
     if value is not None and token() in (None, value):
-        raise InputError(f"{READ_TOKEN} limits nothing unless {TOKEN} is set too, to another secret.")
+        raise InputError(f"{WEB_TOKEN} limits nothing unless {TOKEN} is set too, to another secret.")
     return value
 
 

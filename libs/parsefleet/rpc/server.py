@@ -77,13 +77,13 @@ async def serving(
     grace_seconds: float,
     credentials: grpc.ServerCredentials | None = None,
     health_address: str | None = None,
-    read_token: str | None = None,
+    web_token: str | None = None,
 ) -> AsyncIterator[int]:
     """Serves while the block runs, and yields the port. Running calls then get the grace period to end.
 
-    A caller with `read_token` may make only the calls in `security.READS`.
+    A caller with `web_token` may make only the calls in `security.WEB_CALLS`.
     """
-    interceptor = _Interceptor(security.token(), read_token)
+    interceptor = _Interceptor(security.token(), web_token)
     server = grpc.aio.server(options=_OPTIONS, interceptors=[interceptor])
     service.attach(server)
     checks = health.aio.HealthServicer()
@@ -119,9 +119,9 @@ async def _start(server: grpc.aio.Server, checks: Any, address: str, credentials
 class _Interceptor(grpc.aio.ServerInterceptor):
     """Checks the token and the request of each of our RPCs, times it, and turns its errors into status codes."""
 
-    def __init__(self, token: str | None, read_token: str | None) -> None:
+    def __init__(self, token: str | None, web_token: str | None) -> None:
         self._token = token
-        self._read_token = read_token
+        self._web_token = web_token
 
     async def intercept_service(
         self, continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]], details: grpc.HandlerCallDetails
@@ -133,11 +133,11 @@ class _Interceptor(grpc.aio.ServerInterceptor):
 
         allowed_fields = None
         if self._token and not security.carries(details.invocation_metadata, self._token):
-            if not (self._read_token and security.carries(details.invocation_metadata, self._read_token)):
+            if not (self._web_token and security.carries(details.invocation_metadata, self._web_token)):
                 return _refusal(method, grpc.StatusCode.UNAUTHENTICATED, "The call lacks this service's token.")
-            if details.method not in security.READS:
-                return _refusal(method, grpc.StatusCode.PERMISSION_DENIED, f"The read token does not allow {method}.")
-            allowed_fields = security.READS[details.method]
+            if details.method not in security.WEB_CALLS:
+                return _refusal(method, grpc.StatusCode.PERMISSION_DENIED, f"The web token does not allow {method}.")
+            allowed_fields = security.WEB_CALLS[details.method]
 
         decode = partial(_decoded, handler.request_deserializer, allowed_fields)
 
@@ -213,7 +213,7 @@ def _decoded(deserialize: Callable[[bytes], Message], allowed_fields: frozenset[
         raise InputError("The request is not a message of this RPC's type. Check the client's protos.") from None
     for field, _ in request.ListFields():
         if allowed_fields is not None and field.name not in allowed_fields:
-            raise _DeniedError(f"The read token does not allow `{field.name}`.")
+            raise _DeniedError(f"The web token does not allow `{field.name}`.")
     _check_values(request)
     return request
 

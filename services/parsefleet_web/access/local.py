@@ -23,8 +23,9 @@ _OWNER = User("", frozenset(Role))
 class OneTimeLink:
     """Lets in whoever brings the current token. That uses it up, and `announce` is given the next link."""
 
-    def __init__(self, port: int, announce: Callable[[str], None]) -> None:
+    def __init__(self, port: int, announce: Callable[[str], None], first_path: str = "/") -> None:
         self._port = port
+        self._first_path = first_path
         self._announce = announce
         self._token = secrets.token_urlsafe()
         self.routes = [Route("/sign-in", self._sign_in)]
@@ -33,8 +34,8 @@ class OneTimeLink:
             SessionMiddleware, secrets.token_hex(), session_cookie=f"parsefleet-{port}", max_age=_SESSION_SECONDS
         )
 
-    def link(self, path: str = "/") -> str:
-        query = {"token": self._token} | ({} if path == "/" else {"next": path})
+    def link(self) -> str:
+        query = {"token": self._token} | ({} if self._first_path == "/" else {"next": self._first_path})
         return f"http://{HOST}:{self._port}/sign-in?{urlencode(query, safe='/')}"
 
     def origin(self, request: Request) -> str | None:
@@ -47,7 +48,7 @@ class OneTimeLink:
             request,
             401,
             "Open the link from your terminal",
-            "This browser is not signed in. Each link works once: open the last one that `parsefleet ui` printed.",
+            "This browser is not signed in. Each link works once: open the last one that parsefleet printed.",
         )
 
     async def _sign_in(self, request: Request) -> Response:
