@@ -209,9 +209,9 @@ class RunRecords:
 
         `repack` lets it write what makes the next reading of a large run faster.
         """
-        self._store = store
+        self.store = store
         self._run_id = run_id
-        self._repack = repack
+        self.repack = repack
         self._logs: dict[str, Any] = {}
         self._reading = threading.Lock()
         self.snapshot = snapshot or take_snapshot(store, run_id)
@@ -235,7 +235,7 @@ class RunRecords:
         return records
 
     def _read(self, log: Log[Any]) -> Any:
-        records = read_listed(self._store, self._run_id, log, self.snapshot.chunks[log.name], self._repack)
+        records = read_listed(self.store, self._run_id, log, self.snapshot.chunks[log.name], self.repack)
         if log is PARSES:
             parses = list(records)
             counted = Attempts(ParseRecord, (record for record in parses if record.repeat >= 0))
@@ -299,27 +299,27 @@ class RunRecords:
                 return False
             if own_faults.was_exception(record.attempt.failure) or record.arm not in working_arms:
                 return True
-            return any(map(own_faults.from_stderr, self._stored_stderr(record.id)))
+            return any(map(own_faults.from_stderr, self.stored_stderr(record.id)))
 
         return {id_: record for id_, record in results.items() if not was_ours(record)}
 
     def _stored_stderr(self, parse_id: str) -> Iterator[str]:
-        for key in self._store.keys(layout.exchange(self._run_id, parse_id, "")):
+        for key in self.store.keys(layout.exchange(self._run_id, parse_id, "")):
             if key.endswith(".jsonl.gz"):
-                lines = gzip.decompress(self._store.get(key)).splitlines()
+                lines = gzip.decompress(self.store.get(key)).splitlines()
                 yield from (json.loads(line).get("stderr", "") for line in lines)
 
     def memo(self, name: str, inputs: str, *modules: str) -> Memo:
-        return Memo(self._store, self._run_id, name, inputs, modules)
+        return Memo(self.store, self._run_id, name, inputs, modules)
 
     def text(self, text_sha256: str) -> str:
         """Returns a parse's Markdown, or an extraction's JSON."""
-        return read_text(self._store, self._run_id, text_sha256)
+        return read_text(self.store, self._run_id, text_sha256)
 
     def blocks(self, blocks_sha256: str) -> Blocks:
         """Returns a parse's blocks, with their boxes."""
-        return read_blocks(self._store, self._run_id, blocks_sha256)
+        return read_blocks(self.store, self._run_id, blocks_sha256)
 
     def document(self, document_sha256: str) -> bytes:
         """Returns a document's bytes."""
-        return read_document(self._store, document_sha256)
+        return read_document(self.store, document_sha256)

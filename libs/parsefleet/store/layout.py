@@ -10,12 +10,18 @@ DOCUMENTS = "documents/"
 DATASETS = "datasets/"
 BASELINES = "baselines/"
 ERASURES = "erasures/"
+REVIEWS = "reviews/"
+RECENT_ANSWERS = f"{REVIEWS}recent.json"
 CASES, EXCHANGES, TEXTS = "cases-", "exchanges", "texts"
 CACHE = "_cache"  # No path in a bundle may start with an underscore.
 
 
 def document(sha256: str) -> str:
     return f"{DOCUMENTS}{_hash(sha256)}"
+
+
+def reviews(document_sha256: str) -> str:
+    return f"{REVIEWS}{_hash(document_sha256)}/"
 
 
 def is_name(name: str) -> bool:
@@ -69,6 +75,18 @@ def explorer(run_id: str) -> str:
 
 def run_gate(run_id: str) -> str:
     return f"{run(run_id)}gate.json"
+
+
+def review_status(run_id: str) -> str:
+    return f"{run(run_id)}review.json"
+
+
+def holds(run_id: str) -> str:
+    return f"{run(run_id)}holds.json"
+
+
+def bundled_answers(run_id: str) -> str:
+    return f"{run(run_id)}review-answers.jsonl.gz"
 
 
 def text(run_id: str, sha256: str) -> str:

@@ -11,6 +11,7 @@ from google.protobuf.internal import containers as _containers
 from parsefleet.v1 import baseline_pb2 as _baseline_pb2
 from parsefleet.v1 import judge_pb2 as _judge_pb2
 from parsefleet.v1 import records_pb2 as _records_pb2
+from parsefleet.v1 import review_pb2 as _review_pb2
 from parsefleet.v1 import run_pb2 as _run_pb2
 import builtins as _builtins
 import sys
@@ -230,6 +231,7 @@ class RunSummary(_message.Message):
     GATE_FIELD_NUMBER: _builtins.int
     HISTORY_ID_FIELD_NUMBER: _builtins.int
     SMOKE_FIELD_NUMBER: _builtins.int
+    REVIEW_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """Unique in its store."""
     suite: _builtins.str
@@ -260,6 +262,10 @@ class RunSummary(_message.Message):
     def gate(self) -> _baseline_pb2.RunGate:
         """What its gate said when it last ended. Absent if that is not recorded."""
 
+    @_builtins.property
+    def review(self) -> _review_pb2.ReviewStatus:
+        """For a run without labels: its blind status, as it was last stored. Absent if that is out of date."""
+
     def __init__(
         self,
         *,
@@ -274,10 +280,11 @@ class RunSummary(_message.Message):
         gate: _baseline_pb2.RunGate | None = ...,
         history_id: _builtins.str = ...,
         smoke: _builtins.bool = ...,
+        review: _review_pb2.ReviewStatus | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "gate", b"gate", "state", b"state"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "gate", b"gate", "review", b"review", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "create_time", b"create_time", "dataset", b"dataset", "gate", b"gate", "gated", b"gated", "history_id", b"history_id", "run_id", b"run_id", "smoke", b"smoke", "split", b"split", "state", b"state", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "create_time", b"create_time", "dataset", b"dataset", "gate", b"gate", "gated", b"gated", "history_id", b"history_id", "review", b"review", "run_id", b"run_id", "smoke", b"smoke", "split", b"split", "state", b"state", "suite", b"suite"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1202,8 +1209,11 @@ class PurgeResponse(_message.Message):
     FILE_COUNT_FIELD_NUMBER: _builtins.int
     DATASETS_FIELD_NUMBER: _builtins.int
     KEYS_LEFT_FIELD_NUMBER: _builtins.int
+    REVIEWED_DOCUMENT_COUNT_FIELD_NUMBER: _builtins.int
     file_count: _builtins.int
     """PDFs and views, which runs share."""
+    reviewed_document_count: _builtins.int
+    """The documents that lose the answers which reviewers gave on them."""
     @_builtins.property
     def runs(self) -> _containers.RepeatedCompositeFieldContainer[Global___PurgedRun]:
         """By id."""
@@ -1225,10 +1235,11 @@ class PurgeResponse(_message.Message):
         file_count: _builtins.int = ...,
         datasets: _abc.Iterable[_builtins.str] | None = ...,
         keys_left: _abc.Iterable[_builtins.str] | None = ...,
+        reviewed_document_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["datasets", b"datasets", "file_count", b"file_count", "keys_left", b"keys_left", "runs", b"runs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["datasets", b"datasets", "file_count", b"file_count", "keys_left", b"keys_left", "reviewed_document_count", b"reviewed_document_count", "runs", b"runs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1475,3 +1486,402 @@ class ListDatasetsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListDatasetsResponse: _TypeAlias = ListDatasetsResponse  # noqa: Y015
+
+@_typing.final
+class GetReviewRequest(_message.Message):
+    """Names a run without labels."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    BLIND_FIELD_NUMBER: _builtins.int
+    PLACE_FLAGS_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run's id."""
+    blind: _builtins.bool
+    """Leaves out all that names a parser."""
+    @_builtins.property
+    def place_flags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in ReportRequest."""
+
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        blind: _builtins.bool = ...,
+        place_flags: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blind", b"blind", "place_flags", b"place_flags", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetReviewRequest: _TypeAlias = GetReviewRequest  # noqa: Y015
+
+@_typing.final
+class GetReviewResponse(_message.Message):
+    """How far its review has come."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STATUS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def status(self) -> _review_pb2.ReviewStatus:
+        """With every answer so far."""
+
+    def __init__(
+        self,
+        *,
+        status: _review_pb2.ReviewStatus | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["status", b"status"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["status", b"status"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetReviewResponse: _TypeAlias = GetReviewResponse  # noqa: Y015
+
+@_typing.final
+class NextItemsRequest(_message.Message):
+    """Asks for items to answer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    HOLDER_FIELD_NUMBER: _builtins.int
+    FOR_MODEL_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run's id."""
+    count: _builtins.int
+    """How many, at most. Zero means all, which a holder may not ask for."""
+    holder: _builtins.str
+    """Any name for one open page. It is given the unanswered items that it holds and then new ones, up to `count` in
+    all, and holds those for a minute. Other holders are not given them. Empty means that holds play no part.
+    """
+    for_model: _builtins.bool
+    """Also leaves out the items that a model has answered."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        count: _builtins.int = ...,
+        holder: _builtins.str = ...,
+        for_model: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "for_model", b"for_model", "holder", b"holder", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NextItemsRequest: _TypeAlias = NextItemsRequest  # noqa: Y015
+
+@_typing.final
+class NextItemsResponse(_message.Message):
+    """Some of the items. There is always one such piece, even if it has none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEMS_FIELD_NUMBER: _builtins.int
+    EXPORT_ID_FIELD_NUMBER: _builtins.int
+    export_id: _builtins.str
+    """Names this order. It changes with every answer."""
+    @_builtins.property
+    def items(self) -> _containers.RepeatedCompositeFieldContainer[_review_pb2.ReviewItem]:
+        """In the order in which to answer them."""
+
+    def __init__(
+        self,
+        *,
+        items: _abc.Iterable[_review_pb2.ReviewItem] | None = ...,
+        export_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["export_id", b"export_id", "items", b"items"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NextItemsResponse: _TypeAlias = NextItemsResponse  # noqa: Y015
+
+@_typing.final
+class DrawItemRequest(_message.Message):
+    """Names an item."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    WHOLE_PAGE_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run's id."""
+    item_id: _builtins.str
+    """The item's id."""
+    whole_page: _builtins.bool
+    """Its whole page, and not a crop."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        item_id: _builtins.str = ...,
+        whole_page: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["item_id", b"item_id", "run_id", b"run_id", "whole_page", b"whole_page"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DrawItemRequest: _TypeAlias = DrawItemRequest  # noqa: Y015
+
+@_typing.final
+class DrawItemResponse(_message.Message):
+    """A piece of a picture. Every piece has the other fields."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    MEDIA_TYPE_FIELD_NUMBER: _builtins.int
+    IS_FOUND_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    """The pieces, joined, are the file."""
+    media_type: _builtins.str
+    """`image/png` or `image/jpeg`."""
+    is_found: _builtins.bool
+    """Whether the spot is marked. If not, this is the whole page."""
+    note: _builtins.str
+    """What a reviewer should know of it, in a sentence. Mostly empty."""
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+        media_type: _builtins.str = ...,
+        is_found: _builtins.bool = ...,
+        note: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "is_found", b"is_found", "media_type", b"media_type", "note", b"note"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DrawItemResponse: _TypeAlias = DrawItemResponse  # noqa: Y015
+
+@_typing.final
+class AnswerItemRequest(_message.Message):
+    """One person's answer. It replaces any that they gave to this item before."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    REPLY_FIELD_NUMBER: _builtins.int
+    REVIEWER_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    CORRECTION_FIELD_NUMBER: _builtins.int
+    LEAVE_OUT_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run's id."""
+    item_id: _builtins.str
+    """The item's id."""
+    reply: _review_pb2.Reply.ValueType
+    """Yes, no or unsure."""
+    reviewer: _builtins.str
+    """The person's id. Empty means the user whom the scorer runs as."""
+    note: _builtins.str
+    """As in ReviewAnswer."""
+    leave_out: _builtins.bool
+    """As in ReviewAnswer."""
+    @_builtins.property
+    def correction(self) -> _review_pb2.Correction:
+        """As in ReviewAnswer."""
+
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        item_id: _builtins.str = ...,
+        reply: _review_pb2.Reply.ValueType = ...,
+        reviewer: _builtins.str = ...,
+        note: _builtins.str = ...,
+        correction: _review_pb2.Correction | None = ...,
+        leave_out: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["correction", b"correction"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["correction", b"correction", "item_id", b"item_id", "leave_out", b"leave_out", "note", b"note", "reply", b"reply", "reviewer", b"reviewer", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnswerItemRequest: _TypeAlias = AnswerItemRequest  # noqa: Y015
+
+@_typing.final
+class AnswerItemResponse(_message.Message):
+    """The answer is stored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnswerItemResponse: _TypeAlias = AnswerItemResponse  # noqa: Y015
+
+@_typing.final
+class UndoAnswerRequest(_message.Message):
+    """Names an answer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    REVIEWER_FIELD_NUMBER: _builtins.int
+    HOLDER_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run's id."""
+    item_id: _builtins.str
+    """Empty means that of this person's latest answer among the run's items."""
+    reviewer: _builtins.str
+    """As in AnswerItemRequest."""
+    holder: _builtins.str
+    """As in NextItemsRequest. It then holds the item, ahead of its others."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        item_id: _builtins.str = ...,
+        reviewer: _builtins.str = ...,
+        holder: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["holder", b"holder", "item_id", b"item_id", "reviewer", b"reviewer", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UndoAnswerRequest: _TypeAlias = UndoAnswerRequest  # noqa: Y015
+
+@_typing.final
+class UndoAnswerResponse(_message.Message):
+    """The answer is withdrawn."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEM_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def item(self) -> _review_pb2.ReviewItem:
+        """The item that it was to. Absent if none was named, and this person has no answer."""
+
+    def __init__(
+        self,
+        *,
+        item: _review_pb2.ReviewItem | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UndoAnswerResponse: _TypeAlias = UndoAnswerResponse  # noqa: Y015
+
+@_typing.final
+class ImportAnswersRequest(_message.Message):
+    """A piece of a file of answers. Only the first piece needs the other fields."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    FILE_NAME_FIELD_NUMBER: _builtins.int
+    REVIEWER_FIELD_NUMBER: _builtins.int
+    AGAIN_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    """The pieces, joined, are the file as it was saved."""
+    run_id: _builtins.str
+    """The run's id."""
+    file_name: _builtins.str
+    """What messages call the file."""
+    reviewer: _builtins.str
+    """As in AnswerItemRequest."""
+    again: _builtins.bool
+    """Lets lines that were imported before replace the answers that this person has given since."""
+    dry_run: _builtins.bool
+    """Say what would be stored, and store nothing."""
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+        run_id: _builtins.str = ...,
+        file_name: _builtins.str = ...,
+        reviewer: _builtins.str = ...,
+        again: _builtins.bool = ...,
+        dry_run: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["again", b"again", "content", b"content", "dry_run", b"dry_run", "file_name", b"file_name", "reviewer", b"reviewer", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportAnswersRequest: _TypeAlias = ImportAnswersRequest  # noqa: Y015
+
+@_typing.final
+class ImportAnswersResponse(_message.Message):
+    """What came of a file's lines, each item counted once."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ADDED_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELD_NUMBER: _builtins.int
+    UNCHANGED_FIELD_NUMBER: _builtins.int
+    SUPERSEDED_FIELD_NUMBER: _builtins.int
+    UNANSWERED_FIELD_NUMBER: _builtins.int
+    PICKED_FIELD_NUMBER: _builtins.int
+    UPGRADED_FIELD_NUMBER: _builtins.int
+    DISPUTED_FIELD_NUMBER: _builtins.int
+    added: _builtins.int
+    """Answers to items that this person had not answered."""
+    changed: _builtins.int
+    """Answers that replace one of theirs."""
+    unchanged: _builtins.int
+    """Answers that were stored already."""
+    superseded: _builtins.int
+    """Answers that were imported before, and that a later answer has replaced. The later one stands."""
+    unanswered: _builtins.int
+    """Lines with no answer."""
+    picked: _builtins.int
+    """Answers that are no part of the sample, since too many lines before them have none."""
+    upgraded: _builtins.int
+    """Answers that were picked, and are part of the sample now that the gaps before them are filled."""
+    disputed: _builtins.int
+    """Items on which people now differ."""
+    def __init__(
+        self,
+        *,
+        added: _builtins.int = ...,
+        changed: _builtins.int = ...,
+        unchanged: _builtins.int = ...,
+        superseded: _builtins.int = ...,
+        unanswered: _builtins.int = ...,
+        picked: _builtins.int = ...,
+        upgraded: _builtins.int = ...,
+        disputed: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "changed", b"changed", "disputed", b"disputed", "picked", b"picked", "superseded", b"superseded", "unanswered", b"unanswered", "unchanged", b"unchanged", "upgraded", b"upgraded"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportAnswersResponse: _TypeAlias = ImportAnswersResponse  # noqa: Y015

@@ -130,6 +130,36 @@ class ScorerServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ListDatasetsRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ListDatasetsResponse.FromString,
                 _registered_method=True)
+        self.GetReview = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/GetReview',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.GetReviewRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.GetReviewResponse.FromString,
+                _registered_method=True)
+        self.NextItems = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/NextItems',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.NextItemsRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.NextItemsResponse.FromString,
+                _registered_method=True)
+        self.DrawItem = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/DrawItem',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.DrawItemRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.DrawItemResponse.FromString,
+                _registered_method=True)
+        self.AnswerItem = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/AnswerItem',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.AnswerItemRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.AnswerItemResponse.FromString,
+                _registered_method=True)
+        self.UndoAnswer = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/UndoAnswer',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.UndoAnswerRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.UndoAnswerResponse.FromString,
+                _registered_method=True)
+        self.ImportAnswers = channel.stream_unary(
+                '/parsefleet.v1.ScorerService/ImportAnswers',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersResponse.FromString,
+                _registered_method=True)
 
 
 class ScorerServiceServicer(object):
@@ -269,6 +299,48 @@ class ScorerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetReview(self, request, context):
+        """Says how far the review of a run without labels has come.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def NextItems(self, request, context):
+        """Gives the unanswered items of such a run, the most telling first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DrawItem(self, request, context):
+        """Draws an item's spot on its page.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AnswerItem(self, request, context):
+        """Stores one person's answer to an item that they were given. Sending it twice is harmless.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UndoAnswer(self, request, context):
+        """Takes back one person's answer. Sending it twice is harmless, if it names the item.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportAnswers(self, request_iterator, context):
+        """Stores all the answers of a file, or none if a line is bad.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ScorerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -366,6 +438,36 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.ListDatasets,
                     request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ListDatasetsRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ListDatasetsResponse.SerializeToString,
+            ),
+            'GetReview': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetReview,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.GetReviewRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.GetReviewResponse.SerializeToString,
+            ),
+            'NextItems': grpc.unary_stream_rpc_method_handler(
+                    servicer.NextItems,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.NextItemsRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.NextItemsResponse.SerializeToString,
+            ),
+            'DrawItem': grpc.unary_stream_rpc_method_handler(
+                    servicer.DrawItem,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.DrawItemRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.DrawItemResponse.SerializeToString,
+            ),
+            'AnswerItem': grpc.unary_unary_rpc_method_handler(
+                    servicer.AnswerItem,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.AnswerItemRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.AnswerItemResponse.SerializeToString,
+            ),
+            'UndoAnswer': grpc.unary_unary_rpc_method_handler(
+                    servicer.UndoAnswer,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.UndoAnswerRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.UndoAnswerResponse.SerializeToString,
+            ),
+            'ImportAnswers': grpc.stream_unary_rpc_method_handler(
+                    servicer.ImportAnswers,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -882,6 +984,168 @@ class ScorerService(object):
             '/parsefleet.v1.ScorerService/ListDatasets',
             parsefleet_dot_v1_dot_scorer__pb2.ListDatasetsRequest.SerializeToString,
             parsefleet_dot_v1_dot_scorer__pb2.ListDatasetsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetReview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/GetReview',
+            parsefleet_dot_v1_dot_scorer__pb2.GetReviewRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.GetReviewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def NextItems(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/NextItems',
+            parsefleet_dot_v1_dot_scorer__pb2.NextItemsRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.NextItemsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DrawItem(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/DrawItem',
+            parsefleet_dot_v1_dot_scorer__pb2.DrawItemRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.DrawItemResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AnswerItem(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/AnswerItem',
+            parsefleet_dot_v1_dot_scorer__pb2.AnswerItemRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.AnswerItemResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UndoAnswer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/UndoAnswer',
+            parsefleet_dot_v1_dot_scorer__pb2.UndoAnswerRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.UndoAnswerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportAnswers(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/parsefleet.v1.ScorerService/ImportAnswers',
+            parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -71,6 +71,18 @@ class ScorerServiceStub:
     """Stores one file of a dataset under its hash."""
     ListDatasets: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.ListDatasetsRequest, _scorer_pb2.ListDatasetsResponse]
     """Lists the pushed datasets, newest first."""
+    GetReview: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.GetReviewRequest, _scorer_pb2.GetReviewResponse]
+    """Says how far the review of a run without labels has come."""
+    NextItems: _grpc.UnaryStreamMultiCallable[_scorer_pb2.NextItemsRequest, _scorer_pb2.NextItemsResponse]
+    """Gives the unanswered items of such a run, the most telling first."""
+    DrawItem: _grpc.UnaryStreamMultiCallable[_scorer_pb2.DrawItemRequest, _scorer_pb2.DrawItemResponse]
+    """Draws an item's spot on its page."""
+    AnswerItem: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.AnswerItemRequest, _scorer_pb2.AnswerItemResponse]
+    """Stores one person's answer to an item that they were given. Sending it twice is harmless."""
+    UndoAnswer: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.UndoAnswerRequest, _scorer_pb2.UndoAnswerResponse]
+    """Takes back one person's answer. Sending it twice is harmless, if it names the item."""
+    ImportAnswers: _grpc.StreamUnaryMultiCallable[_scorer_pb2.ImportAnswersRequest, _scorer_pb2.ImportAnswersResponse]
+    """Stores all the answers of a file, or none if a line is bad."""
 
 @_typing.type_check_only
 class ScorerServiceAsyncStub(ScorerServiceStub):
@@ -115,6 +127,18 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     """Stores one file of a dataset under its hash."""
     ListDatasets: _aio.UnaryUnaryMultiCallable[_scorer_pb2.ListDatasetsRequest, _scorer_pb2.ListDatasetsResponse]  # type: ignore[assignment]
     """Lists the pushed datasets, newest first."""
+    GetReview: _aio.UnaryUnaryMultiCallable[_scorer_pb2.GetReviewRequest, _scorer_pb2.GetReviewResponse]  # type: ignore[assignment]
+    """Says how far the review of a run without labels has come."""
+    NextItems: _aio.UnaryStreamMultiCallable[_scorer_pb2.NextItemsRequest, _scorer_pb2.NextItemsResponse]  # type: ignore[assignment]
+    """Gives the unanswered items of such a run, the most telling first."""
+    DrawItem: _aio.UnaryStreamMultiCallable[_scorer_pb2.DrawItemRequest, _scorer_pb2.DrawItemResponse]  # type: ignore[assignment]
+    """Draws an item's spot on its page."""
+    AnswerItem: _aio.UnaryUnaryMultiCallable[_scorer_pb2.AnswerItemRequest, _scorer_pb2.AnswerItemResponse]  # type: ignore[assignment]
+    """Stores one person's answer to an item that they were given. Sending it twice is harmless."""
+    UndoAnswer: _aio.UnaryUnaryMultiCallable[_scorer_pb2.UndoAnswerRequest, _scorer_pb2.UndoAnswerResponse]  # type: ignore[assignment]
+    """Takes back one person's answer. Sending it twice is harmless, if it names the item."""
+    ImportAnswers: _aio.StreamUnaryMultiCallable[_scorer_pb2.ImportAnswersRequest, _scorer_pb2.ImportAnswersResponse]  # type: ignore[assignment]
+    """Stores all the answers of a file, or none if a line is bad."""
 
 class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Reports on the runs in the store."""
@@ -270,5 +294,53 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_scorer_pb2.ListDatasetsResponse, _abc.Awaitable[_scorer_pb2.ListDatasetsResponse]]:
         """Lists the pushed datasets, newest first."""
+
+    @_abc_1.abstractmethod
+    def GetReview(
+        self,
+        request: _scorer_pb2.GetReviewRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.GetReviewResponse, _abc.Awaitable[_scorer_pb2.GetReviewResponse]]:
+        """Says how far the review of a run without labels has come."""
+
+    @_abc_1.abstractmethod
+    def NextItems(
+        self,
+        request: _scorer_pb2.NextItemsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.NextItemsResponse], _abc.AsyncIterator[_scorer_pb2.NextItemsResponse]]:
+        """Gives the unanswered items of such a run, the most telling first."""
+
+    @_abc_1.abstractmethod
+    def DrawItem(
+        self,
+        request: _scorer_pb2.DrawItemRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.DrawItemResponse], _abc.AsyncIterator[_scorer_pb2.DrawItemResponse]]:
+        """Draws an item's spot on its page."""
+
+    @_abc_1.abstractmethod
+    def AnswerItem(
+        self,
+        request: _scorer_pb2.AnswerItemRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.AnswerItemResponse, _abc.Awaitable[_scorer_pb2.AnswerItemResponse]]:
+        """Stores one person's answer to an item that they were given. Sending it twice is harmless."""
+
+    @_abc_1.abstractmethod
+    def UndoAnswer(
+        self,
+        request: _scorer_pb2.UndoAnswerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.UndoAnswerResponse, _abc.Awaitable[_scorer_pb2.UndoAnswerResponse]]:
+        """Takes back one person's answer. Sending it twice is harmless, if it names the item."""
+
+    @_abc_1.abstractmethod
+    def ImportAnswers(
+        self,
+        request_iterator: _MaybeAsyncIterator[_scorer_pb2.ImportAnswersRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.ImportAnswersResponse, _abc.Awaitable[_scorer_pb2.ImportAnswersResponse]]:
+        """Stores all the answers of a file, or none if a line is bad."""
 
 def add_ScorerServiceServicer_to_server(servicer: ScorerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,10 +1,13 @@
 """Sets the outputs of one run, or of several, against each other."""
 
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from parsefleet.records.kinds import succeeded
+from parsefleet import identity
+from parsefleet.records.kinds import PARSES, succeeded
 from parsefleet.records.runs import Case, Run, RunRecords
+from parsefleet.store import codec
 from parsefleet.units import ParseUnit
 from parsefleet_suites.scoring import final_record
 from parsefleet_suites.unlabelled.estimate.pool import PageFacts, Pool
@@ -57,6 +60,19 @@ class Contest:
                 units = entry.work.parses[arm, entry.case_ids[key]] if key in entry.case_ids else None
                 texts += [_text(unit, entry.records) for unit in units] if units else [None] * len(columns)
         return texts
+
+
+_in_use: weakref.WeakValueDictionary[str, Contest] = weakref.WeakValueDictionary()
+
+
+def contest_of(runs: Sequence[tuple[Run, RunRecords]]) -> Contest:
+    """Returns the contest of these runs. While something else holds it, as a review does, it is not made again."""
+    inputs = [
+        (records.store.location, codec.to_dict(run.manifest), run.cases, records.snapshot.chunks[PARSES.name])
+        for run, records in runs
+    ]
+    key = identity.digest(inputs)
+    return _in_use.get(key) or _in_use.setdefault(key, Contest(runs))
 
 
 def page_key(case: Case) -> str:

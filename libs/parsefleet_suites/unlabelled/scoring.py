@@ -1,6 +1,5 @@
 """Scores a run without labels, from its outputs and the answers on its documents."""
 
-from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import PurePosixPath
@@ -13,12 +12,12 @@ from parsefleet.text.phrases import count
 from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet_suites.scoring import mean, parse_notices, summarise_parses
 from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, PlainWords, Review, Scores
-from parsefleet_suites.unlabelled.answers import answers_of
-from parsefleet_suites.unlabelled.contest import Contest, Entry, page_key
+from parsefleet_suites.unlabelled.answers import answer_log
+from parsefleet_suites.unlabelled.contest import Contest, Entry, contest_of, page_key
 from parsefleet_suites.unlabelled.estimate.aspects import ASPECTS
 from parsefleet_suites.unlabelled.estimate.pool import Floats, Ints
 from parsefleet_suites.unlabelled.estimate.posterior import Estimate, Estimator
-from parsefleet_suites.unlabelled.estimate.sample import OPEN, UNSURE, Answers, is_decided
+from parsefleet_suites.unlabelled.estimate.sample import OPEN, UNSURE, is_decided
 from parsefleet_suites.unlabelled.facts import RUN_WORDS
 
 LEAST_ANSWERS = 30
@@ -38,8 +37,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
 
 def score_together(runs: Sequence[tuple[Run, RunRecords]]) -> list[Scores]:
     """Scores runs against the facts that any of them has. Alone, a run would not miss what all its parsers lost."""
-    contest, found = Contest(runs), [answers_of(run, records) for run, records in runs]
-    answers = Answers(**{name: ChainMap(*(getattr(one, name) for one in found)) for name in asdict(Answers())})
+    contest, answers = contest_of(runs), answer_log(runs).answers()
     return scores_of(contest, contest.estimator and contest.estimator.estimate(answers))
 
 
