@@ -18,15 +18,15 @@ import pymupdf4llm
 
 from parsefleet.formats.office_package import Package
 from parsefleet.pdf.document import page_count, plain_pages
+from parsefleet.printing import libreoffice
+from parsefleet.printing.printable import printable_copy
 from parsefleet.text.markup import read_spans
 from parsefleet.text.normalise import normalise
 from parsefleet.text.words import WORD
 from parsefleet_strike.layout.parts import lay_out
 from parsefleet_strike.markdown import write
 from parsefleet_strike.text_layer.reader import read_pages
-from parsefleet_suites.redline.forge import libreoffice
 from parsefleet_suites.redline.forge.output import write_view
-from parsefleet_suites.redline.forge.printable import printable_copy
 from parsefleet_suites.redline.forge.revisions import read_redline
 
 REPETITIVE = "dense-175-clauses"

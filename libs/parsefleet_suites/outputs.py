@@ -1,20 +1,23 @@
 """Outputs as files: made elsewhere and given to `score`, or written by `export`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from parsefleet.datasets import DatasetFiles
-from parsefleet.datasets.files import match_names
+from parsefleet.datasets.files import by_name, match_names, stem_of
 from parsefleet.errors import InputError
 from parsefleet.formats import userfiles
 from parsefleet.records.kinds import is_result
 from parsefleet.records.runs import RunRecords
+from parsefleet.text.phrases import listed
 from parsefleet.units import ParseUnit
 from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet.v1.records_pb2 import ParseRecord
 from parsefleet_suites.scoring import final_record, known_usd
 from parsefleet_suites.suite import Output
 
+MARKDOWN = (".md", ".markdown")
 NO_OUTPUT = "no_output"
 EMPTY = ("empty_output", "no_text_layer")
 """The reasons of a parse that ended well, and found no text."""
@@ -31,6 +34,36 @@ def find_outputs(files: DatasetFiles, forms: Sequence[str], document_ids: Sequen
         if found := match_names(ids, present):
             return {id_: found[path] for path, id_ in ids.items() if path in found}
     raise no_outputs(files, " or ".join(form.replace("{id}", document_ids[0]) for form in forms[:2]))
+
+
+def read_markdown_outputs(files: DatasetFiles, name: str, ids: Sequence[str]) -> dict[str, list[Output]]:
+    """Reads STEM.md for each document: from the folder, from `markdown` or the arm's folder in it, or from below."""
+    require_folder(files)
+    paths = files.paths()
+    for folder in (f"{name}/markdown/", "markdown/", f"{name}/", ""):
+        named = by_name(paths, folder, MARKDOWN)
+        # A folder of documents may itself be called `markdown`, or like the arm. Then other outputs lie beside it.
+        if folder and any("/" not in other for other in match_names(ids, by_name(paths, "", MARKDOWN)).values()):
+            continue
+        if found := _matched(files, ids, named):
+            return {id_: [read_markdown(files, path)] for id_, path in found.items()}
+    raise no_outputs(files, f"{ids[0]}.md or markdown/{ids[0]}.md")
+
+
+def _matched(files: DatasetFiles, ids: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
+    """Finds each id as a whole name, or else as the stem of one file in a folder below."""
+    found = {id_: named[name] for id_, name in match_names(ids, named).items()}
+    taken, by_stem = set(found.values()), defaultdict(list)
+    for name, path in named.items():
+        if path not in taken:
+            by_stem[stem_of(name)].append(path)
+    for id_, stem in match_names((id_ for id_ in ids if id_ not in found), by_stem).items():
+        if len(by_stem[stem]) > 1:
+            raise InputError(
+                f"{files.location} has several outputs for {id_}: {listed(by_stem[stem], 3)}. Name one arm's folder."
+            )
+        found[id_] = by_stem[stem][0]
+    return found
 
 
 def require_folder(files: DatasetFiles) -> None:

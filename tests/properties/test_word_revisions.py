@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from parsefleet.errors import DocumentError
 from parsefleet.formats.office_package import Package
 from parsefleet.formats.word import word_text
+from parsefleet.printing.printable import printable_copy
 from parsefleet.text.markup import read_spans
 from parsefleet_suites.redline.forge.output import write_view
-from parsefleet_suites.redline.forge.printable import printable_copy
 from parsefleet_suites.redline.forge.revisions import read_redline
 from tests.support.word import NUMBERING, revision, run, write_docx
 

@@ -10,9 +10,9 @@ import zipfile
 from xml.sax.saxutils import escape
 
 from parsefleet.formats.office_package import Package
+from parsefleet.printing.printable import printable_copy
 from parsefleet_strike.page import Line, Page
 from parsefleet_suites.redline.forge.edits import MarkedText
-from parsefleet_suites.redline.forge.printable import printable_copy
 from parsefleet_suites.redline.forge.printout import Printout
 from parsefleet_suites.redline.forge.quotations import Quoter
 from parsefleet_suites.redline.forge.redline import paragraphs

@@ -6,9 +6,9 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from parsefleet import limits, settings
 from parsefleet.errors import InputError, NotFoundError
@@ -32,6 +32,22 @@ def by_lower_ending(paths: Iterable[str]) -> dict[str, str]:
     Some programs save a.json as a.JSON. If both are there, the one in lower case counts.
     """
     return {re.sub(r"\.\w+$", lambda ending: ending[0].lower(), path): path for path in sorted(paths)}
+
+
+def by_name(paths: Iterable[str], folder: str, endings: Collection[str]) -> dict[str, str]:
+    """Maps the name of each file below a folder, without the folder and the ending, to its path."""
+    found: dict[str, str] = {}
+    for path in paths:
+        ending = PurePosixPath(path).suffix
+        if path.lower().startswith(folder.lower()) and ending.lower() in endings:
+            name = path[len(folder) : -len(ending)]
+            if found.setdefault(name, path) != path:
+                raise InputError(f"{found[name]} and {path} are both for {name}. Keep one.")
+    return found
+
+
+def stem_of(name: str) -> str:
+    return name.rpartition("/")[2]
 
 
 def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:

@@ -2,15 +2,13 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
 
 from parsefleet import limits
 from parsefleet.datasets import DatasetFiles
-from parsefleet.datasets.files import match_names
+from parsefleet.datasets.files import by_name, match_names, stem_of
 from parsefleet.errors import DocumentError, InputError, many_problems
 from parsefleet.formats import userfiles
 from parsefleet.formats.json_values import write_json
@@ -23,6 +21,7 @@ from parsefleet.text.tables import reaches_limit
 from parsefleet.units import SOURCE
 from parsefleet_suites.dataset import smoke_subset
 from parsefleet_suites.dpbench.compatible.metrics import fits_as_reference
+from parsefleet_suites.outputs import MARKDOWN
 from parsefleet_suites.suite import Listing, WantedFile
 
 REFERENCE = "reference"
@@ -31,7 +30,6 @@ RUNNING = "running"
 
 It is part of the dataset's digest, so a change to how it is made changes that too.
 """
-MARKDOWN = (".md", ".markdown")
 
 _PDFS, _REFERENCES = "pdfs/", "ground-truth/markdown/"
 _NOT_REFERENCES = ("readme", "license", "licence", "changelog", "contributing", "notice")
@@ -80,22 +78,6 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
         flaws=[f"{files.name(entry.reference)} has no PDF of its name. Add it." for entry in chosen if not entry.pdf],
         strict_refusal=_refusal([files.name(entry.reference) for entry in chosen if reaches_limit(texts[entry.id])]),
     )
-
-
-def by_name(paths: Iterable[str], folder: str, endings: Collection[str]) -> dict[str, str]:
-    """Maps the name of each file below a folder, without the folder and the ending, to its path."""
-    found: dict[str, str] = {}
-    for path in paths:
-        ending = PurePosixPath(path).suffix
-        if path.lower().startswith(folder.lower()) and ending.lower() in endings:
-            name = path[len(folder) : -len(ending)]
-            if found.setdefault(name, path) != path:
-                raise InputError(f"{found[name]} and {path} are both for {name}. Keep one.")
-    return found
-
-
-def stem_of(name: str) -> str:
-    return name.rpartition("/")[2]
 
 
 def _entries(files: DatasetFiles) -> tuple[list[_Entry], list[str]]:

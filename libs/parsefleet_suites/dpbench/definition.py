@@ -1,7 +1,9 @@
 """The suite `dpbench`, as the driver and the scorer see it."""
 
 from parsefleet_suites.dpbench import dataset, evidence, outputs, scoring, units
+from parsefleet_suites.outputs import read_markdown_outputs
 from parsefleet_suites.suite import Suite
+from parsefleet_suites.units import parse_units
 
 SUITES = [
     Suite(
@@ -10,11 +12,11 @@ SUITES = [
         splits=("all",),
         load=dataset.load,
         review=units.review,
-        units=units.units,
+        units=parse_units,
         score=scoring.score,
         documents_of=lambda case: [case["id"]],
         explain=evidence.explain,
-        read_outputs=outputs.read_outputs,
+        read_outputs=read_markdown_outputs,
         export=outputs.export,
         reference_role=dataset.REFERENCE,
         asks_questions=False,

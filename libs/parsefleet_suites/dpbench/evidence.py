@@ -18,9 +18,9 @@ from parsefleet.units import SOURCE, ParseUnit
 from parsefleet.v1.records_pb2 import ParseRecord
 from parsefleet_suites.dpbench.grading import DocumentGrader
 from parsefleet_suites.dpbench.strict.grade import READING_ORDER, Grade
-from parsefleet_suites.dpbench.units import Work
 from parsefleet_suites.evidence import ArmEvidence, Evidence, Fault, Outcome, Overlay, RawExcerpt, Sheet
 from parsefleet_suites.suite import CaseScore, Scores, Setback
+from parsefleet_suites.units import Work
 
 _MOST_FAULTS = 60
 _MOST_RUNNING_LINES = 6

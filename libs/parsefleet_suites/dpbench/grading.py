@@ -12,10 +12,10 @@ from parsefleet.units import ParseUnit
 from parsefleet_suites.dpbench.compatible.metrics import METRICS, Page, published_scores
 from parsefleet_suites.dpbench.dataset import REFERENCE, RUNNING
 from parsefleet_suites.dpbench.strict.grade import PARTS, Reference
-from parsefleet_suites.dpbench.units import Work
 from parsefleet_suites.outputs import EMPTY
 from parsefleet_suites.scoring import failure_of
 from parsefleet_suites.suite import Setback
+from parsefleet_suites.units import Work
 
 OVERALL = "overall"
 STATUSES = ("success", "failure", "unfinished")

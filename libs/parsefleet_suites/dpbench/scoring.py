@@ -7,9 +7,10 @@ from parsefleet.records.runs import Run, RunRecords
 from parsefleet.text.phrases import count
 from parsefleet_suites.dpbench.dataset import REFERENCE
 from parsefleet_suites.dpbench.grading import OVERALL, STATUSES, DocumentGrader, Graded, figure_names
-from parsefleet_suites.dpbench.units import Work
+from parsefleet_suites.dpbench.units import require_fit_for
 from parsefleet_suites.scoring import ParseSummary, mean, parse_notices, summarise_parses
 from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, PlainWords, Scores
+from parsefleet_suites.units import Work
 
 _TITLES = {
     "strict": {"reading_order": "Reading order", "tables": "Tables", "headings": "Headings"},
@@ -30,7 +31,7 @@ _WORDS = PlainWords(
 def score(run: Run, records: RunRecords, mode: str) -> Scores:
     """Scores each arm by the mean of its documents' scores. A document's is the mean of its repeats'."""
     work, names = Work(run), figure_names(mode)
-    work.require_fit_for(mode)
+    require_fit_for(work, mode)
     graded: dict[str, dict[str, list[Graded]]] = defaultdict(dict)
     cases = defaultdict(list)
     for id_ in work.cases:

@@ -1,7 +1,8 @@
 """The suite `unlabelled`, as the driver and the scorer see it."""
 
-from parsefleet_suites.dpbench import outputs
+from parsefleet_suites.outputs import read_markdown_outputs
 from parsefleet_suites.suite import Suite
+from parsefleet_suites.units import parse_units
 from parsefleet_suites.unlabelled import dataset, scoring, units
 
 SUITES = [
@@ -11,11 +12,11 @@ SUITES = [
         splits=("all",),
         load=dataset.load,
         review=units.review,
-        units=units.units,
+        units=parse_units,
         score=scoring.score,
         score_together=scoring.score_together,
         documents_of=lambda case: [case["id"]],
-        read_outputs=outputs.read_outputs,
+        read_outputs=read_markdown_outputs,
         asks_questions=False,
         margin=0.02,
     )

@@ -10,14 +10,14 @@ from parsefleet.errors import DocumentError, InputError
 from parsefleet.formats import userfiles
 from parsefleet.formats.office_package import Package
 from parsefleet.pdf.document import producer_of
+from parsefleet.printing import libreoffice
+from parsefleet.printing.printable import printable_copy
 from parsefleet.processes.cleanup import temporary_folder
 from parsefleet.processes.workers import Workers
 from parsefleet.progress import Progress
 from parsefleet_strike.text_layer.reader import read_pages
-from parsefleet_suites.redline.forge import libreoffice
 from parsefleet_suites.redline.forge.edits import MarkedText
 from parsefleet_suites.redline.forge.output import DatasetWriter, ForgeLog, Included, LeftOut, Paired, new_dataset
-from parsefleet_suites.redline.forge.printable import printable_copy
 from parsefleet_suites.redline.forge.printout import Printout
 from parsefleet_suites.redline.forge.questions import Question, make_questions, questions_across
 from parsefleet_suites.redline.forge.quotations import Quoter

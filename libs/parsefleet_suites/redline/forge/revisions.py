@@ -6,9 +6,9 @@ from itertools import count, groupby
 
 from parsefleet.errors import DocumentError
 from parsefleet.formats.office_package import Element, Package, attribute, child, column_count, name_of
+from parsefleet.printing.styles import Styles
 from parsefleet.text.normalise import visible
 from parsefleet_suites.redline.forge.redline import Block, Mark, Paragraph, Piece, Redline, Role, Table, paragraphs
-from parsefleet_suites.redline.forge.styles import Styles
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
 _NOTES = ("footnote", "endnote")

@@ -12,7 +12,7 @@ from lxml import etree
 
 from parsefleet.formats.equations import write_out_equations
 from parsefleet.formats.office_package import Element, Package, add, attribute, child, name_of
-from parsefleet_suites.redline.forge.styles import Numbering, Styles
+from parsefleet.printing.styles import Numbering, Styles
 
 _SYMBOL_FONT = {
     **{ord(character): character for character in " !#%&()+,./0123456789:;<=>?[]_{|}"},

@@ -31,7 +31,7 @@ def find_libreoffice() -> str:
         if found := shutil.which(candidate):
             return found
     raise InputError(
-        "forge prints PDFs with LibreOffice, which was not found. Install it (Debian and Ubuntu: "
+        "Word files are printed with LibreOffice, which was not found. Install it (Debian and Ubuntu: "
         "`apt-get install libreoffice-writer`), or set PARSEFLEET_SOFFICE to its `soffice` program."
     )
 
