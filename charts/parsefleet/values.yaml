@@ -148,8 +148,8 @@ scorer:
     # They crop pages for reports, and take about 100 MB each.
     PARSEFLEET_PDF_WORKERS: "2"
 
-# The web app: runs, explorers and spend, for people without a kubeconfig (docs/guides/web-app.md).
-# Its pods get no vendor key, no store key and no cloud role, and their token can only read the scorer.
+# The web app: runs, explorers, reviews and spend, for people without a kubeconfig (docs/guides/web-app.md).
+# Its pods get no vendor key, no store key and no cloud role, and their token can only read the scorer and store reviewers' answers.
 web:
   enabled: false
   # Where people reach it, such as https://parsefleet.corp.example. Runs and alerts link to it.
@@ -169,7 +169,9 @@ web:
   roles:
     # Boards and spend, and nothing from the documents.
     viewer: []
-    # Everything.
+    # What a viewer sees, and the items of a review with their pages, which they answer.
+    reviewer: []
+    # Everything, reviews too.
     analyst: []
   sessionSeconds: 28800
   # With web-token and session-key. The chart makes them; give your own where you would for `token`.

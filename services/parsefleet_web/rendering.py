@@ -12,6 +12,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from parsefleet.formats.scripts import joined_script
 from parsefleet.text import phrases
 from parsefleet_web import wording
 
@@ -19,11 +20,9 @@ Link = tuple[str, str]
 """A label and an address."""
 
 # Styles and scripts are part of each page, so that no route has to be open for them.
-_ASSETS = {
-    file.name: Markup(file.read_text("utf-8"))
-    for file in Path(__file__).with_name("assets").iterdir()
-    if file.suffix in (".css", ".js")
-}
+_FOLDER = Path(__file__).with_name("assets")
+_ASSETS = {file.name: Markup(file.read_text("utf-8")) for file in _FOLDER.iterdir() if file.suffix in (".css", ".js")}
+_ASSETS["review.js"] = Markup(joined_script(sorted(_FOLDER.glob("review/*.js"))))
 _SCRIPT_HASHES = {
     name: f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
     for name, text in _ASSETS.items()
@@ -33,6 +32,8 @@ _POLICY = (
     f"default-src 'none'; script-src {' '.join(_SCRIPT_HASHES.values())}; style-src 'unsafe-inline'; img-src data:; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+# The page's policy, up to where its allowed scripts start, or to its end if it has none.
+_SCRIPT_SOURCES = re.compile(rb'(http-equiv="Content-Security-Policy" content="[^"]*?)(?:; script-src|(?="))')
 _BODY = re.compile(rb"</head>\s*<body[^>]*>")
 
 _templates = jinja2.Environment(
@@ -65,7 +66,8 @@ def report_page(
     bar = _filled(request, template, values).encode()
     if script:
         bar += f"<script>{_ASSETS[script]}</script>".encode()
-        report = report.replace(b"script-src ", f"script-src {_SCRIPT_HASHES[script]} ".encode(), 1)
+        allowed = f"; script-src {_SCRIPT_HASHES[script]}".encode()
+        report = _SCRIPT_SOURCES.sub(lambda found: found[1] + allowed, report, count=1)
     content = _BODY.sub(lambda start: start[0] + bar, report, count=1)
     return HTMLResponse(content, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
 

@@ -5,6 +5,7 @@ import re
 from google.protobuf.timestamp_pb2 import Timestamp
 from markupsafe import Markup, escape
 
+from parsefleet.demo import DEMO_NAME, is_demo
 from parsefleet.money.cost import CENTS, dollars
 from parsefleet.records.runs import status_name
 from parsefleet.v1.baseline_pb2 import GateOutcome
@@ -47,8 +48,15 @@ def gate_outcome(run: RunSummary) -> str:
 
 def dataset_name(run: RunSummary) -> str:
     """The last part of the dataset's location, without its revision. A viewer, who is given no location, gets an id."""
+    if is_demo(run.dataset):
+        return DEMO_NAME
     name = re.sub(r"^((?:hf|store)://.*)@.*", r"\1", run.dataset).rstrip("/").rpartition("/")[2]
     return _DIRECTION_OVERRIDES.sub("", name) or f"Dataset {run.history_id[1:7]}"
+
+
+def dataset_location(run: RunSummary) -> str:
+    """Where the dataset is. Empty for a viewer, and for the demo, whose place in the package says nothing."""
+    return "" if is_demo(run.dataset) else run.dataset
 
 
 def sentence(text: str) -> Markup:
@@ -61,5 +69,5 @@ def sentence(text: str) -> Markup:
 
 FILTERS = {
     function.__name__: function
-    for function in (money, rate, change, moment, status, gate_outcome, dataset_name, sentence)
+    for function in (money, rate, change, moment, status, gate_outcome, dataset_name, dataset_location, sentence)
 }

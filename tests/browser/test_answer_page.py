@@ -7,12 +7,12 @@ from pathlib import Path
 import pymupdf
 
 from parsefleet.errors import InputError
+from parsefleet.formats.scripts import joined_script
 from parsefleet.money.cost import decimals_for, dollars
 from parsefleet.text.volume import read_volume
 from parsefleet_scorer import explorer
 from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.compare.input_formats import with_formats_compared
-from parsefleet_scorer.explorer.html import joined_script
 from parsefleet_scorer.render.wording import cost_cells, rate
 from parsefleet_scorer.reports.board import board_output
 from parsefleet_scorer.reports.decision import decision_output

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from parsefleet.formats.scripts import joined_script
 from parsefleet.money.cost import dollars
 from parsefleet_scorer import explorer
-from parsefleet_scorer.explorer.html import joined_script
 from parsefleet_scorer.render.wording import change, changes, cost_cells, rate, rates, seconds
 from parsefleet_scorer.reports.board import board_output
 from parsefleet_scorer.reports.decision import decision_output

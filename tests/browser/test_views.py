@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
+from parsefleet.formats.scripts import joined_script
 from parsefleet_scorer import explorer
-from parsefleet_scorer.explorer.html import joined_script
 from parsefleet_scorer.reports.board import board_output
 from parsefleet_scorer.reports.formats import render
 from tests.browser.simulated import FIELD, HOSTILE, simulated_board

@@ -30,7 +30,7 @@
 {{- end }}
 {{- if (.web).enabled }}
 {{- $needed := dict "web.url" .web.url "web.oidc.issuer" (.web.oidc).issuer "web.oidc.clientId" (.web.oidc).clientId "web.oidc.existingSecret" (.web.oidc).existingSecret }}
-{{- $_ := set $needed "web.roles.viewer or web.roles.analyst" (or (.web.roles).viewer (.web.roles).analyst) }}
+{{- $_ := set $needed "web.roles.viewer, web.roles.reviewer or web.roles.analyst" (or (.web.roles).viewer (.web.roles).reviewer (.web.roles).analyst) }}
 {{- $missing := list }}
 {{- range $name, $value := $needed }}{{ if not $value }}{{ $missing = append $missing $name }}{{ end }}{{ end }}
 {{- with $missing }}

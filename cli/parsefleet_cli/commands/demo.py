@@ -31,7 +31,7 @@ def demo(
 
     It installs nothing, and takes the light open-source parsers that are installed.
     """
-    from parsefleet.datasets import DEMO_FOLDER
+    from parsefleet.demo import DEMO_FOLDER
     from parsefleet.processes.cleanup import temporary_folder
     from parsefleet_api.fleet import configured_address
     from parsefleet_jobs.planning.resume import new_run_id

@@ -8,9 +8,6 @@ from parsefleet.store import open_store
 
 __all__ = ["DatasetFiles", "open_dataset"]
 
-DEMO_FOLDER = "parsefleet_cli/demo_dataset"
-"""How the location of the packaged dataset ends, wherever it is installed or copied."""
-
 
 def open_dataset(location: str, noun: str = "") -> DatasetFiles:
     """Opens a folder, s3://BUCKET/PREFIX or hf://REPO@REVISION.

@@ -4,12 +4,12 @@ import base64
 import hashlib
 import io
 import json
-import re
 from collections.abc import Iterable, Iterator
 from html import escape
 from pathlib import Path
 
 from parsefleet import limits, settings
+from parsefleet.formats.scripts import joined_script
 from parsefleet_scorer.render.page import Grid, Output, Page, View
 
 _WEB = Path(__file__).with_name("web")
@@ -36,8 +36,7 @@ def _lines(output: Output, edition: str) -> Iterator[str]:
     if output.view:
         theme = (_WEB / "head/saved-theme.js").read_text("utf-8")
         early = [f"<script>{theme}</script>"]
-        # main.js starts the page, so it comes last.
-        script = joined_script(sorted(_WEB.glob("*.js"), key=lambda file: (file.stem == "main", file.name)))
+        script = joined_script(sorted(_WEB.glob("*.js")))
         max_bytes = int(settings.number("PARSEFLEET_EXPLORER_MB", limits.EXPLORER_MB) * limits.MB)
         view = output.view(0 if edition else max_bytes - len(f"{style}{script}{static}".encode()) - _FRAME_BYTES)
         policy += f"; script-src {_hash_source(script)} {_hash_source(theme)}"
@@ -75,13 +74,6 @@ def as_script_json(value: object) -> str:
     """Writes JSON in which no text can end its script element."""
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
     return text.encode(errors="backslashreplace").decode()  # Half of a surrogate pair could not be measured.
-
-
-def joined_script(files: Iterable[Path]) -> str:
-    """Joins modules into one script, without their imports, exports and JSDoc. So their top-level names must differ."""
-    text = "\n".join(file.read_text("utf-8") for file in files)
-    text = re.sub(r"(?m)^import \{[^}]*\} from .*\n|^export ", "", text)
-    return re.sub(r"(?s) */\*\*.*?\*/\n?", "", text)
 
 
 def _static(page: Page) -> str:

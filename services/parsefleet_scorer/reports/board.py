@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from parsefleet.datasets import DEMO_FOLDER
+from parsefleet.demo import DEMO_NAME, is_demo
 from parsefleet.money.cost import decimals_for, dollars
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.lanes import in_lane
@@ -73,7 +73,7 @@ def _facts(board: Board) -> list[str]:
 
 
 def _dataset_name(location: str) -> str:
-    return "The demo's synthetic contracts" if location.endswith(f"/{DEMO_FOLDER}") else f"Dataset {location}"
+    return DEMO_NAME if is_demo(location) else f"Dataset {location}"
 
 
 def _ranking(board: Board) -> Grid:

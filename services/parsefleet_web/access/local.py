@@ -17,7 +17,7 @@ from parsefleet_web.rendering import message_page
 HOST = "127.0.0.1"
 
 _SESSION_SECONDS = 30 * 86_400  # It also ends with the process, whose key signs it.
-_OWNER = User("", frozenset(Role))
+_OWNER = User("", "", frozenset(Role))
 
 
 class OneTimeLink:

@@ -95,7 +95,7 @@ class OpenIdConnect:
             logger.warning("Refused the subject %r, who %s.", claims["sub"], why)
             text = f"You are known as {_name(claims)}, but none of your groups has a role here. Ask whoever runs it."
             return message_page(request, 403, "You have no access to parsefleet", text, _AGAIN)
-        start_session(request, User(_name(claims), roles), self._settings.session_seconds)
+        start_session(request, User(str(claims["sub"]), _name(claims), roles), self._settings.session_seconds)
         logger.info("Signed in the subject %r, as %s.", claims["sub"], " and ".join(sorted(roles)))
         return RedirectResponse(flow["next"], 303)
 

@@ -18,12 +18,16 @@ _OWN_PATH = re.compile(r"/(?!/)[\w\-.~/?&=%+:,@]{0,500}", re.ASCII)
 class Role(StrEnum):
     VIEWER = "viewer"
     """Sees boards, and nothing from the documents."""
+    REVIEWER = "reviewer"
+    """Also sees and answers the items of a review, with their pages."""
     ANALYST = "analyst"
-    """Sees everything."""
+    """Sees everything, and may review."""
 
 
 @dataclass(frozen=True)
 class User:
+    id: str
+    """The provider's id for the person, which their answers carry."""
     name: str
     """Empty on a laptop, where there is one user."""
     roles: frozenset[Role]
@@ -31,6 +35,15 @@ class User:
     @property
     def sees_content(self) -> bool:
         return Role.ANALYST in self.roles
+
+    @property
+    def may_review(self) -> bool:
+        return not self.roles.isdisjoint((Role.REVIEWER, Role.ANALYST))
+
+    @property
+    def role(self) -> Role:
+        """The widest of the person's roles, which includes the others."""
+        return max(self.roles, key=list(Role).index)
 
 
 class Access(Protocol):
@@ -50,14 +63,14 @@ class Access(Protocol):
 def start_session(request: Request, user: User, seconds: int) -> None:
     """Signs a person in. The cookie has its own end, since its signature is renewed whenever it changes."""
     name, roles = user.name[:_MAX_NAME_CHARS], sorted(user.roles)
-    request.session["user"] = {"name": name, "roles": roles, "until": time.time() + seconds}
+    request.session["user"] = {"id": user.id, "name": name, "roles": roles, "until": time.time() + seconds}
 
 
 def current_user(request: Request) -> User | None:
     saved = request.session.get("user")
     if not saved or saved["until"] <= time.time():
         return None
-    return User(saved["name"], frozenset(role for role in Role if role in saved["roles"]))
+    return User(saved["id"], saved["name"], frozenset(role for role in Role if role in saved["roles"]))
 
 
 def destination(request: Request) -> str:

@@ -30,10 +30,13 @@ async def history(request: Request) -> Response:
     runs = [run for run in await scorer.runs() if run.history_id == request.path_params["history_id"]]
     if not runs:
         raise HTTPException(404)
-    complete = [run.run_id for run in runs if run.state.status == RUN_STATUS_COMPLETE and has_board(run)]
+    # A quick trial's score is that of a few cases, so it would show as a rise or a fall that never happened.
+    alike = [run for run in runs if not run.smoke] or runs
+    complete = [run.run_id for run in alike if run.state.status == RUN_STATUS_COMPLETE and has_board(run)]
     if len(complete) < 2:
         name, so_far = wording.dataset_name(runs[0]), "one" if complete else "none"
         text = f"A history needs two complete runs on the same dataset and split, and it has {so_far}."
+        text += " Quick trials do not count." if len(alike) < len(runs) else ""
         link = ("See its runs", f"/?dataset={runs[0].history_id}")
         return message_page(request, 200, f"{name} has no history yet", text, link)
     # Pages overlap by a run, so that every change from one run to the next is on some page.

@@ -88,7 +88,7 @@ async def gate(request: Request) -> Response:
     except InputError as error:
         text = scorer.explain(error, "It and its baseline were graded differently, share no case, or one is purged.")
         return message_page(request, 422, f"The gate cannot judge {run.run_id}", text, back)
-    return report_page(request, report, "run-bar.html", {"run": run})
+    return report_page(request, report, "run-bar.html", {"run": run}, "theme.js")
 
 
 def has_board(run: RunSummary) -> bool:
