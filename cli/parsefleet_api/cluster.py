@@ -73,6 +73,7 @@ async def await_ending(scorer: Peer, spec: Spec, release: Release, wanted: Repor
     gate = gate_of(spec)
     if stopped.run.gated:
         gate = gate or GateRequest()  # A resume has the gate that its run began with.
+    wanted.place_flags[:] = release.flags
     return await fetch_ending(scorer, stopped.run.run_id, wanted, gate, stopped.incomplete, progress)
 
 

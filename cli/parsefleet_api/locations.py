@@ -90,14 +90,17 @@ def how_to_open(run_id: str, place: Place) -> str:
     """Says how to see a run's explorer: by its link, or else by the command that opens it."""
     if link := run_link(run_id, place):
         return f"The explorer: {link}"
+    return f"To open it in your browser: {shlex.join(['parsefleet', 'ui', run_id, *place_flags(place)])}"
+
+
+def place_flags(place: Place) -> list[str]:
+    """The flags with which a command finds the runs of this place."""
     if isinstance(place, Release):
-        flags = place.flags
-    elif settings.text("PARSEFLEET_LAUNCH_ID"):  # In a Job, whose store nobody outside can reach.
+        return place.flags
+    if settings.text("PARSEFLEET_LAUNCH_ID"):  # In a Job, whose store nobody outside can reach.
         namespace, _, release = (settings.text("PARSEFLEET_FLEET") or "").partition("/")
-        flags = ["-n", namespace, "--release", release]
-    else:
-        flags = [] if place == DEFAULT_STORE else ["--store", place]
-    return f"To open it in your browser: {shlex.join(['parsefleet', 'ui', run_id, *flags])}"
+        return ["-n", namespace, "--release", release]
+    return [] if place == DEFAULT_STORE else ["--store", place]
 
 
 @asynccontextmanager

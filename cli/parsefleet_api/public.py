@@ -16,7 +16,7 @@ from parsefleet_api import DEFAULT_STORE, gating, scorer
 from parsefleet_api.blocking import Caller
 from parsefleet_api.function_arms import ArmChoice, Arms, FunctionArms
 from parsefleet_api.installing import InstalledArm, install_arms, installed_arms, uninstall_arms
-from parsefleet_api.locations import Place, Where, place_of_runs, scorer_of
+from parsefleet_api.locations import Place, Where, place_flags, place_of_runs, scorer_of
 from parsefleet_api.plans import plan_run
 from parsefleet_api.progress import Lines, Silent
 from parsefleet_api.results import ParseResult, Plan, Report, Result
@@ -133,6 +133,7 @@ def load(
         private=private,
         monthly_pages=scorer.pages_a_month(monthly_pages, "`monthly_pages`"),
         core_hour_usd=_number("core_hour_usd", core_hour_usd),
+        place_flags=place_flags(place),
     )
 
     async def fetch() -> str:

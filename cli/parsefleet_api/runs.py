@@ -21,6 +21,7 @@ from parsefleet.store.marker import prepare_store
 from parsefleet.v1.scorer_pb2 import GateRequest, ReportRequest
 from parsefleet_api.fleet import connect
 from parsefleet_api.gating import Rerun, drive_reruns, fetch_gate, gate_of
+from parsefleet_api.locations import place_flags
 from parsefleet_api.results import ParseResult
 from parsefleet_api.scorer import fetch_report
 from parsefleet_jobs.driver.lease import LeaseTakenError
@@ -103,6 +104,7 @@ class SuiteRun(Work):
                 incomplete = await drive(plan, store, fleet, progress)
             rerun = partial(drive_reruns, store, store_id, fleet, progress)
             gate = gate_of(draft.spec)
+            wanted.place_flags[:] = place_flags(self.location)
             ending = await fetch_ending(fleet["scorer"], self.run_id, wanted, gate, incomplete, progress, rerun)
         if isinstance(store, FolderStore) and store.size(layout.explorer(self.run_id)):
             self.explorer_file = f"{store.location}/{layout.explorer(self.run_id)}"

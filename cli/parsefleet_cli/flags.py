@@ -35,7 +35,9 @@ MaxDrop = Annotated[
     float | None, Option(help="Also trip the gate if a score fell by more than this, such as 0.05 for 5 points.")
 ]
 MinScore = Annotated[float | None, Option(help="Trip the gate if a score is under this, such as 0.9.")]
-Margin = Annotated[float | None, Option(help="The difference in score that does not matter. [default: 0.05]")]
+Margin = Annotated[
+    float | None, Option(help="The difference in score that does not matter. [default: 0.05, or 0.02 without labels]")
+]
 MonthlyPages = Annotated[
     str | None, Option(metavar="N", help="Your volume for the monthly costs, such as 400k or 1.5M. [default: 100,000]")
 ]

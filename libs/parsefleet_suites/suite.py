@@ -289,6 +289,11 @@ class Review:
     pages: int
     folder_pages: int
     """The pages that were drawn, and those that they were drawn from."""
+    documents: int = 0
+    folder_documents: int = 0
+    """The documents of each of those. The second is 0 if it is unknown."""
+    families: tuple[tuple[str, ...], ...] = ()
+    """The arms that share a vote on the text, as copies or as users of one engine."""
 
     @property
     def is_provisional(self) -> bool:

@@ -49,9 +49,9 @@ def test_a_clear_winner_is_named_with_its_cost_and_what_the_runner_up_saves_and_
     assert report["summary"] == [
         "Use good: it is the more accurate of the 2 parsers tested.",
         "2 parsers were tested on 60 documents (as PDFs), with 480 questions. It means this.",
-        "good scored highest, at 97.5%. At an assumed 100,000 pages a month, it costs $1,500.00 a month.",
+        "good scored highest, at 97.5%. At an assumed 100,000 pages a month, it costs $1,500.00.",
         "The runner-up, poor, scored 77.5%, which means about 20 more wrong answers in every 100. "
-        "It costs $250.00 a month, so it would save $1,250.00 a month.",
+        "It costs $250.00 a month, so it would save $1,250.00.",
         f"The lead is too large to be luck. With 95% confidence, good would be {low} to {high} percentage points ahead "
         "of poor on other documents like these.",
     ]
@@ -156,7 +156,7 @@ def test_the_price_of_a_core_hour_decides_between_a_vendor_and_ones_own_machines
     arms = [arm("vendor", scoring(5), 2), arm("own", scoring(8), 0, cpu_seconds=36)]
     cheap, dear = (board(*arms, assumptions=Assumptions(usd, 400_000, True)) for usd in (0.05, 0.25))
     assert [made.report["answer"]["use"] for made in (cheap, dear)] == [["own"], ["vendor"]]
-    assert "At 400,000 pages a month, it costs $200.00 a month." in cheap.report["summary"][2]
+    assert "At 400,000 pages a month, it costs $200.00." in cheap.report["summary"][2]
     assert "at $0.05 a core-hour" in cheap.report["summary"][2]
     assert [(one["from_usd"], one["use"]) for one in cheap.answer.by_price()] == [(0, ["own"]), (0.2, ["vendor"])]
     scans = board(arm("vendor", scoring(5), 2), arm("own", scoring(8), 0, cpu_seconds=360), split="scanned")

@@ -37,7 +37,7 @@ def report(
 ) -> None:
     """Rebuild a run's board. Several runs give trends, and a tagged and a scanned one a decision page."""
     from parsefleet.v1.scorer_pb2 import ReportRequest
-    from parsefleet_api.locations import ask_scorer, place_of_runs
+    from parsefleet_api.locations import ask_scorer, place_flags, place_of_runs
     from parsefleet_api.scorer import fetch_report, pages_a_month
 
     request = ReportRequest(
@@ -53,4 +53,5 @@ def report(
     )
     request.format, request.width = layout_of(output)
     place = place_of_runs(where, Notices(), request.run_id)
+    request.place_flags.extend(place_flags(place))
     deliver(ask_scorer(place, fetch_report, request), output)

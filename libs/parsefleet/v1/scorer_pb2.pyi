@@ -404,6 +404,7 @@ class ReportRequest(_message.Message):
     SCAN_SHARE_FIELD_NUMBER: _builtins.int
     MONTHLY_PAGES_FIELD_NUMBER: _builtins.int
     CORE_HOUR_USD_FIELD_NUMBER: _builtins.int
+    PLACE_FLAGS_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run's id."""
     format: _builtins.str
@@ -419,7 +420,7 @@ class ReportRequest(_message.Message):
     private: _builtins.bool
     """Only scores, counts and salted ids."""
     margin: _builtins.float
-    """The difference in score that does not matter, from 0 to 1. Absent means 0.05."""
+    """The difference in score that does not matter, from 0 to 1. Absent means the suite's: mostly 0.05."""
     scan_share: _builtins.float
     """For a decision page: the share of pages that are scans, from 0 to 1. Absent means half."""
     monthly_pages: _builtins.int
@@ -429,6 +430,10 @@ class ReportRequest(_message.Message):
     @_builtins.property
     def more_run_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """With these, the report is each arm's trend; or a decision page, for one tagged run and one scanned."""
+
+    @_builtins.property
+    def place_flags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the caller's commands need to find the run, such as `--store` and its value. A command in the report gets them."""
 
     def __init__(
         self,
@@ -445,10 +450,11 @@ class ReportRequest(_message.Message):
         scan_share: _builtins.float | None = ...,
         monthly_pages: _builtins.int = ...,
         core_hour_usd: _builtins.float | None = ...,
+        place_flags: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_core_hour_usd", b"_core_hour_usd", "_margin", b"_margin", "_scan_share", b"_scan_share", "core_hour_usd", b"core_hour_usd", "margin", b"margin", "scan_share", b"scan_share"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_core_hour_usd", b"_core_hour_usd", "_margin", b"_margin", "_scan_share", b"_scan_share", "cases", b"cases", "core_hour_usd", b"core_hour_usd", "format", b"format", "margin", b"margin", "monthly_pages", b"monthly_pages", "more_run_ids", b"more_run_ids", "private", b"private", "run_id", b"run_id", "save", b"save", "scan_share", b"scan_share", "scoring", b"scoring", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_core_hour_usd", b"_core_hour_usd", "_margin", b"_margin", "_scan_share", b"_scan_share", "cases", b"cases", "core_hour_usd", b"core_hour_usd", "format", b"format", "margin", b"margin", "monthly_pages", b"monthly_pages", "more_run_ids", b"more_run_ids", "place_flags", b"place_flags", "private", b"private", "run_id", b"run_id", "save", b"save", "scan_share", b"scan_share", "scoring", b"scoring", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__core_hour_usd: _TypeAlias = _typing.Literal["core_hour_usd"]  # noqa: Y015
     _WhichOneofArgType__core_hour_usd: _TypeAlias = _typing.Literal["_core_hour_usd", b"_core_hour_usd"]  # noqa: Y015

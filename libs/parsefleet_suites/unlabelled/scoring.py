@@ -1,7 +1,7 @@
 """Scores a run without labels, from its outputs and the answers on its documents."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -15,10 +15,11 @@ from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, PlainWo
 from parsefleet_suites.unlabelled.answers import answer_log
 from parsefleet_suites.unlabelled.contest import Contest, Entry, contest_of, page_key
 from parsefleet_suites.unlabelled.estimate.aspects import ASPECTS
-from parsefleet_suites.unlabelled.estimate.pool import Floats, Ints
+from parsefleet_suites.unlabelled.estimate.pool import Floats, Ints, Pool
 from parsefleet_suites.unlabelled.estimate.posterior import Estimate, Estimator
 from parsefleet_suites.unlabelled.estimate.sample import OPEN, UNSURE, is_decided
-from parsefleet_suites.unlabelled.facts import RUN_WORDS
+from parsefleet_suites.unlabelled.estimate.votes import families
+from parsefleet_suites.unlabelled.facts import KINDS, RUN_WORDS
 
 LEAST_ANSWERS = 30
 """Before these, the scores rest mostly on agreement, which several weak parsers can have too."""
@@ -94,7 +95,7 @@ class _RunScores:
             cluster_noun="page" if self._is_by_page else "document",
             arms=arms,
             notices=[*self._own_notices(), *self._notices],
-            fields={"review": asdict(review)},
+            fields={},
             words=_WORDS,
             own_words=frozenset([*ASPECTS, "text only"]),
             review=review,
@@ -155,8 +156,9 @@ class _RunScores:
     def _review(self) -> Review:
         pages = sum(case["pages"] for case in self._cases)
         folder_pages = max((case["folder_pages"] for case in self._cases), default=1)
+        folder_documents = max((case.get("folder_documents", 0) for case in self._cases), default=0)
         if not self._figures:
-            return Review(0, 0, 0, 0, 0, 0, 0, 0, 0, pages, folder_pages)
+            return Review(0, 0, 0, 0, 0, 0, 0, 0, 0, pages, folder_pages, self._documents, folder_documents)
         sample, errors = self._figures.estimate.sample, self._figures.estimate.model_errors
         answers, open_items = int((sample.fair & is_decided(sample.given)).sum()), int((sample.given == OPEN).sum())
         return Review(
@@ -171,7 +173,17 @@ class _RunScores:
             model_wrong=errors.false_noes + errors.false_yeses,
             pages=pages,
             folder_pages=folder_pages,
+            documents=self._documents,
+            folder_documents=folder_documents,
+            families=self._families(self._figures.pool),
         )
+
+    def _families(self, pool: Pool) -> tuple[tuple[str, ...], ...]:
+        family_of, members = families(pool)[KINDS.index("text")], defaultdict(list)
+        for arm, columns in self._entry.columns.items():
+            if pool.stated[:, output := pool.output_of[columns[0]]].any():
+                members[family_of[output]].append(arm)
+        return tuple(tuple(arms) for arms in members.values() if len(arms) > 1)
 
     def _own_notices(self) -> Iterator[str]:
         if unread := sum(about.optional for about in self._about.values()):

@@ -39,11 +39,14 @@ class Answer:
     def statements(self, choice: Choice | None) -> list[Statement]:
         return statements(self.standings, choice, self.subject)
 
+    def verdict(self, choice: Choice | None) -> str:
+        return verdict(self.standings, choice, self.subject)
+
     def fields(self, assumptions: Assumptions) -> dict[str, Any]:
         """The facts behind the sentences."""
         choice, subject = self.choice(assumptions), self.subject
         return {
-            "verdict": verdict(self.standings, choice, subject),
+            "verdict": self.verdict(choice),
             "use": self._recommended(choice),
             "documents": subject.documents,
             "leader": choice and {name: choice.leader[name] for name in ("arm", "score", "monthly_usd")},
@@ -63,7 +66,7 @@ class Answer:
         return ranges
 
     def _recommended(self, choice: Choice | None) -> list[str]:
-        if not choice or verdict(self.standings, choice, self.subject) not in _RECOMMENDING:
+        if not choice or self.verdict(choice) not in _RECOMMENDING:
             return []
         return [row["arm"] for row in (choice.leader, *choice.equals)]
 
@@ -97,9 +100,9 @@ def subject_of(report: dict[str, Any], scores: Scores, manifest: Manifest, lane:
     too_early = "this was only a quick trial, on a small part of the dataset" if report["smoke"] else ""
     if report["status"] != "complete":
         too_early = _UNFINISHED.get(report["status"], "this test is not finished")
-    elif scores.review and scores.review.is_provisional:
-        too_early = "the parsers' disagreements have not been reviewed"
     documents, cases = count_tested(scores.arms)
+    if scores.review:  # Its parsers are given single pages, each of which is stored as a document.
+        documents, document_noun = scores.review.documents, scores.cluster_noun
     return Subject(
         noun="tool" if lane else "extractor" if any(arm.extracts for arm in manifest.arms) else "parser",
         documents=documents,

@@ -1,7 +1,7 @@
 """Builds a run's board from its records, for any suite."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -18,10 +18,11 @@ from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.choice import Standings
 from parsefleet_scorer.board.cost_and_time import cost_and_time_columns, cost_notices
 from parsefleet_scorer.board.fields import field_rows
+from parsefleet_scorer.board.folder_answer import FolderAnswer
 from parsefleet_scorer.board.folder_choice import FolderStandings
 from parsefleet_scorer.board.lanes import NO_LANE, arm_in_lane, by_lane, lane_field
 from parsefleet_scorer.board.private import Salt, private_manifest, private_scores, private_state
-from parsefleet_scorer.board.ranking import DEFAULT_MARGIN, Row, coverages, rank
+from parsefleet_scorer.board.ranking import Row, checked_margin, coverages, rank
 from parsefleet_scorer.board.scored import score_run
 from parsefleet_scorer.board.slices import ranked_pairs, slice_figures, slice_test_rows, slice_tests
 from parsefleet_suites import find_suite
@@ -55,6 +56,8 @@ class Board:
     """Set only on the boards in another board's `lanes`."""
     remarks: tuple[str, ...] = ()
     """Sentences from outside this run, with which its answer ends."""
+    place_flags: Sequence[str] = ()
+    """What a command needs to find this run, such as `--store DIR`."""
 
     @property
     def run_id(self) -> str:
@@ -75,9 +78,23 @@ class Board:
         """The answer of a lane, or of a board without lanes."""
         report = self.lanes[self.lane].report
         ranked = report["ranking"], report["comparisons"], self.scores.arms, report["margin"]
-        standings = FolderStandings(*ranked, self.scores.review) if self.scores.review else Standings(*ranked)
         subject = subject_of(report, self.scores, self.manifest, self.lane)
-        return Answer(standings, replace(subject, caveats=[*subject.caveats, *self.remarks]))
+        subject = replace(subject, caveats=[*subject.caveats, *self.remarks])
+        if not self.scores.review:
+            return Answer(Standings(*ranked), subject)
+        standings = FolderStandings(*ranked, self.scores.review)
+        return FolderAnswer(standings, subject, self.scores.columns, self.run_id, self.place_flags)
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether its scores rest on too few answers of a review for anything to be concluded."""
+        return self.scores.review is not None and self.scores.review.is_provisional
+
+    def with_place_flags(self, flags: Sequence[str]) -> "Board":
+        """A copy whose commands have these flags. A private board gets none, since they can name a path."""
+        if self.report["private"] or not (flags and self.scores.review):
+            return self
+        return _with_answer(replace(self, place_flags=tuple(flags)))
 
     @property
     def noun(self) -> str:
@@ -133,15 +150,16 @@ def build_board(
     store: Store,
     run_id: str,
     scoring: str = "",
-    margin: float = DEFAULT_MARGIN,
+    margin: float | None = None,
     *,
     private: bool = False,
     prices: Mapping[str, ArmPrice] | None = None,
     assumptions: Assumptions | None = None,
     snapshot: Snapshot | None = None,
 ) -> Board:
-    """Scores a stored run and ranks its arms. An empty `scoring` means the run's own mode.
+    """Scores a stored run and ranks its arms.
 
+    An empty `scoring` means the run's own mode, and no `margin` its suite's.
     `snapshot` saves listing the run's records again.
     """
     run = read_run(store, run_id)
@@ -181,12 +199,13 @@ def ranked_board(
     state: RunState,
     scores: Scores,
     scoring: str,
-    margin: float,
+    margin: float | None,
     prices: Mapping[str, ArmPrice] | None = None,
     assumptions: Assumptions | None = None,
 ) -> Board:
     """Builds all of a board that follows from the scores alone. `prices` and `assumptions` replace the operator's."""
     arms = {arm.name: arm for arm in manifest.arms}
+    margin = checked_margin(margin, manifest.suite)
     if prices is None:
         prices = operators_prices()
     assumptions = assumptions or Assumptions.of_operator()
@@ -198,12 +217,15 @@ def ranked_board(
             for arm in lane_scores.arms
         }
         rows, tests = rank(lane_scores.arms, coverages(lane_scores.arms), costs, margin, is_provisional)
+        if scores.review and not is_provisional:
+            _mark_close(FolderStandings(rows, tests, lane_scores.arms, margin, scores.review))
         ranking += rows
         comparisons += tests
         slices += slice_figures(lane_scores.arms)
         pair_tests += slice_tests(ranked_pairs(lane_scores.arms, rows), margin)
     ranked = [arm.arm for arm in scores.arms if arm.supported]
     caveats = [caveat.text for caveat in manifest.dataset.caveats if caveat.arm in ("", *ranked)]
+    documents = {document.id for document in manifest.dataset.documents}
     report = {
         "run_id": manifest.run_id,
         "suite": manifest.suite,
@@ -216,7 +238,7 @@ def ranked_board(
             "location": manifest.dataset.location,
             "digest": manifest.dataset.digest,
             "cases": len(manifest.dataset.case_ids),
-            "documents": len({document.id for document in manifest.dataset.documents}),
+            "documents": scores.review.documents if scores.review else len(documents),
             "clusters": len({case.cluster for arm in scores.arms for case in arm.cases}),
         },
         "split": manifest.split,
@@ -250,15 +272,26 @@ def ranked_board(
         **({"by_field": field_rows(scores.by_field, ranking)} if scores.by_field else {}),
         **({"slices": slices, "pairwise": slice_test_rows(manifest.suite, pair_tests)} if slices else {}),
     }
-    board = Board(report, scores, manifest)
-    return replace(board, report=report | _answer_fields(board))
+    return _with_answer(Board(report, scores, manifest))
+
+
+def _mark_close(standings: FolderStandings) -> None:
+    """Makes `within_margin` hold for the folder itself, as the recommendation does."""
+    for row in standings.candidates[1:]:
+        row["within_margin"] = standings.is_close(row)
+
+
+def _with_answer(board: Board) -> Board:
+    return replace(board, report=board.report | _answer_fields(board))
 
 
 def _answer_fields(board: Board) -> dict[str, Any]:
     """The report's sentences, and the facts behind them."""
     assumptions = board.assumptions
     if not board.has_lanes:
-        return {"summary": board.answer.summary(assumptions), "answer": board.answer.fields(assumptions)}
+        answer = board.answer
+        review = {"review": answer.review_fields(assumptions)} if isinstance(answer, FolderAnswer) else {}
+        return {"summary": answer.summary(assumptions), "answer": answer.fields(assumptions), **review}
     answers = {name: lane.answer for name, lane in board.lanes.items()}
     lanes = [{"lane": name, **answer.fields(assumptions)} for name, answer in answers.items()]
     return {"summary": lanes_summary(answers, assumptions), "answer": {"verdict": "by_lane", "use": [], "lanes": lanes}}

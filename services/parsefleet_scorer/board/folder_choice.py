@@ -67,7 +67,7 @@ class FolderStandings(Standings):
         best, prices = self.candidates[0], self.prices(core_hour_usd)
         if len(self.candidates) == 1:
             return self._alone(best, core_hour_usd)
-        close = [row for row in self.candidates if self._is_close(row)]
+        close = [row for row in self.candidates if self.is_close(row)]
         leader = best
         if best["arm"] in prices and (priced := [row for row in close if row["arm"] in prices]):
             leader = min(priced, key=lambda row: prices[row["arm"]])
@@ -115,7 +115,7 @@ class FolderStandings(Standings):
     def _beats(self, row: Row, others: Sequence[Row]) -> bool:
         return all(self.lead(row["arm"], other["arm"]).bounds[0] > 0 for other in others)
 
-    def _is_close(self, row: Row) -> bool:
+    def is_close(self, row: Row) -> bool:
         return all(self.lead(row["arm"], other["arm"]).bounds[0] > -self.margin for other in self.candidates)
 
     def _lead(self, first: str, second: str) -> Lead:

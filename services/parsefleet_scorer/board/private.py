@@ -81,7 +81,8 @@ def private_scores(scores: Scores, salt: Salt) -> Scores:
         if case.id not in salted_cases:
             salted_cases[case.id] = salt(case.id), salt(case.cluster), private_about(case.about)
         id_, cluster, about = salted_cases[case.id]
-        return CaseScore(id_, cluster, case.score, case.weight, case.items, _only_figures(case.fields, scores), about)
+        figures = _only_figures(case.fields, scores)
+        return CaseScore(id_, cluster, case.score, case.weight, case.items, figures, about, case.doubt)
 
     def private_slice(part: Slice) -> Slice:
         case_ids = frozenset(map(salt, part.case_ids))
@@ -129,6 +130,7 @@ def private_scores(scores: Scores, salt: Salt) -> Scores:
         notices=scores.notices,
         fields=_only_figures(scores.fields, scores),
         words=scores.words,
+        review=scores.review,
     )
 
 

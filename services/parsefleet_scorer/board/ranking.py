@@ -11,6 +11,7 @@ from parsefleet_scorer.board.lanes import lane_field
 from parsefleet_scorer.stats.differences import paired_difference, with_shared_weights
 from parsefleet_scorer.stats.intervals import ALPHA, interval, mean_score
 from parsefleet_scorer.stats.tiers import assign_tiers, compare_all
+from parsefleet_suites import find_suite
 from parsefleet_suites.suite import ArmScores, Setback
 
 Row = dict[str, Any]
@@ -26,11 +27,11 @@ MIN_COMPLETE = 0.95
 _MIN_COVERAGE = 0.5
 
 
-def checked_margin(margin: float | None) -> float:
-    """Returns the margin, or the default if none is given."""
+def checked_margin(margin: float | None, suite: str) -> float:
+    """Returns the margin or, if none is given, the suite's default."""
     if margin is not None and not 0 < margin < 1:
         raise InputError(f"A margin of {margin:g} is not between 0 and 1. For 5 points, give 0.05.")
-    return margin or DEFAULT_MARGIN
+    return margin or find_suite(suite).margin or DEFAULT_MARGIN
 
 
 def is_supported(row: Row) -> bool:

@@ -1,12 +1,12 @@
 """The status of a review, as the command `review` and the web app show it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from parsefleet.errors import InputError
 from parsefleet_scorer.board.build import Board
-from parsefleet_scorer.board.folder_choice import FolderStandings
-from parsefleet_scorer.board.review_progress import ReviewProgress, review_progress
+from parsefleet_scorer.board.folder_answer import FolderAnswer
+from parsefleet_scorer.board.review_progress import ReviewProgress
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,10 @@ class ReviewStatus(ReviewProgress):
 def review_status(board: Board, place_flags: Sequence[str] = ()) -> ReviewStatus:
     """`place_flags`, such as `--store DIR` or `-n NAMESPACE`, are added to the command."""
     answer = board.answer
-    if not isinstance(answer.standings, FolderStandings):
+    if not isinstance(answer, FolderAnswer):
         raise InputError(f"{board.run_id} has labels, and needs no review. `parsefleet rank` makes a run that does.")
     review = answer.standings.review
-    progress = review_progress(answer.standings, answer.choice(board.assumptions), board.run_id, place_flags)
+    progress = replace(answer, place_flags=place_flags).progress(answer.choice(board.assumptions))
     return ReviewStatus(
         **asdict(progress),
         answers=review.answers,

@@ -10,10 +10,14 @@ from parsefleet.money.cost import CENTS, dollars
 from parsefleet.text.phrases import count
 from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.cost_and_time import Cost
+from parsefleet_scorer.render.wording import to_type
 
 _UNDER_A_CENT = 0.001
 
-Topic = Literal["choice", "tested", "cost", "runner_up", "certainty", "caveat"]
+Topic = Literal[
+    "choice", "next", "command", "tested", "order", "cost", "runner_up", "certainty", "weak", "answers", "caveat"
+]
+"""The only part of a `command` is what to type."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,8 @@ class Statement:
     parts: list[Part]
 
     def written(self, assumptions: Assumptions) -> str:
-        return "".join(_written(part, assumptions) for part in self.parts)
+        text = "".join(_written(part, assumptions) for part in self.parts)
+        return to_type(text) if self.topic == "command" else text
 
     def as_data(self) -> dict[str, Any]:
         return {"topic": self.topic, "parts": [part if isinstance(part, str) else asdict(part) for part in self.parts]}

@@ -50,15 +50,15 @@ class Subject:
 
 def statements(standings: Standings, choice: Choice | None, subject: Subject) -> list[Statement]:
     """The whole answer. Its first statement is the choice."""
-    said = [Statement("choice", [_headline(standings, choice, subject)])]
+    said = [Statement("choice", [headline(standings, choice, subject)])]
     if standings.parsers:
         said.append(Statement("tested", _tested(standings, subject)))
     if choice:
-        said.append(Statement("cost", list(_leader(standings, choice, subject))))
+        said.append(Statement("cost", list(leaders_figures(standings, choice, subject))))
         if choice.runner_up:
-            said.append(Statement("runner_up", list(_runner_up(standings, choice, choice.runner_up, subject))))
+            said.append(Statement("runner_up", list(runners_up_figures(standings, choice, choice.runner_up, subject))))
         said.append(Statement("certainty", [_certainty(standings, choice, subject)]))
-    caveats = [*_left_out(standings, choice, subject), *subject.caveats]
+    caveats = [*left_out(standings, choice, subject), *subject.caveats]
     return [*said, *(Statement("caveat", [text]) for text in caveats)]
 
 
@@ -88,11 +88,11 @@ def in_plain_words(caveat: str) -> str:
     return re.sub(r"\barm(s?)\b", r"parser\1", text).replace("parsefleet's forge", "parsefleet")
 
 
-def _names(rows: Sequence[Row], last: str = "and") -> str:
+def names(rows: Sequence[Row], last: str = "and") -> str:
     return listed([row["arm"] for row in rows], _NAMED if len(rows) > _NAMED + 1 else None, last)
 
 
-def _headline(standings: Standings, choice: Choice | None, subject: Subject) -> str:
+def headline(standings: Standings, choice: Choice | None, subject: Subject) -> str:
     noun, found = subject.noun, verdict(standings, choice, subject)
     if found == "no_parsers":
         if any(not row["reference"] for row in standings.unsupported):
@@ -118,13 +118,13 @@ def _headline(standings: Standings, choice: Choice | None, subject: Subject) -> 
         case "cheapest":
             return f"{use} {name}: it is the cheapest {noun} that is shown to be within {within} of the most accurate."
         case "either":
-            names = _names([choice.leader, *choice.equals], "or")
+            either = names([choice.leader, *choice.equals], "or")
             is_open = any(row["cost_gap"] for row in (choice.leader, *choice.equals))
             on_price = ", whichever costs you less" if is_open else ""
-            return f"{use} {names}{on_price}: each is shown to be within {within} of the highest accuracy."
+            return f"{use} {either}{on_price}: each is shown to be within {within} of the highest accuracy."
         case _:
-            names = _names([choice.leader, *choice.undecided], "or")
-            return f"This test cannot tell which is the one to use: {names}."
+            either = names([choice.leader, *choice.undecided], "or")
+            return f"This test cannot tell which is the one to use: {either}."
 
 
 def _score(row: Row) -> str:
@@ -140,11 +140,11 @@ def _tested(standings: Standings, subject: Subject) -> list[Part]:
     return [tested + count(subject.documents, subject.document_noun), *subject.files, ending]
 
 
-def _volume() -> list[Part]:
+def volume() -> list[Part]:
     return [UnlessGiven("pages", "an assumed "), Setting("pages"), " a month"]
 
 
-def _leader(standings: Standings, choice: Choice, subject: Subject) -> Iterator[Part]:
+def leaders_figures(standings: Standings, choice: Choice, subject: Subject) -> Iterator[Part]:
     """The leader's score and cost, and what that cost rests on."""
     leader, cost = choice.leader, Cost.of(choice.leader)
     is_ahead = choice.runner_up and leader["best"] and not is_tie(leader, choice.runner_up)
@@ -152,11 +152,16 @@ def _leader(standings: Standings, choice: Choice, subject: Subject) -> Iterator[
     if not subject.has_costs:
         return
     if cost:
-        yield from (" At ", *_volume(), ", it costs ", cost, " a month")
+        yield from (" At ", *volume(), ", it costs ", cost)
         yield ", at your own price for a page." if leader["cost_basis"] == "compute_price" else "."
     yield _cost_gap(leader)
-    if any(row["core_hours_per_1k_pages"] for row in standings.candidates):
-        yield f" The cost of any {subject.noun} that runs on your own machines is an estimate: "
+    yield from cost_basis(standings.candidates, subject.noun)
+
+
+def cost_basis(rows: Sequence[Row], noun: str) -> Iterator[Part]:
+    """Says that a cost which rests on CPU time is an estimate, if any of these has one."""
+    if any(row["core_hours_per_1k_pages"] for row in rows):
+        yield f" The cost of any {noun} that runs on your own machines is an estimate: "
         yield from ("its measured processor time, at ", Setting("core_hour"), " a core-hour.")
 
 
@@ -166,7 +171,7 @@ def _cost_gap(row: Row) -> str:
     return f" {'That may be too low' if Cost.of(row) else 'Its cost is unknown'}: {row['cost_gap']}."
 
 
-def _runner_up(standings: Standings, choice: Choice, runner_up: Row, subject: Subject) -> Iterator[Part]:
+def runners_up_figures(standings: Standings, choice: Choice, runner_up: Row, subject: Subject) -> Iterator[Part]:
     """What the runner-up would gain or lose, in accuracy and in money."""
     leader = choice.leader
     yield f"The runner-up, {runner_up['arm']}, {_against_the_leader(standings, runner_up, leader, subject)}."
@@ -178,11 +183,11 @@ def _runner_up(standings: Standings, choice: Choice, runner_up: Row, subject: Su
         if not (extra_usd := (cost - leaders_cost).usd(choice.core_hour_usd)):
             yield " It costs the same."
         elif extra_usd < 0:
-            yield from (" It costs ", cost, " a month, so it would save ", extra, " a month.")
+            yield from (" It costs ", cost, " a month, so it would save ", extra, ".")
         else:
             yield from (" It costs ", cost, " a month, which is ", extra, " more.")
     elif cost:
-        yield from (" At ", *_volume(), ", it costs ", cost, " a month.")
+        yield from (" At ", *volume(), ", it costs ", cost, ".")
     is_same_gap = not (cost or leaders_cost) and runner_up["cost_gap"] == leader["cost_gap"]
     yield " Its cost is unknown too." if is_same_gap else _cost_gap(runner_up)
 
@@ -229,7 +234,7 @@ def _certainty(standings: Standings, choice: Choice, subject: Subject) -> str:
     if leader is best and not choice.equals:
         sure = f"With 95% confidence, no other {subject.noun} would be {within} ahead of {name} {elsewhere}."
     else:
-        behind = _names([row for row in (leader, *choice.equals) if row is not best])
+        behind = names([row for row in (leader, *choice.equals) if row is not best])
         sure = f"With 95% confidence, {behind} would be less than {within} behind {best['arm']} {elsewhere}."
     prices = standings.prices(choice.core_hour_usd)
     if name in prices and min(prices.values()) < prices[name]:
@@ -266,17 +271,17 @@ def _open_gap(name: str, rival: str, lead: Difference, elsewhere: str) -> str:
     return f"{doubt}: {elsewhere}, {name} could be anywhere from {worst} {rival} to {gap(high)} points ahead."
 
 
-def _left_out(standings: Standings, choice: Choice | None, subject: Subject) -> Iterator[str]:
+def left_out(standings: Standings, choice: Choice | None, subject: Subject) -> Iterator[str]:
     """Names the parsers that were not judged, and says why."""
     unjudged = [row for row in standings.parsers if not is_complete(row)]
     if choice and (incomplete := [row for row in unjudged if row["completion"] is not None]):
-        text = f"Left out, for getting through less than {MIN_COMPLETE:.0%} of the test: {_names(incomplete)}."
+        text = f"Left out, for getting through less than {MIN_COMPLETE:.0%} of the test: {names(incomplete)}."
         scored = [row for row in incomplete if row["score"] is not None]
         if scored and (highest := max(scored, key=lambda row: row["score"]))["score"] > choice.leader["score"]:
             text += f" Even so, {highest['arm']} scored {_score(highest)}, so see why it fell short."
         yield text
     if absent := [row for row in unjudged if row["completion"] is None]:
-        yield f"Left out, for not being tested on both kinds of file: {_names(absent)}."
+        yield f"Left out, for not being tested on both kinds of file: {names(absent)}."
     if unable := [row for row in standings.unsupported if not row["reference"]]:
         work = "this kind of work" if "lane" in unable[0] else "this kind of file"
-        yield f"Not tested, for not supporting {work}: {_names(unable)}."
+        yield f"Not tested, for not supporting {work}: {names(unable)}."

@@ -18,7 +18,6 @@ from parsefleet.v1.catalog_pb2 import Model
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
 from parsefleet_scorer.board.build import Board, ranked_board
 from parsefleet_scorer.board.private import Salt, private_manifest, private_scores
-from parsefleet_scorer.board.ranking import DEFAULT_MARGIN
 from parsefleet_scorer.bundles.consistency import answer_key, case_differences
 from parsefleet_scorer.bundles.contents import assumptions_of
 from parsefleet_suites import find_suite
@@ -53,7 +52,7 @@ def private_board(entry: BundledRun, manifest: Manifest, scores: Scores, spend: 
     """Builds the board of a private bundle's run, in the same way for its publisher and its verifier."""
     state = RunState(status=RUN_STATUS_COMPLETE)
     prices, assumptions = dict(entry.compute_prices), assumptions_of(entry)
-    board = ranked_board(manifest, state, scores, entry.scoring, DEFAULT_MARGIN, prices, assumptions)
+    board = ranked_board(manifest, state, scores, entry.scoring, None, prices, assumptions)
     board.report.update(private=True, spend=spend)
     return board
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from parsefleet import limits, settings
 from parsefleet.formats.scripts import joined_script
 from parsefleet_scorer.render.page import Grid, Output, Page, View
+from parsefleet_scorer.render.wording import to_type
 
 _WEB = Path(__file__).with_name("web")
 _FRAME_BYTES = 10_000  # Set aside for the head and the tags.
@@ -81,7 +82,8 @@ def _static(page: Page) -> str:
     parts = [_element("h1", page.title)]
     if page.warning:
         parts.append(_element("p", page.warning, ' class="notice caveats"'))
-    parts += (_element("p", text) for text in [*page.summary, *page.facts])
+    command = [to_type(page.command)] if page.command else []
+    parts += (_element("p", text) for text in [*page.summary, *command, *page.facts])
     for grid in page.grids:
         parts += [_element("h2", grid.title) if grid.title else "", _table(grid)]
     if page.notes:

@@ -28,6 +28,8 @@ class Page:
     notes: list[str]
     warning: str | None = None
     """Shown straight under the title."""
+    command: str = ""
+    """What to type next."""
 
     def printable(self) -> "Page":
         """A copy without control characters, and without empty tables."""
@@ -37,7 +39,7 @@ class Page:
             if grid.rows
         ]
         summary, facts, notes = map(printable, (self.summary, self.facts, self.notes))
-        return Page(self.title, summary, facts, grids, notes, self.warning)
+        return Page(self.title, summary, facts, grids, notes, self.warning, printable([self.command])[0])
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from parsefleet_scorer.render.page import Grid, Page
+from parsefleet_scorer.render.wording import to_type
 
 _UNLIMITED = 10_000
 _GUTTER = 2
@@ -39,6 +40,8 @@ def as_table(page: Page, width: int) -> str:
     for note in page.notes:
         notes.add_row("*", note)
     console.print(notes, width=width)
+    if page.command:  # Last, where the eye is, and on one line, so that it can be copied.
+        console.print(f"\n{to_type(page.command)}")
     return "".join(f"{line.rstrip()}\n" for line in text.getvalue().rstrip().splitlines())
 
 
@@ -72,7 +75,9 @@ def as_markdown(page: Page) -> str:
     blocks = [f"# {_escaped(page.title)}"]
     if page.warning:
         blocks.append(f"> {_escaped_block(page.warning)}")
-    blocks += map(_escaped_block, [*page.summary, *page.facts])
+    blocks += map(_escaped_block, page.summary)
+    blocks += [to_type("").rstrip(), f"    {page.command}"] if page.command else []
+    blocks += map(_escaped_block, page.facts)
     for grid in page.grids:
         blocks += [f"## {_escaped(grid.title)}", _markdown_table(grid)] if grid.title else [_markdown_table(grid)]
     if page.notes:

@@ -66,6 +66,10 @@ def cost_header(report: Mapping[str, Any]) -> list[str]:
     return ["Per 1k pages", f"{count(report['monthly_pages'], 'page')} a month"]
 
 
+def to_type(command: str) -> str:
+    return f"Next, type: {command}"
+
+
 def grading(report: Mapping[str, object], *more: str) -> str:
     """The sentence that names a report's reader, judge and scoring mode."""
     models = [f"reader {report['reader']}", f"judge {report['judge']}"] if report["reader"] else []

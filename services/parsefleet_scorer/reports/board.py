@@ -10,7 +10,17 @@ from parsefleet_scorer.board.lanes import in_lane
 from parsefleet_scorer.board.ranking import UNSUPPORTED, Row, is_supported
 from parsefleet_scorer.explorer.view import explorer_view, lanes_view, shown_columns, shown_figure
 from parsefleet_scorer.render.page import Grid, Output, Page
-from parsefleet_scorer.render.wording import UNKNOWN, change, changes, cost_cells, cost_header, rate, rates, seconds
+from parsefleet_scorer.render.wording import (
+    UNKNOWN,
+    change,
+    changes,
+    cost_cells,
+    cost_header,
+    rate,
+    rates,
+    seconds,
+    to_type,
+)
 from parsefleet_scorer.reports.fields import weakest_fields
 from parsefleet_scorer.reports.notes import board_notes
 from parsefleet_suites.suite import Column
@@ -36,13 +46,16 @@ def board_output(board: Board, with_cases: bool = False) -> Output:
 
 def _page(board: Board, cases: list[Row]) -> Page:
     report, lanes = board.report, board.lanes.values()
+    summary = board.answer.summary(board.assumptions) if board.lane else report["summary"]
+    command = (report["review"]["command"] if board.scores.review else None) or ""
     return Page(
         title=f"Which {board.noun} to use: run {report['run_id']}",
-        summary=board.answer.summary(board.assumptions) if board.lane else report["summary"],
+        summary=[text for text in summary if text != to_type(command)],
         facts=_facts(board),
         grids=[grid for lane in lanes for grid in _grids(lane, cases)],
         notes=board_notes(board),
         warning=report["scoring_warning"],
+        command=command,
     )
 
 
@@ -101,7 +114,8 @@ def _ranking(board: Board) -> Grid:
     header += [column.title for column in shown]
     header += ["Median time", "CPU a page"] if has_cpu else ["Median time"]
     header += cost_header(board.report) if has_costs else []
-    return Grid(f"Lane {board.lane}" if board.lane else "", header, rows, labels=2)
+    title = f"Lane {board.lane}" if board.lane else "Provisional order" if board.is_provisional else ""
+    return Grid(title, header, rows, labels=2)
 
 
 def _input_formats(board: Board) -> Grid:

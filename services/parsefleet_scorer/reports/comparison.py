@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from parsefleet.records.runs import read_manifest
 from parsefleet.store import Store
 from parsefleet.text.phrases import count, listed
 from parsefleet.v1.scorer_pb2 import CompareRequest
@@ -21,7 +22,8 @@ _MAX_LISTED = 10
 
 def comparison_report(store: Store, request: CompareRequest) -> bytes:
     require_format(request.format)
-    margin = checked_margin(request.margin if request.HasField("margin") else None)
+    suite = read_manifest(store, request.first.run_id).suite
+    margin = checked_margin(request.margin if request.HasField("margin") else None, suite)
     run_ids = request.first.run_id, request.second.run_id
     boards = {id_: build_board(store, id_, request.scoring, private=request.private) for id_ in dict.fromkeys(run_ids)}
     first, second = boards[request.first.run_id], boards[request.second.run_id]

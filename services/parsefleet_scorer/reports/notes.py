@@ -70,11 +70,16 @@ def _failure_notes(board: Board) -> Iterator[str]:
 
 
 def _tiers_note(board: Board) -> str:
+    if board.is_provisional:
+        return "Until the review, all share one tier, and the order proves nothing."
     note = f"Every {board.noun} of a tier is shown to beat all those below. Within a tier, the order proves nothing."
     if board.has_lanes:
         return f"{note} Each lane is ranked and tested alone."
     clusters = count(board.report["dataset"]["clusters"], board.scores.cluster_noun)
-    return f"{note} Intervals and tests allow for clustering in {clusters}."
+    note += f" Intervals and tests allow for clustering in {clusters}."
+    if board.scores.review:
+        note += f" They are about other {board.scores.cluster_noun}s like these, and allow for what was not asked."
+    return note
 
 
 def _within_tier_note(board: Board) -> Iterator[str]:

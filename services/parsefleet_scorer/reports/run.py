@@ -25,7 +25,6 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
     A run on Word files and one on PDFs give the first one's board, with both formats compared. Any others give a trend.
     """
     require_format(request.format)
-    margin = checked_margin(request.margin if request.HasField("margin") else None)
     assumptions = Assumptions.of(request)
     share = request.scan_share if request.HasField("scan_share") else None
     run_ids = list(dict.fromkeys([request.run_id, *request.more_run_ids]))
@@ -34,6 +33,7 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
     if request.save and (len(run_ids) > 1 or request.private):
         raise InputError("Only the full report of one run can be saved.")
     manifest = read_manifest(store, request.run_id)
+    margin = checked_margin(request.margin if request.HasField("margin") else None, manifest.suite)
     counterpart = find_counterpart(store, manifest) if len(run_ids) == 1 else None
     boards = [
         build_board(store, run_id, request.scoring, margin, private=request.private, assumptions=assumptions)
@@ -42,7 +42,7 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
     if sorted(board.manifest.split == WORD for board in boards) == [False, True]:
         boards = [with_formats_compared(*boards)]
     elif len(boards) == 1:
-        boards = [with_formats(store, boards[0], manifest, counterpart)]
+        boards = [with_formats(store, boards[0].with_place_flags(request.place_flags), manifest, counterpart)]
     scans = [board for board in boards if board.manifest.split == SCANNED]
     others = [board for board in boards if board.manifest.split != SCANNED]
     has_lanes = any(board.has_lanes for board in boards)
