@@ -1,6 +1,7 @@
 """The app's routes, and the pages for what goes wrong."""
 
 import logging
+from collections.abc import Sequence
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -13,7 +14,7 @@ from parsefleet.errors import InputError, NotFoundError, UnavailableError
 from parsefleet.rpc.client import Peer
 from parsefleet_web.access.sessions import Access
 from parsefleet_web.guard import Guard
-from parsefleet_web.pages import compare, datasets, run, runs, spend
+from parsefleet_web.pages import compare, datasets, review, run, runs, spend
 from parsefleet_web.rendering import message_page
 from parsefleet_web.scorer import Scorer
 
@@ -23,7 +24,8 @@ _TO_RUNS = ("See all runs", "/")
 logger = logging.getLogger("parsefleet")
 
 
-def create_app(scorer: Peer, access: Access) -> Starlette:
+def create_app(scorer: Peer, access: Access, place_flags: Sequence[str] = ()) -> Starlette:
+    """`place_flags`, such as `--store DIR`, lead the commands that pages suggest to these runs."""
     routes = [
         Route("/", runs.run_list),
         Route("/runs/{run_id}/", run.explorer),
@@ -32,6 +34,11 @@ def create_app(scorer: Peer, access: Access) -> Starlette:
         Route("/runs/{run_id}/report.{format}", run.download),
         Route("/runs/{run_id}/status", run.status),
         Route("/runs/{run_id}/gate", run.gate),
+        Route("/runs/{run_id}/review", review.review_page),
+        Route("/runs/{run_id}/review/status", review.status),
+        Route("/runs/{run_id}/review/items", review.items, methods=["POST"]),
+        Route("/runs/{run_id}/review/pictures/{item_id}", review.picture),
+        Route("/runs/{run_id}/review/answers", review.answers, methods=["POST"]),
         Route("/datasets", datasets.dataset_list),
         Route("/datasets/{history_id}", datasets.history),
         Route("/compare", compare.comparison),
@@ -46,7 +53,7 @@ def create_app(scorer: Peer, access: Access) -> Starlette:
         exception_handlers={HTTPException: _no_such_page, InputError: _cannot_show, UnavailableError: _scorer_is_down},
     )
     app.router.redirect_slashes = False  # Its redirects take the scheme from the request, which a proxy has changed.
-    app.state.scorer = scorer
+    app.state.scorer, app.state.place_flags = scorer, place_flags
     return app
 
 

@@ -44,6 +44,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.globals["assets"] = _ASSETS
+_templates.tests["reviewable"] = wording.reviewable
 _templates.filters.update(wording.FILTERS, counted=phrases.count, listed=phrases.listed)
 
 

@@ -1,4 +1,4 @@
-"""The scorer's reading RPCs, as one person may use them."""
+"""The scorer's RPCs, as one person may use them."""
 
 import json
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
@@ -11,6 +11,7 @@ from parsefleet.errors import NotFoundError, UnavailableError
 from parsefleet.rpc.client import Peer, RefusedError
 from parsefleet.store.layout import is_name
 from parsefleet.v1 import scorer_pb2 as pb
+from parsefleet.v1.review_pb2 import ReviewItem, ReviewStatus
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 
 if TYPE_CHECKING:
@@ -22,10 +23,15 @@ class _Piece(Protocol):
 
 
 class Scorer:
-    """Pages reach the scorer through this alone. For a viewer every request is private, so no content gets here."""
+    """Pages reach the scorer through this alone.
+
+    Only an analyst's requests are not private, so no other content gets here than a review's items and their pictures.
+    """
 
     def __init__(self, request: Request) -> None:
         self._peer: Peer = request.app.state.scorer
+        self._place_flags: Sequence[str] = request.app.state.place_flags
+        self._person_id: str = request.state.user.id
         self.private = not request.state.user.sees_content
 
     def explain(self, error: Exception, without_content: str) -> str:
@@ -106,6 +112,36 @@ class Scorer:
         async with self._stub() as stub:
             about = await stub.DescribeScorer(pb.DescribeScorerRequest())
         return about.monthly_ceiling_usd if about.HasField("monthly_ceiling_usd") else None
+
+    async def review_status(self, run_id: str) -> ReviewStatus:
+        """How far a review has come. It names no parser, not even to an analyst, whose answers that could sway."""
+        request = pb.GetReviewRequest(run_id=run_id, blind=True, place_flags=self._place_flags)
+        async with self._stub() as stub:
+            return (await stub.GetReview(request)).status
+
+    async def next_items(self, run_id: str, count: int, tab: str) -> list[ReviewItem]:
+        request = pb.NextItemsRequest(run_id=run_id, count=count, holder=tab)
+        async with self._stub() as stub:
+            return [item async for reply in stub.NextItems(request) for item in reply.items]
+
+    async def draw_item(self, run_id: str, item_id: str, whole_page: bool) -> pb.DrawItemResponse:
+        """An item's picture, in one piece."""
+        request = pb.DrawItemRequest(run_id=run_id, item_id=item_id, whole_page=whole_page)
+        async with self._stub() as stub:
+            pieces = [piece async for piece in stub.DrawItem(request)]
+        pieces[0].content = b"".join(piece.content for piece in pieces)
+        return pieces[0]
+
+    async def answer_item(self, request: pb.AnswerItemRequest) -> None:
+        """Stores an answer as this person's."""
+        request.reviewer = self._person_id
+        async with self._stub() as stub:
+            await stub.AnswerItem(request)
+
+    async def undo_answer(self, run_id: str, item_id: str, tab: str) -> None:
+        request = pb.UndoAnswerRequest(run_id=run_id, item_id=item_id, reviewer=self._person_id, holder=tab)
+        async with self._stub() as stub:
+            await stub.UndoAnswer(request)
 
     @asynccontextmanager
     async def _stub(self) -> AsyncIterator["ScorerServiceAsyncStub"]:

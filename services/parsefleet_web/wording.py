@@ -7,7 +7,7 @@ from markupsafe import Markup, escape
 
 from parsefleet.demo import DEMO_NAME, is_demo
 from parsefleet.money.cost import CENTS, dollars
-from parsefleet.records.runs import status_name
+from parsefleet.records.runs import UNLABELLED, status_name
 from parsefleet.v1.baseline_pb2 import GateOutcome
 from parsefleet.v1.scorer_pb2 import RunSummary
 
@@ -39,6 +39,10 @@ def moment(time: Timestamp) -> str:
 
 def status(run: RunSummary) -> str:
     return status_name(run.state)
+
+
+def reviewable(run: RunSummary) -> bool:
+    return run.suite == UNLABELLED and len(run.arms) > 1 and status(run) not in ("running", "purged")
 
 
 def gate_outcome(run: RunSummary) -> str:

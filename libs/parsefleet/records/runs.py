@@ -49,6 +49,8 @@ Case = dict[str, Any]
 
 SINGLE_PARSE = "parse"
 """In place of a suite, for the run behind `parsefleet parse`. It has spend, and no board."""
+UNLABELLED = "unlabelled"
+"""The suite of a folder without labels, whose runs wait for a review."""
 
 CANCELLED = "The run was cancelled."
 

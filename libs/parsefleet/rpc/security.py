@@ -27,6 +27,11 @@ _WEB_CALLS = {
     "Report": "run_id more_run_ids format cases private monthly_pages core_hour_usd",
     "Compare": "first second format scoring private",
     "Gate": "run_id baseline max_drop min_score format private",
+    "GetReview": "run_id blind place_flags",
+    "NextItems": "run_id count holder",
+    "DrawItem": "run_id item_id whole_page",
+    "AnswerItem": "run_id item_id reply reviewer note correction leave_out",
+    "UndoAnswer": "run_id item_id reviewer holder",
 }
 WEB_CALLS = {f"/parsefleet.v1.ScorerService/{name}": frozenset(fields.split()) for name, fields in _WEB_CALLS.items()}
 """All that the web token allows: these RPCs, with these fields. One that is added to the protos is refused."""

@@ -23,13 +23,13 @@ async def explorer(request: Request) -> Response:
     scorer = Scorer(request)
     run = await scorer.find_run(request.path_params["run_id"])
     if not run or not has_board(run):
-        return _status_page(request, run)
+        return status_page(request, run)
     if run.state.status == RUN_STATUS_RUNNING and "so-far" not in request.query_params:
-        return _status_page(request, run)
+        return status_page(request, run)
     try:
         report = await scorer.explore(run.run_id)
     except InputError as error:
-        return _status_page(request, run, scorer.explain(error, "An analyst is shown the reason."))
+        return status_page(request, run, scorer.explain(error, "An analyst is shown the reason."))
     return report_page(request, report, "run-bar.html", {"run": run}, "downloads.js")
 
 
@@ -71,7 +71,7 @@ async def download(request: Request) -> Response:
 
 
 async def status(request: Request) -> Response:
-    return _status_page(request, await Scorer(request).find_run(request.path_params["run_id"]))
+    return status_page(request, await Scorer(request).find_run(request.path_params["run_id"]))
 
 
 async def gate(request: Request) -> Response:
@@ -79,7 +79,7 @@ async def gate(request: Request) -> Response:
     scorer = Scorer(request)
     run = await scorer.find_run(request.path_params["run_id"])
     if not run or run.state.status in (RUN_STATUS_RUNNING, RUN_STATUS_PURGED):
-        return _status_page(request, run)
+        return status_page(request, run)
     back = ("See the run", f"/runs/{run.run_id}/")
     if not (run.gated or run.HasField("gate")):
         return message_page(request, 404, f"{run.run_id} has no gate", "It had no baseline and no least score.", back)
@@ -107,7 +107,8 @@ def _assumptions(request: Request) -> tuple[int, float | None]:
     return read_volume(pages) if pages else 0, usd
 
 
-def _status_page(request: Request, run: RunSummary | None, why_no_board: str = "") -> Response:
+def status_page(request: Request, run: RunSummary | None, why_no_board: str = "") -> Response:
+    """The page that follows a run, or waits for one that does not exist yet."""
     if run is None:
         return page(request, "no-run.html", {"run_id": request.path_params["run_id"]}, status=404)
     values = {"run": run, "has_board": has_board(run) and not why_no_board, "why_no_board": why_no_board}
