@@ -301,7 +301,7 @@ class RunRecords:
                 return False
             if own_faults.was_exception(record.attempt.failure) or record.arm not in working_arms:
                 return True
-            return any(map(own_faults.from_stderr, self.stored_stderr(record.id)))
+            return any(map(own_faults.from_stderr, self._stored_stderr(record.id)))
 
         return {id_: record for id_, record in results.items() if not was_ours(record)}
 
