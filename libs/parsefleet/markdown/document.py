@@ -24,6 +24,8 @@ class Heading:
     level: int
     source: str
     words: list[str]
+    span: tuple[int, int]
+    """Its start and end in the document's `text`, with its markup."""
 
 
 class Document:
@@ -48,12 +50,13 @@ class Document:
         found = []
         for tag in _HTML_HEADING.finditer(self.text):
             span = self.line_span(tag.start(), len(tag[0]))
-            found.append((span[0], Heading(int(tag[1]), tag[2].strip(), words_of(tag[2]))))
+            found.append(Heading(int(tag[1]), tag[2].strip(), words_of(tag[2]), tag.span()))
             taken.update(span)
         for span, level, source in self._markdown_headings(taken | self._code):
-            found.append((span[0], Heading(level, source.strip(), words_of(source))))
+            offsets = self.line_starts[span.start], self.line_starts[span.stop] - 1
+            found.append(Heading(level, source.strip(), words_of(source), offsets))
             taken.update(span)
-        self.headings = [heading for _, heading in sorted(found, key=lambda item: item[0]) if heading.words]
+        self.headings = [heading for heading in sorted(found, key=lambda heading: heading.span) if heading.words]
         self.prose = {index: line for index, line in enumerate(self.lines) if index not in taken and line.strip()}
 
     def _markdown_headings(self, skipped: set[int]) -> Iterator[tuple[range, int, str]]:

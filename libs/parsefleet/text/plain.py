@@ -46,13 +46,23 @@ def fold(text: str, case_sensitive: bool = False) -> str:
 
     `$ 178` is `$178`, and `5 %` is `5%`. The border between two cells is one pipe, in either kind of table.
     """
+    text = normalise(mark_numbers(_without_tags(text)), keep_case=case_sensitive).replace("`", "")
+    text = _CELL_BORDERS.sub(" | ", " ".join(_without_emphasis(text).split()))
+    return unmark_numbers(_SPACE_BY_UNIT.sub("", _SPACE_BY_CJK.sub("", text)).strip())
+
+
+def as_written(text: str) -> str:
+    """Returns the text without the markup that `fold` drops, and with its own case, characters and line breaks."""
+    return _without_emphasis(visible(_without_tags(text)).replace("`", ""))
+
+
+def _without_tags(text: str) -> str:
+    """Removes tags, comments and links' targets, and decodes entities and escapes."""
     text = _BLOCK_VENDOR_TAG.sub(" ", _INLINE_VENDOR_TAG.sub("", text))
     text = _EDGE_OF_RAISED_NUMBER.sub(" ", visible(text))  # Or 10<sup>2</sup> would be 102.
     text = _CELL_TAG.sub("|", _BLOCK_TAG.sub(" ", _INLINE_TAG.sub("", _COMMENT.sub("", text))))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _LINK.sub(r"\1", text))
-    text = normalise(mark_numbers(_ESCAPE.sub(r"\1", text)), keep_case=case_sensitive).replace("`", "")
-    text = _CELL_BORDERS.sub(" | ", " ".join(_without_emphasis(text).split()))
-    return unmark_numbers(_SPACE_BY_UNIT.sub("", _SPACE_BY_CJK.sub("", text)).strip())
+    return _ESCAPE.sub(r"\1", text)
 
 
 def has_words(text: str) -> bool:

@@ -44,7 +44,9 @@ class Contest:
             case_ids = {page_key(case): case["id"] for case in run.cases}
             self.entries.append(Entry(run, records, work, columns, case_ids))
         cases = {page_key(case): case for run, _ in runs for case in run.cases}
-        outputs = {key: PageOutputs(case["margin_rows"], self.texts(key)) for key, case in sorted(cases.items())}
+        outputs = {
+            key: PageOutputs(case["margin_rows"], self.texts(key), case["pages"]) for key, case in sorted(cases.items())
+        }
         facts = zip(outputs, stated_facts(list(outputs.values())), strict=True)
         pages = [PageFacts(key, columns) for key, columns in facts if any(columns)]
         self.cases: list[Case] = [cases[page.key] for page in pages]

@@ -1,17 +1,23 @@
-"""Breaks an output into facts: small statements that a person can check at a glance."""
+"""Breaks outputs into facts: small statements that a person can check at a glance.
 
-from collections.abc import Sequence
+Where an output can be read in two ways, such as with or without a line that may be a running header, the facts that
+depend on the reading are *doubtful*. They are left out for every output of the page, so that no parser's choice is an
+error, and nobody is asked about words that only our own cleaning put side by side.
+"""
+
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from parsefleet.markdown.document import Document
-from parsefleet.markdown.running import Lines
-from parsefleet.markdown.words import words_of
+from parsefleet_suites.unlabelled.reading import Block, MarginRows, Reading, Words
+from parsefleet_suites.unlabelled.running_text import Page, running_words
 
 Kind = Literal["text", "cells", "heading", "struck"]
 KINDS: tuple[Kind, ...] = ("text", "cells", "heading", "struck")
 RUN_WORDS = 3
 """How many words in a row make a fact of text."""
+
+_MOST_READINGS = 12  # Of a row of blank cells, each of which can be read in three ways.
 
 
 class Fact(NamedTuple):
@@ -22,6 +28,9 @@ class Fact(NamedTuple):
 
     kind: Kind
     key: tuple[str, ...]
+    """For text and strikes, up to three words. A heading is its words as one string, and so is each of two cells,
+    after their direction.
+    """
 
 
 Stated = dict[Fact, int]
@@ -31,25 +40,143 @@ Stated = dict[Fact, int]
 class PageOutputs(NamedTuple):
     """What the parsers made of one page."""
 
-    margin_rows: Sequence[Sequence[str]] | None
-    """Its running text, as the PDF shows it. None without a text layer."""
+    margin_rows: MarginRows
     texts: Sequence[str | None]
     """By column. Empty for a parse that failed, and None for one that has no result."""
+    pages: int = 1
+    """More than 1 if each text is a whole document's."""
 
 
 def stated_facts(pages: Sequence[PageOutputs]) -> list[list[Stated | None]]:
     """Returns each output's facts, by page and column."""
-    return [[None if text is None else _facts(text, page.margin_rows) for text in page.texts] for page in pages]
+    distinct = [sorted({text for text in page.texts if text}) for page in pages]
+    read = [
+        Page([Reading(text, page.margin_rows) for text in texts], page.margin_rows, page.pages)
+        for page, texts in zip(pages, distinct, strict=True)
+    ]
+    found = []
+    for outputs, texts, page, running in zip(pages, distinct, read, running_words(read), strict=True):
+        by_text = dict(zip(texts, _settled(list(map(_Output, page.readings, running))), strict=True))
+        found.append([None if text is None else by_text.get(text, {}) for text in outputs.texts])
+    return found
 
 
-def _facts(markdown: str, margin_rows: Sequence[Sequence[str]] | None) -> Stated:
-    document = Document(markdown)
-    running = Lines(document, margin_rows is not None).running(margin_rows or (), ())
-    words = words_of("\n".join(line for index, line in enumerate(document.lines) if index not in running))
-    facts = {Fact("text", tuple(words[at : at + RUN_WORDS])): at for at in range(len(words) - RUN_WORDS + 1)}
-    for table in document.tables:
-        rows = [["".join(words_of(cell.text)) for cell in row] for row in table.grid]
-        for direction, lines in (("right", rows), ("below", zip(*rows, strict=True))):
-            pairs = (pair for line in lines for pair in pairwise(line) if all(pair) and pair[0] != pair[1])
-            facts |= {Fact("cells", (direction, *pair)): 0 for pair in pairs}
-    return facts | {Fact("heading", ("".join(heading.words),)): 0 for heading in document.headings}
+def runs_of(words: Sequence[str]) -> Iterator[Words]:
+    """Yields every three words in a row."""
+    return zip(words, words[1:], words[2:], strict=False)
+
+
+class _Gap(NamedTuple):
+    """A place between two words of the body, where a blank cell or running text stands."""
+
+    readings: Sequence[Words]
+    """What may be read there, besides nothing."""
+    is_cell: bool
+
+
+class _Output:
+    """One output's facts and doubts, before those of the other outputs are known."""
+
+    def __init__(self, reading: Reading, running: set[int]) -> None:
+        self.facts: Stated = {}
+        self.doubtful: set[Fact] = {Fact("cells", key) for key in reading.doubtful_neighbours}
+        self.words: list[str] = []
+        """Without running text."""
+        self.short_runs: set[Words] = set()
+        """Words that have too few neighbours to make a run of three."""
+        self.trimmed_headings: dict[Fact, Fact] = {}
+        """The headings that are partly running text, each with what the rest would be."""
+        self._reading, self._running = reading, running
+        self._add_text()
+        for key, cells in reading.neighbours.items():
+            self._add(Fact("cells", key), is_sure=any(map(self._body_of, cells)))
+        for heading in reading.headings:
+            words, body = reading.words_in(heading), self._body_of(heading)
+            self._add(whole := Fact("heading", (" ".join(words),)), is_sure=bool(body))
+            if body and body != words:
+                self.trimmed_headings[whole] = Fact("heading", (" ".join(body),))
+        for _, words in reading.strikes():
+            for place, run in enumerate(runs_of(words) if len(words) >= RUN_WORDS else [words]):
+                self.facts.setdefault(Fact("struck", run), place)
+        self.doubtful -= self.facts.keys()
+
+    def _add(self, fact: Fact, is_sure: bool) -> None:
+        if is_sure:
+            self.facts[fact] = 0
+        else:
+            self.doubtful.add(fact)
+
+    def _body_of(self, block: Block) -> Words:
+        return tuple(self._reading.words[at] for at in range(block.start, block.stop) if at not in self._running)
+
+    def _add_text(self) -> None:
+        parts = [None, *self._parts(), None]
+        tails: list[Words] = [()]  # The last two words so far, in each way of reading.
+        for before, part, after in zip(parts, parts[1:], parts[2:], strict=False):
+            if isinstance(part, _Gap):
+                going_on = [self._go_on(tail, words) for words in part.readings for tail in tails]
+                # The first is the reading that skips every gap, which is the likeliest.
+                tails = list(dict.fromkeys([tails[0], *going_on, *tails]))[:_MOST_READINGS]
+            elif part:
+                tails = list(dict.fromkeys(self._go_on(tail, tuple(part)) for tail in tails))
+                for place, run in enumerate(runs_of(part), len(self.words)):
+                    self.facts.setdefault(Fact("text", run), place)
+                if len(part) < RUN_WORDS and any(isinstance(gap, _Gap) and gap.is_cell for gap in (before, after)):
+                    self.short_runs.add(tuple(part))
+                self.words += part
+        if len(self.words) < RUN_WORDS:
+            self.short_runs.update(tuple(part) for part in parts if isinstance(part, list))
+
+    def _go_on(self, tail: Words, words: Words) -> Words:
+        """Doubts the runs that reach from a tail into the words after a gap's edge. Returns the new tail."""
+        self.doubtful.update(Fact("text", run) for run in runs_of(tail + words[: RUN_WORDS - 1]))
+        return (tail + words[1 - RUN_WORDS :])[1 - RUN_WORDS :]
+
+    def _parts(self) -> Iterator[list[str] | _Gap]:
+        """Yields the runs of the body's words, and the gaps between them."""
+        words, blanks, running = self._reading.words, self._reading.blanks, self._running
+        halves = self._halves()
+        unsure = running | {*halves, *halves.values()}
+        edges = {0, len(words), *blanks, *(at for at in unsure if at - 1 not in unsure)}
+        edges.update(at + 1 for at in unsure if at + 1 not in unsure)
+        for start, stop in pairwise(sorted(edges)):
+            yield from (_Gap(readings, True) for readings in blanks.get(start, ()))
+            if start not in unsure:
+                yield words[start:stop]
+                continue
+            self.doubtful.update(Fact("text", run) for run in runs_of(words[start:stop]))
+            whole = [(words[start] + words[halves[start]],)] if start in halves else []
+            apart = [(words[start], words[halves[start]])] if start in halves else []
+            yield _Gap([tuple(words[start:stop]), *whole, *apart], False)
+        yield from (_Gap(readings, True) for readings in blanks.get(len(words), ()))
+
+    def _halves(self) -> dict[int, int]:
+        """Returns the places of both halves of each word that is hyphenated across running text."""
+        halves = {}
+        for place in self._reading.broken:
+            if place in self._running and place - 1 not in self._running:
+                end = place
+                while end in self._running:
+                    end += 1
+                if end < len(self._reading.words):
+                    halves[place - 1] = end
+        return halves
+
+
+def _settled(outputs: Sequence[_Output]) -> list[Stated]:
+    """Returns the facts of a page's outputs, without those that any of them doubts."""
+    doubtful: set[Fact] = set().union(*(output.doubtful for output in outputs))
+    for output in outputs:
+        for whole, rest in output.trimmed_headings.items():
+            if any(rest in other.facts for other in outputs):
+                doubtful.update((whole, rest))
+    # Nor may a strike that goes on across a page's end be better for the header that was dropped there.
+    doubtful.update([Fact("struck", fact.key) for fact in doubtful if fact.kind == "text"])
+    short_runs: set[Words] = set().union(*(output.short_runs for output in outputs))
+    for output in outputs:
+        for fact in doubtful & output.facts.keys():
+            del output.facts[fact]
+        # Every output that has these words states them, though it may also have longer runs there.
+        for runs in (zip(output.words), pairwise(output.words)) if short_runs else ():
+            output.facts |= {Fact("text", run): place for place, run in enumerate(runs) if run in short_runs}
+    return [output.facts for output in outputs]
