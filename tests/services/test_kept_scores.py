@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from parsefleet.errors import UnavailableError
-from parsefleet.records import cache
+from parsefleet.records import cache, listing
 from parsefleet.records.runs import RunRecords
 from parsefleet.store.folder import FolderStore
 from parsefleet.v1.scorer_pb2 import PublishRequest, PurgeRequest, ReportRequest
@@ -101,6 +101,35 @@ def test_a_change_to_the_run_reaches_its_report(store, run, monkeypatch, change)
     after = report(store)
     shutil.rmtree(run / "_cache")
     assert before != after == report(store)
+
+
+def add_chunk(run, writer=None):
+    last = max(run.glob("answers/*/*"))
+    folder = run / "answers" / writer if writer else last.parent
+    folder.mkdir(exist_ok=True)
+    shutil.copy(last, folder / "00009999.jsonl.gz")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        add_chunk,
+        lambda run: add_chunk(run, "another"),
+        lambda run: min(run.glob("answers/*/*")).unlink(),
+        lambda run: max(run.glob("verdicts/*/*")).unlink(),
+        lambda run: shutil.rmtree(run / "answers"),
+        lambda run: (run / "state.json").unlink(),
+    ],
+)
+def test_a_kept_listing_is_used_until_the_run_changes(store, run, monkeypatch, change):
+    monkeypatch.setattr(listing, "MANY_TO_LIST", 1)
+    listed, take = [], listing.take_snapshot
+    monkeypatch.setattr(listing, "take_snapshot", lambda *given: listed.append(1) or take(*given))
+    assert listing.recall_snapshot(store, "paid") == listing.recall_snapshot(store, "paid") == take(store, "paid")
+    assert len(listed) == 1
+    change(run)
+    assert listing.recall_snapshot(store, "paid") == take(store, "paid")
+    assert len(listed) == 2
 
 
 @pytest.mark.parametrize("part", ["_source_digest", "_installed"])

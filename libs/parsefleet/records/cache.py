@@ -2,12 +2,12 @@
 
 A *pack* is a log's chunks in one object, since thousands of small requests take longer than all the scoring. The log's
 listing still says which chunks there are, and in which versions, so a pack that is out of date changes no record.
-A `Memo` is a computed result. No bundle may hold a copy, and a run from which anything was purged has none.
+A `Memo` is a computed result, and `listing.py` keeps a finished run's listing.
+No bundle may hold a copy, and a run from which anything was purged has none.
 """
 
 import contextlib
 import gzip
-import importlib.metadata
 import io
 import sys
 import zlib
@@ -143,4 +143,5 @@ def _source_digest(package: str) -> str:
 @cache
 def _installed() -> list[str]:
     """The versions of Python and of all that is installed."""
-    return [sys.version, *sorted(f"{found.name} {found.version}" for found in importlib.metadata.distributions())]
+    # These folders' names hold them, and reading their metadata would take a fifth of a second.
+    return [sys.version, *sorted(found.name for entry in sys.path for found in Path(entry).glob("*.dist-info"))]

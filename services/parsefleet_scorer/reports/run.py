@@ -2,8 +2,10 @@
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 
 from parsefleet.errors import InputError
+from parsefleet.records.listing import recall_snapshot
 from parsefleet.records.runs import read_manifest
 from parsefleet.store import Store
 from parsefleet.v1.run_pb2 import Manifest
@@ -35,10 +37,8 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
     manifest = read_manifest(store, request.run_id)
     margin = checked_margin(request.margin if request.HasField("margin") else None, manifest.suite)
     counterpart = find_counterpart(store, manifest) if len(run_ids) == 1 else None
-    boards = [
-        build_board(store, run_id, request.scoring, margin, private=request.private, assumptions=assumptions)
-        for run_id in run_ids
-    ]
+    build = partial(build_board, scoring=request.scoring, margin=margin, private=request.private)
+    boards = [build(store, id_, assumptions=assumptions, snapshot=recall_snapshot(store, id_)) for id_ in run_ids]
     if sorted(board.manifest.split == WORD for board in boards) == [False, True]:
         boards = [with_formats_compared(*boards)]
     elif len(boards) == 1:

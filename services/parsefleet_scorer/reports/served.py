@@ -14,7 +14,8 @@ from parsefleet import identity
 from parsefleet.errors import InputError, NotFoundError, ParsefleetError
 from parsefleet.money.prices import operators_prices
 from parsefleet.processes.workers import Workers
-from parsefleet.records.runs import Snapshot, read_manifest, read_purge, take_snapshot
+from parsefleet.records.listing import recall_snapshot
+from parsefleet.records.runs import Snapshot, read_manifest, read_purge
 from parsefleet.store import Store, codec
 from parsefleet.v1.run_pb2 import Manifest, Purge
 from parsefleet.v1.scorer_pb2 import ExploreRequest
@@ -121,8 +122,8 @@ class ServedExplorers:
         with building:
             contents = _Contents.read(self._store, run_id)
             counterpart = find_counterpart(self._store, contents.manifest)
-            snapshot = take_snapshot(self._store, run_id)
-            other = [counterpart, _mark(take_snapshot(self._store, counterpart))] if counterpart else None
+            snapshot = recall_snapshot(self._store, run_id)
+            other = [counterpart, _mark(recall_snapshot(self._store, counterpart))] if counterpart else None
             inputs = identity.digest(_mark(snapshot), other, _settings())
             held = self._held.get(key)
             if not (held and held.contents == contents and held.inputs == inputs):
