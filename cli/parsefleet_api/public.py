@@ -2,24 +2,24 @@
 
 import numbers
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from parsefleet import settings
 from parsefleet.errors import InputError, ParsefleetError
 from parsefleet.progress import Progress
 from parsefleet.text.phrases import suggest
 from parsefleet.v1.scorer_pb2 import CompareRequest, GateRequest, ReportRequest
-from parsefleet_api import DEFAULT_STORE, gating, scorer
+from parsefleet_api import DEFAULT_STORE, gating, reviewing, scorer
 from parsefleet_api.blocking import Caller
 from parsefleet_api.function_arms import ArmChoice, Arms, FunctionArms
 from parsefleet_api.installing import InstalledArm, install_arms, installed_arms, uninstall_arms
 from parsefleet_api.locations import Place, Where, place_flags, place_of_runs, scorer_of
 from parsefleet_api.plans import plan_run
 from parsefleet_api.progress import Lines, Silent
-from parsefleet_api.results import ParseResult, Plan, Report, Result
+from parsefleet_api.results import ParseResult, Plan, Report, Result, Review
 from parsefleet_api.runs import SingleParse, SuiteRun, Work, same_kind
 from parsefleet_jobs.planning.spec import Spec, load_spec
 from parsefleet_jobs.planning.supplied import named_folders
@@ -141,6 +141,40 @@ def load(
             return await scorer.fetch_report(peer, request)
 
     return Result(Caller().wait(fetch()))
+
+
+def review(
+    run_id: str,
+    *,
+    answers: Location | Iterable[Mapping[str, Any]] | None = None,
+    count: int | Literal["all"] = reviewing.DEFAULT_COUNT,
+    export: Location | None = None,
+    pictures: bool = False,
+    answered_by: str | None = None,
+    again: bool = False,
+    quiet: bool = False,
+    **where: Unpack[PlaceFlags],
+) -> Review:
+    """Stores any `answers` to a run without labels, and returns its review's status and the next `count` items.
+
+    `answers` is a file of JSON Lines, or the items of an earlier call, each with an "answer": "yes", "no" or "unsure".
+    `export` also writes the next items to a file, and `pictures` their pictures beside it.
+    """
+    if pictures and export is None:
+        raise InputError("`pictures` are written beside a file. Give `export` too.")
+    place, size = _place(where, run_id), reviewing.read_count(count, "`count`")
+    if isinstance(answers, str | os.PathLike):
+        file = reviewing.AnswersFile.read(settings.user_path(_path("answers", answers)))
+    else:
+        file = None if answers is None else reviewing.AnswersFile.of_items(answers)
+    path = None if export is None else settings.user_path(_path("export", export))
+    wanted = reviewing.Round(run_id, file, answered_by, again, size, path, pictures)
+
+    async def fetch() -> Review:
+        async with scorer_of(place) as peer:
+            return await reviewing.review_round(peer, wanted, place_flags(place), _progress(quiet))
+
+    return Caller().wait(fetch())
 
 
 def compare(

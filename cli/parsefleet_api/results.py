@@ -93,6 +93,24 @@ def _tidy_rows(cases: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return rows
 
 
+@dataclass(frozen=True, repr=False)
+class Review:
+    """Where the review of a run without labels stands. It prints as its status."""
+
+    run_id: str
+    status: dict[str, Any]
+    """With `next_step`, which is `answer`, `more_pages` or `stop`, and `use`, the parsers that are recommended."""
+    items: list[dict[str, Any]]
+    """The next unanswered ones, as the lines of an export."""
+    imported: dict[str, int] | None
+    """What came of the answers, if this call gave any."""
+
+    def __repr__(self) -> str:
+        status = self.status
+        counts = f"Answers in the sample: {status['answers']:,}. Items still open: {status['open_items']:,}."
+        return "\n".join(filter(None, [counts, f"{status['headline']} {status['detail']}", status["recommendation"]]))
+
+
 class Plan(TypedDict):
     """What `parsefleet plan --json` prints."""
 

@@ -12,7 +12,7 @@ import parsefleet
 
 # Each name is a module of `commands`, which has a function of that name, or an `app` of subcommands.
 GROUPS = {
-    "First steps": ["demo", "forge", "plan", "run", "report", "ui"],
+    "First steps": ["demo", "review", "forge", "plan", "run", "report", "ui"],
     "Documents and parsers": ["arms", "suites", "validate", "parse", "score", "export"],
     "Decide, and catch regressions": ["compare", "gate", "baseline", "audit"],
     "Share results": ["publish", "verify", "import"],

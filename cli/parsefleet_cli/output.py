@@ -1,19 +1,15 @@
-"""Writes results to standard output, or to the place that --out names. A file is written whole or not at all."""
+"""Writes results to standard output, or to the place that --out names."""
 
-import contextlib
-import errno
 import mimetypes
 import os
-import shutil
 import sys
-import uuid
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from typer import BadParameter
 
 from parsefleet.errors import InputError
+from parsefleet_api.files import write_files
 from parsefleet_api.progress import print_notice
 from parsefleet_cli import console
 from parsefleet_cli.streams import print_document
@@ -27,7 +23,6 @@ _FOREIGN_SUFFIXES = {
     *(".png", ".jpg", ".jpeg", ".webp", ".svg", ".pkl"),
     *(".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"),
 }
-_DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"))
 
 
 @dataclass(frozen=True)
@@ -88,43 +83,3 @@ def deliver(text: str, output: Output) -> None:
         print_document(text)
     else:
         print(text, end="", flush=True)
-
-
-def write_files(files: Mapping[Path, bytes | bytearray]) -> None:
-    """Writes each file beside its place, and moves none there until all are on the disk. It makes their folders."""
-    staged: dict[Path, Path] = {}
-    path = Path()
-    try:
-        for path, content in files.items():
-            if path.absolute().parent in _DEVICE_FOLDERS or (path.exists() and not path.is_file()):
-                path.write_bytes(content)  # Such as /dev/stdout or a pipe, which must not be replaced.
-                continue
-            target = Path(os.path.realpath(path))  # A link stays a link.
-            partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-            staged[partial] = target
-            _stage(content, partial, target)
-        for partial, path in staged.items():
-            partial.replace(path)
-    except OSError as error:
-        raise unwritable(path, error) from error
-    finally:
-        for partial in staged:
-            with contextlib.suppress(OSError):
-                partial.unlink()
-
-
-def _stage(content: bytes | bytearray, partial: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with partial.open("wb") as file:
-        if target.exists():
-            if not os.access(target, os.W_OK):
-                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-            shutil.copymode(target, partial)  # Before it has content: its owner may have kept it private.
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())  # Some file systems report a full disk only now.
-
-
-def unwritable(path: Path, error: OSError) -> InputError:
-    advice = "Make room, or give" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Give"
-    return InputError(f"{path} cannot be written: {error.strerror}. {advice} another --out.")

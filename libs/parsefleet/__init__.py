@@ -32,6 +32,7 @@ __all__ = [
     "Plan",
     "Report",
     "Result",
+    "Review",
     "UnavailableError",
     "__version__",
     "compare",
@@ -41,14 +42,27 @@ __all__ = [
     "load",
     "parse",
     "plan",
+    "review",
     "run",
     "score",
     "uninstall",
 ]
 
 if TYPE_CHECKING:
-    from parsefleet_api.public import compare, gate, install, installed, load, parse, plan, run, score, uninstall
-    from parsefleet_api.results import ParseResult, Plan, Report, Result
+    from parsefleet_api.public import (
+        compare,
+        gate,
+        install,
+        installed,
+        load,
+        parse,
+        plan,
+        review,
+        run,
+        score,
+        uninstall,
+    )
+    from parsefleet_api.results import ParseResult, Plan, Report, Result, Review
 else:
 
     def __getattr__(name):

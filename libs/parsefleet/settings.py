@@ -1,5 +1,6 @@
 """Settings from the environment. An empty variable counts as unset."""
 
+import getpass
 import math
 import os
 import re
@@ -27,6 +28,14 @@ def usd(name: str) -> float | None:
     if value is not None and not re.fullmatch(r"\d{1,12}(\.\d+)?", value):
         raise InputError(f"{name} is {value!r}. Set it to a number of dollars, such as 2500, or unset it.")
     return None if value is None else float(value)
+
+
+def user_name() -> str:
+    """Returns the login name of whoever runs this process. A container's user may have only a number."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return f"user {os.getuid()}"
 
 
 def user_path(text: str) -> Path:

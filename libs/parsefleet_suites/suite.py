@@ -398,5 +398,7 @@ class Suite:
     """The difference in score that does not matter, if that is not the usual one. `--margin` outranks it."""
     score_together: Callable[[Sequence[tuple[Run, RunRecords]]], list[Scores]] | None = None
     """For a suite in which an arm's score depends on the other arms: scores runs so that they can be compared."""
+    reviewed_documents: Callable[[Run], set[str]] | None = None
+    """For a suite whose scores follow from reviewers' answers too: the hashes under which those are stored."""
     show_output: Callable[[str], ShownText] | None = None
     """From a stored output, what the explorer shows. Without it, that is JSON if arms extract, and else Markdown."""

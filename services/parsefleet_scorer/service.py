@@ -8,9 +8,12 @@ import grpc
 import prometheus_client
 
 from parsefleet import limits, settings
+from parsefleet.rpc.server import require_not_negative
 from parsefleet.store import Store
 from parsefleet.v1 import scorer_pb2_grpc
 from parsefleet.v1.scorer_pb2 import (
+    AnswerItemRequest,
+    AnswerItemResponse,
     AuditRequest,
     AuditResponse,
     CancelRunRequest,
@@ -19,22 +22,30 @@ from parsefleet.v1.scorer_pb2 import (
     CompareResponse,
     DescribeScorerRequest,
     DescribeScorerResponse,
+    DrawItemRequest,
+    DrawItemResponse,
     ExploreRequest,
     ExploreResponse,
     ExportRequest,
     ExportResponse,
     GateRequest,
     GateResponse,
+    GetReviewRequest,
+    GetReviewResponse,
     GetRunRequest,
     GetRunResponse,
     GetSpendRequest,
     GetSpendResponse,
+    ImportAnswersRequest,
+    ImportAnswersResponse,
     ListBaselinesRequest,
     ListBaselinesResponse,
     ListDatasetsRequest,
     ListDatasetsResponse,
     ListRunsRequest,
     ListRunsResponse,
+    NextItemsRequest,
+    NextItemsResponse,
     PublishRequest,
     PublishResponse,
     PurgeRequest,
@@ -49,6 +60,8 @@ from parsefleet.v1.scorer_pb2 import (
     SampleAnswersResponse,
     SetBaselineRequest,
     SetBaselineResponse,
+    UndoAnswerRequest,
+    UndoAnswerResponse,
 )
 from parsefleet_scorer.admin import uploads
 from parsefleet_scorer.admin.listing import RunListing
@@ -65,8 +78,11 @@ from parsefleet_scorer.reports.comparison import comparison_report
 from parsefleet_scorer.reports.gate import gate_report
 from parsefleet_scorer.reports.run import run_report
 from parsefleet_scorer.reports.served import ServedExplorers
+from parsefleet_scorer.review import asking
+from parsefleet_scorer.review.importing import import_answers
+from parsefleet_scorer.review.reviews import Reviews
 
-Piece = TypeVar("Piece", PushDatasetRequest, PushFileRequest)
+Piece = TypeVar("Piece", PushDatasetRequest, PushFileRequest, ImportAnswersRequest)
 
 
 class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
@@ -78,6 +94,7 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         self._purging = asyncio.Lock()
         self._runs = RunListing(store)
         self._explorers = ServedExplorers(store)
+        self._reviews = Reviews(store)
 
     def attach(self, server: grpc.aio.Server) -> None:
         scorer_pb2_grpc.add_ScorerServiceServicer_to_server(self, server)
@@ -86,7 +103,8 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         prometheus_client.REGISTRY.register(StoreCollector(self._store))
 
     async def close(self, grace_seconds: float) -> None:
-        """Stops the workers that draw pages. The scorer holds nothing that a stop could lose."""
+        """Saves the reports that answers have outdated, and stops the workers. A stop can lose nothing else."""
+        await asyncio.to_thread(self._reviews.close)
         await asyncio.to_thread(self._explorers.close)
 
     async def DescribeScorer(self, request: DescribeScorerRequest, context: object) -> DescribeScorerResponse:
@@ -105,6 +123,7 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
                 return await asyncio.to_thread(purge, self._store, request)
             finally:
                 self._explorers.forget()
+                self._reviews.forget()
 
     async def ListRuns(self, request: ListRunsRequest, context: object) -> AsyncIterator[ListRunsResponse]:
         for run in await asyncio.to_thread(self._runs.summaries, request.private):
@@ -180,6 +199,40 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
     async def Audit(self, request: AuditRequest, context: object) -> AsyncIterator[AuditResponse]:
         for piece in limits.pieces(await asyncio.to_thread(audit_report, self._store, request)):
             yield AuditResponse(content=piece)
+
+    async def GetReview(self, request: GetReviewRequest, context: object) -> GetReviewResponse:
+        review = await asyncio.to_thread(self._reviews.open, request.run_id)
+        return GetReviewResponse(status=await asyncio.to_thread(review.status, request.place_flags, request.blind))
+
+    async def NextItems(self, request: NextItemsRequest, context: object) -> AsyncIterator[NextItemsResponse]:
+        require_not_negative(request, "count")
+        review = await asyncio.to_thread(self._reviews.open, request.run_id)
+        for piece in await asyncio.to_thread(asking.next_items, review, request):
+            yield piece
+
+    async def DrawItem(self, request: DrawItemRequest, context: object) -> AsyncIterator[DrawItemResponse]:
+        review = await asyncio.to_thread(self._reviews.open, request.run_id)
+        content, media_type, is_found, note = await asyncio.to_thread(review.draw, request.item_id, request.whole_page)
+        for piece in limits.pieces(content):
+            yield DrawItemResponse(content=piece, media_type=media_type, is_found=is_found, note=note)
+
+    async def AnswerItem(self, request: AnswerItemRequest, context: object) -> AnswerItemResponse:
+        review = await asyncio.to_thread(self._reviews.open, request.run_id)
+        await asyncio.to_thread(asking.answer_item, review, request)
+        return AnswerItemResponse()
+
+    async def UndoAnswer(self, request: UndoAnswerRequest, context: object) -> UndoAnswerResponse:
+        review = await asyncio.to_thread(self._reviews.open, request.run_id)
+        return UndoAnswerResponse(item=await asyncio.to_thread(asking.undo_answer, review, request))
+
+    async def ImportAnswers(
+        self, requests: AsyncIterator[ImportAnswersRequest], context: object
+    ) -> ImportAnswersResponse:
+        content, first = await _joined(requests, ImportAnswersRequest())
+        review = await asyncio.to_thread(self._reviews.open, first.run_id)
+        response = await asyncio.to_thread(import_answers, review, content, first)
+        await asyncio.to_thread(self._reviews.reports.save_now)
+        return response
 
 
 async def _joined(requests: AsyncIterator[Piece], empty: Piece) -> tuple[bytes, Piece]:

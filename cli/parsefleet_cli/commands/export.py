@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from parsefleet.errors import InputError
+from parsefleet_api.files import unwritable, write_files
 from parsefleet_api.progress import Notices
 from parsefleet_cli import console
 from parsefleet_cli.flags import Json, RunId, taking_a_place
-from parsefleet_cli.output import require_folder_name, unwritable, write_files
+from parsefleet_cli.output import require_folder_name
 
 if TYPE_CHECKING:
     from parsefleet_api.locations import Where

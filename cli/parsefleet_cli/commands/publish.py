@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from parsefleet_api.files import unwritable
 from parsefleet_api.progress import Notices
 from parsefleet_cli import console
 from parsefleet_cli.flags import Json, Private, Scoring, taking_a_place
-from parsefleet_cli.output import require_folder_name, unwritable
+from parsefleet_cli.output import require_folder_name
 
 if TYPE_CHECKING:
     from parsefleet_api.locations import Where

@@ -26,6 +26,7 @@ def store_answers(store: Store, answers: Iterable[ReviewAnswer]) -> dict[str, li
     for answer in answers:
         if not answer.HasField("create_time"):
             answer.create_time.CopyFrom(time)
+        answer.item.document = answer.item.question = ""  # A file can be renamed, and a question reworded.
         by_document[answer.document_sha256].append(answer)
     name = f"{time.ToDatetime():%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:16]}.jsonl.gz"
     chunks = {layout.reviews(sha256) + name: chunk for sha256, chunk in by_document.items()}
@@ -63,10 +64,20 @@ def read_recent(store: Store) -> RecentAnswers:
     return _read_recent(store)[0]
 
 
-def _announce(store: Store, keys: list[str]) -> None:
+def delete_answers(store: Store, keys: Sequence[str]) -> None:
+    """Deletes objects of answers, as only a purge may."""
+    if keys:
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(store.delete, keys))
+        _announce(store, [uuid.uuid4().hex], forget=True)
+
+
+def _announce(store: Store, keys: list[str], forget: bool = False) -> None:
+    """Adds to the recent keys. `forget` drops the others, and leaves a gap that makes every follower list anew."""
     while True:
         recent, version = _read_recent(store)
-        longer = RecentAnswers(count=recent.count + len(keys), keys=[*recent.keys, *keys][-_MOST_RECENT:])
+        kept = keys if forget else [*recent.keys, *keys][-_MOST_RECENT:]
+        longer = RecentAnswers(count=recent.count + len(keys) + forget, keys=kept)
         if store.put_if(layout.RECENT_ANSWERS, codec.encode(longer), version):
             return
 

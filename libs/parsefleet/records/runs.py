@@ -4,7 +4,7 @@ import copy
 import gzip
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -33,6 +33,7 @@ from parsefleet.records.kinds import (
     now,
     succeeded,
 )
+from parsefleet.records.reviews import answer_keys
 from parsefleet.store import Store, codec, layout
 from parsefleet.v1.records_pb2 import AnswerRecord, Blocks, Journal, ParseRecord, VerdictRecord
 from parsefleet.v1.run_pb2 import (
@@ -215,6 +216,7 @@ class RunRecords:
         self._run_id = run_id
         self.repack = repack
         self._logs: dict[str, Any] = {}
+        self._review_keys: dict[frozenset[str], list[str]] = {}
         self._reading = threading.Lock()
         self.snapshot = snapshot or take_snapshot(store, run_id)
         if snapshot is None:
@@ -310,6 +312,13 @@ class RunRecords:
             if key.endswith(".jsonl.gz"):
                 lines = gzip.decompress(self.store.get(key)).splitlines()
                 yield from (json.loads(line).get("stderr", "") for line in lines)
+
+    def review_keys(self, document_sha256s: Set[str]) -> list[str]:
+        """Returns the keys of reviewers' answers on these documents, as they were when first asked for."""
+        documents = frozenset(document_sha256s)
+        if documents not in self._review_keys:
+            self._review_keys[documents] = answer_keys(self.store, documents)
+        return self._review_keys[documents]
 
     def memo(self, name: str, inputs: str, *modules: str) -> Memo:
         return Memo(self.store, self._run_id, name, inputs, modules)

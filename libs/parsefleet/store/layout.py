@@ -81,6 +81,10 @@ def review_status(run_id: str) -> str:
     return f"{run(run_id)}review.json"
 
 
+def saved_reports(run_id: str) -> list[str]:
+    return [review_status(run_id), report(run_id), explorer(run_id)]
+
+
 def holds(run_id: str) -> str:
     return f"{run(run_id)}holds.json"
 

@@ -1558,7 +1558,6 @@ class NextItemsRequest(_message.Message):
     RUN_ID_FIELD_NUMBER: _builtins.int
     COUNT_FIELD_NUMBER: _builtins.int
     HOLDER_FIELD_NUMBER: _builtins.int
-    FOR_MODEL_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run's id."""
     count: _builtins.int
@@ -1567,19 +1566,16 @@ class NextItemsRequest(_message.Message):
     """Any name for one open page. It is given the unanswered items that it holds and then new ones, up to `count` in
     all, and holds those for a minute. Other holders are not given them. Empty means that holds play no part.
     """
-    for_model: _builtins.bool
-    """Also leaves out the items that a model has answered."""
     def __init__(
         self,
         *,
         run_id: _builtins.str = ...,
         count: _builtins.int = ...,
         holder: _builtins.str = ...,
-        for_model: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "for_model", b"for_model", "holder", b"holder", "run_id", b"run_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "holder", b"holder", "run_id", b"run_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -71,9 +71,7 @@ def answer_log(runs: Sequence[tuple[Run, RunRecords]]) -> AnswerLog:
     for run, records in runs:
         store, run_id = records.store, run.manifest.run_id
         bundled += reviews.read_bundled_answers(store, run_id)
-        chunks |= reviews.read_answers(
-            store, run_id, reviews.answer_keys(store, reviewed_documents(run)), records.repack
-        )
+        chunks |= reviews.read_answers(store, run_id, records.review_keys(reviewed_documents(run)), records.repack)
     log = AnswerLog(bundled)
     log.add(chain.from_iterable(chunks.values()))
     return log

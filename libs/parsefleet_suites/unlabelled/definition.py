@@ -3,7 +3,7 @@
 from parsefleet_suites.outputs import read_markdown_outputs
 from parsefleet_suites.suite import Suite
 from parsefleet_suites.units import parse_units
-from parsefleet_suites.unlabelled import dataset, scoring, units
+from parsefleet_suites.unlabelled import answers, dataset, scoring, units
 
 SUITES = [
     Suite(
@@ -15,6 +15,7 @@ SUITES = [
         units=parse_units,
         score=scoring.score,
         score_together=scoring.score_together,
+        reviewed_documents=answers.reviewed_documents,
         documents_of=lambda case: [case["id"]],
         read_outputs=read_markdown_outputs,
         asks_questions=False,

@@ -6,11 +6,20 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from parsefleet.errors import InputError
 from parsefleet.records.runs import RunRecords, read_manifest, read_purge, read_state, run_ids
-from parsefleet.store import Store
-from parsefleet.v1.run_pb2 import RUN_STATUS_CANCELLED, RUN_STATUS_PURGED, RUN_STATUS_UNFINISHED, RunState
+from parsefleet.store import Store, codec, layout
+from parsefleet.v1.review_pb2 import ReviewStatus
+from parsefleet.v1.run_pb2 import (
+    RUN_STATUS_CANCELLED,
+    RUN_STATUS_PURGED,
+    RUN_STATUS_RUNNING,
+    RUN_STATUS_UNFINISHED,
+    RunState,
+)
 from parsefleet.v1.scorer_pb2 import RunSummary
 from parsefleet_scorer.board.private import Salt
+from parsefleet_scorer.board.scored import is_reviewed
 from parsefleet_scorer.compare.baselines import read_run_gate
 
 _READERS = 8
@@ -24,6 +33,7 @@ class _Entry:
     stored: RunState
     summary: RunSummary
     is_rerun: bool
+    is_reviewed: bool
     is_settled: bool
     """Whether its spend can change only with its state."""
 
@@ -65,16 +75,19 @@ class RunListing:
             history_id=salt(f"{manifest.suite} {manifest.split} {without_revision(manifest.dataset.location)}"),
         )
         stopped_long_ago = 0 < stored.update_time.seconds < time.time() - _SETTLED_SECONDS
-        entry = _Entry(stored, summary, bool(manifest.rerun_of), stopped_long_ago or not _may_be_charged_late(stored))
+        is_settled = stopped_long_ago or not _may_be_charged_late(stored)
+        entry = _Entry(stored, summary, bool(manifest.rerun_of), is_reviewed(manifest), is_settled)
         self._entries[run_id] = entry
         return entry
 
     def _current(self, entry: _Entry, private: bool) -> RunSummary:
-        """Adds what can change while a run's state does not: a purge, and the gate's result."""
+        """Adds what can change while a run's state does not: a purge, the gate's result, and its review."""
         run = copy.deepcopy(entry.summary)
         _mark_if_purged(self._store, run.run_id, run.state)
         if gate := read_run_gate(self._store, run.run_id, entry.stored):
             run.gate.CopyFrom(gate)
+        if entry.is_reviewed and (review := _saved_review(self._store, run.run_id, entry.stored)):
+            run.review.CopyFrom(review)
         return _private(run) if private else run
 
 
@@ -88,6 +101,15 @@ def current_state(store: Store, run_id: str, stored: RunState) -> RunState:
     state = _with_late_charges(store, run_id, stored)
     _mark_if_purged(store, run_id, state)
     return state
+
+
+def _saved_review(store: Store, run_id: str, stored: RunState) -> ReviewStatus | None:
+    """The status that was saved with a run's reports. An answer removes it, until it is saved again."""
+    key = layout.review_status(run_id)
+    try:
+        return None if stored.status == RUN_STATUS_RUNNING else codec.decode(store.get(key), ReviewStatus, key)
+    except InputError:
+        return None
 
 
 def _may_be_charged_late(stored: RunState) -> bool:
@@ -127,4 +149,5 @@ def _private(run: RunSummary) -> RunSummary:
         gated=run.gated,
         gate=run.gate if run.HasField("gate") else None,
         history_id=run.history_id,
+        review=run.review if run.HasField("review") else None,
     )

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from parsefleet import identity, limits
+from parsefleet.errors import InputError
 from parsefleet.records import cache
-from parsefleet.records.runs import Run, RunRecords, Snapshot
+from parsefleet.records.runs import Run, RunRecords, Snapshot, read_run
 from parsefleet.store import Store, codec
 from parsefleet.store.marker import store_id_of
 from parsefleet.units import missing_work
-from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, RUN_STATUS_RUNNING
+from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, RUN_STATUS_RUNNING, Manifest
 from parsefleet_scorer.board.score_archive import UnsupportedValueError, read_archive, write_archive
 from parsefleet_suites import find_suite
 from parsefleet_suites.suite import Scores
@@ -39,7 +40,8 @@ def score_run(store: Store, run: Run, scoring: str, snapshot: Snapshot) -> Score
     is_bundle = not store_id_of(store)  # It must be scored afresh, and left as it is.
     may_keep = not is_bundle and snapshot.state.status != RUN_STATUS_RUNNING
     records = RunRecords(store, manifest.run_id, snapshot=snapshot, repack=may_keep)
-    stamp = identity.digest(codec.to_dict(manifest), run.cases, snapshot.digest, is_complete, scoring)
+    answers = records.review_keys(suite.reviewed_documents(run)) if suite.reviewed_documents else []
+    stamp = identity.digest(codec.to_dict(manifest), run.cases, snapshot.digest, answers, is_complete, scoring)
     memo = records.memo(f"scores-{scoring}", stamp, __name__, find_suite.__module__, suite.score.__module__)
     if may_keep and (kept := memo.recall()):
         return ScoredRun(**read_archive(kept), records=records, stamp=stamp)
@@ -63,6 +65,20 @@ def score_run(store: Store, run: Run, scoring: str, snapshot: Snapshot) -> Score
     del scores
     records.release()
     return ScoredRun(**read_archive(archive), records=records, stamp=stamp if may_keep else "")
+
+
+def is_reviewed(manifest: Manifest) -> bool:
+    """Whether a run's scores change with reviewers' answers, even once it is complete."""
+    try:
+        return find_suite(manifest.suite).reviewed_documents is not None
+    except InputError:  # It has no board, or its suite is no longer installed.
+        return False
+
+
+def reviewed_documents(store: Store, manifest: Manifest) -> set[str]:
+    """The hashes of the documents whose answers a run's scores follow from. Most suites have none."""
+    of_run = find_suite(manifest.suite).reviewed_documents if is_reviewed(manifest) else None
+    return of_run(read_run(store, manifest.run_id)) if of_run else set()
 
 
 def _is_large(scores: Scores, records: RunRecords) -> bool:

@@ -8,7 +8,9 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from parsefleet import identity
 from parsefleet.errors import InputError, NotFoundError
+from parsefleet.records.reviews import answer_keys, read_recent
 from parsefleet.records.runs import SINGLE_PARSE, read_manifest, read_purge, read_state
 from parsefleet.store import Store, layout
 from parsefleet.v1.baseline_pb2 import GateResult
@@ -17,6 +19,7 @@ from parsefleet_scorer.admin.listing import current_state, without_revision
 from parsefleet_scorer.board.build import build_board
 from parsefleet_scorer.board.lanes import NO_LANE
 from parsefleet_scorer.board.ranking import Row
+from parsefleet_scorer.board.scored import is_reviewed, reviewed_documents
 from parsefleet_scorer.compare.baselines import read_baseline, read_result
 from parsefleet_scorer.render.data import without_cases
 
@@ -41,6 +44,10 @@ class SeenRun:
     checked_at: float
     rows: dict[str, Lanes] | None = None
     """By arm."""
+    answers: str = ""
+    """A digest of the reviewers' answers that the rows follow from."""
+    answers_count: int | None = None
+    """The store's count of such answers when that was checked."""
 
     @property
     def run_id(self) -> str:
@@ -138,18 +145,30 @@ class Survey:
             return last
         purged = frozenset(read_purge(self._store, run_id).case_ids)
         rows = last.rows if last and (last.stored, last.purged_cases) == (stored, purged) else None
-        return SeenRun(manifest, stored, current_state(self._store, run_id, stored), purged, time.monotonic(), rows)
+        state = current_state(self._store, run_id, stored)
+        return SeenRun(manifest, stored, state, purged, time.monotonic(), rows, last.answers if last else "")
 
     def _rows(self, run: SeenRun) -> dict[str, Lanes]:
+        if has_review := is_reviewed(run.manifest):
+            self._follow_answers(run)
         if run.rows is None:
             try:
-                ranking = (self._saved_report(run) or build_board(self._store, run.run_id).report)["ranking"]
+                saved = None if has_review else self._saved_report(run)
+                ranking = (saved or build_board(self._store, run.run_id).report)["ranking"]
             except InputError:
                 ranking = []
             run.rows = {}
             for row in ranking:
                 run.rows.setdefault(row["arm"], {})[row.get("lane", NO_LANE)] = row
         return run.rows
+
+    def _follow_answers(self, run: SeenRun) -> None:
+        """Drops a run's rows if the answers on its documents have changed."""
+        if (count := read_recent(self._store).count) != run.answers_count:
+            with contextlib.suppress(InputError):
+                answers = identity.digest(answer_keys(self._store, reviewed_documents(self._store, run.manifest)))
+                run.rows = run.rows if answers == run.answers else None
+                run.answers, run.answers_count = answers, count
 
     def _saved_report(self, run: SeenRun) -> Row | None:
         """Reads the saved report, which is much quicker than the records. None if it is missing or out of date.

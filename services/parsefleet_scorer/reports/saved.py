@@ -1,13 +1,19 @@
-"""Saves a run's JSON report and explorer when it stops."""
+"""Saves a run's JSON report and explorer when it stops, and removes them when answers have outdated them."""
 
 import contextlib
 import gzip
 import io
+from collections.abc import Sequence
+from dataclasses import asdict
 
 from parsefleet.errors import NotFoundError
+from parsefleet.records.reviews import answer_keys
 from parsefleet.records.runs import read_purge
-from parsefleet.store import Store, layout
+from parsefleet.store import Store, codec, layout
+from parsefleet.v1.review_pb2 import ReviewStatus
 from parsefleet_scorer.board.build import Board
+from parsefleet_scorer.board.review_status import review_status
+from parsefleet_scorer.board.scored import reviewed_documents
 from parsefleet_scorer.render.data import write_json
 from parsefleet_scorer.reports.board import board_output
 from parsefleet_scorer.reports.formats import render
@@ -18,14 +24,36 @@ def save(store: Store, board: Board) -> None:
     run_id, report = board.run_id, io.BytesIO()
     with gzip.GzipFile(fileobj=report, mode="wb", compresslevel=3, mtime=0) as file:
         write_json(board.report | {"cases": board.cases()}, file)
-    keys = layout.explorer(run_id), layout.report(run_id)
-    with contextlib.suppress(NotFoundError):  # A resume that did nothing need not draw the pages again.
-        if store.get(keys[1]) == report.getvalue() and store.size(keys[0]):
-            return
-    for key, content in zip(keys, (render(board_output(board), "html"), report.getvalue()), strict=True):
-        store.put(key, content)
-    if not {document.id for document in board.manifest.dataset.documents}.isdisjoint(
-        read_purge(store, run_id).document_ids
-    ):
-        for key in keys:  # A purge came while they were being made.
-            store.delete(key)
+    if board.scores.review:
+        store.put(layout.review_status(run_id), codec.encode(status_message(board, blind=True)))
+    if not _is_saved(store, run_id, report.getvalue()):  # A resume that did nothing need not draw the pages again.
+        store.put(layout.explorer(run_id), render(board_output(board), "html"))
+        store.put(layout.report(run_id), report.getvalue())
+    if _is_outdated(store, board):
+        remove_saved(store, run_id)
+
+
+def remove_saved(store: Store, run_id: str) -> None:
+    for key in layout.saved_reports(run_id):
+        store.delete(key)
+
+
+def status_message(board: Board, place_flags: Sequence[str] = (), *, blind: bool) -> ReviewStatus:
+    """The status of a board's review, as RPCs and the store hold it. A blind one names no parser."""
+    fields = asdict(review_status(board, place_flags)) | ({"recommendation": "", "use": []} if blind else {})
+    return ReviewStatus(**fields)
+
+
+def _is_saved(store: Store, run_id: str, report: bytes) -> bool:
+    with contextlib.suppress(NotFoundError):
+        return store.get(layout.report(run_id)) == report and bool(store.size(layout.explorer(run_id)))
+    return False
+
+
+def _is_outdated(store: Store, board: Board) -> bool:
+    """Whether a purge or an answer has come since the board was built."""
+    purged = read_purge(store, board.run_id).document_ids
+    if not {document.id for document in board.manifest.dataset.documents}.isdisjoint(purged):
+        return True
+    documents = reviewed_documents(store, board.manifest)
+    return board.source is not None and board.source.records.review_keys(documents) != answer_keys(store, documents)

@@ -15,12 +15,14 @@ from parsefleet.errors import InputError, NotFoundError, ParsefleetError
 from parsefleet.money.prices import operators_prices
 from parsefleet.processes.workers import Workers
 from parsefleet.records.listing import recall_snapshot
+from parsefleet.records.reviews import answer_keys
 from parsefleet.records.runs import Snapshot, read_manifest, read_purge
 from parsefleet.store import Store, codec
 from parsefleet.v1.run_pb2 import Manifest, Purge
 from parsefleet.v1.scorer_pb2 import ExploreRequest
 from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.build import build_board
+from parsefleet_scorer.board.scored import reviewed_documents
 from parsefleet_scorer.compare.input_formats import find_counterpart
 from parsefleet_scorer.explorer import parts
 from parsefleet_scorer.explorer.html import as_html
@@ -61,7 +63,7 @@ class _Explorer:
     inputs: str
     """A digest of all else that the page follows from."""
     chunks: int
-    """How many the run had. A run only gains them, so this orders its states."""
+    """How many the run had, with those of its answers. A run only gains them, so this orders its states."""
     page: bytes
     makers: list[PartMaker]
     case_scores: int
@@ -124,17 +126,18 @@ class ServedExplorers:
             counterpart = find_counterpart(self._store, contents.manifest)
             snapshot = recall_snapshot(self._store, run_id)
             other = [counterpart, _mark(recall_snapshot(self._store, counterpart))] if counterpart else None
-            inputs = identity.digest(_mark(snapshot), other, _settings())
+            answers = answer_keys(self._store, reviewed_documents(self._store, contents.manifest))
+            inputs = identity.digest(_mark(snapshot), answers, other, _settings())
             held = self._held.get(key)
             if not (held and held.contents == contents and held.inputs == inputs):
-                held = self._build(contents, inputs, snapshot, counterpart, private)
+                held = self._build(contents, inputs, snapshot, len(answers), counterpart, private)
             self._hold(key, held)
             return held
 
     def _build(
-        self, contents: _Contents, inputs: str, snapshot: Snapshot, counterpart: str | None, private: bool
+        self, contents: _Contents, inputs: str, snapshot: Snapshot, answers: int, counterpart: str | None, private: bool
     ) -> _Explorer:
-        manifest, chunks = contents.manifest, len(snapshot.keys)
+        manifest, chunks = contents.manifest, len(snapshot.keys) + answers
         board = build_board(self._store, manifest.run_id, private=private, snapshot=snapshot)
         output = board_output(with_formats(self._store, board, manifest, counterpart))
         page = as_html(output, "" if private else f"{contents.run_key}-{chunks}")
