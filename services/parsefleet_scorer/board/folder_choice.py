@@ -108,9 +108,12 @@ class FolderStandings(Standings):
     def _alone(self, best: Row, core_hour_usd: float) -> Choice:
         """A failed page scores 0. So the one parser that got through enough wins if it is shown to beat the rest."""
         others = [row for row in self.parsers if row is not best and row["score"] is not None and row["coverage"] == 1]
-        if others and not self.review.is_provisional and self._beats(best, others):
-            return Choice("most_accurate", best, core_hour_usd, others[0])
-        return Choice("only_one", best, core_hour_usd)
+        bounds = [self.lead(best["arm"], row["arm"]).bounds for row in others]
+        if not others or any(high <= 0 for _, high in bounds):
+            return Choice("only_one", best, core_hour_usd)
+        if undecided := [row for row in others if self.review.is_provisional or not self._beats(best, [row])]:
+            return Choice("undecided", best, core_hour_usd, others[0], undecided=undecided)
+        return Choice("most_accurate", best, core_hour_usd, others[0])
 
     def _beats(self, row: Row, others: Sequence[Row]) -> bool:
         return all(self.lead(row["arm"], other["arm"]).bounds[0] > 0 for other in others)
