@@ -19,7 +19,7 @@ from parsefleet_api import upload
 from parsefleet_api.gating import gate_of
 from parsefleet_api.locations import Place, Where, ask_scorer, place_of_runs, release_of, resume_command
 from parsefleet_api.runs import Ending, fetch_ending
-from parsefleet_api.scorer import cancel_run, fetch_baselines, fetch_run, find_run
+from parsefleet_api.scorer import cancel_run, fetch_baselines, fetch_datasets, fetch_run, find_run
 from parsefleet_jobs.kube import diagnosis
 from parsefleet_jobs.kube.api import Json
 from parsefleet_jobs.kube.job import Job, find_job, job_manifest, require_no_job, start_job
@@ -27,6 +27,7 @@ from parsefleet_jobs.kube.release import Release
 from parsefleet_jobs.planning.resume import new_run_id
 from parsefleet_jobs.planning.spec import Spec, missing_baseline
 from parsefleet_suites import find_suite
+from parsefleet_suites.dataset import require_sampling
 
 _NAMING_FIELDS = {"suite", "dataset", "split", "arms", "repeats", "asks", "reader", "judge", "smoke", "run_id", "reuse"}
 _POLL_SECONDS = 1
@@ -57,6 +58,8 @@ def prepare_submission(spec: Spec, where: Where) -> Release:
 async def submit(scorer: Peer, spec: Spec, release: Release, progress: Progress) -> Job:
     """Starts the run's Job. A local dataset is uploaded first, and the spec then names the uploaded one."""
     await _require_baseline(spec, scorer)
+    if spec.reuse and spec.pages and spec.dataset is None:
+        await _go_back_to_the_folder(spec, await fetch_run(scorer, spec.reuse), scorer)
     if local := _local_dataset(spec):
         spec.dataset = await _upload(local, spec, scorer, progress)
     elif spec.dataset is None:
@@ -88,7 +91,7 @@ def render_job(spec: Spec, where: Where, progress: Progress) -> Json:
         progress.notice(f"The Job needs {spec.dataset}. Store it first: {push}")
     if spec.run_id is None:  # A new id at each rendering would buy the run again.
         # So would one that followed a new option or default. Only `--scoring strict` gives another id.
-        work = spec.model_dump(include=_NAMING_FIELDS)
+        work = spec.model_dump(include=_NAMING_FIELDS | ({"pages"} if spec.pages else set()))
         work["scoring"] = spec.scoring if "scoring" in spec.model_fields_set else "compatible"
         spec.run_id = f"{spec.suite}-{identity.digest(work)[:10]}"
         progress.notice(f"The run is named {spec.run_id}, after its spec. To run it afresh, give a new --run-id.")
@@ -106,17 +109,25 @@ async def _require_baseline(spec: Spec, scorer: Peer) -> None:
         raise InputError(missing_baseline(spec.baseline))
 
 
+async def _go_back_to_the_folder(spec: Spec, reused: RunSummary, scorer: Peer) -> None:
+    """Takes the folder and the arms from a run for which only its own sample was uploaded."""
+    for pushed in (await fetch_datasets(scorer)).datasets:
+        if pushed.location == reused.dataset and pushed.run_id:
+            spec.suite, spec.dataset, spec.arms = reused.suite, pushed.origin, spec.arms or list(reused.arms)
+
+
 async def _upload(location: str, spec: Spec, scorer: Peer, progress: Progress) -> str:
     suite, files = find_suite(spec.suite), open_dataset(location)
-    split = spec.split or suite.splits[0]
-    ready = await asyncio.to_thread(upload.for_one_run, suite, files, split, spec.smoke, spec.run_id or "", progress)
+    ready = await asyncio.to_thread(upload.for_one_run, suite, files, spec, progress)
     await upload.push(scorer, ready, progress)
     return ready.location
 
 
 def _check(spec: Spec) -> None:
     """Refuses what can be refused without a cluster."""
-    find_suite(spec.suite)
+    suite = find_suite(spec.suite)
+    if spec.dataset:  # Else the suite may be an earlier run's.
+        require_sampling(suite, spec.pages)
     if not (spec.dataset or spec.run_id or spec.reuse):
         raise InputError("A new run needs a dataset. Give --dataset, or a spec file that names one.")
     if spec.run_id:

@@ -4,6 +4,8 @@ import re
 import sys
 import time
 
+from parsefleet.progress import Silent
+
 _LOG_SECONDS = 5
 # Control characters but for tabs and line ends, and those that reverse the direction of the text after them.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
@@ -20,14 +22,6 @@ def print_notice(message: str) -> None:
 
 def counted(done: int, total: int, failed: int) -> str:
     return f"{done:,} of {total:,}" + (f", {failed:,} without a result" if failed else "")
-
-
-class Silent:
-    def update(self, stage: str, done: int, total: int, failed: int = 0) -> None:
-        """Shows nothing."""
-
-    def notice(self, message: str) -> None:
-        """Shows nothing."""
 
 
 class Notices(Silent):

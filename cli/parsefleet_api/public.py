@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from parsefleet import settings
 from parsefleet.errors import InputError, ParsefleetError
-from parsefleet.progress import Progress
+from parsefleet.progress import Progress, Silent
 from parsefleet.text.phrases import suggest
 from parsefleet.v1.scorer_pb2 import CompareRequest, GateRequest, ReportRequest
 from parsefleet_api import DEFAULT_STORE, gating, reviewing, scorer
@@ -18,10 +18,10 @@ from parsefleet_api.function_arms import ArmChoice, Arms, FunctionArms
 from parsefleet_api.installing import InstalledArm, install_arms, installed_arms, uninstall_arms
 from parsefleet_api.locations import Place, Where, place_flags, place_of_runs, scorer_of
 from parsefleet_api.plans import plan_run
-from parsefleet_api.progress import Lines, Silent
+from parsefleet_api.progress import Lines
 from parsefleet_api.results import ParseResult, Plan, Report, Result, Review
 from parsefleet_api.runs import SingleParse, SuiteRun, Work, same_kind
-from parsefleet_jobs.planning.spec import Spec, load_spec
+from parsefleet_jobs.planning.spec import Spec, for_ranking, load_spec
 from parsefleet_jobs.planning.supplied import named_folders
 
 Location = str | os.PathLike[str]
@@ -37,6 +37,7 @@ class RunFlags(TypedDict, total=False):
     suite: str | None
     dataset: Location | None
     split: str | None
+    pages: int | Literal["all"] | None
     repeats: int | None
     asks: int | None
     reader: str | None
@@ -81,7 +82,26 @@ def run(
 
     It raises if the run stops short or trips its gate. The error's `result` is then the board so far.
     """
-    return _run(spec, arms, flags, {}, store, quiet)
+    functions = FunctionArms(arms)
+    return _run(_spec(spec, functions, flags), functions, {}, store, quiet)
+
+
+def rank(
+    folder: Location | None = None,
+    *,
+    arms: Arms | None = None,
+    store: Location | None = None,
+    quiet: bool = False,
+    **flags: Unpack[RunFlags],
+) -> Result:
+    """Ranks parsers on a folder of documents that have no labels, as `run` would with `suite="unlabelled"`.
+
+    `pages` is the size of the sample, or "all". With no `arms`, it takes every free parser that is installed. The
+    order is provisional until `parsefleet review` has answers.
+    """
+    functions = FunctionArms(arms)
+    spec = for_ranking(_spec(None, functions, flags), None if folder is None else _path("folder", folder))
+    return _run(spec, functions, {}, store, quiet)
 
 
 def score(
@@ -96,7 +116,8 @@ def score(
     if not isinstance(outputs, Mapping) or not outputs:
         raise InputError('Give `outputs` as each arm\'s name and folder, such as {"ours": "out"}.')
     folders = named_folders([f"{name}={_path('outputs', path)}" for name, path in outputs.items()])
-    return _run(None, arms, flags, folders, store, quiet)
+    functions = FunctionArms(arms)
+    return _run(_spec(None, functions, flags), functions, folders, store, quiet)
 
 
 def plan(
@@ -284,16 +305,14 @@ def uninstall(*names: str, quiet: bool = False) -> None:
 
 
 def _run(
-    spec_file: Location | None,
-    arms: Arms | None,
-    flags: RunFlags,
+    spec: Spec,
+    functions: FunctionArms,
     outputs: Mapping[str, str],
     store: Location | None,
     quiet: bool,
 ) -> Result:
     progress = _progress(quiet)
-    functions = FunctionArms(arms)
-    work = SuiteRun(_spec(spec_file, functions, flags), _store(store), progress, outputs, functions)
+    work = SuiteRun(spec, _store(store), progress, outputs, functions)
     wanted = ReportRequest(format=_FORMAT, cases=True, save=True)
     wanted.MergeFrom(ReportRequest(monthly_pages=work.spec.monthly_pages or 0, core_hour_usd=work.spec.core_hour_usd))
     ending = _wait_for(work, partial(work.run, wanted), functions)

@@ -20,8 +20,10 @@ from parsefleet.v1.scorer_pb2 import PushDatasetRequest, PushDatasetResponse, Pu
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_api.fleet import configured_address
 from parsefleet_api.locations import Place, ask_scorer
+from parsefleet_jobs.planning.spec import Spec
 from parsefleet_suites import Suite
-from parsefleet_suites.dataset import Fetch, load_dataset
+from parsefleet_suites.dataset import Fetch, load_dataset, require_sampling
+from parsefleet_suites.sampling import ALL, DEFAULT_PAGES, Sample
 from parsefleet_suites.suite import MissingSplitError
 
 _VERSION_DIGITS = 12
@@ -45,13 +47,22 @@ class Pushed:
     """What the name pointed to until this push. Empty if it was new, or pointed to the same version."""
 
 
-def whole_dataset(suite: Suite, files: DatasetFiles, name: str | None, split: str | None, progress: Progress) -> Upload:
-    """Prepares every split that the dataset has, unless one is named."""
+def whole_dataset(
+    suite: Suite, files: DatasetFiles, name: str | None, split: str | None, progress: Progress, pages: str | None = None
+) -> Upload:
+    """Prepares every split that the dataset has, unless one is named.
+
+    Of a folder that runs draw a sample from, it takes `pages`, or as many as any run can.
+    """
+    require_sampling(suite, pages)
     layout.dataset_versions(name or _usual_name(files))  # A bad name is refused before any download.
     parts, missing = [], []
     for wanted in [split] if split else suite.splits:
         try:
-            parts += [_part(suite, files, wanted, smoke, progress) for smoke in (False, True)]
+            if suite.sampling:
+                parts.append(_part(suite, files, wanted, False, progress, pages or str(limits.MAX_RANKED_PAGES)))
+            else:
+                parts += [_part(suite, files, wanted, smoke, progress) for smoke in (False, True)]
         except MissingSplitError as error:
             missing.append(error)
             if error.is_partial and not split:
@@ -61,10 +72,15 @@ def whole_dataset(suite: Suite, files: DatasetFiles, name: str | None, split: st
     return _upload(PushedDataset(name=name or "", suite=suite.name), parts, files)
 
 
-def for_one_run(suite: Suite, files: DatasetFiles, split: str, smoke: bool, run_id: str, progress: Progress) -> Upload:
+def for_one_run(suite: Suite, files: DatasetFiles, spec: Spec, progress: Progress) -> Upload:
     """Prepares only what one run uses. A purge of the run removes it."""
-    parts = [_part(suite, files, split, smoke, progress)]
-    return _upload(PushedDataset(suite=suite.name, run_id=run_id), parts, files)
+    split = spec.split or suite.splits[0]
+    if suite.sampling:
+        size = Sample(spec.pages or DEFAULT_PAGES, spec.smoke).size
+        part = _part(suite, files, split, False, progress, str(size or ALL))
+    else:
+        part = _part(suite, files, split, spec.smoke, progress)
+    return _upload(PushedDataset(suite=suite.name, run_id=spec.run_id or ""), [part], files)
 
 
 def push_to(place: Place, upload: Upload, progress: Progress, replace: bool) -> Pushed:
@@ -99,9 +115,13 @@ async def _push_index(upload: Upload, scorer: Peer, replace: bool) -> PushDatase
         )
 
 
-def _part(suite: Suite, files: DatasetFiles, split: str, smoke: bool, progress: Progress) -> tuple[PushedPart, Fetch]:
-    loaded = load_dataset(suite, files, split, smoke, progress)
+def _part(
+    suite: Suite, files: DatasetFiles, split: str, smoke: bool, progress: Progress, pages: str = ""
+) -> tuple[PushedPart, Fetch]:
+    loaded = load_dataset(suite, files, split, smoke, progress, pages=pages)
     part = PushedPart(split=split, smoke=smoke, dataset=loaded.dataset, cases=map(json.dumps, loaded.cases))
+    if loaded.inventory:
+        part.pages = ALL if len(loaded.cases) == loaded.inventory.pages else pages
     return part, loaded.fetch
 
 

@@ -26,6 +26,8 @@ class Contents:
     pages: int
     views: dict[str, int]
     notices: list[str]
+    skipped: dict[str, str] | None = None
+    """For a folder without labels: each file that is not used, with the reason."""
 
 
 def validate_dataset(
@@ -68,5 +70,7 @@ def _check_split(suite: Suite, files: DatasetFiles, split: str, workers: Workers
     dataset = loaded.dataset
     if dataset.strict_refusal:
         raise InputError(dataset.strict_refusal)
+    if folder := loaded.inventory:
+        return Contents(len(dataset.case_ids), folder.documents, folder.pages, {}, [], folder.skipped)
     roles = dict(Counter(document.role for document in dataset.documents))
     return Contents(len(dataset.case_ids), roles.pop(SOURCE, 0), sum(pages), roles, list(dataset.notices))

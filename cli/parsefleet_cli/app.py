@@ -12,7 +12,8 @@ import parsefleet
 
 # Each name is a module of `commands`, which has a function of that name, or an `app` of subcommands.
 GROUPS = {
-    "First steps": ["demo", "review", "forge", "plan", "run", "report", "ui"],
+    "First steps": ["demo", "rank", "review", "report", "ui"],
+    "With Word redlines, labels or a public benchmark": ["forge", "plan", "run"],
     "Documents and parsers": ["arms", "suites", "validate", "parse", "score", "export"],
     "Decide, and catch regressions": ["compare", "gate", "baseline", "audit"],
     "Share results": ["publish", "verify", "import"],
@@ -51,8 +52,15 @@ def _root(
 ) -> None:
     """Ranks document parsers by accuracy, time and cost.
 
-    Start with `parsefleet demo`. For your own Word files: `forge`, then `run`, then `report`. An arm is a system under
-    test, and a board is a run's ranking of its arms.
+    Try `parsefleet demo`. Then start from what you have:
+
+    \b
+      A folder of documents, no labels   rank FOLDER, then review RUN
+      Word files with tracked changes    forge FOLDER, then run
+      Documents, a schema and answers    run --suite extraction
+      A public benchmark                 run SPEC.yaml
+
+    An arm is a system under test, and a board is a run's ranking of its arms.
     """
 
 

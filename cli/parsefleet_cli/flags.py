@@ -3,6 +3,7 @@
 import copy
 import inspect
 import os
+import shlex
 from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -80,6 +81,9 @@ def _run_flags(
     suite: Annotated[str | None, Option(help="The benchmark. [default: redline]")] = None,
     dataset: Annotated[str | None, DATASET] = None,
     split: Annotated[str | None, Option(help="As `parsefleet suites` lists them. [default: the first]")] = None,
+    pages: Annotated[
+        str | None, Option(metavar="N|all", help="Of a folder without labels: how many pages to draw. [default: 100]")
+    ] = None,
     arms: Annotated[
         str | None, Option(metavar="A,B|all", help="What to test. [default: the free ones, unless outputs are given]")
     ] = None,
@@ -132,7 +136,10 @@ def _refuse_a_stray_word(word: Path, after_arms: bool) -> None:
         arms = " Arms are joined by commas, with no spaces." if after_arms else ""
         raise InputError(f"There is no spec file {word}.{arms} A run's id goes after --run-id.")
     if word.is_dir():
-        raise InputError(f"{word} is a folder, and not a spec file. For a dataset, give --dataset {word}.")
+        raise InputError(
+            f"{word} is a folder, and not a spec file. For a dataset, give --dataset {word}. "
+            f"If it has no labels, add --suite unlabelled, or run: parsefleet rank {shlex.quote(str(word))}"
+        )
 
 
 def _where(**values: Any) -> object:
@@ -189,6 +196,13 @@ taking_a_spec_to_plan = _flag_group(
     "spec", _run_flags, _spec, hidden=["max_drop", "min_score", "monthly_pages", "core_hour_usd"]
 )
 taking_run_flags = _flag_group("spec", _run_flags, _spec, without=["spec"])
+taking_flags_to_rank = _flag_group(
+    "spec",
+    _run_flags,
+    _spec,
+    without=["spec"],
+    hidden=["suite", "dataset", "split", "asks", "reader", "judge", "scoring", "allow_stale_gold"],
+)
 taking_a_place = _flag_group("where", _place_flags, _where)
 taking_a_cluster = _flag_group("where", _place_flags, _where, without=["store"])
 taking_a_format = _flag_group("output", _format_flags, Output)

@@ -11,3 +11,11 @@ class Progress(Protocol):
 
     def notice(self, message: str) -> None:
         """Shows a message once."""
+
+
+class Silent:
+    def update(self, stage: str, done: int, total: int, failed: int = 0) -> None:
+        """Shows nothing."""
+
+    def notice(self, message: str) -> None:
+        """Shows nothing."""

@@ -1,5 +1,7 @@
 """Loads a dataset through its suite, and pins each of its files by hash."""
 
+import copy
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,7 +11,7 @@ from typing import TypeVar
 from parsefleet import identity
 from parsefleet.datasets import DatasetFiles
 from parsefleet.datasets.destinations import read_destinations
-from parsefleet.datasets.files import FolderFiles, not_a_folder
+from parsefleet.datasets.files import FolderFiles, StoreFiles, not_a_folder
 from parsefleet.errors import DocumentError, InputError, NotFoundError, many_problems
 from parsefleet.formats import userfiles
 from parsefleet.formats.filetypes import PDF
@@ -19,12 +21,14 @@ from parsefleet.progress import Progress
 from parsefleet.records.runs import Case
 from parsefleet.text.phrases import suggest
 from parsefleet.v1.run_pb2 import Dataset, Document
-from parsefleet_suites.suite import Suite, WantedFile
+from parsefleet_suites.sampling import DEFAULT_PAGES, SMOKE_CASES, Sample
+from parsefleet_suites.suite import Inventory, Listing, Suite, WantedFile
 
 Listed = TypeVar("Listed")
 Fetch = Callable[[Document], bytes]
 
-_SMOKE_CASES = 12
+_LABELS = (".md", ".json", ".jsonl", ".yaml", ".yml", ".csv", ".xlsx")
+_DOCUMENTS = (".pdf", ".docx", ".png", ".jpg", ".jpeg", ".tif", ".tiff")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class LoadedDataset:
     cases: list[Case]
     fetch: Fetch
     flaws: Sequence[str] = ()
+    inventory: Inventory | None = None
 
 
 def load_dataset(
@@ -44,15 +49,21 @@ def load_dataset(
     smoke: bool,
     progress: Progress,
     check: Callable[[str, bytes], object] | None = None,
+    *,
+    pages: str = "",
 ) -> LoadedDataset:
     """Lists a dataset through its suite, then reads, checks and hashes each of its files.
 
     Raises one InputError for all missing or unfit files. `check` is given each document's type and bytes.
+    `pages` is the size of the sample, for a suite that draws one.
     """
     require_split(suite, split)
     if files.entry and not suite.takes_files:
         raise not_a_folder(files.location)
-    listing = suite.load(files, split, smoke)
+    if suite.sampling:
+        listing = suite.sampling.draw(files, Sample(pages or DEFAULT_PAGES, smoke), progress)
+    else:
+        listing = _labelled_listing(suite, files, split, smoke)
     pinned, problems = [], []
     pool, workers = ThreadPoolExecutor(4), Workers()
     try:
@@ -82,7 +93,30 @@ def load_dataset(
         strict_refusal=listing.strict_refusal,
         destinations=read_destinations(files, *folders.values()),
     )
-    return LoadedDataset(dataset, listing.cases, lambda document: readers[document.sha256](), listing.flaws)
+    return LoadedDataset(
+        dataset, listing.cases, lambda document: readers[document.sha256](), listing.flaws, listing.inventory
+    )
+
+
+def _labelled_listing(suite: Suite, files: DatasetFiles, split: str, smoke: bool) -> Listing:
+    """Lists a dataset. If it is refused, and holds only documents, the error says which command takes those."""
+    try:
+        return suite.load(files, split, smoke)
+    except InputError as error:
+        paths = [path.lower() for path in files.paths()] if isinstance(files, FolderFiles | StoreFiles) else []
+        if any(path.endswith(_LABELS) for path in paths) or not any(path.endswith(_DOCUMENTS) for path in paths):
+            raise
+        raise InputError(
+            f"{error}\nThis folder has documents and no labels. To rank parsers on it all the same, give --suite "
+            f"unlabelled, or run: parsefleet rank {shlex.quote(files.location)}"
+        ) from error
+
+
+def require_sampling(suite: Suite, pages: str | None) -> None:
+    if pages and not suite.sampling:
+        raise InputError(
+            f"The suite {suite.name} takes whole datasets. Drop --pages; `parsefleet rank` takes it for a folder."
+        )
 
 
 def require_split(suite: Suite, split: str) -> None:
@@ -92,12 +126,23 @@ def require_split(suite: Suite, split: str) -> None:
 
 def smoke_subset(cases: Iterable[Listed], id_of: Callable[[Listed], str]) -> list[Listed]:
     """Returns the few cases of a `--smoke` run, chosen by the hash of their ids and so the same every time."""
-    return sorted(cases, key=lambda case: identity.sha256(id_of(case).encode()))[:_SMOKE_CASES]
+    return sorted(cases, key=lambda case: identity.sha256(id_of(case).encode()))[:SMOKE_CASES]
 
 
 def digest_of(cases: list[Case], documents: Iterable[Document]) -> str:
     """Returns the hash that identifies a dataset: that of its cases and of its files' contents."""
     return identity.digest(cases, [(document.id, document.role, document.sha256) for document in documents])
+
+
+def only_cases(dataset: Dataset, cases: list[Case]) -> Dataset:
+    """Returns a dataset cut down to these cases, each of which is the document of its own id."""
+    ids, smaller = [case["id"] for case in cases], copy.deepcopy(dataset)
+    kept = set(ids)
+    del smaller.documents[:]
+    smaller.documents.extend(document for document in dataset.documents if document.id in kept)
+    smaller.case_ids[:] = ids
+    smaller.digest = digest_of(cases, smaller.documents)
+    return smaller
 
 
 def _pin(
@@ -106,9 +151,10 @@ def _pin(
     """Reads and hashes one file. Returns its document and its reader, or its problem, or None if it is optional and
     absent.
     """
-    files = wanted.source or files
+    files, content = wanted.source or files, wanted.content
+    read = partial(files.read, wanted.path) if content is None else content if callable(content) else lambda: content
     try:
-        data = files.read(wanted.path) if wanted.content is None else wanted.content
+        data = read()
         if wanted.kind == "text" and not userfiles.decode(data, files.name(wanted.path)).strip():
             return f"{files.name(wanted.path)} is empty. Fill it in or remove it."
         if wanted.kind == "json":
@@ -135,9 +181,6 @@ def _pin(
         size_bytes=len(page_pdf or data),
         file_type=wanted.file_type,
         common=wanted.kind in ("json", "remarks", "shared"),
-        whole_sha256=identity.sha256(data) if page_pdf else "",
+        whole_sha256=identity.sha256(data) if page_pdf else wanted.whole_sha256,
     )
-    content = page_pdf or wanted.content
-    if content is None:
-        return document, partial(files.read, wanted.path)
-    return document, lambda: content
+    return document, (lambda: page_pdf) if page_pdf else read

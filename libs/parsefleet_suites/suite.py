@@ -7,11 +7,13 @@ from typing import Any, Literal, NamedTuple
 
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import InputError
+from parsefleet.progress import Progress
 from parsefleet.records.runs import Case, Run, RunRecords
 from parsefleet.units import Unit
 from parsefleet.v1.records_pb2 import Block
 from parsefleet.v1.run_pb2 import Caveat
 from parsefleet_suites.evidence import Evidence
+from parsefleet_suites.sampling import Sample
 
 SCORING_MODES = ("compatible", "strict")
 
@@ -40,8 +42,20 @@ class WantedFile:
     """Of a PDF: the one page to cut from it."""
     source: DatasetFiles | None = None
     """Where the path leads, if not to the dataset's own files."""
-    content: bytes | None = None
-    """Of a file that the suite has made itself. The path then only names it."""
+    content: bytes | Callable[[], bytes] | None = None
+    """Of a file that the suite has made itself, or the function that reads it. The path then only names it."""
+    whole_sha256: str = ""
+    """Of the dataset's file from which the suite made that content."""
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """All that a folder holds, of which a run may take only a sample."""
+
+    documents: int
+    pages: int
+    skipped: dict[str, str]
+    """By path: why it is not used."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +74,16 @@ class Listing:
     """The dataset says that some of it may not be passed on, so only a private bundle can be made of it."""
     has_word_files: bool = False
     """It has its documents both as PDFs and as Word files, so a report can say whether the format matters."""
+    inventory: Inventory | None = None
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a suite draws a sample of a folder's pages. A larger sample starts with the cases of a smaller one."""
+
+    draw: Callable[[DatasetFiles, Sample, Progress], Listing]
+    first_cases: Callable[[list[Case], int], list[Case]]
+    """From a sample's cases, those of a sample of this size."""
 
 
 @dataclass(frozen=True)
@@ -400,5 +424,7 @@ class Suite:
     """For a suite in which an arm's score depends on the other arms: scores runs so that they can be compared."""
     reviewed_documents: Callable[[Run], set[str]] | None = None
     """For a suite whose scores follow from reviewers' answers too: the hashes under which those are stored."""
+    sampling: Sampling | None = None
+    """For a suite that takes `--pages`. It loads the dataset in place of `load`."""
     show_output: Callable[[str], ShownText] | None = None
     """From a stored output, what the explorer shows. Without it, that is JSON if arms extract, and else Markdown."""

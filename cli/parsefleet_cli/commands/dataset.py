@@ -28,6 +28,10 @@ def push_dataset(
     name: Annotated[str | None, Option(help="Runs give it as store://NAME. [default: its own name]")] = None,
     suite: Annotated[str, Option(help="The benchmark.")] = "redline",
     split: Annotated[str | None, Option(help="Push only this split.")] = None,
+    pages: Annotated[
+        str | None,
+        Option(metavar="N|all", help="Of an unlabelled folder, push only this sample. [default: up to 5,000]"),
+    ] = None,
     replace: Annotated[bool, Option("--replace", help="Take the name from another dataset that has it.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -36,11 +40,12 @@ def push_dataset(
     from parsefleet.text.phrases import count
     from parsefleet_api import upload
     from parsefleet_api.locations import place_of_datasets
+    from parsefleet_jobs.planning.spec import load_spec
     from parsefleet_suites import find_suite
 
-    place = place_of_datasets(where)
+    place, sample = place_of_datasets(where), load_spec(None, {"pages": pages}).pages
     with console.showing_progress() as progress:
-        ready = upload.whole_dataset(find_suite(suite), open_dataset(dataset), name, split, progress)
+        ready = upload.whole_dataset(find_suite(suite), open_dataset(dataset), name, split, progress, sample)
         pushed = upload.push_to(place, ready, progress, replace)
     if as_json:
         about = {"dataset": ready.location, "origin": ready.index.origin}

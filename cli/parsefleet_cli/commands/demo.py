@@ -14,7 +14,6 @@ from parsefleet_cli.flags import Cases, CoreHour, Json, MonthlyPages, Store
 
 DEMO_DATASET = Path(__file__).parents[1] / "demo_dataset"
 _ARMS = ["oracle", "blind", "pymupdf-text", "strike"]
-_OPEN_SOURCE = ["liteparse", "markitdown", "opendataloader", "pdfplumber", "pypdf"]
 
 
 def demo(
@@ -62,11 +61,11 @@ def _open_source_arms() -> tuple[list[str], list[str]]:
     import asyncio
 
     from parsefleet_api.fleet import fetch_arms
-    from parsefleet_jobs.planning.select_arms import is_not_installed
+    from parsefleet_jobs.planning.select_arms import LIGHT_PARSERS, is_not_installed
 
     reply = asyncio.run(fetch_arms())
     # An operator's own arm of such a name could cost money.
-    light = [arm for arm in reply.arms if arm.name in _OPEN_SOURCE and arm.HasField("open_source")]
+    light = [arm for arm in reply.arms if arm.name in LIGHT_PARSERS and arm.HasField("open_source")]
     obstacles = {arm.name: len(reply.readiness[arm.name].obstacles) for arm in light}
     ready = [arm.name for arm in light if not obstacles[arm.name]]
     return ready, [arm.name for arm in light if is_not_installed(arm) and obstacles[arm.name] == 1]

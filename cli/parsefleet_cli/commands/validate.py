@@ -39,7 +39,10 @@ def _validate_dataset(suite_name: str, location: str, only_split: str | None, as
     with console.showing_progress() as progress:
         splits = validate_dataset(suite, files, only_split, progress)
     if as_json:
-        contents = {split: asdict(found) for split, found in splits.items()}
+        contents = {
+            split: {name: value for name, value in asdict(found).items() if value is not None}
+            for split, found in splits.items()
+        }
         console.print_json({"suite": suite.name, "dataset": files.location, "splits": contents})
         return
     print(f"{files.location} is a valid {suite.name} dataset.")
@@ -50,6 +53,9 @@ def _validate_dataset(suite_name: str, location: str, only_split: str | None, as
     console.print_columns(["Split", "Cases", "Documents", "Pages", "Other files"], rows)
     for notice in dict.fromkeys(notice for found in splits.values() for notice in found.notices):
         print(f"* {notice}")
+    if skipped := [[path, why] for found in splits.values() for path, why in (found.skipped or {}).items()]:
+        print()
+        console.print_columns(["Skipped", "Reason"], skipped)
 
 
 def _validate_submission(

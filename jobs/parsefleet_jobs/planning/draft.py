@@ -32,10 +32,12 @@ from parsefleet.v1.catalog_pb2 import Model
 from parsefleet.v1.run_pb2 import Dataset, Document, Manifest
 from parsefleet_jobs.planning.offer import Offer, ask_fleet
 from parsefleet_jobs.planning.resume import Resolved, new_run_id, require_same, reuse_notices, stored_run
+from parsefleet_jobs.planning.rivals import more_to_install, require_rivals, with_free_parsers_by_default
 from parsefleet_jobs.planning.select_arms import ALL_ARMS, Kind, choose_arms, find_arm, kind_of, require_own_names
 from parsefleet_jobs.planning.spec import Spec
 from parsefleet_jobs.planning.supplied import Supplied, read_supplied
-from parsefleet_suites.dataset import Fetch, LoadedDataset, load_dataset
+from parsefleet_suites.dataset import Fetch, LoadedDataset, load_dataset, only_cases
+from parsefleet_suites.sampling import ALL, DEFAULT_PAGES, WHOLE, Sample
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,13 @@ async def draft_run(
     for name in spec.arms or []:  # A misspelt arm is refused before the dataset is downloaded.
         if name not in (ALL_ARMS, *outputs):
             find_arm(offer.arms, name, kind_of(suite))
+    if suite.score_together:
+        offer = with_free_parsers_by_default(offer)
+        if (spec.arms or outputs) and ALL_ARMS not in (spec.arms or []):
+            require_rivals([*(spec.arms or []), *outputs], offer)
 
-    loaded = await asyncio.to_thread(_dataset_of, resolved, store, progress)
+    pages = _pages_of(resolved, bool(outputs))
+    loaded = await asyncio.to_thread(_dataset_of, resolved, pages, store, progress)
     supplied = await asyncio.to_thread(read_supplied, suite, outputs, loaded.dataset, progress)
     if supplied:
         supplied_arms = [folder.arm for folder in supplied]
@@ -87,13 +94,18 @@ async def draft_run(
         spec = spec.model_copy(update={"arms": [*(spec.arms or []), *(arm.name for arm in supplied_arms)]})
 
     manifest = _new_manifest(spec, resolved.run_id, resolved.split, loaded.dataset, offer, kind_of(suite), progress)
+    manifest.pages = pages
     run = Run(manifest, loaded.cases)
     if stored:
         require_same(stored.manifest, manifest)
     elif loaded.dataset.strict_refusal and manifest.scoring == "strict":
         raise InputError(loaded.dataset.strict_refusal)
+    if suite.score_together:
+        require_rivals([arm.name for arm in manifest.arms], offer)
     for notice in suite.review(run):
         progress.notice(notice)
+    if suite.score_together and not spec.arms and (advice := more_to_install(manifest.arms, offer)):
+        progress.notice(advice)
     if earlier and not stored:
         for notice in reuse_notices(earlier.manifest, manifest):
             progress.notice(notice)
@@ -131,7 +143,17 @@ async def draft_parse(
     return Draft(Run(manifest, []), [ParseUnit(arm, dataset.documents[0], 1)], spec, offer, stored, lambda _: data)
 
 
-def _dataset_of(resolved: Resolved, store: Store, progress: Progress) -> LoadedDataset:
+def _pages_of(resolved: Resolved, has_outputs: bool) -> str:
+    """The size of the run's sample. Outputs that were made elsewhere are of whole documents, unless it says not."""
+    spec = resolved.spec
+    if not resolved.suite.sampling:
+        return ""
+    if has_outputs and spec.dataset and not (spec.pages or resolved.stored):
+        return ALL if is_pushed(spec.dataset) else WHOLE
+    return resolved.pages or DEFAULT_PAGES
+
+
+def _dataset_of(resolved: Resolved, pages: str, store: Store, progress: Progress) -> LoadedDataset:
     """Takes the cases from the spec's dataset, or else from the earlier run."""
     spec, stored, earlier = resolved.spec, resolved.stored, resolved.earlier
 
@@ -145,11 +167,22 @@ def _dataset_of(resolved: Resolved, store: Store, progress: Progress) -> LoadedD
         unknown = f"The store {store.location} has no run {resolved.run_id} to resume. " if spec.run_id else ""
         raise InputError(f"{unknown}A new run needs a dataset. Give --dataset, or a spec file that names one.")
     if not is_pushed(location):
-        return load_dataset(resolved.suite, open_dataset(location), resolved.split, spec.smoke, progress)
+        return load_dataset(resolved.suite, open_dataset(location), resolved.split, spec.smoke, progress, pages=pages)
     if stored and stored.manifest.dataset.location.startswith(f"{location}@"):  # A later push must not end a resume.
         location = stored.manifest.dataset.location
-    part = part_of(read_pushed(store, location), resolved.suite.name, resolved.split, spec.smoke)
-    return LoadedDataset(part.dataset, [json.loads(case) for case in part.cases], from_store)
+    sampling = resolved.suite.sampling
+    part = part_of(read_pushed(store, location), resolved.suite.name, resolved.split, spec.smoke and not sampling)
+    cases = [json.loads(case) for case in part.cases]
+    if not sampling:
+        return LoadedDataset(part.dataset, cases, from_store)
+    size = Sample(pages, spec.smoke).size
+    if part.pages != ALL and (spec.pages or pages == ALL) and (size is None or size > int(part.pages)):
+        raise InputError(
+            f"{location} holds only a sample of {int(part.pages):,} pages. For more, give the folder itself, "
+            f"{part.dataset.origin}, or push it with a larger --pages."
+        )
+    cases = sampling.first_cases(cases, size or len(cases))
+    return LoadedDataset(only_cases(part.dataset, cases), cases, from_store)
 
 
 def _new_manifest(

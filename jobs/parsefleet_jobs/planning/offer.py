@@ -1,13 +1,13 @@
 """Asks the fleet what it offers, before anything is stored or spent."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from parsefleet.errors import InputError
 from parsefleet.rpc.client import Fleet, Peer
 from parsefleet.store import Store
-from parsefleet.v1.catalog_pb2 import SELECTION_ALL, SELECTION_UNSPECIFIED, Arm, Model
+from parsefleet.v1.catalog_pb2 import SELECTION_ALL, SELECTION_DEFAULT, SELECTION_UNSPECIFIED, Arm, Model
 from parsefleet.v1.gateway_pb2 import ListArmsRequest, ListArmsResponse, Readiness
 from parsefleet.v1.gateway_pb2_grpc import GatewayServiceStub
 from parsefleet.v1.judge_pb2 import DescribeJudgeRequest, DescribeJudgeResponse
@@ -62,6 +62,13 @@ class Offer:
         for arm in offered:
             if arm.HasField("open_source"):
                 arm.selection = SELECTION_ALL if arm.name in names else SELECTION_UNSPECIFIED
+        return replace(self, arms=offered)
+
+    def with_defaults(self, names: Container[str]) -> "Offer":
+        """Makes these, and no others, the arms of a run that names none."""
+        offered = list(map(copy.copy, self.arms))
+        for arm in offered:
+            arm.selection = SELECTION_DEFAULT if arm.name in names else min(arm.selection, SELECTION_ALL)
         return replace(self, arms=offered)
 
 

@@ -20,6 +20,7 @@ from parsefleet.v1.catalog_pb2 import Arm, Model
 from parsefleet.v1.run_pb2 import Manifest
 from parsefleet_jobs.planning.spec import Spec, require_usable_gate
 from parsefleet_suites import Suite, find_suite
+from parsefleet_suites.dataset import require_sampling
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Resolved:
     run_id: str
     suite: Suite
     split: str
+    pages: str
+    """For a suite that draws a sample: the pages that were asked for, or else the earlier run's. Else empty."""
     stored: Run | None
     """The run that it resumes."""
     earlier: Run | None
@@ -47,8 +50,13 @@ def resolve(spec: Spec, store: Store) -> Resolved:
         raise would_undo_purge(run_id)
 
     if spec.dataset is None and earlier:
+        if "suite" in spec.model_fields_set and earlier.manifest.suite not in (spec.suite, SINGLE_PARSE) and not stored:
+            raise InputError(
+                f"{spec.reuse} is of the suite {earlier.manifest.suite}, and not {spec.suite}. Give a dataset too."
+            )
         spec = with_stored_settings(spec, earlier.manifest)
         needs_other_cases = (spec.smoke, spec.split) != (earlier.manifest.smoke, earlier.manifest.split)
+        needs_other_cases |= spec.pages not in (None, earlier.manifest.pages)
         if needs_other_cases and not stored:
             spec.dataset = earlier.manifest.dataset.location
     if stored:
@@ -60,7 +68,9 @@ def resolve(spec: Spec, store: Store) -> Resolved:
         run_id = new_run_id(suite.name)  # A reused run may have named the suite.
     if not suite.asks_questions and (spec.reader, spec.judge, spec.asks) != (Spec().reader, Spec().judge, 1):
         raise InputError(f"The suite {suite.name} asks no questions. Drop --reader, --judge and --asks.")
-    return Resolved(spec, run_id, suite, spec.split or suite.splits[0], stored, earlier)
+    require_sampling(suite, spec.pages)
+    pages = spec.pages or (earlier.manifest.pages if earlier and suite.sampling else "")
+    return Resolved(spec, run_id, suite, spec.split or suite.splits[0], pages, stored, earlier)
 
 
 def new_run_id(prefix: str) -> str:
@@ -88,7 +98,7 @@ def with_stored_settings(spec: Spec, manifest: Manifest) -> Spec:
         asks=manifest.asks,
         reader=manifest.reader.name or Spec().reader,
         judge=manifest.judge.name or Spec().judge,
-        smoke=manifest.smoke,
+        smoke=manifest.smoke and spec.pages in (None, manifest.pages),
     )
     mode = {"scoring": manifest.scoring} if manifest.scoring_named else {}
     return stored.model_copy(update=mode | spec.model_dump(exclude_unset=True))
@@ -121,7 +131,7 @@ def require_same(stored: Manifest, wanted: Manifest) -> None:
 
 
 def _changes(stored: Manifest, wanted: Manifest) -> Iterator[str]:
-    for field in ("suite", "split", "smoke", "repeats", "asks", "scoring", "reused_run_id"):
+    for field in ("suite", "split", "pages", "smoke", "repeats", "asks", "scoring", "reused_run_id"):
         if getattr(stored, field) != getattr(wanted, field):
             was, is_now = (str(getattr(side, field)) or "not given" for side in (stored, wanted))
             yield f"{'reuse' if field == 'reused_run_id' else field} was {was}, and is now {is_now}"

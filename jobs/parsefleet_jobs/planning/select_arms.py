@@ -15,6 +15,8 @@ from parsefleet_suites import Suite
 
 ALL_ARMS = "all"
 THEN = "+"
+LIGHT_PARSERS = ("liteparse", "markitdown", "opendataloader", "pdfplumber", "pypdf")
+"""The open-source parsers that are quick to install, and to run."""
 
 
 class Kind(Enum):

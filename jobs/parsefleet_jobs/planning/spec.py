@@ -12,10 +12,15 @@ from parsefleet.formats.yaml_loader import Keys
 from parsefleet.money.cost import MAX_CORE_HOUR_USD
 from parsefleet.store import layout
 from parsefleet.text.volume import read_volume
+from parsefleet_suites.sampling import read_pages
+
+UNLABELLED = "unlabelled"
 
 _Name = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
 _VOLUME = ("monthly_pages", "monthly-pages")  # As a YAML number, 400.000 would be 400.
-_KEYS = Keys(texts=("dataset", "arms", "run_id", "run-id", "reuse", "baseline", "approval_id", "approval-id", *_VOLUME))
+_KEYS = Keys(
+    texts=("dataset", "pages", "arms", "run_id", "run-id", "reuse", "baseline", "approval_id", "approval-id", *_VOLUME)
+)
 
 
 class Spec(pydantic.BaseModel, extra="forbid"):
@@ -24,6 +29,7 @@ class Spec(pydantic.BaseModel, extra="forbid"):
     suite: _Name = "redline"
     dataset: _Name | None = None
     split: _Name | None = None
+    pages: str | None = None
     arms: Annotated[list[_Name], pydantic.Field(min_length=1)] | None = None
     repeats: Annotated[int, pydantic.Field(ge=1, le=100), userfiles.NUMBER] = 1
     asks: Annotated[int, pydantic.Field(ge=1, le=100), userfiles.NUMBER] = 1
@@ -49,6 +55,11 @@ class Spec(pydantic.BaseModel, extra="forbid"):
     def _split_at_commas(cls, arms: Any) -> Any:
         return [name for name in arms.split(",") if name.strip()] if isinstance(arms, str) else arms
 
+    @pydantic.field_validator("pages", mode="before")
+    @classmethod
+    def _number_or_all(cls, pages: Any) -> str | None:
+        return None if pages is None else read_pages(pages)
+
     @pydantic.field_validator("monthly_pages", mode="before")
     @classmethod
     def _read_as_typed(cls, pages: Any) -> int | None:
@@ -69,6 +80,17 @@ def load_spec(path: Path | None, flags: dict[str, Any]) -> Spec:
     except pydantic.ValidationError as error:
         faults = (fault.replace("`", "--", 1).replace("`", "", 1) for fault in userfiles.explain(error, Spec))
         raise many_problems("The command", [fault.replace("_", "-") for fault in faults]) from error
+
+
+def for_ranking(spec: Spec, folder: str | None) -> Spec:
+    """Returns the spec of `parsefleet rank FOLDER`, from that of its flags."""
+    if "suite" in spec.model_fields_set and spec.suite != UNLABELLED:
+        raise InputError(f"rank is for a folder that has no labels. For the suite {spec.suite}, use `parsefleet run`.")
+    if folder and spec.dataset:
+        raise InputError("The folder is given twice. Drop --dataset.")
+    if folder == "" or not (folder or spec.dataset or spec.run_id or spec.reuse):
+        raise InputError("Name the folder of documents, as in: parsefleet rank ~/Documents/contracts")
+    return spec.model_copy(update={"suite": UNLABELLED} | ({"dataset": folder} if folder else {}))
 
 
 def require_usable_gate(spec: Spec) -> None:

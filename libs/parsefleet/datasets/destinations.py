@@ -10,7 +10,13 @@ from parsefleet.network.hosts import DESTINATIONS_FILE
 from parsefleet.v1.catalog_pb2 import Destinations
 
 # A limit that went unnoticed would let documents out, so the names that editors and people give it count too.
-_NAMES = (DESTINATIONS_FILE, "destinations.yml", f"{DESTINATIONS_FILE}.txt", "Destinations.yaml", "destinations.YAML")
+DESTINATIONS_NAMES = (
+    DESTINATIONS_FILE,
+    "destinations.yml",
+    f"{DESTINATIONS_FILE}.txt",
+    "Destinations.yaml",
+    "destinations.YAML",
+)
 _HOST = re.compile(r"\*\.[\w.-]+|([\w.-]+|\[[0-9a-f:]+\])(:\d+)?", re.ASCII)
 
 
@@ -36,7 +42,7 @@ def read_destinations(*folders: DatasetFiles) -> Destinations | None:
 
 
 def _allowed(files: DatasetFiles) -> list[str] | None:
-    for name in _NAMES:
+    for name in DESTINATIONS_NAMES:
         if (data := files.read_optional(name)) is not None:
             where = files.name(name)
             return userfiles.validate(userfiles.parse_yaml(data, where), _File, where).allowed

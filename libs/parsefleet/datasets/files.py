@@ -113,9 +113,19 @@ class DatasetFiles(ABC):
         try:
             return self._read(inner)
         except NotFoundError:
+            if inner != path and path in self._listed:  # Its name has a backslash, or a space at one end.
+                return self._read(path)
             if inner.isascii() or _composed(inner) not in self._by_composed_name:
                 raise
             return self._read(self._by_composed_name[_composed(inner)])
+
+    def first_bytes(self, path: str, count: int) -> bytes:
+        """Returns the start of a file that is listed."""
+        return self.read(path)[:count]
+
+    def closed_folders(self) -> dict[str, str]:
+        """Returns the folders whose files are not listed, each with the reason."""
+        return {}
 
     def read_optional(self, path: str) -> bytes | None:
         try:
@@ -176,6 +186,25 @@ class FolderFiles(DatasetFiles):
 
     def name(self, path: str) -> str:
         return f"{self._root}/{path}"
+
+    def first_bytes(self, path: str, count: int) -> bytes:
+        with contextlib.suppress(OSError):  # `read` then says what is wrong.
+            if (file := self._within(path)).is_file():
+                with file.open("rb") as opened:
+                    return opened.read(count)
+        return super().first_bytes(path, count)
+
+    def closed_folders(self) -> dict[str, str]:
+        closed = {}
+        for folder, folders, _ in os.walk(self._root):
+            folders[:] = [name for name in folders if not _is_ignored(name)]
+            for inner in (Path(folder, name) for name in folders):
+                path = f"{inner.relative_to(self._root).as_posix()}/"
+                if not os.access(inner, os.R_OK | os.X_OK):
+                    closed[path] = "It cannot be read. Check its permissions."
+                elif inner.is_symlink():
+                    closed[path] = "It is a link to a folder, which is not followed."
+        return closed
 
     def paths_under(self, folder: str) -> list[str]:
         with contextlib.suppress(OSError):  # Such as a name that is too long.

@@ -3,7 +3,7 @@
 import io
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, cast
 
@@ -13,11 +13,14 @@ from parsefleet import limits
 from parsefleet.errors import DocumentError
 from parsefleet.pdf.document import from_pictures
 
+_FORMATS = ("JPEG", "PNG", "TIFF")
+_PAGE_FORMATS = (*_FORMATS, "WEBP", "GIF", "BMP")
 _SHRUNK_BYTES = int(1.05 * 2**20)
 _SHRUNK_QUALITIES = (60, 45, 30, 20)
 _SHRUNK_SIDE = 2_000
 _FITTED_QUALITY = 85
 _MAX_STRETCH = 4
+_TOO_MANY_PAGES = f"The TIFF has over {limits.MAX_PAGES:,} pages. Split it."
 _TOO_MANY_PIXELS = f"The picture has over {limits.MAX_PIXELS:,} pixels, which is the limit. Save it smaller."
 
 
@@ -27,6 +30,9 @@ class Room(NamedTuple):
     size_bytes: int
     side: int
     pixels: int
+
+
+_PAGE_ROOM = Room(size_bytes=3 * limits.MB, side=10_000, pixels=18_000_000)  # A3 at 300 dpi.
 
 
 class Picture(NamedTuple):
@@ -58,6 +64,30 @@ def as_pdf(data: bytes) -> bytes:
     return from_pictures(png_frames(data))
 
 
+def page_count(data: bytes) -> int:
+    """Counts the pages of a picture in any format that people keep, without decoding them."""
+    with _opened(data, _PAGE_FORMATS) as picture:
+        count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
+    if count > limits.MAX_PAGES:
+        raise DocumentError("too_many_pages", _TOO_MANY_PAGES)
+    return count
+
+
+def pages_as_pdf(numbers: Iterable[int], data: bytes) -> bytes:
+    """Returns a PDF of these pages of such a picture, from 1. They are upright, and small enough for any vendor."""
+    with _opened(data, _PAGE_FORMATS) as picture:
+        is_photo = picture.format in ("JPEG", "MPO")
+        if picture.format == "JPEG" and _fits_as_it_is(_PAGE_ROOM, picture, data):
+            picture.load()  # One that is cut short fails only here.
+            return from_pictures([data])
+        pages = []
+        for number in numbers:
+            picture.seek(number - 1)
+            _check_pixels(picture)
+            pages.append(_fit(_PAGE_ROOM, _as_shown(picture), is_photo).data)
+    return from_pictures(pages)
+
+
 def shrunk(data: bytes) -> bytes:
     """Returns the first frame as a JPEG of about 1 MiB at most, at full size if a lower quality is enough."""
     frame = next(_frames(data)).convert("RGB")
@@ -71,13 +101,17 @@ def shrunk(data: bytes) -> bytes:
 def fitted(room: Room, data: bytes) -> list[Picture]:
     """Returns a JPEG or PNG within the limits for each frame. A plain file that fits already stays as it is."""
     with _opened(data) as picture:
-        upright = picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
-        plain = upright and picture.mode in ("RGB", "L", "P", "1") and not picture.has_transparency_data
         file_type = {"JPEG": "jpeg", "PNG": "png"}.get(str(picture.format))
-        if file_type and plain and len(data) <= room.size_bytes and _scale(room, picture) == 1:
+        if file_type and _fits_as_it_is(room, picture, data):
             return [Picture(file_type, data)]
         is_photo = picture.format in ("JPEG", "MPO")
     return [_fit(room, frame, is_photo) for frame in _frames(data)]
+
+
+def _fits_as_it_is(room: Room, picture: Image.Image, data: bytes) -> bool:
+    upright = picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    plain = upright and picture.mode in ("RGB", "L", "P", "1") and not picture.has_transparency_data
+    return plain and len(data) <= room.size_bytes and _scale(room, picture) == 1
 
 
 def _fit(room: Room, frame: Image.Image, is_photo: bool) -> Picture:
@@ -104,10 +138,14 @@ def _frames(data: bytes, first: int = 1) -> Iterator[Image.Image]:
         # A phone's JPEG can hold a second picture, which is a depth map and no page.
         for number, frame in enumerate(ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture], 1):
             if number > limits.MAX_PAGES:
-                raise DocumentError("too_many_pages", f"The TIFF has over {limits.MAX_PAGES:,} pages. Split it.")
+                raise DocumentError("too_many_pages", _TOO_MANY_PAGES)
             _check_pixels(frame)
             if number >= first:
-                yield _with_square_pixels(_on_paper(ImageOps.exif_transpose(frame)), is_fax=frame.mode == "1")
+                yield _as_shown(frame)
+
+
+def _as_shown(frame: Image.Image) -> Image.Image:
+    return _with_square_pixels(_on_paper(ImageOps.exif_transpose(frame)), is_fax=frame.mode == "1")
 
 
 def _on_paper(frame: Image.Image) -> Image.Image:
@@ -130,16 +168,16 @@ def _with_square_pixels(frame: Image.Image, is_fax: bool) -> Image.Image:
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
+def _opened(data: bytes, formats: tuple[str, ...] = _FORMATS) -> Iterator[Image.Image]:
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):  # Ours is lower.
-            picture = Image.open(io.BytesIO(data), formats=["JPEG", "PNG", "TIFF"])
+            picture = Image.open(io.BytesIO(data), formats=formats)
         with picture:
             _check_pixels(picture)
             yield picture
     except Image.DecompressionBombError as error:
         raise DocumentError("too_large", _TOO_MANY_PIXELS) from error
-    except (OSError, SyntaxError, TypeError, ValueError) as error:
+    except (EOFError, OSError, SyntaxError, TypeError, ValueError) as error:
         raise DocumentError("corrupt", "The picture is damaged, or is no JPEG, PNG or TIFF. Save it again.") from error
 
 

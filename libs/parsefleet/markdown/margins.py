@@ -3,12 +3,13 @@
 import re
 import statistics
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 
 from parsefleet.markdown.figures import states_a_value
 from parsefleet.markdown.running import asks_for_a_value, ends_a_sentence, is_page_number
-from parsefleet.pdf.document import PlacedLine, placed_lines
+from parsefleet.pdf.document import PlacedLine, lines_of, opened, placed_lines
 
 Row = list[PlacedLine]
 """The lines at one height, from the left."""
@@ -22,6 +23,7 @@ _MOST_LOWER_CASE_WORDS = 6
 _SMALL_TYPE = 0.9
 _LARGEST_TYPE = 1.2  # Of the body's. Larger type makes a title.
 _PAGES_TO_COMPARE = 3
+_NEAREST_PAGES = 9
 _MOST_PIECES = 3  # Left, middle and right. More make a table's row.
 _SECTION = r"\d\d?(?:\.\d\d?)+\.? +[A-Z][^\d:]+"
 _SECTION_AND_PAGE = re.compile(rf"\d+ +{_SECTION}|{_SECTION} \d+")
@@ -38,8 +40,34 @@ def margin_rows(pdf: bytes) -> list[list[str]] | None:
     pages = [lines for lines in every_page if lines]
     if 2 * len(pages) < len(every_page):
         return None
-    found = [item for lines in pages for item in _set_apart(lines)]
-    counts = Counter(_pattern(row) for row, _ in found)
+    found = [list(_set_apart(lines)) for lines in pages]
+    return _running([item for items in found for item in items], found)
+
+
+def margin_rows_by_page(numbers: Sequence[int], pdf: bytes) -> list[list[list[str]] | None]:
+    """As `margin_rows`, for each page with these numbers, from 1. None means that the page has no text layer.
+
+    A page is compared with those nearest to it, so its time does not depend on the document's length.
+    """
+    with opened(pdf) as document:
+
+        @cache
+        def set_apart(index: int) -> list[tuple[Row, bool]] | None:
+            return list(_set_apart(lines)) if (lines := lines_of(document[index])) else None
+
+        def rows_of(index: int) -> list[list[str]] | None:
+            if (own := set_apart(index)) is None:
+                return None
+            first = max(min(index - _NEAREST_PAGES // 2, document.page_count - _NEAREST_PAGES), 0)
+            nearest = map(set_apart, range(document.page_count)[first : first + _NEAREST_PAGES])
+            return _running(own, [items for items in nearest if items is not None])
+
+        return [rows_of(number - 1) for number in numbers]
+
+
+def _running(found: list[tuple[Row, bool]], pages: list[list[tuple[Row, bool]]]) -> list[list[str]]:
+    """Returns the pieces of those rows that are running text, given the rows that each page sets apart."""
+    counts = Counter(_pattern(row) for items in pages for row, _ in items)
 
     def is_running(row: Row, is_label: bool) -> bool:
         count = counts[_pattern(row)]

@@ -79,20 +79,22 @@ def plain_pages(data: bytes) -> list[str]:
 
 def placed_lines(data: bytes) -> list[list[PlacedLine]]:
     """Returns the lines of each page's text layer that run across the page as a viewer shows it."""
+    with opened(data) as document:
+        return [lines_of(page) for page in document.pages()]
+
+
+def lines_of(page: "pymupdf.Page") -> list[PlacedLine]:
+    """As `placed_lines`, for one page of a PDF that is open."""
     import pymupdf
 
-    pages = []
-    with opened(data) as document:
-        for page in document.pages():
-            lines, height, turn = [], page.rect.height, page.rotation_matrix
-            for block in page.get_text("dict", flags=pymupdf.TEXT_MEDIABOX_CLIP)["blocks"]:
-                for line in block["lines"]:
-                    text, box = "".join(span["text"] for span in line["spans"]), pymupdf.Rect(line["bbox"]) * turn
-                    if text.strip() and abs(line["dir"][0] * turn.b + line["dir"][1] * turn.d) < 0.1:
-                        size = max(span["size"] for span in line["spans"])
-                        lines.append(PlacedLine(text.strip(), box.x0, box.y0 / height, box.y1 / height, size / height))
-            pages.append(lines)
-    return pages
+    lines, height, turn = [], page.rect.height, page.rotation_matrix
+    for block in page.get_text("dict", flags=pymupdf.TEXT_MEDIABOX_CLIP)["blocks"]:
+        for line in block["lines"]:
+            text, box = "".join(span["text"] for span in line["spans"]), pymupdf.Rect(line["bbox"]) * turn
+            if text.strip() and abs(line["dir"][0] * turn.b + line["dir"][1] * turn.d) < 0.1:
+                size = max(span["size"] for span in line["spans"])
+                lines.append(PlacedLine(text.strip(), box.x0, box.y0 / height, box.y1 / height, size / height))
+    return lines
 
 
 def measure(data: bytes) -> tuple[int, int]:

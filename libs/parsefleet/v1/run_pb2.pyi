@@ -96,7 +96,9 @@ class Document(_message.Message):
     common: _builtins.bool
     """Unrelated documents may have this very file, as they may a schema. So a purge does not spread through it."""
     whole_sha256: _builtins.str
-    """For a page that was cut from a longer PDF: the hash of that PDF, which `path` names."""
+    """For a page that was cut from a longer PDF, or a PDF made from another file: the hash of the file
+    which `path` names.
+    """
     def __init__(
         self,
         *,
@@ -231,10 +233,13 @@ class PushedPart(_message.Message):
     SMOKE_FIELD_NUMBER: _builtins.int
     DATASET_FIELD_NUMBER: _builtins.int
     CASES_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
     split: _builtins.str
     """One of the suite's splits."""
     smoke: _builtins.bool
     """Whether this is its smoke subset."""
+    pages: _builtins.str
+    """For a suite that draws a sample: the number of pages that were drawn, or `all`. A run takes the first of them."""
     @_builtins.property
     def dataset(self) -> Global___Dataset:
         """Its files are among the store's documents."""
@@ -250,10 +255,11 @@ class PushedPart(_message.Message):
         smoke: _builtins.bool = ...,
         dataset: Global___Dataset | None = ...,
         cases: _abc.Iterable[_builtins.str] | None = ...,
+        pages: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "dataset", b"dataset", "smoke", b"smoke", "split", b"split"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cases", b"cases", "dataset", b"dataset", "pages", b"pages", "smoke", b"smoke", "split", b"split"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -347,6 +353,7 @@ class Manifest(_message.Message):
     MAX_DROP_FIELD_NUMBER: _builtins.int
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     RERUN_OF_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     run_id: _builtins.str
@@ -385,6 +392,8 @@ class Manifest(_message.Message):
     """Its gate trips if a score is under this."""
     rerun_of: _builtins.str
     """It repeats some cases of this other run, for that run's gate. Listings leave it out."""
+    pages: _builtins.str
+    """For a suite that draws a sample: a number of pages, `all`, or `whole` for every document uncut. Else empty."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the run first started."""
@@ -432,10 +441,11 @@ class Manifest(_message.Message):
         max_drop: _builtins.float | None = ...,
         min_score: _builtins.float | None = ...,
         rerun_of: _builtins.str = ...,
+        pages: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "create_time", b"create_time", "dataset", b"dataset", "judge", b"judge", "max_drop", b"max_drop", "min_score", b"min_score", "reader", b"reader"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "allow_stale_gold", b"allow_stale_gold", "approval_id", b"approval_id", "arms", b"arms", "asks", b"asks", "baseline", b"baseline", "create_baseline", b"create_baseline", "create_time", b"create_time", "dataset", b"dataset", "format_version", b"format_version", "imported", b"imported", "judge", b"judge", "max_drop", b"max_drop", "min_score", b"min_score", "parsefleet_version", b"parsefleet_version", "reader", b"reader", "repeats", b"repeats", "rerun_of", b"rerun_of", "reused_run_id", b"reused_run_id", "run_id", b"run_id", "scoring", b"scoring", "scoring_named", b"scoring_named", "smoke", b"smoke", "split", b"split", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "allow_stale_gold", b"allow_stale_gold", "approval_id", b"approval_id", "arms", b"arms", "asks", b"asks", "baseline", b"baseline", "create_baseline", b"create_baseline", "create_time", b"create_time", "dataset", b"dataset", "format_version", b"format_version", "imported", b"imported", "judge", b"judge", "max_drop", b"max_drop", "min_score", b"min_score", "pages", b"pages", "parsefleet_version", b"parsefleet_version", "reader", b"reader", "repeats", b"repeats", "rerun_of", b"rerun_of", "reused_run_id", b"reused_run_id", "run_id", b"run_id", "scoring", b"scoring", "scoring_named", b"scoring_named", "smoke", b"smoke", "split", b"split", "suite", b"suite"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_drop: _TypeAlias = _typing.Literal["max_drop"]  # noqa: Y015
     _WhichOneofArgType__max_drop: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop"]  # noqa: Y015

@@ -151,7 +151,8 @@ def _read_rows(files: DatasetFiles) -> dict[int, QuestionRow]:
     except NotFoundError as error:
         raise InputError(
             f"{name} does not exist. Name the folder that holds data/ and documents/. "
-            "`parsefleet forge` makes one from Word files. For a dataset of another benchmark, give its --suite."
+            "`parsefleet forge` makes one from Word files. For a dataset of another benchmark, give its --suite. "
+            "`parsefleet rank` takes documents that have no labels."
         ) from error
     problems: list[str] = []
     rows, line_of = {}, dict[str, int]()

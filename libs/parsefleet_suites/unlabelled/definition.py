@@ -1,9 +1,8 @@
 """The suite `unlabelled`, as the driver and the scorer see it."""
 
-from parsefleet_suites.outputs import read_markdown_outputs
-from parsefleet_suites.suite import Suite
+from parsefleet_suites.suite import Sampling, Suite
 from parsefleet_suites.units import parse_units
-from parsefleet_suites.unlabelled import answers, dataset, scoring, units
+from parsefleet_suites.unlabelled import answers, dataset, outputs, scoring, units
 
 SUITES = [
     Suite(
@@ -17,7 +16,9 @@ SUITES = [
         score_together=scoring.score_together,
         reviewed_documents=answers.reviewed_documents,
         documents_of=lambda case: [case["id"]],
-        read_outputs=read_markdown_outputs,
+        read_outputs=outputs.read_outputs,
+        sampling=Sampling(dataset.draw, dataset.first_cases),
+        takes_files=True,
         asks_questions=False,
         margin=0.02,
     )

@@ -177,7 +177,9 @@ def _compare_with_datasets(
 
 def _run_on(files: DatasetFiles, manifest: Manifest, progress: Progress) -> Run:
     """The run that this manifest would be on these files."""
-    intake = load_dataset(find_suite(manifest.suite), files, manifest.split, manifest.smoke, progress)
+    intake = load_dataset(
+        find_suite(manifest.suite), files, manifest.split, manifest.smoke, progress, pages=manifest.pages
+    )
     wanted = copy.deepcopy(manifest)
     wanted.dataset.CopyFrom(intake.dataset)
     return Run(wanted, intake.cases)
