@@ -48,7 +48,7 @@ def purge(
     reply = ask_scorer(place, scorer.purge, request)
     if as_json:
         console.print_json({"dry_run": request.dry_run} | codec.to_dict(reply))
-    elif reply.runs or reply.file_count or reply.datasets:
+    elif reply.runs or reply.file_count or reply.datasets or reply.reviewed_document_count:
         _print_removed(reply, request.dry_run)
     elif not reply.keys_left:
         print("No run is that old." if request.HasField("before_time") else "Nothing of it is left.")
@@ -69,7 +69,7 @@ def _unfinished(keys: Sequence[str]) -> str:
 
 
 def _print_removed(reply: "PurgeResponse", dry_run: bool) -> None:
-    from parsefleet.text.phrases import listed
+    from parsefleet.text.phrases import count, listed
 
     print(f"{'Would remove' if dry_run else 'Removed'} {reply.file_count:,} stored files", end="")
     print(", and from these runs:\n" if reply.runs else ".")
@@ -79,6 +79,9 @@ def _print_removed(reply: "PurgeResponse", dry_run: bool) -> None:
     ]
     if rows:
         console.print_columns(["Run", "Cases", "Documents"], rows)
+    if reply.reviewed_document_count:
+        documents = count(reply.reviewed_document_count, "document")
+        print(f"\nThe answers that reviewers gave on {documents} {'would go' if dry_run else 'are gone'} too.")
     if reply.datasets:
         print(f"\nFrom these pushed datasets too: {', '.join(reply.datasets)}")
     for run in reply.runs:

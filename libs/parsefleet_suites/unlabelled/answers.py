@@ -11,9 +11,12 @@ from itertools import chain
 from parsefleet.records import reviews
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.v1.review_pb2 import REPLY_NO, REPLY_UNSURE, REPLY_WITHDRAWN, REPLY_YES, ReviewAnswer
+from parsefleet_suites.unlabelled.contest import contest_of
 from parsefleet_suites.unlabelled.estimate.sample import Answers, Reply
 
 REPLIES: dict[int, Reply] = {REPLY_YES: "yes", REPLY_NO: "no", REPLY_UNSURE: "unsure"}
+
+_PUBLISHED = {"item", "document_sha256", "reply", "model", "picked", "correction", "leave_out"}
 
 
 class AnswerLog:
@@ -75,6 +78,17 @@ def answer_log(runs: Sequence[tuple[Run, RunRecords]]) -> AnswerLog:
     log = AnswerLog(bundled)
     log.add(chain.from_iterable(chunks.values()))
     return log
+
+
+def answers_to_publish(run: Run, records: RunRecords) -> list[ReviewAnswer]:
+    """Returns the answers that stand on a run's own items, without who gave them, when, or their notes."""
+    log, estimator = answer_log([(run, records)]), contest_of([(run, records)]).estimator
+    standing = [answer for _, answer in [*sorted(log.by_people.items()), *sorted(log.by_model.items())]]
+    return [
+        ReviewAnswer(**{field.name: value for field, value in answer.ListFields() if field.name in _PUBLISHED})
+        for answer in standing
+        if estimator and answer.item.id in estimator.pool.index
+    ]
 
 
 def _turn(answer: ReviewAnswer) -> tuple[int, bool, bool, bytes]:

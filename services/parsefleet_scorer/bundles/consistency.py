@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from parsefleet import identity
+from parsefleet.records.reviews import read_bundled_answers
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.text.phrases import count, listed
 from parsefleet.units import SOURCE, ParseUnit, missing_work
 from parsefleet.v1.run_pb2 import Document
 from parsefleet_suites import find_suite
 from parsefleet_suites.dataset import digest_of
+from parsefleet_suites.unlabelled.answers import REPLIES
 
 _MAX_NAMED = 3
 
@@ -34,6 +36,12 @@ def find_inconsistencies(run: Run, records: RunRecords) -> Iterator[str]:
     yield from (f"it lacks {what}." for what in missing_work(manifest, units, records))
     if foreign := records.parses.keys() - {unit.id for unit in units if isinstance(unit, ParseUnit)}:
         yield f"it has {count(len(foreign), 'record')} of work that none of its cases calls for."
+    answers = read_bundled_answers(records.store, manifest.run_id)
+    documents = {document.whole_sha256 or document.sha256 for document in dataset.documents}
+    if any(answer.reply not in REPLIES or answer.document_sha256 not in documents for answer in answers):
+        yield "it has a reviewer's answer that is no yes, no or unsure, or that is on none of its documents."
+    if len({(answer.item.id, bool(answer.model)) for answer in answers}) < len(answers):
+        yield "it has two answers in the place of one."
 
 
 def answer_key(run: Run) -> str:

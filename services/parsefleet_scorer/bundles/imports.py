@@ -47,6 +47,8 @@ def _plan_copy(source: Store, run_id: str, new_id: str) -> tuple[Manifest, dict[
     manifest = copy.deepcopy(run.manifest)
     manifest.run_id, manifest.imported, manifest.baseline = new_id, True, ""
     keys = stored_keys(source, run.manifest, records)
+    # They stay with the run, and out of the store's own answers, since they are the publisher's word.
+    keys += [key for key in [layout.bundled_answers(run_id)] if source.size(key) is not None]
     return manifest, {key: key.replace(layout.run(run_id), layout.run(new_id), 1) for key in keys}
 
 

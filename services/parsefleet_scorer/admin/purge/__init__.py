@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from parsefleet import identity
 from parsefleet.datasets.pushed import all_pushed, location_of
 from parsefleet.errors import NotFoundError, many_problems
+from parsefleet.records.reviews import answer_keys, delete_answers
 from parsefleet.records.runs import read_manifest, read_purge, run_ids
 from parsefleet.store import Store, codec, layout
 from parsefleet.v1.run_pb2 import Erasure, PushedDataset
@@ -36,6 +37,8 @@ def purge(store: Store, request: PurgeRequest) -> PurgeResponse:
     _require_idle(removals)
     files = [key for key in map(layout.document, sorted(selection.sha256s)) if store.size(key) is not None]
     response = PurgeResponse(runs=[removal.summary for removal in removals], file_count=len(files))
+    answers = answer_keys(store, selection.originals)
+    response.reviewed_document_count = len({key.rpartition("/")[0] for key in answers})
     response.datasets.extend(sorted(selection.pushed))
     _name_baselines(store, response)
     if request.WhichOneof("what") in ("run_id", "before_time") and not request.include_baselines:
@@ -57,7 +60,9 @@ def _remove(
     for removal in removals:
         removal.mark()
     _require_idle(removals)  # A driver that starts after this finds the marks.
+    answers = answer_keys(store, selection.originals)  # Only now: an answer that comes after the marks removes itself.
     prefixes = [
+        *{key.rpartition("/")[0] + "/" for key in answers},
         *map(layout.document, selection.sha256s),
         *(layout.dataset(pushed[location].name, pushed[location].version) for location in selection.pushed),
         *(prefix for removal in removals for prefix in removal.prefixes_with_text()),
@@ -67,9 +72,10 @@ def _remove(
         removal.clear()
     for key in files:
         store.delete(key)
+    delete_answers(store, answers)
     for location, documents in selection.pushed.items():  # Last: it may be all that still names those files.
         remove_from_pushed(store, pushed[location], documents)
-    for prefix in (layout.DOCUMENTS, layout.DATASETS, *map(layout.run, selection.documents)):
+    for prefix in (layout.DOCUMENTS, layout.DATASETS, layout.REVIEWS, *map(layout.run, selection.documents)):
         store.sweep(prefix)
     _record_erasure(store, request, prefixes)  # Again, since another scorer's purge may have finished it too early.
 

@@ -10,6 +10,7 @@ from parsefleet.errors import InputError
 from parsefleet.money.spend import SUPPLIED
 from parsefleet.records.chunks import read_chunks
 from parsefleet.records.kinds import ANSWERS, PARSES, VERDICTS, AnyRecord, Log, now
+from parsefleet.records.reviews import read_bundled_answers
 from parsefleet.records.runs import (
     SINGLE_PARSE,
     Run,
@@ -24,8 +25,10 @@ from parsefleet.records.runs import (
 from parsefleet.store import Store, codec, layout
 from parsefleet.units import JudgeUnit, ParseUnit, ReadUnit
 from parsefleet.v1.records_pb2 import Claim
+from parsefleet.v1.review_pb2 import Holds
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING, Purge, PushedDataset, PushedPart, Recipient
 from parsefleet.v1.scorer_pb2 import PurgedRun
+from parsefleet_scorer.admin.purge.selection import original_of
 from parsefleet_suites import find_suite
 from parsefleet_suites.dataset import digest_of
 
@@ -88,8 +91,9 @@ class RunRemoval:
     def clear(self) -> None:
         """Deletes the run's reports and unneeded files, and blanks the text of its unneeded records."""
         store, run_id = self._store, self._run_id
-        store.delete(layout.report(run_id))
-        store.delete(layout.explorer(run_id))
+        for key in layout.saved_reports(run_id):
+            store.delete(key)
+        self._clear_review()
         parses = [parse for parse in self._records.parse_attempts if parse.id in self._needed and parse.text_sha256]
         cases = layout.cases(run_id, self._manifest.dataset.digest)
         kept = {cases if self._cases else "", *(layout.text(run_id, parse.text_sha256) for parse in parses)}
@@ -112,8 +116,24 @@ class RunRemoval:
         """The starts of all the keys that `clear` deletes or rewrites."""
         folders = (layout.TEXTS, layout.EXCHANGES, layout.CACHE, VERDICTS.name, ANSWERS.name, PARSES.name)
         run = layout.run(self._run_id)
-        reports = [layout.report(self._run_id), layout.explorer(self._run_id)]
+        reports = [
+            *layout.saved_reports(self._run_id),
+            layout.holds(self._run_id),
+            layout.bundled_answers(self._run_id),
+        ]
         return [*reports, run + layout.CASES, *(f"{run}{folder}/" for folder in folders)]
+
+    def _clear_review(self) -> None:
+        """Ends the holds on the run's items, and removes the answers that a bundle brought on these documents."""
+        store, run_id = self._store, self._run_id
+        if store.size(layout.holds(run_id)) is not None:
+            store.put(layout.holds(run_id), codec.encode(Holds(update_time=now())))
+        if bundled := read_bundled_answers(store, run_id):
+            staying = set(map(original_of, without_purged(self._manifest, self._purge).dataset.documents))
+            if kept := [answer for answer in bundled if answer.document_sha256 in staying]:
+                store.put(layout.bundled_answers(run_id), codec.encode_chunk(kept))
+            else:
+                store.delete(layout.bundled_answers(run_id))
 
     def _blank(self, record: AnyRecord) -> bool:
         """Clears a record's text, unless it is still needed or blank already. Returns whether it changed."""

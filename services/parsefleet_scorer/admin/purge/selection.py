@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from parsefleet.datasets.pushed import documents_of
 from parsefleet.errors import InputError, NotFoundError
-from parsefleet.records.runs import read_manifest, read_purge
+from parsefleet.records.runs import UNLABELLED, read_manifest, read_purge
 from parsefleet.store import Store, layout
 from parsefleet.v1.run_pb2 import Document, Manifest, PushedDataset
 from parsefleet.v1.scorer_pb2 import PurgeRequest
@@ -20,6 +21,8 @@ class Selection:
     """Their ids, by the location of a pushed dataset."""
     sha256s: set[str]
     """The files that nothing will need any more."""
+    originals: set[str]
+    """The hashes of the users' files that go, under which reviewers' answers are stored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,13 @@ class _Holder:
     nanoseconds: int
     locations: tuple[str, str]
     documents: Sequence[Document]
+    is_folder: bool
+    """Its `documents` are pages that were drawn from files, and a file's pages and answers all go together."""
+
+    def calls(self, document: Document, name: str) -> bool:
+        """Whether a document goes by this name. A page also goes by its file's."""
+        path = PurePosixPath(document.path)
+        return document.id == name or (self.is_folder and name in (document.path, path.name, path.stem))
 
     def came_from(self, location: str) -> bool:
         return any(location in (known, known.partition("@")[0]) for known in self.locations if known)
@@ -59,7 +69,9 @@ def select(
         selection = _select_everywhere(store, holders, lambda holder, _: holder.came_from(request.dataset))
         not_found = f"{no_run} used the dataset {request.dataset}. `parsefleet runs --json` shows where each came from."
     elif what == "document_id":
-        selection = _select_everywhere(store, holders, lambda _, document: document.id == request.document_id)
+        selection = _select_everywhere(
+            store, holders, lambda holder, document: holder.calls(document, request.document_id)
+        )
         not_found = f"{no_run} has a document {request.document_id!r}. Give its PDF, or its id in the dataset."
     elif what == "document_sha256":
         selection = _select_everywhere(
@@ -67,12 +79,14 @@ def select(
         )
         if store.size(layout.document(request.document_sha256)) is not None:  # Its run may never have started.
             selection.sha256s.add(request.document_sha256)
+        if store.keys(layout.reviews(request.document_sha256)):
+            selection.originals.add(request.document_sha256)
         not_found = (
             f"{no_run} has this very file. If it has changed since, or is a Word file, give its id in the dataset."
         )
     else:
         raise InputError("A purge needs a document, a dataset, a run or a date.")
-    if not (selection.sha256s or selection.documents or selection.pushed):
+    if not (selection.sha256s or selection.documents or selection.pushed or selection.originals):
         raise NotFoundError(not_found)
     return selection
 
@@ -80,19 +94,23 @@ def select(
 def _run_holder(manifest: Manifest) -> _Holder:
     run_id, dataset, started = manifest.run_id, manifest.dataset, manifest.create_time.ToNanoseconds()
     owner = manifest.rerun_of or run_id  # A gate's reruns go with their run.
-    return _Holder(run_id, True, owner, started, (dataset.location, dataset.origin), dataset.documents)
+    locations = dataset.location, dataset.origin
+    return _Holder(run_id, True, owner, started, locations, dataset.documents, manifest.suite == UNLABELLED)
 
 
 def _pushed_holder(location: str, pushed: PushedDataset) -> _Holder:
     at = pushed.push_time.ToNanoseconds()
-    return _Holder(location, False, pushed.run_id, at, (location, pushed.origin), documents_of(pushed))
+    locations = location, pushed.origin
+    return _Holder(location, False, pushed.run_id, at, locations, documents_of(pushed), pushed.suite == UNLABELLED)
 
 
 def _select_whole(store: Store, holders: list[_Holder], chosen: list[_Holder]) -> Selection:
     """Selects all the documents of the chosen holders, and the files that no other holder needs."""
     names = {(holder, document.id) for holder in chosen for document in holder.documents}
-    sha256s = {document.sha256 for holder in chosen for document in holder.documents} - _needed(store, holders, names)
-    return _selection({holder: {document.id for document in holder.documents} for holder in chosen}, sha256s)
+    going, staying = [file for holder in chosen for file in holder.documents], _staying(store, holders, names)
+    sha256s = {file.sha256 for file in going} - {file.sha256 for file in staying}
+    ids = {holder: {document.id for document in holder.documents} for holder in chosen}
+    return _selection(ids, sha256s, {*map(original_of, going)} - {*map(original_of, staying)})
 
 
 def _select_everywhere(store: Store, holders: list[_Holder], matches: Callable[[_Holder, Document], bool]) -> Selection:
@@ -104,16 +122,18 @@ def _select_everywhere(store: Store, holders: list[_Holder], matches: Callable[[
             document.sha256 for holder, document in files if (holder, document.id) in names and not document.common
         }
         wider = names | {(holder, document.id) for holder, document in files if document.sha256 in sha256s}
+        originals = {original_of(file) for holder, file in files if (holder, file.id) in names and not file.common}
+        wider |= {(holder, file.id) for holder, file in files if holder.is_folder and original_of(file) in originals}
         if wider == names:
             break
         names = wider
     names |= _copies_without_files(files, names)
     their_files = {document.sha256 for holder, document in files if (holder, document.id) in names}
-    sha256s |= their_files - _needed(store, holders, names)
+    sha256s |= their_files - {file.sha256 for file in _staying(store, holders, names)}
     ids: dict[_Holder, set[str]] = {}
     for holder, id_ in names:
         ids.setdefault(holder, set()).add(id_)
-    return _selection(ids, sha256s)
+    return _selection(ids, sha256s, originals)
 
 
 def _copies_without_files(
@@ -129,16 +149,21 @@ def _copies_without_files(
     return {name for name in bare if (name[1], frozenset(common[name])) in known}
 
 
-def _needed(store: Store, holders: list[_Holder], going: set[tuple[_Holder, str]]) -> set[str]:
+def original_of(document: Document) -> str:
+    """The hash of the user's file, from which this one may have been cut or converted."""
+    return document.whole_sha256 or document.sha256
+
+
+def _staying(store: Store, holders: list[_Holder], going: set[tuple[_Holder, str]]) -> list[Document]:
     """The files of the documents that stay."""
-    needed = set()
+    staying = []
     for holder in holders:
         gone = set(read_purge(store, holder.name).document_ids) if holder.is_run else set()
-        needed |= {file.sha256 for file in holder.documents if file.id not in gone and (holder, file.id) not in going}
-    return needed
+        staying += [file for file in holder.documents if file.id not in gone and (holder, file.id) not in going]
+    return staying
 
 
-def _selection(ids: Mapping[_Holder, set[str]], sha256s: set[str]) -> Selection:
+def _selection(ids: Mapping[_Holder, set[str]], sha256s: set[str], originals: set[str]) -> Selection:
     runs = {holder.name: documents for holder, documents in ids.items() if holder.is_run}
     pushed = {holder.name: documents for holder, documents in ids.items() if not holder.is_run}
-    return Selection(runs, pushed, sha256s)
+    return Selection(runs, pushed, sha256s, originals)
