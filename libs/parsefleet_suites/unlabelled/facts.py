@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from parsefleet_suites.unlabelled.reading import Block, MarginRows, Reading, Words
+from parsefleet_suites.unlabelled.reading import RUN_WORDS, Block, MarginRows, Reading, Words, runs_of
 from parsefleet_suites.unlabelled.running_text import Page, running_words
+
+__all__ = ["KINDS", "RUN_WORDS", "Fact", "Kind", "PageOutputs", "Stated", "stated_facts"]
 
 Kind = Literal["text", "cells", "heading", "struck"]
 KINDS: tuple[Kind, ...] = ("text", "cells", "heading", "struck")
-RUN_WORDS = 3
-"""How many words in a row make a fact of text."""
 
 _MOST_READINGS = 12  # Of a row of blank cells, each of which can be read in three ways.
 
@@ -61,11 +61,6 @@ def stated_facts(pages: Sequence[PageOutputs]) -> list[list[Stated | None]]:
     return found
 
 
-def runs_of(words: Sequence[str]) -> Iterator[Words]:
-    """Yields every three words in a row."""
-    return zip(words, words[1:], words[2:], strict=False)
-
-
 class _Gap(NamedTuple):
     """A place between two words of the body, where a blank cell or running text stands."""
 
@@ -95,8 +90,8 @@ class _Output:
             self._add(whole := Fact("heading", (" ".join(words),)), is_sure=bool(body))
             if body and body != words:
                 self.trimmed_headings[whole] = Fact("heading", (" ".join(body),))
-        for _, words in reading.strikes():
-            for place, run in enumerate(runs_of(words) if len(words) >= RUN_WORDS else [words]):
+        for strike in reading.strikes():
+            for place, run in enumerate(strike.runs(), strike.start):
                 self.facts.setdefault(Fact("struck", run), place)
         self.doubtful -= self.facts.keys()
 

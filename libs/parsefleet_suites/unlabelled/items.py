@@ -1,11 +1,19 @@
 """Words a fact as a review item, which can be answered without knowing who stated it."""
 
+import threading
+import weakref
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from parsefleet.processes.workers import Workers
-from parsefleet_suites.unlabelled.contest import Contest
-from parsefleet_suites.unlabelled.facts import Kind
+from parsefleet.errors import DocumentError, NotFoundError
+from parsefleet.pdf.document import plain_pages
+from parsefleet.records.runs import Case
+from parsefleet_suites.unlabelled.contest import Contest, page_key
+from parsefleet_suites.unlabelled.estimate.pool import Pool
+from parsefleet_suites.unlabelled.facts import Fact, Kind
+from parsefleet_suites.unlabelled.reading import Reading, read_words
+from parsefleet_suites.unlabelled.sources import PageFinder, blocks_of, source_of
+from parsefleet_suites.unlabelled.wording import Mention, PageWording
 
 _QUESTIONS = {
     "text": "Do these words follow one another when the page is read?",
@@ -14,6 +22,7 @@ _QUESTIONS = {
     "heading": "Is this a heading, whole?",
     "struck": "Are these words struck through?",
 }
+_OF_ONE_WORD = {"text": "Is this on the page, exactly so?", "struck": "Is this struck through?"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,8 @@ class Item:
 
     @property
     def question(self) -> str:
+        if self.kind in _OF_ONE_WORD and " " not in self.text and len(read_words(self.text)) == 1:
+            return _OF_ONE_WORD[self.kind]
         return _QUESTIONS[self.direction or self.kind]
 
     def fields(self) -> dict[str, str | int]:
@@ -47,11 +58,57 @@ class Items:
     def __init__(self, contest: Contest, workers: Workers | None = None) -> None:
         """`workers` read the PDF of a case that has several pages, to find an item's. Without them it starts one."""
         self.contest, self._workers = contest, workers
+        self._wordings: dict[int, PageWording] = {}
+        self._finders: dict[int, PageFinder] = {}
+        self._lock = threading.Lock()
 
     def item(self, index: int) -> Item:
         """Returns the item for the fact with this index in the pool."""
-        assert self.contest.estimator
-        pool = self.contest.estimator.pool
-        case, (kind, key) = self.contest.cases[pool.page[index]], pool.facts[index]
-        about = pool.ids[index], PurePosixPath(case["document"]).name, case["page"] or 1, kind
-        return Item(*about, "", key[1], key[2], key[0]) if kind == "cells" else Item(*about, " ".join(key))
+        fact, case = self.fact(index), self.case(index)
+        texts = self._wording(index).wording(fact)
+        page = case["page"] or self.page_in_source(index)
+        about = self._pool.ids[index], case["document"].rpartition("/")[2], page, fact.kind
+        return Item(*about, "", texts[0], texts[1], fact.key[0]) if fact.kind == "cells" else Item(*about, texts[0])
+
+    def fact(self, index: int) -> Fact:
+        return self._pool.facts[index]
+
+    def case(self, index: int) -> Case:
+        return self.contest.cases[int(self._pool.page[index])]
+
+    def mentions(self, index: int) -> list[list[Mention]]:
+        """Returns where each output that has the fact has it."""
+        return self._wording(index).mentions(self.fact(index))
+
+    def page_in_source(self, index: int) -> int:
+        """Returns the fact's page in its case's own PDF, from 1."""
+        number, case = int(self._pool.page[index]), self.case(index)
+        if case["pages"] == 1:
+            return 1
+        with self._lock:
+            if number not in self._finders:
+                self._finders[number] = self._finder(case)
+        return self._finders[number].page_of([mentions[0] for mentions in self.mentions(index)])
+
+    @property
+    def _pool(self) -> Pool:
+        assert self.contest.estimator  # Or there would be no index.
+        return self.contest.estimator.pool
+
+    def _wording(self, index: int) -> PageWording:
+        number = int(self._pool.page[index])
+        if number not in self._wordings:
+            case = self.contest.cases[number]
+            texts = sorted({text for text in self.contest.texts(page_key(case)) if text})
+            self._wordings[number] = PageWording([Reading(text, case["margin_rows"]) for text in texts])
+        return self._wordings[number]
+
+    def _finder(self, case: Case) -> PageFinder:
+        if self._workers is None:
+            self._workers = Workers(1)
+            weakref.finalize(self, self._workers.close)
+        try:
+            layer = self._workers.run(plain_pages, source_of(self.contest, case, self._workers)).result
+        except (DocumentError, NotFoundError):  # A bundle need not have its documents.
+            layer = []
+        return PageFinder(case["pages"], layer, blocks_of(self.contest, case), self.contest.texts(page_key(case)))

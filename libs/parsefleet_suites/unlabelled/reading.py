@@ -1,22 +1,27 @@
 """Reads one output as a row of words, with the places of its paragraphs, headings and cells among them."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import dropwhile, groupby, pairwise, product
+from itertools import accumulate, dropwhile, groupby, pairwise, product
 from typing import NamedTuple
 
 from parsefleet.markdown.document import Document, Heading
 from parsefleet.markdown.running import Lines, is_page_number
 from parsefleet.markdown.words import words_of
 from parsefleet.text.markup import read_spans
-from parsefleet.text.plain import fold
+from parsefleet.text.plain import fold, has_words
+from parsefleet.text.letters import letters
 from parsefleet.text.tables import Table
 
 Words = tuple[str, ...]
 MarginRows = Sequence[Sequence[str]] | None
 """A page's running text, as its PDF shows it. None without a text layer."""
+
+RUN_WORDS = 3
+"""How many words in a row make a fact of text."""
 
 _PLACEHOLDER = re.compile(
     r"^[ \t*_]*+\[(?:image|picture|figure|photo|logo|img)(?:[ _]?\d*|:[^\]\n]*)\][ \t\r*_]*$"
@@ -44,6 +49,17 @@ class Block(NamedTuple):
     source: str
     start: int
     stop: int
+
+
+class Strike(NamedTuple):
+    """A struck passage: its plain text, its words, and about where they start among the output's."""
+
+    text: str
+    words: Words
+    start: int
+
+    def runs(self) -> Iterable[Words]:
+        return runs_of(self.words) if len(self.words) >= RUN_WORDS else [self.words]
 
 
 class _Slot(NamedTuple):
@@ -88,19 +104,21 @@ class Reading:
     def words_in(self, block: Block) -> Words:
         return tuple(self.words[block.start : block.stop])
 
-    def strikes(self) -> list[tuple[str, Words]]:
-        """Returns each struck passage, as its plain text and its words. Only a live word ends one."""
+    def strikes(self) -> list[Strike]:
+        """Returns each struck passage. Only a live word ends one, and no break in the markup."""
         if not _MAY_STRIKE.search(self._markdown):
             return []
-        text = self._markdown if _STRIKE_MARKUP.search(self._markdown) else self.document.text
-        spans = groupby(read_spans(text), lambda span: span.struck or not any(map(str.isalnum, span.text)))
-        passages = [list(group) for is_in_strike, group in spans if is_in_strike]
-        texts = [
-            "".join(span.text if span.struck else " " for span in passage)
-            for passage in passages
-            if any(span.struck for span in passage)
-        ]
-        return [(text, words) for text in texts if (words := read_words(text))]
+        spans = read_spans(self._markdown if _STRIKE_MARKUP.search(self._markdown) else self.document.text)
+        if not any(span.struck for span in spans):
+            return []
+        # Letters count the way through the output, since a strike may cut a word in two.
+        ends, done, strikes = list(accumulate(len(letters(word)) for word in self.words)), 0, []
+        for is_live, group in groupby(spans, lambda span: not span.struck and has_words(span.text)):
+            text = "".join(span.text if span.struck or is_live else " " for span in group)
+            if not is_live and (words := read_words(text)):
+                strikes.append(Strike(text, words, bisect_right(ends, done)))
+            done += len(letters(text))
+        return strikes
 
     def _read(self) -> None:
         text, done = self.document.text, 0
@@ -184,6 +202,11 @@ class Reading:
                     row.append(_Slot(self._add(cell.text, read[cell]), keys[cell], keys[cell]))
             rows.append(row)
         return rows
+
+
+def runs_of(words: Sequence[str]) -> Iterator[Words]:
+    """Yields every three words in a row."""
+    return zip(words, words[1:], words[2:], strict=False)
 
 
 def read_words(markdown: str) -> Words:

@@ -1,13 +1,29 @@
 """Draws a review item's picture: a crop of its page with the spot marked, or the whole page."""
 
-from functools import partial
-from typing import NamedTuple
+import math
+from functools import lru_cache, partial
+from typing import Literal, NamedTuple
 
-from parsefleet.formats import page_pictures
+from parsefleet.pdf.locate import Quote
+from parsefleet.pdf.marks import Region, Request, draw_marked
 from parsefleet.processes.workers import Workers
-from parsefleet.units import SOURCE
+from parsefleet.text.letters import letters
+from parsefleet.text.plain import fold
 from parsefleet_suites.unlabelled.contest import page_key
 from parsefleet_suites.unlabelled.items import Items
+from parsefleet_suites.unlabelled.sources import blocks_of, source_of
+from parsefleet_suites.unlabelled.wording import Mention
+
+_CONTEXT_WORDS = 300  # Enough to reach past the words of a chart, to some that the text layer has.
+_MOST_OUTPUTS = 4
+_NOTES = {
+    "words": "",
+    "some words": "Only some of these words were found in the page's text. A purple frame, if any, may hold the rest.",
+    "area": "The exact place is not known. Look within the purple frame.",
+    "none": "The spot could not be found, so this is the whole page.",
+}
+_PARTS = ("near the start", "before the middle", "about the middle", "after the middle", "near the end")
+_SHAPES: dict[str, Literal["heading", "right", "below"]] = {"heading": "heading", "right": "right", "below": "below"}
 
 
 class Picture(NamedTuple):
@@ -15,13 +31,9 @@ class Picture(NamedTuple):
     media_type: str
     """`image/png` or `image/jpeg`."""
     is_found: bool
-    """Whether the spot is marked. If not, this is the whole page."""
+    """Whether the spot is marked, or at least its area. If not, this is the whole page."""
     note: str
-    """What a reviewer should know of it, in a sentence. Mostly empty."""
-
-
-FIRST_COLOUR, SECOND_COLOUR = "#d9480f", "#1864ab"
-"""Orange marks the words, or the first cell. Blue marks the second cell."""
+    """What a reviewer should know of it. Empty if all the words are marked."""
 
 
 class Pictures:
@@ -32,12 +44,38 @@ class Pictures:
 
     def picture(self, index: int, *, whole_page: bool = False) -> Picture:
         """Draws the fact with this index in the pool. Raises DocumentError if its page cannot be drawn."""
-        contest = self._items.contest
-        assert contest.estimator
-        key = page_key(contest.cases[contest.estimator.pool.page[index]])
-        entry = next(entry for entry in contest.entries if key in entry.case_ids)
-        source = entry.records.document(entry.work.files[entry.case_ids[key], SOURCE].sha256)
-        drawn = self._workers.run(partial(page_pictures.draw_page, "pdf", 1), source).result
-        return Picture(
-            drawn, page_pictures.MEDIA_TYPE, False, "The spot could not be found, so this is the whole page."
-        )
+        items = self._items
+        request = self.request(index)._replace(whole_page=whole_page)
+        source = source_of(items.contest, items.case(index), self._workers)
+        marked = self._workers.run(partial(draw_marked, request), source).result
+        note = _NOTES[marked.precision]
+        if marked.precision == "none" and items.case(index)["pages"] == 1:
+            reading, start, _ = items.mentions(index)[0][0]
+            note += f" Look {_PARTS[len(_PARTS) * start // (len(reading.words) + 1)]} of its text."
+        return Picture(marked.data, marked.media_type, marked.precision != "none", note)
+
+    def request(self, index: int) -> Request:
+        """Returns all that the outputs say of where a fact is."""
+        items = self._items
+        (kind, key), page = items.fact(index), items.page_in_source(index)
+        by_output = items.mentions(index)[:_MOST_OUTPUTS]
+        quotes = [[_quote(mention) for mention in mentions] for mentions in zip(*by_output, strict=True)]
+        if kind == "struck":  # A strike may cut a word in two.
+            quotes = [[quote._replace(words=key) for quote in quotes[0]]]
+        regions = [
+            Region(text, (block.box[0], block.box[1], block.box[2], block.box[3]))
+            for block in blocks_of(items.contest, items.case(index))
+            if max(block.page, 1) == page or items.case(index)["pages"] == 1
+            if _has_area(list(block.box)) and (text := letters(fold(block.markdown)))
+        ]
+        return Request(page, quotes, _SHAPES.get(key[0] if kind == "cells" else kind, "words"), regions)
+
+
+def _quote(mention: Mention) -> Quote:
+    words, start, stop = mention.reading.words, mention.start, mention.stop
+    before, after = words[max(start - _CONTEXT_WORDS, 0) : start], words[stop : stop + _CONTEXT_WORDS]
+    return Quote(letters("".join(before)), words[start:stop], letters("".join(after)))
+
+
+def _has_area(box: list[float]) -> bool:
+    return len(box) == 4 and all(map(math.isfinite, box)) and box[0] < box[2] and box[1] < box[3]

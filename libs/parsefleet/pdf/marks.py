@@ -1,0 +1,237 @@
+"""Draws a page, or the part of it that matters, with marks on the words that a parser read there."""
+
+import io
+import math
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from rapidfuzz import fuzz
+
+from parsefleet.pdf.document import opened
+from parsefleet.pdf.geometry import Box
+from parsefleet.pdf.locate import Character, Layer, Placed, Quote, around, distance
+from parsefleet.text.letters import letters
+from parsefleet.text.words import is_unspaced
+
+if TYPE_CHECKING:
+    import pymupdf
+    from PIL import Image
+
+FIRST_COLOUR, SECOND_COLOUR = "#d9480f", "#1864ab"
+"""Orange marks the words, or the first cell. Blue marks the second cell."""
+_AREA_COLOUR = "#9c36b5"
+
+_CROP_PIXELS, _PAGE_PIXELS = (1_100, 1_100), (1_400, 1_600)
+_MOST_PIXELS_IN_A_LINE = 30
+_LEAST_WIDTH, _SIDE, _AROUND = 46, 10, 4  # Of a crop, in lines' heights.
+_LEAST_PICTURE, _SCAN = 0.01, 0.8  # Of the page's area.
+_LEAST_BLOCK_LIKENESS = 75  # Of 100.
+_LEAST_WHITE = 0.6
+
+Precision = Literal["words", "some words", "area", "none"]
+
+
+class Region(NamedTuple):
+    """A block of some parse, with its letters."""
+
+    letters: str
+    box: Box
+
+
+class Request(NamedTuple):
+    """What to find on a page."""
+
+    page: int
+    """From 1."""
+    quotes: Sequence[Sequence[Quote]]
+    """For some words, or for each of two cells: how each output has them."""
+    shape: Literal["words", "heading", "right", "below"]
+    regions: Sequence[Region] = ()
+    whole_page: bool = False
+
+
+class Marked(NamedTuple):
+    data: bytes
+    media_type: str
+    precision: Precision
+    """What is marked. With none, the picture is the whole page."""
+    boxes: list[list[Box]]
+    """Of the words, or of each cell, in points on the page as it is drawn."""
+
+
+def draw_marked(request: Request, data: bytes) -> Marked:
+    """Finds the words in the text layer, or else their area among the regions or the page's pictures."""
+    import pymupdf
+
+    with opened(data) as document:
+        page = document[min(request.page, document.page_count) - 1]
+        blocks = page.get_text("rawdict", flags=pymupdf.TEXT_MEDIABOX_CLIP)["blocks"]
+        lines = [line for block in blocks for line in block["lines"]]
+        as_stored = page.derotation_matrix
+        _turn_upright(page, lines)
+        turn = as_stored * page.rotation_matrix
+        regions = [Region(text, tuple(pymupdf.Rect(box) * turn)) for text, box in request.regions]
+        characters = _characters(lines, page.rotation_matrix)
+        layer = Layer(characters)
+        found = _find(layer, request)
+        marks = [layer.boxes(placed.pieces) if placed else [] for placed in found]
+        lacking = [quotes for quotes, placed in zip(request.quotes, found, strict=True) if not (placed and placed.is_whole)]
+        pictures = _pictures(page) if lacking else []
+        areas = [area for quotes in lacking if (area := _area(quotes, layer, regions, pictures, tuple(page.rect)))]
+        areas = [around(areas)] if areas else []
+        words = [box for boxes in marks for box in boxes]
+        precision: Precision = "words" if not lacking else "some words" if words else "area" if areas else "none"
+
+        line = median(min(box[2] - box[0], box[3] - box[1]) for box in words) if words else page.rect.width / 55
+        line = max(line, median(box[3] - box[1] for box in words) if len(words) == 1 else 0, page.rect.width / 90)
+        if request.whole_page or precision == "none":
+            clip, scale = page.rect, _scale(page.rect, _PAGE_PIXELS)
+        else:
+            content = around([*words, *areas, *(one.box for one in characters if one.box), *_drawn(page)])
+            clip = pymupdf.Rect(_crop(around([*words, *areas]), line, content)) & page.rect
+            clip = page.rect if clip.is_empty else clip
+            scale = min(_scale(clip, _CROP_PIXELS), max(_MOST_PIXELS_IN_A_LINE / line, _scale(page.rect, _CROP_PIXELS)))
+        return Marked(*_encoded(_picture(page, clip, scale, marks, areas)), precision, marks)
+
+
+def _find(layer: Layer, request: Request) -> list[Placed | None]:
+    if request.shape in ("right", "below"):
+        return layer.find_cells(request.quotes[0], request.quotes[1], request.shape == "below")
+    return [next(iter(layer.find(request.quotes[0], request.shape == "heading")), None)]
+
+
+def _turn_upright(page: "pymupdf.Page", lines: Sequence[dict]) -> None:  # type: ignore[type-arg]
+    """Rotates the page so that most of its text runs across. Chinese and Japanese may rightly run down."""
+    turns: Counter[int] = Counter()
+    for line in lines:
+        characters = [character["c"] for span in line["spans"] for character in span["chars"]]
+        is_vertical_script = line["wmode"] or any(map(is_unspaced, characters[:5]))
+        degrees = -90 * round(math.degrees(math.atan2(line["dir"][1], line["dir"][0])) / 90) % 360
+        turns[page.rotation if is_vertical_script else degrees] += len(characters)
+    # A stamp along the edge of a scan does not turn it.
+    if turns and (most := turns.most_common(1)[0])[0] != page.rotation and most[1] > 100:
+        page.set_rotation(most[0])
+
+
+def _characters(lines: Sequence[dict], turn: "pymupdf.Matrix") -> list[Character]:  # type: ignore[type-arg]
+    a, b, c, d, e, f = turn
+    found = []
+    for number, line in enumerate(lines):
+        for character in (character for span in line["spans"] for character in span["chars"]):
+            left, top, right, bottom = character["bbox"]
+            xs = a * left + c * top + e, a * right + c * bottom + e
+            ys = b * left + d * top + f, b * right + d * bottom + f
+            found.append(Character(character["c"], number, (min(xs), min(ys), max(xs), max(ys))))
+        found.append(Character(" ", number, None))
+    return found
+
+
+def _pictures(page: "pymupdf.Page") -> list[Box]:
+    """Returns the boxes of the pictures that could hold words. A scan or a background says nothing of where."""
+    import pymupdf
+
+    boxes = ((pymupdf.Rect(image["bbox"]) * page.rotation_matrix) & page.rect for image in page.get_image_info())
+    return [tuple(box) for box in boxes if _LEAST_PICTURE <= abs(box) / abs(page.rect) <= _SCAN]
+
+
+def _drawn(page: "pymupdf.Page") -> list[Box]:
+    """Returns the box around all that the page paints, but for a background that fills it."""
+    import pymupdf
+
+    boxes = [box for kind, box in page.get_bboxlog() if "text" not in kind]
+    return [tuple(pymupdf.Rect(around(boxes)) * page.rotation_matrix)] if boxes else []
+
+
+def _area(
+    quotes: Sequence[Quote], layer: Layer, regions: Sequence[Region], pictures: Sequence[Box], page: Box
+) -> Box | None:
+    """Returns where words are that the text layer lacks."""
+    if in_region := _in_regions(quotes, regions):
+        return in_region
+    before, after = max((layer.neighbours(quote) for quote in quotes), key=lambda found: sum(map(bool, found)))
+    top, bottom = before[1] if before else page[1], after[3] if after else page[3]
+    if between := [box for box in pictures if top < (box[1] + box[3]) / 2 < bottom]:
+        return around(between)
+    if near := [box for box in (before, after) if box]:
+        if pictures:
+            return min(pictures, key=lambda picture: min(distance(picture, box) for box in near))
+        return around([(page[0], min(top, bottom), page[2], max(top, bottom)), *near])
+    return around(pictures) if pictures else None
+
+
+def _in_regions(quotes: Sequence[Quote], regions: Sequence[Region]) -> Box | None:
+    """Returns the lines of a block in which the words should be, if its letters fill it evenly."""
+    best: tuple[float, float, Region] | None = None
+    for quote in quotes:
+        words = letters("".join(quote.words))[:60]
+        head = quote.before[-20:]
+        sought = head + words + quote.after[:20]
+        for region in regions:
+            match = fuzz.partial_ratio_alignment(sought, region.letters)
+            # A block that is shorter than the quote must be its words, and not only their neighbours.
+            if match is None or match.src_end <= len(head) or match.src_start >= len(head) + max(len(words), 1):
+                continue
+            own = fuzz.partial_ratio(words, region.letters[max(match.dest_start - 20, 0) : match.dest_end + 20])
+            score = (match.score + own) / 2 + min(len(region.letters), len(sought)) / 5
+            if own >= _LEAST_BLOCK_LIKENESS and (best is None or score > best[0]):
+                best = score, (match.dest_start + match.dest_end) / 2 / len(region.letters), region
+    if best is None:
+        return None
+    _, share, (text, (left, top, right, bottom)) = best
+    # A letter with its share of the spaces takes a little under half a line's height.
+    line = math.sqrt((right - left) * (bottom - top) / len(text) / 0.42)
+    middle, half = top + share * (bottom - top), max(1.6 * line, 0.15 * (bottom - top))
+    return left, max(top, middle - half), right, min(bottom, middle + half)
+
+
+def _crop(spot: Box, line: float, content: Box) -> Box:
+    """Returns the spot with a few lines around it, and as much to its sides as the page has to show."""
+    first, last = content[0] - line, content[2] + line
+    width = max(spot[2] - spot[0] + 2 * _SIDE * line, _LEAST_WIDTH * line)
+    if width > 0.8 * (last - first):  # Then the ends of the lines are worth the little room that they take.
+        width = last - first
+    left = min(max((spot[0] + spot[2] - width) / 2, first), last - width)
+    return left, spot[1] - _AROUND * line, left + width, spot[3] + _AROUND * line
+
+
+def _scale(clip: "pymupdf.Rect", pixels: tuple[int, int]) -> float:
+    return float(min(pixels[0] / clip.width, pixels[1] / clip.height))
+
+
+def _picture(
+    page: "pymupdf.Page", clip: "pymupdf.Rect", scale: float, marks: Sequence[Sequence[Box]], areas: Sequence[Box]
+) -> "Image.Image":
+    """Draws a part of the page. A mark is a tint within a frame, so that it hides no letter and no strike."""
+    import pymupdf
+    from PIL import Image, ImageChops, ImageDraw
+
+    drawn = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), clip=clip, alpha=False)
+    picture = Image.frombytes("RGB", (drawn.width, drawn.height), drawn.samples)
+
+    def in_pixels(box: Box, margin: int) -> tuple[int, int, int, int]:
+        left, top, right, bottom = (round(at * scale) for at in box)
+        return left - drawn.x - margin, top - drawn.y - margin, right - drawn.x + margin, bottom - drawn.y + margin
+
+    pen = ImageDraw.Draw(picture)
+    for area in areas:
+        pen.rounded_rectangle(in_pixels(area, 6), 8, outline=_AREA_COLOUR, width=3)
+    for boxes, colour in zip(marks, (FIRST_COLOUR, SECOND_COLOUR), strict=False):
+        for box in boxes:
+            left, top, right, bottom = in_pixels(box, 3)
+            inside = picture.crop((max(left, 0), max(top, 0), max(min(right, picture.width), 0), max(min(bottom, picture.height), 0)))
+            tinted = ImageChops.multiply(inside, Image.new("RGB", inside.size, colour))
+            picture.paste(Image.blend(inside, tinted, 0.16), (max(left, 0), max(top, 0)))
+            pen.rectangle((left, top + 1, right, bottom - 1), outline=colour, width=2)
+    return picture
+
+
+def _encoded(picture: "Image.Image") -> tuple[bytes, str]:
+    """Returns print as PNG, and a scan or a photograph as JPEG. Every browser and every vision model takes both."""
+    encoded = io.BytesIO()
+    if picture.getchannel("G").histogram()[255] >= _LEAST_WHITE * picture.width * picture.height:
+        picture.save(encoded, "PNG", compress_level=1)
+        return encoded.getvalue(), "image/png"
+    picture.save(encoded, "JPEG", quality=85, subsampling=0)
+    return encoded.getvalue(), "image/jpeg"
