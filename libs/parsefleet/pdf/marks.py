@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rapidfuzz import fuzz
 
+from parsefleet.pdf.contents import Json
 from parsefleet.pdf.document import opened
 from parsefleet.pdf.geometry import Box
 from parsefleet.pdf.locate import Character, Layer, Placed, Quote, around, distance
@@ -77,7 +78,9 @@ def draw_marked(request: Request, data: bytes) -> Marked:
         layer = Layer(characters)
         found = _find(layer, request)
         marks = [layer.boxes(placed.pieces) if placed else [] for placed in found]
-        lacking = [quotes for quotes, placed in zip(request.quotes, found, strict=True) if not (placed and placed.is_whole)]
+        lacking = [
+            quotes for quotes, placed in zip(request.quotes, found, strict=True) if not (placed and placed.is_whole)
+        ]
         pictures = _pictures(page) if lacking else []
         areas = [area for quotes in lacking if (area := _area(quotes, layer, regions, pictures, tuple(page.rect)))]
         areas = [around(areas)] if areas else []
@@ -102,7 +105,7 @@ def _find(layer: Layer, request: Request) -> list[Placed | None]:
     return [next(iter(layer.find(request.quotes[0], request.shape == "heading")), None)]
 
 
-def _turn_upright(page: "pymupdf.Page", lines: Sequence[dict]) -> None:  # type: ignore[type-arg]
+def _turn_upright(page: "pymupdf.Page", lines: Sequence[Json]) -> None:
     """Rotates the page so that most of its text runs across. Chinese and Japanese may rightly run down."""
     turns: Counter[int] = Counter()
     for line in lines:
@@ -115,7 +118,7 @@ def _turn_upright(page: "pymupdf.Page", lines: Sequence[dict]) -> None:  # type:
         page.set_rotation(most[0])
 
 
-def _characters(lines: Sequence[dict], turn: "pymupdf.Matrix") -> list[Character]:  # type: ignore[type-arg]
+def _characters(lines: Sequence[Json], turn: "pymupdf.Matrix") -> list[Character]:
     a, b, c, d, e, f = turn
     found = []
     for number, line in enumerate(lines):
@@ -211,7 +214,9 @@ def _picture(
     picture = Image.frombytes("RGB", (drawn.width, drawn.height), drawn.samples)
 
     def in_pixels(box: Box, margin: int) -> tuple[int, int, int, int]:
-        left, top, right, bottom = (round(at * scale) for at in box)
+        # A file may give a letter any size, so a box is kept within the picture.
+        within = (min(max(at, clip[side % 2]), clip[side % 2 + 2]) for side, at in enumerate(box))
+        left, top, right, bottom = (round(at * scale) for at in within)
         return left - drawn.x - margin, top - drawn.y - margin, right - drawn.x + margin, bottom - drawn.y + margin
 
     pen = ImageDraw.Draw(picture)
@@ -220,9 +225,9 @@ def _picture(
     for boxes, colour in zip(marks, (FIRST_COLOUR, SECOND_COLOUR), strict=False):
         for box in boxes:
             left, top, right, bottom = in_pixels(box, 3)
-            inside = picture.crop((max(left, 0), max(top, 0), max(min(right, picture.width), 0), max(min(bottom, picture.height), 0)))
+            inside = picture.crop((left, top, right, bottom))
             tinted = ImageChops.multiply(inside, Image.new("RGB", inside.size, colour))
-            picture.paste(Image.blend(inside, tinted, 0.16), (max(left, 0), max(top, 0)))
+            picture.paste(Image.blend(inside, tinted, 0.16), (left, top))
             pen.rectangle((left, top + 1, right, bottom - 1), outline=colour, width=2)
     return picture
 

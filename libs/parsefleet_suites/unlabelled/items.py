@@ -4,9 +4,9 @@ import threading
 import weakref
 from dataclasses import dataclass
 
-from parsefleet.processes.workers import Workers
 from parsefleet.errors import DocumentError, NotFoundError
 from parsefleet.pdf.document import plain_pages
+from parsefleet.processes.workers import Workers
 from parsefleet.records.runs import Case
 from parsefleet_suites.unlabelled.contest import Contest, page_key
 from parsefleet_suites.unlabelled.estimate.pool import Pool

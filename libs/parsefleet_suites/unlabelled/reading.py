@@ -11,9 +11,9 @@ from typing import NamedTuple
 from parsefleet.markdown.document import Document, Heading
 from parsefleet.markdown.running import Lines, is_page_number
 from parsefleet.markdown.words import words_of
+from parsefleet.text.letters import letters
 from parsefleet.text.markup import read_spans
 from parsefleet.text.plain import fold, has_words
-from parsefleet.text.letters import letters
 from parsefleet.text.tables import Table
 
 Words = tuple[str, ...]

@@ -1,7 +1,7 @@
 """Draws a review item's picture: a crop of its page with the spot marked, or the whole page."""
 
 import math
-from functools import lru_cache, partial
+from functools import partial
 from typing import Literal, NamedTuple
 
 from parsefleet.pdf.locate import Quote
@@ -9,7 +9,6 @@ from parsefleet.pdf.marks import Region, Request, draw_marked
 from parsefleet.processes.workers import Workers
 from parsefleet.text.letters import letters
 from parsefleet.text.plain import fold
-from parsefleet_suites.unlabelled.contest import page_key
 from parsefleet_suites.unlabelled.items import Items
 from parsefleet_suites.unlabelled.sources import blocks_of, source_of
 from parsefleet_suites.unlabelled.wording import Mention

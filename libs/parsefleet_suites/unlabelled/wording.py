@@ -13,7 +13,9 @@ from parsefleet.text.plain import CJK, as_written
 from parsefleet_suites.unlabelled.facts import Fact
 from parsefleet_suites.unlabelled.reading import Block, Reading, Words
 
-_LEFTOVER_MARKUP = re.compile(r"^[ \t]*+(?:[-*•●▪◦·]|#{1,6})[ \t]+(?![\d.]+\s*\Z)|[ \t]#+[ \t]*\Z|\||_{3,}", re.MULTILINE)
+_LEFTOVER_MARKUP = re.compile(
+    r"^[ \t]*+(?:[-*•●▪◦·]|#{1,6})[ \t]+(?![\d.]+\s*\Z)|[ \t]#+[ \t]*\Z|\||_{3,}", re.MULTILINE
+)
 _LEFTOVER_EMPHASIS = re.compile(r"\*\*+|~~+|(?<!\S)[*_](?=\w)|(?<=\S)[*_](?!\S)")
 _LEADERS = re.compile(r"(?: ?[.·…]){4,}")
 _LINE_END_IN_WORD = re.compile(r"(?<=[^\W\d_][-\u2010])[ \t]*\n\s*(?=[^\W\d_])")
@@ -107,9 +109,9 @@ class _Output:
         if kind == "heading":
             return [Mention(reading, block.start, block.stop)] if (block := self._headings.get(key[0])) else []
         if kind == "struck":
-            place = self._struck[key].in_output if key in self._struck else None
-        else:
-            place = self._place(key)
+            struck = self._struck.get(key)
+            return [Mention(reading, struck.in_output, struck.in_output + len(key))] if struck else []
+        place = self._place(key)
         return [] if place is None else [Mention(reading, place, place + len(key))]
 
     def wording(self, fact: Fact) -> tuple[str, ...]:
