@@ -11,6 +11,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 from parsefleet import settings
 from parsefleet.errors import InputError, ParsefleetError
 from parsefleet.progress import Progress
+from parsefleet.records.runs import UNLABELLED
 from parsefleet.rpc.client import Peer
 from parsefleet.store import layout, open_store
 from parsefleet.store.folder import FolderStore
@@ -86,10 +87,10 @@ def run_link(run_id: str, place: Place) -> str | None:
     return f"{url.rstrip('/')}/runs/{run_id}/" if url else None
 
 
-def how_to_open(run_id: str, place: Place) -> str:
-    """Says how to see a run's explorer: by its link, or else by the command that opens it."""
+def how_to_open(run_id: str, suite: str, place: Place) -> str:
+    """Says how to see a run's explorer and its review: by their links, or else by the command that opens them."""
     if link := run_link(run_id, place):
-        return f"The explorer: {link}"
+        return f"The explorer: {link}" + (f"\nThe review: {link}review" if suite == UNLABELLED else "")
     return f"To open it in your browser: {shlex.join(['parsefleet', 'ui', run_id, *place_flags(place)])}"
 
 
@@ -98,9 +99,14 @@ def place_flags(place: Place) -> list[str]:
     if isinstance(place, Release):
         return place.flags
     if settings.text("PARSEFLEET_LAUNCH_ID"):  # In a Job, whose store nobody outside can reach.
-        namespace, _, release = (settings.text("PARSEFLEET_FLEET") or "").partition("/")
-        return ["-n", namespace, "--release", release]
+        return own_release_flags()
     return [] if place == DEFAULT_STORE else ["--store", place]
+
+
+def own_release_flags() -> list[str]:
+    """In a pod of the chart, the flags that name its release. Elsewhere there are none."""
+    namespace, _, release = (settings.text("PARSEFLEET_FLEET") or "").partition("/")
+    return ["-n", namespace, "--release", release] if release else []
 
 
 @asynccontextmanager

@@ -79,6 +79,8 @@ class SuiteRun(Work):
         self._outputs = outputs
         self.already_complete = ""
         """A sentence that says so, if there was nothing to do."""
+        self.suite = ""
+        """The run's own, which the spec of a resume does not name."""
         self.explorer_file = ""
         """The path of its stored explorer, if that is a file on this machine."""
 
@@ -91,7 +93,7 @@ class SuiteRun(Work):
         async with connect(SERVICES, store, store_id, extra_arms=extra_arms) as fleet:
             draft = await draft_run(resolved, store, store_id, fleet, progress, outputs=self._outputs)
             plan = await admit(draft, store, fleet, progress)
-            self.run_id = resolved.run_id
+            self.run_id, self.suite = resolved.run_id, resolved.suite.name
             progress.notice(f"Run {self.run_id}, in {store.location}")
             if plan.finished:
                 incomplete = None

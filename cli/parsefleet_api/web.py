@@ -16,6 +16,7 @@ from parsefleet.network.hosts import is_loopback
 from parsefleet.rpc import security
 from parsefleet.rpc.client import Peer, ScorerForWeb, address_variable
 from parsefleet_api.fleet import configured_address
+from parsefleet_api.locations import own_release_flags
 from parsefleet_api.progress import print_notice
 from parsefleet_api.scorer import fetch_run
 from parsefleet_api.serve import Ports, serve_metrics, set_by_signals, start_logging
@@ -32,7 +33,13 @@ logger = logging.getLogger("parsefleet")
 
 
 async def serve_locally(
-    scorer: Peer, run_id: str | None, port: int | None, open_browser: bool, stop_signals: Sequence[int], page: str = ""
+    scorer: Peer,
+    run_id: str | None,
+    port: int | None,
+    open_browser: bool,
+    stop_signals: Sequence[int],
+    page: str = "",
+    place_flags: Sequence[str] = (),
 ) -> None:
     """Serves on loopback until one of the signals comes. It prints a link that works once, and then the next.
 
@@ -46,7 +53,7 @@ async def serve_locally(
     with _local_listener(port) as listener:
         access = OneTimeLink(listener.getsockname()[1], _announce, f"/runs/{run_id}/{page}" if run_id else "/")
         link = access.link()
-        async with serving(create_app(scorer, access), listener, _UI_GRACE_SECONDS):
+        async with serving(create_app(scorer, access, place_flags), listener, _UI_GRACE_SECONDS):
             print(f"Open {link}", flush=True)
             print_notice("The link works once, and only on this machine. Ctrl-C stops the app.")
             if open_browser:
@@ -97,7 +104,8 @@ def serve_for_a_team(host: str, ports: Ports, grace_seconds: float, stop_signals
         stop, scorer = set_by_signals(stop_signals), ScorerForWeb(address)
         with listen(host, _TEAM_PORT if ports.main is None else ports.main) as listener:
             metrics_port = serve_metrics("web", host, _TEAM_METRICS_PORT if ports.metrics is None else ports.metrics)
-            async with serving(create_app(scorer, OpenIdConnect(sign_in)), listener, grace_seconds):
+            app = create_app(scorer, OpenIdConnect(sign_in), own_release_flags())
+            async with serving(app, listener, grace_seconds):
                 port = listener.getsockname()[1]
                 logger.info("HTTP on %s:%d, /metrics on port %d, for %s", host, port, metrics_port, sign_in.url)
                 await stop.wait()

@@ -44,7 +44,7 @@ def run_spec(spec: "Spec", location: str, as_json: bool, cases: bool, outputs: M
             print(work.already_complete, end="\n\n")
     print_ending(ending, as_json)
     if ending.report and not as_json:
-        print_notice(f"\n{how_to_open(work.run_id, location)}")
+        print_notice(f"\n{how_to_open(work.run_id, work.suite, location)}")
         if work.explorer_file:
             print_notice(f"As one file, to keep or send: {work.explorer_file}")
     if ending.incomplete:

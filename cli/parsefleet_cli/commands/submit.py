@@ -52,6 +52,7 @@ def _submit(spec: "Spec", where: "Where", watch: bool, as_json: bool, cases: boo
     from parsefleet.v1.scorer_pb2 import ReportRequest
     from parsefleet_api import cluster
     from parsefleet_api.locations import ask_scorer, how_to_open, run_link
+    from parsefleet_api.scorer import fetch_run
 
     release = cluster.prepare_submission(spec, where)
     run_id = spec.run_id or ""
@@ -69,7 +70,8 @@ def _submit(spec: "Spec", where: "Where", watch: bool, as_json: bool, cases: boo
                 ending = await cluster.await_ending(scorer, spec, release, wanted, progress)
             print_ending(ending, as_json)
             if ending.report:
-                print_notice(f"\n{how_to_open(run_id, release)}")
+                run = await fetch_run(scorer, run_id)  # A resume's spec does not name the suite.
+                print_notice(f"\n{how_to_open(run_id, run.suite, release)}")
             if error := ending.incomplete or ending.gate_error:
                 raise error
         elif as_json:

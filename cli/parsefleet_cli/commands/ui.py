@@ -20,7 +20,8 @@ def ui(
     browser: Annotated[bool, Option("--browser/--no-browser", help="Open the link, or only print it.")] = True,
 ) -> None:
     """Browse runs, their explorers and their spend in your browser."""
-    from parsefleet_api.locations import ask_scorer, place_of_runs
+    from parsefleet_api.locations import ask_scorer, place_flags, place_of_runs
     from parsefleet_api.web import serve_locally
 
-    ask_scorer(place_of_runs(where, Notices(), run_id), serve_locally, run_id, port, browser, stop_signals())
+    place = place_of_runs(where, Notices(), run_id)
+    ask_scorer(place, serve_locally, run_id, port, browser, stop_signals(), "", place_flags(place))

@@ -27,7 +27,7 @@ def watch(run_id: RunId, where: "Where", as_json: Json = False) -> None:
     if stopped.run:
         print_run(stopped.run, as_json)
         if stopped.run.suite != SINGLE_PARSE and stopped.run.state.status != RUN_STATUS_PURGED:
-            print_notice(how_to_open(run_id, place))
+            print_notice(how_to_open(run_id, stopped.run.suite, place))
     if stopped.incomplete:
         raise stopped.incomplete
     if stopped.run and stopped.run.gated:  # Its Job, whose exit code has the verdict, may be gone.
