@@ -14,7 +14,7 @@ WEB = {
     "enabled": True,
     "url": f"{URL}/",
     "oidc": {"issuer": "https://id.corp.example", "clientId": "ours", "existingSecret": "oidc"},
-    "roles": {"analyst": ["cn=documents,ou=teams"]},
+    "roles": {"analyst": ["cn=documents,ou=teams"], "reviewer": ["checkers"]},
 }
 
 
@@ -106,6 +106,7 @@ def test_an_upgrade_that_reuses_the_values_of_a_chart_without_it_can_turn_it_on(
     for name, value in settings(pods(objects)["web"]).items():
         monkeypatch.setenv(name, "the value of a Secret, which is long" if value is None else value)
     read = read_settings()
+    assert read.groups["reviewer"] == ("checkers",)
     assert (read.groups["analyst"], read.groups_claim, read.session_seconds) == (
         ("cn=documents,ou=teams",),
         "groups",

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import yaml
@@ -83,6 +84,12 @@ class Parsefleet:
         """Read as a user would with jq: no code of ours is involved."""
         chunks = sorted((self.store / "runs" / run_id / log).rglob("*.jsonl.gz"))
         return [json.loads(line) for chunk in chunks for line in gzip.decompress(chunk.read_bytes()).splitlines()]
+
+    def review_answers(self):
+        """Every stored answer, oldest first."""
+        chunks = (self.store / "reviews").rglob("*.jsonl.gz")
+        lines = [json.loads(line) for chunk in chunks for line in gzip.decompress(chunk.read_bytes()).splitlines()]
+        return sorted(lines, key=lambda answer: datetime.fromisoformat(answer["create_time"]))
 
     def configure(self, **sections):
         """Writes the operator's file of arms."""

@@ -20,10 +20,12 @@ CLIENT_ID, CLIENT_SECRET = "parsefleet", "the-client-secret"
 # The viewer's groups are not in the ID token, as with some providers.
 PEOPLE = {
     "analyst": {"name": "An <analyst>", "groups": ["staff", "cn=documents,ou=teams"]},
+    "reviewer": {"name": "A reviewer", "groups": ["checkers"]},
     "viewer": {"email": "viewer@corp.example", "userinfo": {"groups": ["staff"]}},
     "outsider": {"groups": ["sales", "Staff", "documents"]},
     "groupless": {},
 }
+DESKTOP, PHONE = {"width": 1280, "height": 500}, {"width": 390, "height": 500}
 _NO_TLS = {"verify": False}  # All is plain HTTP on loopback, and loading the public certificates is slow.
 
 
@@ -49,6 +51,7 @@ def sign_in_settings(issuer, url):
         "PARSEFLEET_WEB_URL": url,
         "PARSEFLEET_WEB_SESSION_KEY": "signs the cookies of these tests only",
         "PARSEFLEET_WEB_VIEWER_GROUPS": "staff, finance",
+        "PARSEFLEET_WEB_REVIEWER_GROUPS": "checkers",
         "PARSEFLEET_WEB_ANALYST_GROUPS": '["cn=documents,ou=teams"]',
         "PARSEFLEET_OIDC_ISSUER": issuer,
         "PARSEFLEET_OIDC_CLIENT_ID": CLIENT_ID,
@@ -125,3 +128,13 @@ def answer_provider(page, who):
     field = page.locator("input[name=who]")
     field.fill(who)
     field.press("Enter")
+
+
+def item_on(page, other_than=None):
+    """Waits until the review page takes an answer, and returns the id of the item that it shows."""
+    other = f':not([data-item="{other_than}"])' if other_than else ""
+    return page.locator(f'#review{other}:has(#yes[aria-disabled="false"])').get_attribute("data-item")
+
+
+def until_stored(page):
+    page.locator('#review[data-unsent="0"]').wait_for()

@@ -63,7 +63,43 @@ def analyst(team):
 
 
 @pytest.fixture
+def reviewer(team):
+    with web.client(team.app.url) as client:
+        web.sign_in(client, "reviewer")
+        yield client
+
+
+@pytest.fixture
 def viewer(team):
     with web.client(team.app.url) as client:
         web.sign_in(client, "viewer")
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with web.loopback_browser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens tabs that share no cookie. The test fails if a script fails, or breaks the page's policy."""
+    pages, faults = [], []
+
+    def opened(**options):
+        page = browser.new_page(**{"viewport": web.DESKTOP} | options)
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", lambda message: "Failed to load resource" in message.text or faults.append(message.text))
+        pages.append(page)
+        return page
+
+    yield opened
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

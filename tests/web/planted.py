@@ -1,4 +1,4 @@
-"""Makes a store with runs of five suites, in which a marker is planted wherever users' text can be."""
+"""Makes a store with runs of six suites, in which a marker is planted wherever users' text can be."""
 
 import json
 import shutil
@@ -15,7 +15,8 @@ MARKER = "zanzibar"
 PLACES = "folder file text id question answer tag setting error status approval output field reference lab".split()  # noqa: SIM905
 """Each marker is the word and one of these, so a test can tell which an analyst is shown."""
 
-RUNS = ("first", "low", "broken", "checks", "references", "invoices", "lab")
+RUNS = ("first", "low", "broken", "checks", "references", "invoices", "lab", "folder")
+FOLDER_ARMS = ("wallaby", "quokka")
 
 
 def planted(place):
@@ -33,6 +34,7 @@ def make_runs(parsefleet):
         "lab": ("lab", *_lab(folder / "lab")),
     }.items():
         parsefleet("score", "--suite", suite, "--dataset", dataset, "--outputs", f"ours={outputs}", "--run-id", run_id)
+    _folder_run(parsefleet, folder / "unlabelled")
 
 
 def _write_pdf(path, text):
@@ -80,6 +82,18 @@ def _redline_runs(parsefleet, dataset):
     write_json(state, json.loads(state.read_text()) | {"message": planted("status")})
     parsefleet(*run, "gone", "--arms", "ours")
     parsefleet("purge", "--run", "gone")
+
+
+def _folder_run(parsefleet, dataset):
+    """Every item of its review has the marker in its words."""
+    name, words = planted("file"), [f"{planted('text')}{letter}" for letter in "abcdefghijkl"]
+    _write_pdf(dataset / f"{name}.pdf", "\n".join(words))
+    texts = " ".join(words), " ".join(reversed(words))
+    outputs = [
+        f"{arm}={_outputs(dataset.with_name(arm), f'{name}.md', text)}"
+        for arm, text in zip(FOLDER_ARMS, texts, strict=True)
+    ]
+    parsefleet("score", "--suite", "unlabelled", "--dataset", dataset, "--outputs", *outputs, "--run-id", "folder")
 
 
 def _checks(dataset):

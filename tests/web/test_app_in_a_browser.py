@@ -6,27 +6,8 @@ import pytest
 
 from tests.support.accessibility import accessibility_faults
 from tests.support.needs import wait_for
-from tests.support.web import answer_provider, loopback_browser, printed
+from tests.support.web import DESKTOP, PHONE, answer_provider, printed
 from tests.web.planted import planted
-
-DESKTOP, PHONE = {"width": 1280, "height": 500}, {"width": 390, "height": 500}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with loopback_browser() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """A tab with no cookie. The test fails if a script fails, or breaks the page's policy."""
-    page, faults = browser.new_page(viewport=DESKTOP), []
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("console", lambda message: "Failed to load resource" in message.text or faults.append(message.text))
-    yield page
-    page.close()
-    assert faults == []
 
 
 def tab_to(page, selector):

@@ -1,4 +1,4 @@
-"""What a viewer can get, and what the app's own token allows."""
+"""What a viewer and a reviewer can get, and what the app's own token allows."""
 
 import importlib
 import json
@@ -20,13 +20,14 @@ FORMATS = ("html", "json", "csv", "md")
 PAIRS = [("low", "first"), ("broken", "first"), ("checks", "first"), ("gone", "first")]
 
 
-def every_address(histories, parts):
+def every_address(histories, parts, item_id):
     """Every route of the app's own table, with every run, format, part and history. A new parameter must be added."""
     found = [f"/compare?run={first}&run={second}" for first, second in PAIRS]
     found += ["/compare?run=first&run=first&parser=ours&parser=extend", "/?only=broken"]
     for route in create_app(None, OneTimeLink(0, print)).routes:
         for run_id in (*RUNS, "gone", "absent") if "run_id" in route.param_convertors else [""]:
             values = {"format": FORMATS, "history_id": histories, "part": parts.get(run_id, []), "": [""]}
+            values["item_id"] = [item_id, f"{item_id}?whole"]
             (name,) = route.param_convertors.keys() - {"run_id"} or [""]
             found += [route.path.format(run_id=run_id, **{name: value}) for value in values[name]]
     return found
@@ -37,7 +38,7 @@ def everything_in(response):
     return f"{response.headers}{response.text}{json.dumps(parts_of(response.text))}".lower()
 
 
-def test_a_viewer_gets_no_marker_by_any_route_and_an_analyst_gets_all(team, analyst, viewer):
+def test_a_viewer_gets_no_marker_by_any_route_and_an_analyst_gets_all(team, analyst, reviewer, viewer):
     pages = {path: analyst.get(path) for path in ("/", "/spend", "/runs/first/report.json")}
     parts = {}
     for run_id in RUNS:
@@ -50,10 +51,19 @@ def test_a_viewer_gets_no_marker_by_any_route_and_an_analyst_gets_all(team, anal
     assert [place for place in PLACES if MARKER + place not in shown] == []
 
     histories = set(re.findall(r'href="/datasets/(\w+)"', pages["/"].text))
-    answers = {address: viewer.get(address) for address in every_address(histories, parts)}
+    (item,) = analyst.post("/runs/folder/review/items", json={"tab": "a", "count": 1}).json()["items"]
+    answers = {address: viewer.get(address) for address in every_address(histories, parts, item["id"])}
     assert [address for address, answer in answers.items() if MARKER in everything_in(answer)] == []
     assert [address for address, answer in answers.items() if parts_of(answer.text)] == []  # So no picture either.
     assert {answer.status_code for address, answer in answers.items() if "/parts/" in address} == {403}
+    assert {answer.status_code for address, answer in answers.items() if "/pictures/" in address} == {403}
+    # A reviewer is a viewer everywhere but in a review.
+    of_folder = {
+        address: reviewer.get(address) for address in answers if "/folder" in address or "/runs/" not in address
+    }
+    assert [address for address, answer in of_folder.items() if MARKER in everything_in(answer)] == []
+    opened = [address for address, answer in of_folder.items() if answer.status_code != answers[address].status_code]
+    assert {address.split("/")[3] for address in opened} == {"review"}
     boards = [f"/runs/{run_id}/{name}" for run_id in RUNS for name in ("", *(f"report.{one}" for one in FORMATS))]
     assert {answers[address].status_code for address in boards} == {200}
     full, private = (found["/runs/first/report.json"].json()["ranking"] for found in (pages, answers))
@@ -74,7 +84,7 @@ def code_of(call, request, token):
     return "OK"
 
 
-def test_the_web_token_opens_only_the_scorers_reading_calls(team, parsefleet):
+def test_the_web_token_opens_only_the_calls_that_read_or_store_a_persons_answer(team, parsefleet):
     parsefleet.environment = {"PARSEFLEET_TOKEN": TOKEN, "PARSEFLEET_WEB_TOKEN": WEB_TOKEN}
     ports = {name: served.port for name, served in parsefleet.serve(SERVICES[:-1]).items()}
     codes = {}
@@ -87,7 +97,13 @@ def test_the_web_token_opens_only_the_scorers_reading_calls(team, parsefleet):
     assert {code for (name, _), code in codes.items() if name != "scorer"} == {"UNAUTHENTICATED"}
     assert codes["scorer", "Purge"] == codes["scorer", "CancelRun"] == "PERMISSION_DENIED"
     allowed = {method for (_, method), code in codes.items() if code not in ("UNAUTHENTICATED", "PERMISSION_DENIED")}
-    assert allowed == {"DescribeScorer", "ListRuns", "GetRun", "GetSpend", "Explore", "Report", "Compare", "Gate"}
+    assert allowed == {"DescribeScorer", "ListRuns", "GetRun", "GetSpend", "Explore", "Report", "Compare", "Gate"} | {
+        "GetReview",
+        "NextItems",
+        "DrawItem",
+        "AnswerItem",
+        "UndoAnswer",
+    }
 
 
 def test_the_web_token_cannot_have_a_reading_call_write(team):

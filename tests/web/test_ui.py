@@ -76,4 +76,13 @@ def test_an_empty_store_says_so_and_the_usual_port_may_be_busy(parsefleet):
 )
 def test_a_run_ends_with_the_way_to_open_it(team, parsefleet, settings, said):
     parsefleet.environment = settings
-    assert said in parsefleet("run", "--run-id", "checks", "--store", team.command.store).stderr
+    printed = parsefleet("run", "--run-id", "checks", "--store", team.command.store).stderr
+    assert said in printed
+    assert "review" not in printed
+
+
+def test_a_run_without_labels_ends_with_the_link_to_its_review(team, parsefleet):
+    parsefleet.environment = {"PARSEFLEET_WEB_URL": "https://app.example"}
+    for command in (("run", "--run-id"), ("watch",)):
+        printed = parsefleet(*command, "folder", "--store", team.command.store).stderr
+        assert "\nThe review: https://app.example/runs/folder/review\n" in printed

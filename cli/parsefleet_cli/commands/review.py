@@ -78,7 +78,7 @@ async def _open_page(
     from parsefleet_api.web import serve_locally
 
     await fetch_status(scorer, wanted.run_id, flags)  # So that a refusal shows here, and the first item comes at once.
-    await serve_locally(scorer, wanted.run_id, port, browser, stop_signals(), "review")
+    await serve_locally(scorer, wanted.run_id, port, browser, stop_signals(), "review", flags)
     return await review_round(scorer, wanted, flags, Silent())
 
 

@@ -27,7 +27,7 @@ class Role(StrEnum):
 @dataclass(frozen=True)
 class User:
     id: str
-    """The provider's id for the person, which their answers carry. Empty on a laptop: the scorer's own user."""
+    """What the person's answers carry: the provider's id for them or, on a laptop, their login name."""
     name: str
     """Empty on a laptop, where there is one user."""
     roles: frozenset[Role]

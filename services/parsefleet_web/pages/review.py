@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
+from parsefleet.limits import MAX_NOTE_CHARACTERS
 from parsefleet.records.runs import UNLABELLED
 from parsefleet.v1.review_pb2 import REPLY_NO, REPLY_UNSURE, REPLY_YES, Correction
 from parsefleet.v1.run_pb2 import RUN_STATUS_PURGED, RUN_STATUS_RUNNING
@@ -20,7 +21,6 @@ from parsefleet_web.pages.run import status_page
 from parsefleet_web.rendering import message_page, page
 from parsefleet_web.scorer import Scorer
 
-_MAX_CHARS = 2_000
 _MAX_BODY_BYTES = 64_000
 _MOST_ITEMS = 60
 _REPLIES = {"yes": REPLY_YES, "no": REPLY_NO, "unsure": REPLY_UNSURE}
@@ -32,7 +32,7 @@ _NO_ROLE = "Your role may not see what is in the documents. Ask whoever runs thi
 logger = logging.getLogger("parsefleet")
 
 _Id = Annotated[str, Field(pattern=r"^[0-9a-f]{1,64}$")]
-_Words = Annotated[str, Field(max_length=_MAX_CHARS)]
+_Words = Annotated[str, Field(max_length=MAX_NOTE_CHARACTERS)]
 
 
 class _FromTab(BaseModel):
@@ -76,7 +76,7 @@ async def review_page(request: Request) -> Response:
         return status_page(request, run)
     if len(run.arms) < 2:
         return message_page(request, 200, "There is nothing to review", "A second parser is needed.", back)
-    return page(request, "review.html", {"run": run, "max_chars": _MAX_CHARS})
+    return page(request, "review.html", {"run": run, "max_chars": MAX_NOTE_CHARACTERS})
 
 
 def _for_reviewers(
