@@ -30,10 +30,12 @@ def store_answers(store: Store, answers: Iterable[ReviewAnswer]) -> dict[str, li
         by_document[answer.document_sha256].append(answer)
     name = f"{time.ToDatetime():%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:16]}.jsonl.gz"
     chunks = {layout.reviews(sha256) + name: chunk for sha256, chunk in by_document.items()}
-    if chunks:
+    try:
         with ThreadPoolExecutor(_THREADS) as pool:
             list(pool.map(store.put, chunks, map(codec.encode_chunk, chunks.values())))
-        _announce(store, list(chunks))
+    finally:  # Even a failure may have stored some. A follower that misses a key lists anew.
+        if chunks:
+            _announce(store, list(chunks))
     return chunks
 
 

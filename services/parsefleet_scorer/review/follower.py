@@ -39,7 +39,7 @@ class AnswerFollower:
             keys = recent.keys[len(recent.keys) - new :]
             try:
                 self._read([key for key in keys if key[: key.rfind("/") + 1] in self._folders], repack=False)
-            except NotFoundError:  # A purge is under way.
+            except NotFoundError:  # It was purged, or its writing failed.
                 self._list()
         else:
             self._list()
