@@ -212,9 +212,11 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
 
     async def DrawItem(self, request: DrawItemRequest, context: object) -> AsyncIterator[DrawItemResponse]:
         review = await asyncio.to_thread(self._reviews.open, request.run_id)
-        content, media_type, is_found, note = await asyncio.to_thread(review.draw, request.item_id, request.whole_page)
-        for piece in limits.pieces(content):
-            yield DrawItemResponse(content=piece, media_type=media_type, is_found=is_found, note=note)
+        drawn = await asyncio.to_thread(review.draw, request.item_id, request.whole_page)
+        for piece in limits.pieces(drawn.data):
+            yield DrawItemResponse(
+                content=piece, media_type=drawn.media_type, is_found=drawn.is_found, note=drawn.note, spot=drawn.spot
+            )
 
     async def AnswerItem(self, request: AnswerItemRequest, context: object) -> AnswerItemResponse:
         review = await asyncio.to_thread(self._reviews.open, request.run_id)

@@ -60,6 +60,8 @@ class Marked(NamedTuple):
     """What is marked. With none, the picture is the whole page."""
     boxes: list[list[Box]]
     """Of the words, or of each cell, in points on the page as it is drawn."""
+    spot: Box | None
+    """Around all marks, as shares of the picture's width and height."""
 
 
 def draw_marked(request: Request, data: bytes) -> Marked:
@@ -96,7 +98,8 @@ def draw_marked(request: Request, data: bytes) -> Marked:
             clip = pymupdf.Rect(_crop(around([*words, *areas]), line, content)) & page.rect
             clip = page.rect if clip.is_empty else clip
             scale = min(_scale(clip, _CROP_PIXELS), max(_MOST_PIXELS_IN_A_LINE / line, _scale(page.rect, _CROP_PIXELS)))
-        return Marked(*_encoded(_picture(page, clip, scale, marks, areas)), precision, marks)
+        spot = _shares(around([*words, *areas]), clip) if words or areas else None
+        return Marked(*_encoded(_picture(page, clip, scale, marks, areas)), precision, marks, spot)
 
 
 def _find(layer: Layer, request: Request) -> list[Placed | None]:
@@ -197,6 +200,12 @@ def _crop(spot: Box, line: float, content: Box) -> Box:
         width = last - first
     left = min(max((spot[0] + spot[2] - width) / 2, first), last - width)
     return left, spot[1] - _AROUND * line, left + width, spot[3] + _AROUND * line
+
+
+def _shares(box: Box, clip: "pymupdf.Rect") -> Box:
+    left, right = (min(max((x - clip.x0) / clip.width, 0), 1) for x in box[::2])
+    top, bottom = (min(max((y - clip.y0) / clip.height, 0), 1) for y in box[1::2])
+    return left, top, right, bottom
 
 
 def _scale(clip: "pymupdf.Rect", pixels: tuple[int, int]) -> float:

@@ -1649,6 +1649,7 @@ class DrawItemResponse(_message.Message):
     MEDIA_TYPE_FIELD_NUMBER: _builtins.int
     IS_FOUND_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    SPOT_FIELD_NUMBER: _builtins.int
     content: _builtins.bytes
     """The pieces, joined, are the file."""
     media_type: _builtins.str
@@ -1657,6 +1658,10 @@ class DrawItemResponse(_message.Message):
     """Whether the spot is marked. If not, this is the whole page."""
     note: _builtins.str
     """What a reviewer should know of it, in a sentence. Mostly empty."""
+    @_builtins.property
+    def spot(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Around the marks: left, top, right and bottom, as shares of the picture's size. Empty if nothing is marked."""
+
     def __init__(
         self,
         *,
@@ -1664,10 +1669,11 @@ class DrawItemResponse(_message.Message):
         media_type: _builtins.str = ...,
         is_found: _builtins.bool = ...,
         note: _builtins.str = ...,
+        spot: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "is_found", b"is_found", "media_type", b"media_type", "note", b"note"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "is_found", b"is_found", "media_type", b"media_type", "note", b"note", "spot", b"spot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

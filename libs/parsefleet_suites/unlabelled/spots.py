@@ -4,6 +4,7 @@ import math
 from functools import partial
 from typing import Literal, NamedTuple
 
+from parsefleet.pdf.geometry import Box
 from parsefleet.pdf.locate import Quote
 from parsefleet.pdf.marks import Region, Request, draw_marked
 from parsefleet.processes.workers import Workers
@@ -33,6 +34,8 @@ class Picture(NamedTuple):
     """Whether the spot is marked, or at least its area. If not, this is the whole page."""
     note: str
     """What a reviewer should know of it. Empty if all the words are marked."""
+    spot: Box | None
+    """Around the marks, as shares of the picture's width and height."""
 
 
 class Pictures:
@@ -51,7 +54,7 @@ class Pictures:
         if marked.precision == "none" and items.case(index)["pages"] == 1:
             reading, start, _ = items.mentions(index)[0][0]
             note += f" Look {_PARTS[len(_PARTS) * start // (len(reading.words) + 1)]} of its text."
-        return Picture(marked.data, marked.media_type, marked.precision != "none", note)
+        return Picture(marked.data, marked.media_type, marked.precision != "none", note, marked.spot)
 
     def request(self, index: int) -> Request:
         """Returns all that the outputs say of where a fact is."""

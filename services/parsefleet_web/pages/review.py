@@ -121,7 +121,8 @@ async def items(request: Request, scorer: Scorer, run_id: str) -> dict[str, Any]
 async def picture(request: Request, scorer: Scorer, run_id: str) -> dict[str, Any]:
     """Gives an item's crop or, with `?whole`, its page."""
     drawn = await scorer.draw_item(run_id, request.path_params["item_id"], "whole" in request.query_params)
-    return {"url": f"data:{drawn.media_type};base64,{base64.b64encode(drawn.content).decode()}", "note": drawn.note}
+    url = f"data:{drawn.media_type};base64,{base64.b64encode(drawn.content).decode()}"
+    return {"url": url, "note": drawn.note, "spot": list(drawn.spot)}
 
 
 @_for_reviewers

@@ -44,12 +44,15 @@ interface Status {
 interface Drawn {
   url: string;
   note: string;
+  /** Around the marks: left, top, right and bottom, as shares of the picture's size. Empty if nothing is marked. */
+  spot: number[];
 }
 
 /** A picture that is ready to be shown. If it cannot be drawn it has no image, and its note says why. */
 interface Picture {
   image: HTMLImageElement | null;
   note: string;
+  spot?: number[];
 }
 
 /** An item that this tab has shown, with what the reviewer has said of it. */

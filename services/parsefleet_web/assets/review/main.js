@@ -5,8 +5,9 @@ import { pressButtonForKey } from "./keys.js";
 import { memory, remember } from "./memory.js";
 import { notify } from "./notices.js";
 import { Outbox } from "./outbox.js";
-import { pictureOf, Stage } from "./pictures.js";
+import { pictureOf } from "./pictures.js";
 import { editRemarks } from "./remarks.js";
+import { Stage } from "./stage.js";
 import { byId, enable, fitWords, isEnabled, setText, showQuestion, showStatus } from "./view.js";
 
 const VERDICTS = /** @type {const} */ (["yes", "no", "unsure"]);
@@ -30,7 +31,8 @@ let status = null;
 /** @type {Turn | null} The item on the screen. Null while its picture is on the way. */
 let shown = null;
 let showing = 0; // Counts the changes of picture, so that one that comes late is dropped.
-let changes = 0; // Counts the answers and undos.
+/** @type {Set<string>} The items whose answers the scorer may not have had when items were last asked for. */
+let justAnswered = new Set();
 let activeAt = Date.now();
 let readingTimer = 0;
 let isWholePage = false;
@@ -44,21 +46,20 @@ async function fetchItems() {
   fetching = wasIdle ? "busy" : "again";
   if (!wasIdle) return;
   try {
-    const before = changes;
+    justAnswered = new Set(memory.unsent.map((write) => write.id));
     const wanted = { tab: memory.tab, count: Math.max(memory.open.length, 1) + ITEMS_AHEAD };
     const reply = await call("items", wanted, (code) => notify("loading", whatToDo(code)));
     notify("loading");
-    // The scorer may not yet have known of the latest answers, and then offers their items again.
-    const known = new Set([...memory.open, ...memory.done].map((turn) => turn.item.id));
+    const known = new Set([...justAnswered, ...memory.open.map((turn) => turn.item.id)]);
     ahead = /** @type {Item[]} */ (reply.items).filter((item) => !known.has(item.id));
-    isExhausted = !ahead.length && before === changes && !memory.unsent.length;
+    isExhausted = !ahead.length && !justAnswered.size;
     takeStatus(reply.status);
     if (!memory.open.length) showNext();
     for (const item of ahead) pictureOf(item);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     notify("loading", error.message);
-    if (!shown) stage.show(error.message);
+    if (!shown) stage.show({ image: null, note: error.message });
   } finally {
     const isWanted = fetching !== "busy";
     fetching = "idle";
@@ -103,10 +104,11 @@ function startReading() {
 }
 
 /** @type {(picture: Picture, isWhole: boolean) => void} */
-function showPicture({ image, note }, isWhole) {
+function showPicture(picture, isWhole) {
   isWholePage = isWhole;
-  stage.show(image ?? note);
-  setText("picture-note", image ? note : "");
+  stage.show(picture);
+  if (!isWhole) stage.makeLegible();
+  setText("picture-note", picture.image ? picture.note : "");
   showTools();
 }
 
@@ -119,8 +121,8 @@ function showTools() {
 function showTally() {
   const last = memory.done.at(-1)?.verdict;
   const stored = memory.unsent.length ? "storing…" : "stored";
-  const before = shown?.verdict ? `Your “${shown.verdict}” is taken back` : last && `Last answer: ${last}`;
-  setText("tally", `Item ${memory.count + 1}${before ? ` · ${before}, ${stored}` : ""}`);
+  const before = shown?.verdict ? `Took back “${shown.verdict}”` : last && `Last answer: ${last}`;
+  setText("tally", `${before ? `${before}, ${stored} · ` : ""}Item ${memory.count + 1}`);
   byId("review").dataset.unsent = String(memory.unsent.length);
   byId("edit").classList.toggle("active", Boolean(shown?.remarks));
   enable(["undo"], memory.done.length > 0);
@@ -167,7 +169,7 @@ function undo() {
 
 /** @param {Write} write */
 function store(write) {
-  changes++;
+  justAnswered.add(write.id);
   isExhausted = false;
   activeAt = Date.now();
   outbox.add(write);
@@ -208,10 +210,9 @@ async function followStatus() {
   const isIdle = Date.now() - activeAt > IDLE_MS;
   if (isIdle && ahead) ahead = [];
   if (!document.hidden && !memory.unsent.length && fetching === "idle") {
-    const before = changes;
     if (isIdle && memory.open.length) {
       const reply = await call("status", null, () => {}).catch(() => null);
-      if (reply && before === changes) takeStatus(reply.status);
+      if (reply) takeStatus(reply.status);
     } else await fetchItems();
   }
   setTimeout(followStatus, STATUS_MS);

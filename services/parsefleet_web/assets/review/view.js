@@ -35,7 +35,7 @@ export function fitWords() {
 export function showStatus(status) {
   byId("progress").setAttribute("value", String(status.progress));
   byId("standing").dataset.step = status.next_step;
-  setText("total", status.answers === 1 ? "1 answer counts" : `${status.answers.toLocaleString("en")} answers count`);
+  setText("total", `${status.answers.toLocaleString("en")} answer${status.answers === 1 ? "" : "s"} counted`);
   setText("headline", status.headline);
   setText("end-headline", status.headline);
   setText("end-detail", status.detail);
