@@ -53,7 +53,7 @@ def demo(
     if missing:
         print_notice(f"\nTo rank more parsers here: parsefleet arms install {' '.join(missing)}")
     if not as_json:
-        print_notice("\nNext, your own Word files: parsefleet forge DIR --out mine && parsefleet run --dataset mine")
+        print_notice("\nNext, your own documents: parsefleet rank FOLDER")
 
 
 def _open_source_arms() -> tuple[list[str], list[str]]:

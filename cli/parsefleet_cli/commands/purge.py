@@ -24,7 +24,10 @@ _KEYS_NAMED = 20
 @taking_a_place
 def purge(
     where: "Where",
-    document: Annotated[str | None, Option(metavar="FILE|ID", help="A document, from every run.")] = None,
+    document: Annotated[
+        str | None,
+        Option(metavar="FILE|ID", help="A document, from every run. Of a ranked folder: also by its name or hash."),
+    ] = None,
     dataset: Annotated[str | None, Option(metavar="D", help="A dataset's documents, from every run.")] = None,
     run_id: Annotated[str | None, Option("--run", "--run-id", metavar="RUN", help="One run.")] = None,
     before: Annotated[

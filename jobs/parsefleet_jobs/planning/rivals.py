@@ -8,6 +8,8 @@ from parsefleet.v1.catalog_pb2 import SELECTION_DEFAULT, Arm
 from parsefleet_jobs.planning.offer import Offer
 from parsefleet_jobs.planning.select_arms import LIGHT_PARSERS, Kind, is_not_installed, kind_of
 
+_BUILT_IN = ("", "pymupdf4llm")  # By distribution. PyMuPDF brings the second along.
+
 
 def with_free_parsers_by_default(offer: Offer) -> Offer:
     """Makes a run that names no arms take every free parser that is ready, each once, and nothing else."""
@@ -35,12 +37,12 @@ def require_rivals(names: Sequence[str], offer: Offer) -> None:
 
 
 def more_to_install(arms: Sequence[Arm], offer: Offer) -> str | None:
-    """If no open-source parser is installed, says which could be."""
-    if any(arm.HasField("open_source") for arm in arms) or not (installable := _installable(offer)):
+    """If these are only the parsers that come with parsefleet, says which could be installed."""
+    if any(arm.open_source.distribution not in _BUILT_IN for arm in arms) or not (installable := _installable(offer)):
         return None
     return (
-        f"Only {listed([arm.name for arm in arms])} are here to rank, and what they all miss cannot be seen. "
-        f"For more free parsers: parsefleet arms install {' '.join(installable)}"
+        "No open-source parser is installed. The built-in ones all read PDFs with MuPDF, and what they all miss cannot "
+        f"be seen. For more free parsers: parsefleet arms install {' '.join(installable)}"
     )
 
 

@@ -10,11 +10,10 @@ from parsefleet.errors import InputError, many_problems
 from parsefleet.formats import userfiles
 from parsefleet.formats.yaml_loader import Keys
 from parsefleet.money.cost import MAX_CORE_HOUR_USD
+from parsefleet.records.runs import UNLABELLED
 from parsefleet.store import layout
 from parsefleet.text.volume import read_volume
 from parsefleet_suites.sampling import read_pages
-
-UNLABELLED = "unlabelled"
 
 _Name = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
 _VOLUME = ("monthly_pages", "monthly-pages")  # As a YAML number, 400.000 would be 400.

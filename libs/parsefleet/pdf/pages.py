@@ -1,7 +1,7 @@
 """Takes single pages out of a PDF, and tells which are blank."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from parsefleet.pdf.document import cut, opened
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 _LONGEST_SIDE = 800
 _CELL = 4  # Pixels. A word is several cells of this size, and a speck of dust is lost in one.
 _EDGE = 0.03  # A scanner leaves shadows there.
+_UNEVEN_PAPER = 80  # The most shades by which the parts of an empty sheet differ.
 _INK = ((30, 3), (12, 150))
 """A page has ink if so many cells differ from the paper by so many shades: one word in print, or faint lines."""
 
@@ -65,7 +66,12 @@ def _is_blank(page: "pymupdf.Page") -> bool:
     if min(pixels.width, pixels.height) < _CELL:
         return True
     cells = Image.frombytes("L", (pixels.width, pixels.height), pixels.samples).reduce(_CELL)
-    marks = ImageChops.difference(cells, cells.filter(ImageFilter.MedianFilter(7)))
-    left, top = round(_EDGE * marks.width), round(_EDGE * marks.height)
-    counts = marks.crop((left, top, marks.width - left, marks.height - top)).histogram()
+    left, top = round(_EDGE * cells.width), round(_EDGE * cells.height)
+    cells = cells.crop((left, top, cells.width - left, cells.height - top))
+    darkest, lightest = cast(tuple[int, int], cells.getextrema())
+    if lightest == darkest:
+        return True
+    if lightest - darkest > _UNEVEN_PAPER:
+        return False
+    counts = ImageChops.difference(cells, cells.filter(ImageFilter.MedianFilter(7))).histogram()
     return all(sum(counts[shades:]) < least for shades, least in _INK)

@@ -99,7 +99,10 @@ def _word_files(given: Path) -> Iterator[Source]:
     # A dataset that was forged into this folder holds copies of its files.
     found = [path for path in found if path.parent == given or not _is_forged_copy(path)]
     if not found:
-        raise InputError(f"{given} holds no .docx files. Name a folder of Word files with tracked changes.")
+        raise InputError(
+            f"{given} holds no .docx files. Name a folder of Word files with tracked changes. "
+            "`parsefleet rank` takes any documents."
+        )
     yield from (Source(path, path.relative_to(given).as_posix()) for path in found)
 
 

@@ -1,14 +1,16 @@
 """Which documents of which runs and pushed datasets a purge is about."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from parsefleet.datasets.pushed import documents_of
 from parsefleet.errors import InputError, NotFoundError
 from parsefleet.records.runs import UNLABELLED, read_manifest, read_purge
 from parsefleet.store import Store, layout
+from parsefleet.text.phrases import listed
 from parsefleet.v1.run_pb2 import Document, Manifest, PushedDataset
 from parsefleet.v1.scorer_pb2 import PurgeRequest
 
@@ -38,11 +40,6 @@ class _Holder:
     is_folder: bool
     """Its `documents` are pages that were drawn from files, and a file's pages and answers all go together."""
 
-    def calls(self, document: Document, name: str) -> bool:
-        """Whether a document goes by this name. A page also goes by its file's."""
-        path = PurePosixPath(document.path)
-        return document.id == name or (self.is_folder and name in (document.path, path.name, path.stem))
-
     def came_from(self, location: str) -> bool:
         return any(location in (known, known.partition("@")[0]) for known in self.locations if known)
 
@@ -69,8 +66,9 @@ def select(
         selection = _select_everywhere(store, holders, lambda holder, _: holder.came_from(request.dataset))
         not_found = f"{no_run} used the dataset {request.dataset}. `parsefleet runs --json` shows where each came from."
     elif what == "document_id":
+        originals = _files_named(request.document_id, [holder for holder in holders if holder.is_folder])
         selection = _select_everywhere(
-            store, holders, lambda holder, document: holder.calls(document, request.document_id)
+            store, holders, lambda _, file: file.id == request.document_id or original_of(file) in originals
         )
         not_found = f"{no_run} has a document {request.document_id!r}. Give its PDF, or its id in the dataset."
     elif what == "document_sha256":
@@ -104,6 +102,25 @@ def _pushed_holder(location: str, pushed: PushedDataset) -> _Holder:
     return _Holder(location, False, pushed.run_id, at, locations, documents_of(pushed), pushed.suite == UNLABELLED)
 
 
+def _files_named(name: str, folders: Sequence[_Holder]) -> set[str]:
+    """The hashes of a folder's files that have this hash or path, or failing that, this name or stem."""
+    name = unicodedata.normalize("NFC", name)
+    paths = {
+        (unicodedata.normalize("NFC", file.path), original_of(file)) for holder in folders for file in holder.documents
+    }
+    roots = [location for holder in folders for location in holder.locations]
+    within = {name, *(name.removeprefix(f"{root}/") for root in roots)}
+    if exact := {sha256 for path, sha256 in paths if path in within or sha256 == name.lower()}:
+        return exact
+    tails = {(path, sha256) for path, sha256 in paths if re.search(rf"(^|/){re.escape(name)}(\.\w+)?$", path)}
+    if len({path for path, _ in tails}) > 1 and len({sha256 for _, sha256 in tails}) > 1:
+        raise InputError(
+            f"{name} could be {listed(sorted({path for path, _ in tails}), 5, 'or')}. Nothing was removed. "
+            "Give one of these paths, or the file itself."
+        )
+    return {sha256 for _, sha256 in tails}
+
+
 def _select_whole(store: Store, holders: list[_Holder], chosen: list[_Holder]) -> Selection:
     """Selects all the documents of the chosen holders, and the files that no other holder needs."""
     names = {(holder, document.id) for holder in chosen for document in holder.documents}
@@ -119,7 +136,10 @@ def _select_everywhere(store: Store, holders: list[_Holder], matches: Callable[[
     names = {(holder, document.id) for holder, document in files if matches(holder, document)}
     while True:
         sha256s = {
-            document.sha256 for holder, document in files if (holder, document.id) in names and not document.common
+            file.sha256
+            for holder, file in files
+            # Unrelated files can have the very same page, such as a company's terms.
+            if (holder, file.id) in names and not (file.common or (holder.is_folder and file.whole_sha256))
         }
         wider = names | {(holder, document.id) for holder, document in files if document.sha256 in sha256s}
         originals = {original_of(file) for holder, file in files if (holder, file.id) in names and not file.common}
