@@ -5,7 +5,7 @@ All is compared by letters and digits alone. The words around them in the parser
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice, product
+from itertools import groupby, islice, pairwise, product
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -18,11 +18,13 @@ from parsefleet.text.words import RIGHT_TO_LEFT, joins
 _CONTEXT = 30  # Letters on each side that are compared.
 _MOST_OCCURRENCES = 400
 _MOST_PAIRED = 30
+_MOST_CLUSTERED, _FARTHEST_CLUSTERED = 3, 16  # Words, and lines' heights between them.
 _MOST_WORDS = 80
+_MOST_NEAR = 8  # Words that have been placed, with which the next one's place is compared.
 _CONVINCING = 9  # Bytes in a row that agree. In bytes, since an ideograph says more than a letter.
 _ANCHOR = 12  # Letters that say where on the page an output is.
 _LEAST_LIKENESS = 70  # Of 100.
-_LEAST_LIKENESS_IN_PLACE = 45  # For a misread word that stands where it should.
+_LEAST_LIKENESS_IN_PLACE = 55  # For a misread word that stands where it should.
 _OWN_LINE, _IN_LINE_WITH = 6, 30  # What a line's edge, and a cell's right place, count in letters of context.
 
 
@@ -70,8 +72,7 @@ class Layer:
         if not spans and RIGHT_TO_LEFT.search(sought):  # Some PDFs hold such text from the left.
             spans = list(self._occurrences(sought[::-1]))
         if not spans:
-            tiled = max((self._word_by_word(quote) for quote in quotes), key=lambda placed: placed.score)
-            return [tiled] if tiled.pieces else []
+            return [tiled] if (tiled := self._by_neighbours(quotes)) else []
         scored = (Placed([span], self._score(span, quotes, is_block)) for span in spans)
         return sorted(scored, key=lambda placed: -placed.score)
 
@@ -89,7 +90,34 @@ class Layer:
             return list(best)
         # In a table that is a picture, a short cell would else be found somewhere in the text beside it.
         chosen = best or [found[0] if found else None for found in options]
-        return [placed if placed and placed.score >= _CONVINCING + _OWN_LINE else None for placed in chosen]
+        return [
+            placed if placed and placed.score >= _CONVINCING + _OWN_LINE else self._by_neighbours(quotes)
+            for placed, quotes in zip(chosen, (first, second), strict=True)
+        ]
+
+    def _by_neighbours(self, quotes: Sequence[Quote]) -> Placed | None:
+        tiled = max((self._word_by_word(quote) for quote in quotes), key=lambda placed: placed.score)
+        if not tiled.is_whole and (cluster := self._cluster(quotes[0].words)):
+            return Placed(cluster, tiled.score)
+        return tiled if tiled.pieces else None
+
+    def _cluster(self, words: Sequence[str]) -> list[range]:
+        """Returns where a few short words stand close together, as the numbers of a column or an axis do."""
+        if not 1 < len(sought := list(filter(None, map(letters, words)))) <= _MOST_CLUSTERED:
+            return []
+        options = [list(islice(filter(self._is_whole, self._occurrences(word)), _MOST_PAIRED)) for word in sought]
+        frames = {span: around(self.boxes([span])) for spans in options for span in spans}
+
+        def lines_apart(spans: Sequence[range]) -> float:
+            height = max(frames[spans[0]][3] - frames[spans[0]][1], 1)
+            return sum(distance(frames[one], frames[other]) for one, other in pairwise(spans)) / height
+
+        chains = [[span] for span in options[0]]
+        for spans in options[1:]:
+            longer = ([[*chain, span] for span in spans if span not in chain] for chain in chains)
+            chains = [min(ways, key=lines_apart) for ways in longer if ways]
+        best = min(chains, key=lines_apart, default=[])
+        return best if best and lines_apart(best) <= _FARTHEST_CLUSTERED else []
 
     def neighbours(self, quote: Quote) -> list[Box | None]:
         """Returns the nearest text before some words, and after them, that the page has once."""
@@ -103,7 +131,9 @@ class Layer:
 
     def boxes(self, pieces: Iterable[range]) -> list[Box]:
         """Returns a box for each line of each piece, widened to whole words."""
-        indexes = sorted({index for piece in pieces for index in self._widened(piece)})
+        places = sorted({place for piece in pieces for place in piece})
+        runs = ([place for _, place in run] for _, run in groupby(enumerate(places), lambda item: item[1] - item[0]))
+        indexes = sorted({index for run in runs for index in self._widened(range(run[0], run[-1] + 1))})
         boxes = []
         for _, run in groupby(enumerate(indexes), lambda item: (item[1] - item[0], self._characters[item[1]].line)):
             characters = (self._characters[index] for _, index in run)
@@ -173,14 +203,15 @@ class Layer:
             for at, word in enumerate(words)
         ]
         found: dict[int, range] = {}
+        placed: list[Box] = []
         score = 0.0
         for at in sorted(range(len(words)), key=lambda at: -max(options[at].values(), default=0)):
-            placed = self.boxes(found.values())
             scores = {span: value + self._nearness(span, placed) for span, value in options[at].items()}
             span = max((span for span in scores if span not in found.values()), key=scores.__getitem__, default=None)
             is_sure = span is not None and scores[span] >= _CONVINCING + 3 * (len(scores) > 1)
             if span := span if is_sure else self._misread(words[at], before[at], after[at]):
                 found[at] = span
+                placed = [*placed[-_MOST_NEAR:], *self.boxes([span])]
                 score += scores.get(span, _CONVINCING)
         return Placed(list(found.values()), score, len(found) == len(words))
 

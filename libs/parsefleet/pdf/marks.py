@@ -24,14 +24,16 @@ FIRST_COLOUR, SECOND_COLOUR = "#d9480f", "#1864ab"
 """Orange marks the words, or the first cell. Blue marks the second cell."""
 _AREA_COLOUR = "#9c36b5"
 
-_CROP_PIXELS, _PAGE_PIXELS = (1_100, 1_100), (1_400, 1_600)
+_CROP_PIXELS, _PAGE_PIXELS = (1_100, 1_400), (1_400, 1_600)
 _MOST_PIXELS_IN_A_LINE = 30
-_LEAST_WIDTH, _SIDE, _AROUND = 46, 10, 4  # Of a crop, in lines' heights.
+_LEAST_WIDTH, _SIDE, _AROUND = 46, 10, 5  # Of a crop, in lines' heights.
 _LEAST_PICTURE, _SCAN = 0.01, 0.8  # Of the page's area.
 _LEAST_BLOCK_LIKENESS = 75  # Of 100.
 _LEAST_WHITE = 0.6
+_FEW_PICTURES = 3
+_LEAST_HIDDEN = 5  # Letters.
 
-Precision = Literal["words", "some words", "area", "none"]
+Precision = Literal["words", "some words", "area", "hidden", "none"]
 
 
 class Region(NamedTuple):
@@ -57,7 +59,7 @@ class Marked(NamedTuple):
     data: bytes
     media_type: str
     precision: Precision
-    """What is marked. With none, the picture is the whole page."""
+    """What is marked. With `hidden` or `none`, the picture is the whole page."""
     boxes: list[list[Box]]
     """Of the words, or of each cell, in points on the page as it is drawn."""
     spot: Box | None
@@ -77,29 +79,49 @@ def draw_marked(request: Request, data: bytes) -> Marked:
         turn = as_stored * page.rotation_matrix
         regions = [Region(text, tuple(pymupdf.Rect(box) * turn)) for text, box in request.regions]
         characters = _characters(lines, page.rotation_matrix)
-        layer = Layer(characters)
-        found = _find(layer, request)
-        marks = [layer.boxes(placed.pieces) if placed else [] for placed in found]
-        lacking = [
-            quotes for quotes, placed in zip(request.quotes, found, strict=True) if not (placed and placed.is_whole)
-        ]
-        pictures = _pictures(page) if lacking else []
-        areas = [area for quotes in lacking if (area := _area(quotes, layer, regions, pictures, tuple(page.rect)))]
-        areas = [around(areas)] if areas else []
-        words = [box for boxes in marks for box in boxes]
-        precision: Precision = "words" if not lacking else "some words" if words else "area" if areas else "none"
+        precision, marks, areas = _spot(page, Layer(characters), request, regions)
 
-        line = median(min(box[2] - box[0], box[3] - box[1]) for box in words) if words else page.rect.width / 55
-        line = max(line, median(box[3] - box[1] for box in words) if len(words) == 1 else 0, page.rect.width / 90)
-        if request.whole_page or precision == "none":
-            clip, scale = page.rect, _scale(page.rect, _PAGE_PIXELS)
-        else:
+        words = [box for boxes in marks for box in boxes]
+        clip, scale = page.rect, _scale(page.rect, _PAGE_PIXELS)
+        if (words or areas) and not request.whole_page:
+            heights = [min(box[2] - box[0], box[3] - box[1]) for box in words] or [page.rect.width / 55]
+            line = max(median(heights), page.rect.width / 70)
             content = around([*words, *areas, *(one.box for one in characters if one.box), *_drawn(page)])
-            clip = pymupdf.Rect(_crop(around([*words, *areas]), line, content)) & page.rect
-            clip = page.rect if clip.is_empty else clip
-            scale = min(_scale(clip, _CROP_PIXELS), max(_MOST_PIXELS_IN_A_LINE / line, _scale(page.rect, _CROP_PIXELS)))
+            crop = pymupdf.Rect(_crop(around([*words, *areas]), line, content)) & page.rect
+            if not crop.is_empty:
+                clip, scale = crop, min(_scale(crop, _CROP_PIXELS), max(_MOST_PIXELS_IN_A_LINE / line, scale))
         spot = _shares(around([*words, *areas]), clip) if words or areas else None
         return Marked(*_encoded(_picture(page, clip, scale, marks, areas)), precision, marks, spot)
+
+
+def _spot(
+    page: "pymupdf.Page", layer: Layer, request: Request, regions: Sequence[Region]
+) -> tuple[Precision, list[list[Box]], list[Box]]:
+    """Returns what was found: the boxes of the words or of each cell, and the areas that may hold the rest."""
+    found = _find(layer, request)
+    marks = [layer.boxes(placed.pieces) if placed else [] for placed in found]
+    pairs = list(zip(request.quotes, found, strict=True))
+    if all(placed and len(placed.pieces) == 1 and placed.is_whole for placed in found):
+        return "words", marks, []
+    if _is_cut_off(page, layer, request):
+        return "hidden", [], []
+    lacking = [quotes for quotes, placed in pairs if not (placed and placed.is_whole)]
+    if not lacking:
+        return "words", marks, []
+    areas = [area for quotes in lacking if (area := _in_regions(quotes, regions))]
+    areas = [around(areas)] if areas else _likely_areas(lacking[0], layer, _pictures(page))
+    return "some words" if any(marks) else "area" if areas else "none", marks, areas
+
+
+def _is_cut_off(page: "pymupdf.Page", layer: Layer, request: Request) -> bool:
+    """Whether the file has the words only beyond the page's edge, as when a page was cut from a spread."""
+    import pymupdf
+
+    everything = letters(page.get_text(flags=0, clip=pymupdf.INFINITE_RECT()))
+    if len(everything) <= len(layer.text):
+        return False
+    sought = (letters("".join(quotes[0].words)) for quotes in request.quotes)
+    return any(len(words) >= _LEAST_HIDDEN and words in everything and words not in layer.text for words in sought)
 
 
 def _find(layer: Layer, request: Request) -> list[Placed | None]:
@@ -125,8 +147,10 @@ def _characters(lines: Sequence[Json], turn: "pymupdf.Matrix") -> list[Character
     a, b, c, d, e, f = turn
     found = []
     for number, line in enumerate(lines):
-        for character in (character for span in line["spans"] for character in span["chars"]):
+        for character, size in ((character, span["size"]) for span in line["spans"] for character in span["chars"]):
             left, top, right, bottom = character["bbox"]
+            if bottom - top > 1.6 * size > 0 and line["dir"] == (1, 0):  # A font for formulas claims several lines.
+                top, bottom = max(top, character["origin"][1] - size), min(bottom, character["origin"][1] + size / 3)
             xs = a * left + c * top + e, a * right + c * bottom + e
             ys = b * left + d * top + f, b * right + d * bottom + f
             found.append(Character(character["c"], number, (min(xs), min(ys), max(xs), max(ys))))
@@ -138,33 +162,35 @@ def _pictures(page: "pymupdf.Page") -> list[Box]:
     """Returns the boxes of the pictures that could hold words. A scan or a background says nothing of where."""
     import pymupdf
 
-    boxes = ((pymupdf.Rect(image["bbox"]) * page.rotation_matrix) & page.rect for image in page.get_image_info())
+    painted = dict.fromkeys(box for kind, box in page.get_bboxlog() if kind in ("fill-image", "fill-imgmask"))
+    boxes = ((pymupdf.Rect(box) * page.rotation_matrix) & page.rect for box in painted)
     return [tuple(box) for box in boxes if _LEAST_PICTURE <= abs(box) / abs(page.rect) <= _SCAN]
 
 
 def _drawn(page: "pymupdf.Page") -> list[Box]:
-    """Returns the box around all that the page paints, but for a background that fills it."""
+    """Returns the box around all that the page paints besides its text."""
     import pymupdf
 
     boxes = [box for kind, box in page.get_bboxlog() if "text" not in kind]
     return [tuple(pymupdf.Rect(around(boxes)) * page.rotation_matrix)] if boxes else []
 
 
-def _area(
-    quotes: Sequence[Quote], layer: Layer, regions: Sequence[Region], pictures: Sequence[Box], page: Box
-) -> Box | None:
-    """Returns where words are that the text layer lacks."""
-    if in_region := _in_regions(quotes, regions):
-        return in_region
-    before, after = max((layer.neighbours(quote) for quote in quotes), key=lambda found: sum(map(bool, found)))
-    top, bottom = before[1] if before else page[1], after[3] if after else page[3]
-    if between := [box for box in pictures if top < (box[1] + box[3]) / 2 < bottom]:
-        return around(between)
-    if near := [box for box in (before, after) if box]:
-        if pictures:
-            return min(pictures, key=lambda picture: min(distance(picture, box) for box in near))
-        return around([(page[0], min(top, bottom), page[2], max(top, bottom)), *near])
-    return around(pictures) if pictures else None
+def _likely_areas(quotes: Sequence[Quote], layer: Layer, pictures: Sequence[Box]) -> list[Box]:
+    """Returns where words may be that the text layer lacks: in a picture, or else between their neighbours."""
+    # Parsers put a picture's words almost anywhere, so their neighbours choose only among many pictures.
+    if 0 < len(pictures) <= _FEW_PICTURES:
+        return list(pictures)
+    near = max(([box for box in layer.neighbours(quote) if box] for quote in quotes), key=len)
+    if pictures:
+        return (
+            sorted(pictures, key=lambda box: distance(box, around(near)))[:_FEW_PICTURES]
+            if near
+            else [around(pictures)]
+        )
+    if len(near) < 2:
+        return []
+    left, _, right, _ = around(layer.boxes([range(len(layer.text))]))
+    return [(left, around(near)[1], right, around(near)[3])]
 
 
 def _in_regions(quotes: Sequence[Quote], regions: Sequence[Region]) -> Box | None:
@@ -195,7 +221,7 @@ def _in_regions(quotes: Sequence[Quote], regions: Sequence[Region]) -> Box | Non
 def _crop(spot: Box, line: float, content: Box) -> Box:
     """Returns the spot with a few lines around it, and as much to its sides as the page has to show."""
     first, last = content[0] - line, content[2] + line
-    width = max(spot[2] - spot[0] + 2 * _SIDE * line, _LEAST_WIDTH * line)
+    width = max(spot[2] - spot[0] + 2 * _SIDE * line, _LEAST_WIDTH * line, 1.5 * (spot[3] - spot[1]))
     if width > 0.8 * (last - first):  # Then the ends of the lines are worth the little room that they take.
         width = last - first
     left = min(max((spot[0] + spot[2] - width) / 2, first), last - width)
@@ -237,8 +263,14 @@ def _picture(
             inside = picture.crop((left, top, right, bottom))
             tinted = ImageChops.multiply(inside, Image.new("RGB", inside.size, colour))
             picture.paste(Image.blend(inside, tinted, 0.16), (left, top))
+            if _is_dark(inside):  # Or the frame would be lost on a page of its own colour.
+                pen.rectangle((left - 3, top - 2, right + 3, bottom + 2), outline="white", width=3)
             pen.rectangle((left, top + 1, right, bottom - 1), outline=colour, width=2)
     return picture
+
+
+def _is_dark(picture: "Image.Image") -> bool:
+    return 2 * sum(picture.convert("L").histogram()[:170]) > picture.width * picture.height
 
 
 def _encoded(picture: "Image.Image") -> tuple[bytes, str]:

@@ -36,7 +36,9 @@ _MAY_STRIKE = re.compile(r"~~|<(?:del|s|strike)\b|line-through|(?:class|type)\s*
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*\n")
 _BROKEN_WORD = re.compile(r"[^\W\d_][-\u00ad\u2010\u2011][*_~]{0,4}\Z")
 _CAPTION = re.compile(r"<caption\b[^<>]*>((?:(?!</?caption)[\s\S])*)</caption>", re.IGNORECASE)
-_SIGNED_CELL = re.compile(r"- \W?(\d[\d.,]*)\W*|\((\d+)\)")
+_SIGNED_CELL = re.compile(r"- [^\w-]?(\d[\d.,]*)\W*|\((\d+)\)")
+_UNITS = frozenset("%$£¥₹")  # Each is part of its number. A euro sign can stand on either side, and so is a word.
+_SPACE_BY_UNIT = re.compile(r"(?<=[\d)]) (?=%)|(?<=[$£¥₹]) (?=[-(.]?\d)")
 _TICKS = re.compile("[✓✔✗✘☐☑☒]")
 _PLAIN_TICKS = str.maketrans("✔✘", "✓✗")
 _LONGEST_PAGE_NUMBER = 30  # Characters.
@@ -130,7 +132,7 @@ class Reading:
             if isinstance(part, Table):
                 self._add_table(part)
             elif isinstance(part, Heading):
-                self.headings.append(self._add(part.source, tuple(part.words)))
+                self.headings.append(self._add(part.source, read_words(part.source)))
                 self.lone.append(self.headings[-1])
             elif part == "\f":
                 self.page_breaks.add(len(self.words))
@@ -211,12 +213,15 @@ def runs_of(words: Sequence[str]) -> Iterator[Words]:
 
 def read_words(markdown: str) -> Words:
     """Returns a text's words. Those of short texts are remembered, since cells and labels recur."""
-    return _cached_words(markdown) if len(markdown) <= _LONGEST_CACHED else tuple(words_of(markdown))
+    return _cached_words(markdown) if len(markdown) <= _LONGEST_CACHED else _words(markdown)
 
 
-@lru_cache(maxsize=4096)
-def _cached_words(markdown: str) -> Words:
-    return tuple(words_of(markdown))
+def _words(markdown: str) -> Words:
+    words = words_of(markdown)
+    return tuple(words if _UNITS.isdisjoint(words) else _SPACE_BY_UNIT.sub("", " ".join(words)).split())
+
+
+_cached_words = lru_cache(maxsize=4096)(_words)
 
 
 def _cell_words(source: str) -> Words:
@@ -225,5 +230,6 @@ def _cell_words(source: str) -> Words:
     if not words:
         return tuple(tick.translate(_PLAIN_TICKS) for tick in _TICKS.findall(fold(source))) if source else ()
     if len(words) <= 2 and not source.isalnum() and (signed := _SIGNED_CELL.fullmatch(fold(source))):
-        return tuple({signed[1]: f"-{word}", signed[2]: f"({word})"}.get(word, word) for word in words)
+        digits = signed[1] or signed[2]
+        return tuple(word.replace(digits, f"-{digits}" if signed[1] else f"({digits})") for word in words)
     return words

@@ -14,7 +14,6 @@ from typing import NamedTuple
 from parsefleet.markdown.alignment import equal_pairs, gaps
 from parsefleet.markdown.figures import states_a_value
 from parsefleet.markdown.running import is_page_number, shared_lines
-from parsefleet.markdown.words import is_figure
 from parsefleet.text.letters import letters
 from parsefleet_suites.unlabelled.reading import MarginRows, Reading, Words, read_words
 
@@ -200,7 +199,7 @@ def _titles(page: Page) -> set[Words]:
 def _pattern(phrase: Words, page: Page) -> Words:
     """Returns a phrase with any number for the page's. One that states a value must recur with that value."""
     masked = tuple(_masked(phrase))
-    if masked == phrase or any(is_figure(word) and not word.isdecimal() for word in phrase):
+    if masked == phrase or any(not word.isalnum() for word in phrase):
         return phrase
     blocks = ((one, block) for one in page.readings for block in (*one.lone[:1], *one.lone[-1:]))
     is_value = any(one.words_in(block) == phrase and states_a_value(block.source) for one, block in blocks)

@@ -19,7 +19,8 @@ _MOST_OUTPUTS = 4
 _NOTES = {
     "words": "",
     "some words": "Only some of these words were found in the page's text. A purple frame, if any, may hold the rest.",
-    "area": "The exact place is not known. Look within the purple frame.",
+    "area": "The exact place is not known. Look within what is framed in purple.",
+    "hidden": "The file has these words beyond the page's edge, where no reader sees them. This is the whole page.",
     "none": "The spot could not be found, so this is the whole page.",
 }
 _PARTS = ("near the start", "before the middle", "about the middle", "after the middle", "near the end")
@@ -54,7 +55,7 @@ class Pictures:
         if marked.precision == "none" and items.case(index)["pages"] == 1:
             reading, start, _ = items.mentions(index)[0][0]
             note += f" Look {_PARTS[len(_PARTS) * start // (len(reading.words) + 1)]} of its text."
-        return Picture(marked.data, marked.media_type, marked.precision != "none", note, marked.spot)
+        return Picture(marked.data, marked.media_type, marked.spot is not None, note, marked.spot)
 
     def request(self, index: int) -> Request:
         """Returns all that the outputs say of where a fact is."""

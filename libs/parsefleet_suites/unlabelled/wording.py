@@ -17,6 +17,8 @@ _LEFTOVER_MARKUP = re.compile(
     r"^[ \t]*+(?:[-*•●▪◦·]|#{1,6})[ \t]+(?![\d.]+\s*\Z)|[ \t]#+[ \t]*\Z|\||_{3,}", re.MULTILINE
 )
 _LEFTOVER_EMPHASIS = re.compile(r"\*\*+|~~+|(?<!\S)[*_](?=\w)|(?<=\S)[*_](?!\S)")
+_RAISED = re.compile(r"[_^]\{|[{}]|\\(?= )")  # What is left of a formula.
+_RAISED_BETWEEN_DIGITS = re.compile(r"(?<=\d)(?:[_^]?\{|\}){1,4}(?=[-−]?\d)")
 _LEADERS = re.compile(r"(?: ?[.·…]){4,}")
 _LINE_END_IN_WORD = re.compile(r"(?<=[^\W\d_][-\u2010])[ \t]*\n\s*(?=[^\W\d_])")
 _HYPHEN = re.compile(r"(?<=[^\W\d_])[-\u2010] ?(?=[^\W\d_])")
@@ -69,9 +71,11 @@ class _Passage:
             return " ".join(self._words[first:stop])
         start, end = spans[0][0], spans[-1][1]
         before = "" if _IS_UNSPACED.match(text, start) else _attached(text[max(start - 41, 0) : start][::-1])[::-1]
-        if not self._words[first].startswith("-"):
+        if "-" not in self._words[first][:2]:
             before = before.lstrip("-–—")  # It would read as a minus.
-        elif not _MINUS.search(before) and (minus := _MINUS.search(text, max(start - 6, 0), start)):
+        elif not _MINUS.search(before + text[start : start + 2]) and (
+            minus := _MINUS.search(text, max(start - 6, 0), start)
+        ):
             before = minus[0]
         after = "" if _IS_UNSPACED.match(text, end - 1) else _attached(text[end : end + 41])
         return before + text[start:end] + after
@@ -181,6 +185,7 @@ class PageWording:
 
 def _plain(markdown: str) -> str:
     text = _LEFTOVER_EMPHASIS.sub("", _LEFTOVER_MARKUP.sub(" ", as_written(markdown)))
+    text = _RAISED.sub("", _RAISED_BETWEEN_DIGITS.sub(" ", text))
     return _LEADERS.sub(" … ", _LINE_END_IN_WORD.sub("", text))
 
 
