@@ -10,7 +10,7 @@ from parsefleet import identity
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import CapReachedError, InputError, NotFoundError, ParsefleetError, UnavailableError
 from parsefleet.progress import Progress
-from parsefleet.records.runs import SINGLE_PARSE
+from parsefleet.records.runs import WITHOUT_BOARD
 from parsefleet.rpc.client import Peer
 from parsefleet.store import layout
 from parsefleet.v1.run_pb2 import RUN_STATUS_CAPPED, RUN_STATUS_COMPLETE, RUN_STATUS_PURGED, RUN_STATUS_RUNNING
@@ -25,7 +25,7 @@ from parsefleet_jobs.kube.api import Json
 from parsefleet_jobs.kube.job import Job, find_job, job_manifest, require_no_job, start_job
 from parsefleet_jobs.kube.release import Release
 from parsefleet_jobs.planning.resume import new_run_id
-from parsefleet_jobs.planning.spec import Spec, missing_baseline
+from parsefleet_jobs.planning.spec import Spec, as_flags, missing_baseline
 from parsefleet_suites import find_suite
 from parsefleet_suites.dataset import require_sampling
 
@@ -65,7 +65,7 @@ async def submit(scorer: Peer, spec: Spec, release: Release, progress: Progress)
     elif spec.dataset is None:
         await fetch_run(scorer, spec.reuse or spec.run_id or "")  # So that a wrong id is refused here and now.
     progress.notice(f"Starting {spec.run_id} in {release}.")  # First: the Job may be made even if no reply comes.
-    return await asyncio.to_thread(start_job, release, spec)
+    return await asyncio.to_thread(start_job, release, spec.run_id or "", ["run", *as_flags(spec)])
 
 
 async def await_ending(scorer: Peer, spec: Spec, release: Release, wanted: ReportRequest, progress: Progress) -> Ending:
@@ -95,7 +95,7 @@ def render_job(spec: Spec, where: Where, progress: Progress) -> Json:
         work["scoring"] = spec.scoring if "scoring" in spec.model_fields_set else "compatible"
         spec.run_id = f"{spec.suite}-{identity.digest(work)[:10]}"
         progress.notice(f"The run is named {spec.run_id}, after its spec. To run it afresh, give a new --run-id.")
-    manifest = job_manifest(release, spec)
+    manifest = job_manifest(release, spec.run_id, ["run", *as_flags(spec)])
     manifest["spec"].pop("ttlSecondsAfterFinished", None)  # GitOps would make the Job again each time it expired.
     return manifest
 
@@ -188,7 +188,7 @@ def _why_incomplete(run_id: str, run: RunSummary | None, job: Job | None, place:
     if state.status == RUN_STATUS_CAPPED:
         return CapReachedError(state.message)
     if state.status != RUN_STATUS_COMPLETE:
-        advice = "Its command resumes it." if run.suite == SINGLE_PARSE else f"To resume: {resume_command(run, place)}"
+        advice = "Its command resumes it." if run.suite in WITHOUT_BOARD else f"To resume: {resume_command(run, place)}"
         return UnavailableError(f"{state.message} {advice}")
     return None
 

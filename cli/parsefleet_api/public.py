@@ -12,11 +12,12 @@ from parsefleet.errors import InputError, ParsefleetError
 from parsefleet.progress import Progress, Silent
 from parsefleet.text.phrases import suggest
 from parsefleet.v1.scorer_pb2 import CompareRequest, GateRequest, ReportRequest
-from parsefleet_api import DEFAULT_STORE, gating, reviewing, scorer
+from parsefleet_api import DEFAULT_STORE, gating, model_review, reviewing, scorer
 from parsefleet_api.blocking import Caller
 from parsefleet_api.function_arms import ArmChoice, Arms, FunctionArms
 from parsefleet_api.installing import InstalledArm, install_arms, installed_arms, uninstall_arms
 from parsefleet_api.locations import Place, Where, place_flags, place_of_runs, scorer_of
+from parsefleet_api.model_review import ModelReview
 from parsefleet_api.plans import plan_run
 from parsefleet_api.progress import Lines
 from parsefleet_api.results import ParseResult, Plan, Report, Result, Review
@@ -168,11 +169,15 @@ def review(
     run_id: str,
     *,
     answers: Location | Iterable[Mapping[str, Any]] | None = None,
-    count: int | Literal["all"] = reviewing.DEFAULT_COUNT,
+    count: int | Literal["all"] | None = None,
     export: Location | None = None,
     pictures: bool = False,
     answered_by: str | None = None,
     again: bool = False,
+    reviewer: str | None = None,
+    max_cost_usd: float | None = None,
+    approval_id: str | None = None,
+    concurrency: int | None = None,
     quiet: bool = False,
     **where: Unpack[PlaceFlags],
 ) -> Review:
@@ -180,10 +185,25 @@ def review(
 
     `answers` is a file of JSON Lines, or the items of an earlier call, each with an "answer": "yes", "no" or "unsure".
     `export` also writes the next items to a file, and `pictures` their pictures beside it.
+
+    With `reviewer`, that vision model answers instead, until `count` items have a model's answer. If it stops short,
+    the error's `result` is the review so far.
     """
+    paying = {"max_cost_usd": max_cost_usd, "approval_id": approval_id, "concurrency": concurrency}
+    if reviewer is not None:
+        if answers is not None or export is not None or pictures or answered_by is not None or again:
+            raise InputError("With `reviewer`, a model answers. Give people's answers and files in another call.")
+        size = reviewing.read_count(model_review.DEFAULT_COUNT if count is None else count, "`count`")
+        spec = load_spec(None, paying)
+        return _review_by_model(ModelReview(run_id, str(reviewer), size, spec, _place(where, run_id), _progress(quiet)))
+    if any(value is not None for value in paying.values()):
+        raise InputError("`max_cost_usd`, `approval_id` and `concurrency` are for a `reviewer`.")
     if pictures and export is None:
         raise InputError("`pictures` are written beside a file. Give `export` too.")
-    place, size = _place(where, run_id), reviewing.read_count(count, "`count`")
+    place, size = (
+        _place(where, run_id),
+        reviewing.read_count(reviewing.DEFAULT_COUNT if count is None else count, "`count`"),
+    )
     if isinstance(answers, str | os.PathLike):
         file = reviewing.AnswersFile.read(settings.user_path(_path("answers", answers)))
     else:
@@ -338,6 +358,14 @@ def _run(
         raise ending.gate_error
     assert result  # Only a run that is incomplete can end without a report.
     return result
+
+
+def _review_by_model(work: ModelReview) -> Review:
+    done, incomplete = Caller().wait(work.run())
+    if incomplete:
+        incomplete.result = done
+        raise incomplete
+    return done
 
 
 def _wait_for(work: Work, start: Callable[[], Awaitable[Value]], functions: FunctionArms) -> Value:

@@ -104,6 +104,8 @@ class Review:
     """The next unanswered ones, as the lines of an export."""
     imported: dict[str, int] | None
     """What came of the answers, if this call gave any."""
+    by_model: dict[str, Any] | None = None
+    """If this call named a `reviewer`: the items that models have `answered`, and the `spent_usd`, over all calls."""
 
     def __repr__(self) -> str:
         status = self.status

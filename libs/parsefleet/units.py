@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 from parsefleet import identity
 from parsefleet.formats.filetypes import PDF, WORD, pages_of_text
-from parsefleet.money.cost import instruction_bytes, worst_call_usd, worst_parse_usd
+from parsefleet.money.cost import instruction_bytes, worst_call_usd, worst_parse_usd, worst_picture_tokens
 from parsefleet.records.kinds import AnyRecord, is_result, succeeded
 from parsefleet.text.phrases import count, listed
 from parsefleet.v1.catalog_pb2 import Arm, Model
-from parsefleet.v1.judge_pb2 import AnswerKey
+from parsefleet.v1.judge_pb2 import AnswerKey, ItemQuestion
 from parsefleet.v1.reader_pb2 import TextPart
 from parsefleet.v1.records_pb2 import FAILURE_KIND_UNFIT, ParseRecord
 from parsefleet.v1.run_pb2 import Dataset, Document, Manifest
@@ -176,7 +176,24 @@ class JudgeUnit:
         return worst_call_usd(judge, judge.prompt_overhead_bytes + size)
 
 
-Unit = ParseUnit | ReadUnit | JudgeUnit
+@dataclass(frozen=True, eq=False)
+class ReviewUnit:
+    """One review item for a model, by JudgeService.AskModel. It waits for its picture, which the scorer draws."""
+
+    item: ItemQuestion
+
+    @property
+    def id(self) -> str:
+        return self.item.id
+
+    def prompt_bytes(self, reviewer: Model) -> int:
+        return reviewer.prompt_overhead_bytes + len((self.item.question + as_reviewed(self.item)).encode())
+
+    def worst_usd(self, reviewer: Model) -> float:
+        return worst_call_usd(reviewer, self.prompt_bytes(reviewer) + worst_picture_tokens(reviewer))
+
+
+Unit = ParseUnit | ReadUnit | JudgeUnit | ReviewUnit
 
 
 def repeats_of(arm: Arm, manifest: Manifest) -> range:
@@ -205,6 +222,11 @@ def as_judged(answer: str) -> str:
     return " ".join(answer.split())[:JUDGED_ANSWER_CHARS]
 
 
+def as_reviewed(item: ItemQuestion) -> str:
+    """Returns an item's words as a model is shown them: one line of JSON, with nothing that could end a code fence."""
+    return json.dumps(dict(sorted(item.words.items())), ensure_ascii=False).replace("`", "\\u0060")
+
+
 def missing_work(manifest: Manifest, units: Sequence[Unit], records: "RunRecords") -> list[str]:
     """Names the work that has no result, in phrases such as "3 answers". It is empty for a run that is whole.
 
@@ -217,7 +239,7 @@ def missing_work(manifest: Manifest, units: Sequence[Unit], records: "RunRecords
     ]
     answers = {unit: _answers(unit, manifest, records) for unit in units if isinstance(unit, ReadUnit)}
     unanswered = sum(given.count(None) for by_question in answers.values() for given in by_question.values())
-    verdict_ids: set[str] = set()
+    verdict_ids = {unit.id for unit in units if isinstance(unit, ReviewUnit)}
     for unit in units:
         if isinstance(unit, JudgeUnit):
             distinct = {answer for read in unit.reads for answer in answers[read].get(unit.key.question, ())}

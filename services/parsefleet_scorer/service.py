@@ -18,12 +18,16 @@ from parsefleet.v1.scorer_pb2 import (
     AuditResponse,
     CancelRunRequest,
     CancelRunResponse,
+    ChooseModelItemsRequest,
+    ChooseModelItemsResponse,
     CompareRequest,
     CompareResponse,
     DescribeScorerRequest,
     DescribeScorerResponse,
     DrawItemRequest,
     DrawItemResponse,
+    DrawModelItemRequest,
+    DrawModelItemResponse,
     ExploreRequest,
     ExploreResponse,
     ExportRequest,
@@ -78,7 +82,7 @@ from parsefleet_scorer.reports.comparison import comparison_report
 from parsefleet_scorer.reports.gate import gate_report
 from parsefleet_scorer.reports.run import run_report
 from parsefleet_scorer.reports.served import ServedExplorers
-from parsefleet_scorer.review import asking
+from parsefleet_scorer.review import asking, model_items
 from parsefleet_scorer.review.importing import import_answers
 from parsefleet_scorer.review.reviews import Reviews
 
@@ -235,6 +239,15 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         response = await asyncio.to_thread(import_answers, review, content, first)
         await asyncio.to_thread(self._reviews.reports.save_now)
         return response
+
+    async def ChooseModelItems(self, request: ChooseModelItemsRequest, context: object) -> ChooseModelItemsResponse:
+        review = await asyncio.to_thread(self._reviews.open, request.run_id)
+        return await asyncio.to_thread(model_items.choose_items, review, request.count)
+
+    async def DrawModelItem(self, request: DrawModelItemRequest, context: object) -> DrawModelItemResponse:
+        review = await asyncio.to_thread(self._reviews.open, request.run_id)
+        await asyncio.to_thread(model_items.store_picture, review, request.item_id)
+        return DrawModelItemResponse()
 
 
 async def _joined(requests: AsyncIterator[Piece], empty: Piece) -> tuple[bytes, Piece]:

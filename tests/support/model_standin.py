@@ -1,5 +1,7 @@
 """Stands in for an OpenAI-compatible endpoint, and keeps its own bill. No figure from it is any model's."""
 
+import base64
+import io
 import itertools
 import json
 import math
@@ -7,6 +9,8 @@ import re
 import threading
 from collections import defaultdict
 from dataclasses import dataclass
+
+from PIL import Image
 
 from parsefleet_reader.literal import LiteralReader
 from tests.support.standin import Reply, StandIn
@@ -31,7 +35,21 @@ class Call:
     @property
     def parts(self):
         content = self.messages[1]["content"]
-        return [content] if isinstance(content, str) else [part["text"] for part in content]
+        return [content] if isinstance(content, str) else [part["text"] for part in content if "text" in part]
+
+    @property
+    def picture(self):
+        """The picture that came with it, decoded, or None. Raises unless that is a whole file of the type it claims."""
+        content = self.messages[1]["content"]
+        for part in [] if isinstance(content, str) else content:
+            if part["type"] == ("input_image" if "input" in self.body else "image_url"):
+                url = part["image_url"] if "input" in self.body else part["image_url"]["url"]
+                claimed, data = re.fullmatch(r"data:(image/\w+);base64,(.+)", url).groups()
+                picture = Image.open(io.BytesIO(base64.b64decode(data, validate=True)))
+                picture.load()
+                assert picture.get_format_mimetype() == claimed
+                return picture
+        return None
 
     @property
     def prompt(self):
@@ -62,6 +80,8 @@ class ModelStandIn(StandIn):
         """May return a Reply, or the text of one, in place of the usual."""
         self.context_tokens = math.inf
         """It drops the rest of a longer prompt, with no error."""
+        self.picture_tokens = None
+        """In place of a token for each 32 pixels square."""
         self._cached = defaultdict(list)
         self._clock = itertools.count()
         self._lock = threading.Lock()
@@ -81,15 +101,15 @@ class ModelStandIn(StandIn):
         self.calls.append(call)
         try:
             reply = self.intercept(call)
-            return (
-                reply
-                if isinstance(reply, Reply)
-                else self.completion(call, self.usual(call) if reply is None else reply)
-            )
+            reply = self.usual(call) if reply is None else reply
+            return reply if isinstance(reply, Reply) else self.completion(call, reply)
         finally:
             call.ended = next(self._clock)
 
     def usual(self, call):
+        if picture := call.picture:
+            darkest, lightest = picture.convert("L").getextrema()
+            return "yes" if lightest - darkest > 100 else error(400, message="The picture is blank.")
         if not call.is_judging:
             text, _, question = call.prompt.rpartition("Question: ")
             return f"It reads: {LiteralReader(text).answer(question)}"
@@ -115,6 +135,8 @@ class ModelStandIn(StandIn):
 
     def completion(self, call, text, whole=True):
         sent, received = len(call.messages[0]["content"] + call.prompt) // 4, len(text) // 4 + 1
+        if picture := call.picture:
+            sent += self.picture_tokens or math.ceil(picture.width / 32) * math.ceil(picture.height / 32)
         key, size = self._cacheable(call)
         sent, size = min(sent, self.context_tokens), min(size, self.context_tokens)
         with self._lock:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @taking_a_place
 def cancel(run_id: RunId, where: "Where", as_json: Json = False) -> None:
     """Stop a run. A resume collects what is already paid for."""
-    from parsefleet.records.runs import SINGLE_PARSE
+    from parsefleet.records.runs import WITHOUT_BOARD
     from parsefleet.v1.run_pb2 import RUN_STATUS_CANCELLED
     from parsefleet_api import cluster
     from parsefleet_api.locations import resume_command
@@ -28,6 +28,6 @@ def cancel(run_id: RunId, where: "Where", as_json: Json = False) -> None:
         print_run(run, as_json)
         if run.state.status != RUN_STATUS_CANCELLED:
             print_notice(f"In {place}, there was nothing to cancel.")
-        elif run.suite != SINGLE_PARSE:
+        elif run.suite not in WITHOUT_BOARD:
             resume = resume_command(run, place)
             print_notice(f"All finished work is kept, and a resume collects the jobs that are bought: {resume}")

@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
 from parsefleet_cli import console
-from parsefleet_cli.flags import Json, RunId, taking_a_place
+from parsefleet_cli.flags import Approval, Json, MaxCost, RunId, taking_a_place
 from parsefleet_cli.signals import stop_signals
 
 if TYPE_CHECKING:
@@ -25,7 +25,10 @@ def review(
     export: Annotated[
         Path | None, Option(metavar="FILE", help="Write the next unanswered items, as JSON Lines.")
     ] = None,
-    count: Annotated[str | None, Option(metavar="N|all", help="How many to export. [default: 100]")] = None,
+    count: Annotated[
+        str | None,
+        Option(metavar="N|all", help="How many to export, or for a model to answer in all. [default: 100, or 300]"),
+    ] = None,
     pictures: Annotated[bool, Option("--pictures", help="Also write each one's picture, beside the file.")] = False,
     import_: Annotated[
         Path | None,
@@ -37,6 +40,10 @@ def review(
     again: Annotated[
         bool, Option("--again", help="Let lines that were imported before replace your later answers.")
     ] = False,
+    reviewer: Annotated[str | None, Option(metavar="MODEL", help="Have this vision model answer.")] = None,
+    max_cost_usd: MaxCost = None,
+    approval_id: Approval = None,
+    concurrency: Annotated[int | None, Option(help="Calls at once to the model. [default: 8]")] = None,
     port: Annotated[int | None, Option(min=0, max=65535, help="On 127.0.0.1. [default: 8765, or a free one]")] = None,
     browser: Annotated[bool, Option("--browser/--no-browser", help="Open the page, or only print its link.")] = True,
     as_json: Json = False,
@@ -48,6 +55,14 @@ def review(
     from parsefleet_api import reviewing
     from parsefleet_api.locations import ask_scorer, place_flags, place_of_runs
 
+    paying = {"max_cost_usd": max_cost_usd, "approval_id": approval_id, "concurrency": concurrency}
+    if reviewer is not None:
+        if export or import_ or pictures or answered_by is not None or again:
+            raise BadParameter("with --reviewer, a model answers. Give --export or --import in another command.")
+        _ask_model(run_id, reviewer, count, paying, where, as_json)
+        return
+    if any(value is not None for value in paying.values()):
+        raise BadParameter("--max-cost-usd, --approval-id and --concurrency are for --reviewer MODEL.")
     if not export and (count is not None or pictures):
         raise BadParameter("--count and --pictures are for --export FILE.")
     if not import_ and (answered_by is not None or again):
@@ -67,6 +82,41 @@ def review(
         console.print_json({"run_id": run_id, "imported": done.imported, "exported": exported, **done.status})
     else:
         print(*_lines(done, wanted, flags), sep="\n")
+
+
+def _ask_model(
+    run_id: str, reviewer: str, count: str | None, paying: dict[str, Any], where: "Where", as_json: bool
+) -> None:
+    from parsefleet_api.locations import place_flags, place_of_runs
+    from parsefleet_api.model_review import DEFAULT_COUNT, ModelReview
+    from parsefleet_api.reviewing import Round, read_count
+    from parsefleet_cli.stopping import run_until_signal
+    from parsefleet_jobs.planning.spec import load_spec
+
+    size, spec = read_count(DEFAULT_COUNT if count is None else count, "--count"), load_spec(None, paying)
+    with console.showing_progress() as progress:
+        place = place_of_runs(where, progress, run_id)
+        work = ModelReview(run_id, reviewer, size, spec, place, progress)
+        done, incomplete = run_until_signal(work, work.run, ["review"])
+    if as_json:
+        console.print_json({"run_id": run_id, "by_model": done.by_model, **done.status})
+    elif done.by_model and done.by_model["answered"]:
+        print(*_by_model(done.by_model, done.status), *_lines(done, Round(run_id), place_flags(place)), sep="\n")
+    if incomplete:
+        raise incomplete
+
+
+def _by_model(counts: Mapping[str, Any], status: Mapping[str, Any]) -> Iterator[str]:
+    from parsefleet.money.cost import dollars
+
+    unsure = f", of which {counts['unsure']:,} unsure" if counts["unsure"] else ""
+    yield f"Model-labelled items: {counts['answered']:,}{unsure}. This run's have cost {dollars(counts['spent_usd'])}."
+    if status["is_provisional"]:
+        yield (
+            "A model's answers alone name no winner. A person is now given items that the model has answered: that "
+            "shows how often it errs, and corrects the scores."
+        )
+    yield ""
 
 
 async def _open_page(

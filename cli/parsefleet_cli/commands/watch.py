@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @taking_a_place
 def watch(run_id: RunId, where: "Where", as_json: Json = False) -> None:
     """Follow a run until it stops, and exit as it did."""
-    from parsefleet.records.runs import SINGLE_PARSE
+    from parsefleet.records.runs import WITHOUT_BOARD
     from parsefleet.v1.run_pb2 import RUN_STATUS_PURGED
     from parsefleet.v1.scorer_pb2 import GateRequest
     from parsefleet_api.cluster import follow
@@ -26,7 +26,7 @@ def watch(run_id: RunId, where: "Where", as_json: Json = False) -> None:
         stopped = ask_scorer(place, follow, run_id, place, progress)
     if stopped.run:
         print_run(stopped.run, as_json)
-        if stopped.run.suite != SINGLE_PARSE and stopped.run.state.status != RUN_STATUS_PURGED:
+        if stopped.run.suite not in WITHOUT_BOARD and stopped.run.state.status != RUN_STATUS_PURGED:
             print_notice(how_to_open(run_id, stopped.run.suite, place))
     if stopped.incomplete:
         raise stopped.incomplete

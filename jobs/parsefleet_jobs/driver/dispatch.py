@@ -16,6 +16,7 @@ from parsefleet.errors import CapReachedError, InputError, ParsefleetError, Unav
 from parsefleet.money.cost import worst_call_usd
 from parsefleet.network.hosts import destinations_of
 from parsefleet.records.kinds import succeeded
+from parsefleet.rpc.client import Fleet
 from parsefleet.units import (
     ANSWERS_PER_JUDGE_CALL,
     JUDGED_ANSWER_CHARS,
@@ -23,16 +24,19 @@ from parsefleet.units import (
     JudgeUnit,
     ParseUnit,
     ReadUnit,
+    ReviewUnit,
     Unit,
 )
 from parsefleet.v1.gateway_pb2 import ExtractRequest, ExtractResponse, ParseRequest, ParseResponse
 from parsefleet.v1.gateway_pb2_grpc import GatewayServiceStub
-from parsefleet.v1.judge_pb2 import JudgeRequest
+from parsefleet.v1.judge_pb2 import AskModelRequest, JudgeRequest
 from parsefleet.v1.judge_pb2_grpc import JudgeServiceStub
 from parsefleet.v1.reader_pb2 import Ask, ReadRequest
 from parsefleet.v1.reader_pb2_grpc import ReaderServiceStub
 from parsefleet.v1.records_pb2 import Allowance, AnswerRecord, ParseRecord, VerdictRecord
 from parsefleet.v1.run_pb2 import Manifest, StageProgress
+from parsefleet.v1.scorer_pb2 import DrawModelItemRequest
+from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_jobs.driver.stage import Controls, Work
 from parsefleet_jobs.driver.stages import Stages
 
@@ -43,9 +47,12 @@ Answers = dict[str, list[str]]
 class Driver:
     """Turns each unit into work for its stage, and counts the progress."""
 
-    def __init__(self, manifest: Manifest, units: Sequence[Unit], stages: Stages, controls: Controls) -> None:
+    def __init__(
+        self, manifest: Manifest, units: Sequence[Unit], fleet: Fleet, stages: Stages, controls: Controls
+    ) -> None:
         self._manifest = manifest
         self._units = units
+        self._fleet = fleet
         self._stages = stages
         self._budget = controls.budget
         self._halt = controls.halt
@@ -56,11 +63,14 @@ class Driver:
         self._judge_call_usd = worst_call_usd(
             manifest.judge, manifest.judge.prompt_overhead_bytes + JUDGED_ANSWER_CHARS
         )
+        # Pictures are drawn just ahead of the calls, so that a run which stops has drawn few in vain.
+        self._items_in_hand = asyncio.Semaphore(2 * controls.concurrency)
         self._tasks: dict[Unit, asyncio.Task[Any]] = {}
         totals = {
             "parse": sum(isinstance(unit, ParseUnit) for unit in units),
             "read": sum(len(unit.questions) * unit.asks for unit in units if isinstance(unit, ReadUnit)),
             "judge": sum(isinstance(unit, JudgeUnit) for unit in units),
+            "review": sum(isinstance(unit, ReviewUnit) for unit in units),
         }
         self.progress = {stage: StageProgress(stage=stage, total=total) for stage, total in totals.items() if total}
 
@@ -71,6 +81,8 @@ class Driver:
                     self._tasks[unit] = group.create_task(self._parse(unit))
                 elif isinstance(unit, ReadUnit):
                     self._tasks[unit] = group.create_task(self._read(unit))
+                elif isinstance(unit, ReviewUnit):
+                    self._tasks[unit] = group.create_task(self._review(unit))
                 else:
                     self._tasks[unit] = group.create_task(self._judge(unit))
 
@@ -252,6 +264,41 @@ class Driver:
             return unit.worst_usd(judge, [answers[id_] for id_ in ids]) / len(ids)
 
         await self._stages.verdicts.obtain(Work(list(answers), usd_each, send))
+
+    async def _review(self, unit: ReviewUnit) -> None:
+        """Has the scorer store an item's picture, and the judge show it to the model."""
+        stage, reviewer = self._stages.reviews, self._manifest.judge
+
+        async def send(
+            channel: grpc.aio.Channel, _: Sequence[str], allowance: Allowance, __: int
+        ) -> Sequence[VerdictRecord]:
+            request = AskModelRequest(
+                run_id=self._manifest.run_id,
+                reviewer=reviewer.name,
+                reviewer_fingerprint=reviewer.fingerprint,
+                item=unit.item,
+                allowance=allowance,
+                destinations=self._destinations,
+                takes_pictures=reviewer.name in stage.results.values(),
+            )
+            return (await JudgeServiceStub(channel).AskModel(request)).records
+
+        async with self._items_in_hand:
+            if not stage.is_stopped and unit.id not in stage.results:
+                await self._draw(unit)
+            await stage.obtain(Work([unit.id], lambda _: unit.worst_usd(reviewer), send))
+        self._count("review", done=int(unit.id in stage.results), of=1)
+
+    async def _draw(self, unit: ReviewUnit) -> None:
+        """Has the scorer store an item's picture. A page that cannot be drawn holds up no other."""
+        request = DrawModelItemRequest(run_id=self._manifest.review_of, item_id=unit.id)
+        try:
+            async with self._fleet["scorer"].call() as channel:
+                await ScorerServiceStub(channel).DrawModelItem(request)
+        except InputError as error:
+            self._stages.reviews.give_up(unit.id, f"An item's picture could not be drawn. {error}")
+        except ParsefleetError as error:
+            self._halt.stop(error)
 
     def _count(self, stage: str, done: int, of: int) -> None:
         self.progress[stage].done += done

@@ -46,6 +46,7 @@ class Lease:
         self._last_cap_usd: float | None = None
         self._cancel_time: Timestamp | None = None
         self._complete_time: Timestamp | None = None
+        self._complete_usd = 0.0
         self._readmit = readmit
         self._lapses = self._lapses_checked = 0
         self._readmitting = asyncio.Lock()
@@ -71,6 +72,7 @@ class Lease:
             raise InputError(CANCELLED)  # As bad input, which ends the Job.
         self._last_cap_usd = found.max_cost_usd if found.HasField("max_cost_usd") else None
         self._complete_time = found.update_time if found.status == RUN_STATUS_COMPLETE else None
+        self._complete_usd = found.spent_usd
         await self.write(state)
 
     async def write(self, state: RunState) -> None:
@@ -78,7 +80,8 @@ class Lease:
         started = time.monotonic()
         state.MergeFrom(RunState(driver_id=self._driver_id, update_time=now(), lease_seconds=self._seconds))
         state.MergeFrom(RunState(launch_id=launch_id(), cancel_time=self._cancel_time))
-        if self._complete_time and state.status == RUN_STATUS_COMPLETE:  # Running it again does not make it newer.
+        # Running it again does not make it newer, unless it bought more: a month's spend finds its runs by this time.
+        if self._complete_time and state.status == RUN_STATUS_COMPLETE and state.spent_usd < self._complete_usd + 1e-9:
             state.update_time.CopyFrom(self._complete_time)
         if not state.HasField("max_cost_usd"):  # Running a finished run again needs no cap, and must not erase its own.
             state.MergeFrom(RunState(max_cost_usd=self._last_cap_usd))

@@ -27,6 +27,7 @@ from parsefleet_jobs.driver.lease import Lease, launch_id
 from parsefleet_jobs.driver.stage import Controls
 from parsefleet_jobs.driver.stages import Stages
 from parsefleet_jobs.driver.throttles import Halt
+from parsefleet_jobs.planning.model_review import require_no_rival
 from parsefleet_jobs.planning.plan import Plan, require_room, reused_records
 
 _PACKING_SECONDS = 30
@@ -45,6 +46,8 @@ async def _require_still_admitted(plan: Plan, store: Store, fleet: Fleet) -> Non
     if any(document.id in purged for document in manifest.dataset.documents):
         raise InputError("Documents were purged from the run while it worked. Purge them again, for what came since.")
     await require_room(plan, fleet, holding=True)
+    if manifest.review_of:
+        await asyncio.to_thread(require_no_rival, store, plan.draft)
 
 
 def _take_over_records(store: Store, run_id: str) -> RunRecords:
@@ -136,7 +139,7 @@ class _HeldRun:
         self.budget = Budget(store, manifest.run_id, cap, plan.approval_id, spent, open_jobs)
         controls = Controls(self.budget, self.lease, Halt(), draft.spec.concurrency)
         stages = Stages(manifest, store, self.fleet, stored, earlier, controls)
-        self.driver = Driver(manifest, draft.units, stages, controls)
+        self.driver = Driver(manifest, draft.units, self.fleet, stages, controls)
         async with contextlib.AsyncExitStack() as closing:
             closing.push_async_callback(stages.close)
             closing.push_async_callback(self.budget.close)

@@ -135,6 +135,11 @@ class Stage(Generic[Record, Kept]):
         """The error that explains the work that is left. `noun` names that work, such as `answers`."""
         return self.stopped_by or UnavailableError(f"{self.left:,} of the {noun} could not be had. {self.last_error}")
 
+    def give_up(self, id_: str, why: str) -> None:
+        """Leaves a piece of work for a resume, without sending it."""
+        self._given_up.add(id_)
+        self.last_error = why
+
     async def obtain(self, work: Work[Record]) -> None:
         """Gets the work's records from an earlier run, or else from the service.
 
@@ -165,14 +170,14 @@ class Stage(Generic[Record, Kept]):
             await other.wait()
 
     @property
-    def _stopped(self) -> bool:
+    def is_stopped(self) -> bool:
         return self.stopped_by is not None or (self._external and self._controls.halt.cause is not None)
 
     async def _try_until_done(self, work: Work[Record], waiting: list[str]) -> None:
         """Sends the waiting ids until each has a result or has used up its attempts, or the stage stops."""
         failures: Counter[tuple[str, object]] = Counter()
         failed_rounds = 0  # In a row, with nothing but transient faults or a lost reply.
-        while waiting and not self._stopped:
+        while waiting and not self.is_stopped:
             records = await self._attempt(work, waiting[:_MAX_CALLS_PER_RPC])
             failed = self._keep_results(work, records)
             failures.update((id_, _retry_class(failure)) for id_, failure in failed.items())
@@ -195,7 +200,7 @@ class Stage(Generic[Record, Kept]):
                     waiting = []
             if self._breaker.tripped:
                 raise UnavailableError(f"{self._title} keeps failing. {self.last_error}")
-            if waiting and (transient or not records) and not self._stopped:
+            if waiting and (transient or not records) and not self.is_stopped:
                 await self._sleep(retries.wait_seconds(failed_rounds, _retry_after(transient)))
 
     def _max_attempts(self, failure: Failure) -> int:
@@ -238,7 +243,7 @@ class Stage(Generic[Record, Kept]):
         slots = math.ceil(len(ids) / _CALLS_PER_SLOT) if work.divisible else 1
         async with self._slots.take(slots) as turn, self._gate.enter(controls.budget.is_open(work.work_id)):
             await self._wait_out_pause()
-            if self._stopped:
+            if self.is_stopped:
                 return []
             await source.peer.wait_until_ready()  # First, so that a dead service uses up no allowance.
             purpose = Allowance(stage=source.stage, vendor=source.vendor, work_id=work.work_id)
@@ -249,7 +254,7 @@ class Stage(Generic[Record, Kept]):
                 async with reservation as grant:
                     await self._wait_out_pause()
                     await controls.lease.require_held()
-                    if self._stopped:
+                    if self.is_stopped:
                         return []
                     turn.used, sent_at = True, time.monotonic()
                     records = await self._send(work, ids[: grant.count], grant, turn.slots)
@@ -295,7 +300,7 @@ class Stage(Generic[Record, Kept]):
             self._markup = highest_usd / worst_usd_each
 
     async def _wait_out_pause(self) -> None:
-        while self._slots.pause_seconds and not self._stopped:
+        while self._slots.pause_seconds and not self.is_stopped:
             await self._sleep(self._slots.pause_seconds)
 
     async def _sleep(self, seconds: float) -> None:

@@ -76,6 +76,29 @@ class Stages:
         source = Source("judge", "The judge", self._fleet["judge"], vendor, slots, bad_replies_allowed=1, markup=markup)
         return Stage(source, self._stored.verdicts, self._reused_verdicts, self._controls, lambda _: None)
 
+    @cached_property
+    def reviews(self) -> Stage[VerdictRecord, str]:
+        """The stage of a model that answers review items. It keeps which model answered.
+
+        Its first call goes alone, which shows whether the model takes pictures and how it counts them.
+        """
+        vendor, slots = vendor_at(self._manifest.judge.host), Slots(self._controls.concurrency)
+        name, verdicts = self._manifest.judge.name, self._stored.verdicts
+        source = Source(
+            "judge",
+            "The review",
+            self._fleet["judge"],
+            vendor,
+            slots,
+            learns_price_first=True,
+            markup=self._markup(record for record in verdicts.every() if record.reviewer == name),
+        )
+        # What another model has charged, or has failed at, says nothing of this one.
+        own = {id_: record for id_, record in verdicts.items() if record.reviewer == name}
+        stage = Stage(source, own, self._reused_verdicts, self._controls, lambda record: record.reviewer)
+        stage.results |= {id_: record.reviewer for id_, record in verdicts.items() if is_result(record)}
+        return stage
+
     def _source_of(self, arm: Arm) -> Source:
         vendor = arm.account.vendor
         # A price by the page has been raised already, by `ParseUnit.note_charge`.
@@ -106,6 +129,8 @@ class Stages:
         stages: dict[str, Stage[Any, Any]] = {f"parses of {name}": stage for name, stage in self.parses.items()}
         if "reader" in self._fleet:
             stages |= {"answers": self.answers, "verdicts": self.verdicts}
+        if self._manifest.review_of:
+            stages["model's answers"] = self.reviews
         return stages
 
     async def close(self) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,7 +12,6 @@ from parsefleet import identity
 from parsefleet.errors import InputError, NotFoundError
 from parsefleet_jobs.kube.api import Json
 from parsefleet_jobs.kube.release import COMPONENT, INSTANCE, Release
-from parsefleet_jobs.planning.spec import Spec, as_flags
 
 _LONGEST_NAME = 63
 
@@ -68,11 +68,12 @@ def job_name(release: Release, run_id: str) -> str:
     return f"{slug}-{identity.sha256(name.encode())[:8]}"
 
 
-def job_manifest(release: Release, spec: Spec) -> Json:
+def job_manifest(release: Release, run_id: str, command: Sequence[str]) -> Json:
+    """`command` is what follows `parsefleet`."""
     manifest = copy.deepcopy(release.job_template)
-    manifest["metadata"] |= {"name": job_name(release, spec.run_id or ""), "namespace": release.cluster.namespace}
-    arguments = [flag.replace("$", "$$") for flag in as_flags(spec)]  # Else the kubelet would expand $(NAME).
-    manifest["spec"]["template"]["spec"]["containers"][0]["args"] = ["run", *arguments]
+    manifest["metadata"] |= {"name": job_name(release, run_id), "namespace": release.cluster.namespace}
+    arguments = [word.replace("$", "$$") for word in command]  # Else the kubelet would expand $(NAME).
+    manifest["spec"]["template"]["spec"]["containers"][0]["args"] = arguments
     return manifest
 
 
@@ -99,9 +100,9 @@ def require_no_job(release: Release, run_id: str) -> Job | None:
     return job
 
 
-def start_job(release: Release, spec: Spec) -> Job:
-    manifest = job_manifest(release, spec)
-    last = require_no_job(release, spec.run_id or "")
+def start_job(release: Release, run_id: str, command: Sequence[str]) -> Job:
+    manifest = job_manifest(release, run_id, command)
+    last = require_no_job(release, run_id)
     if last and last.name == manifest["metadata"]["name"]:
         last.delete()
     return Job(release, release.cluster.create("jobs", manifest))

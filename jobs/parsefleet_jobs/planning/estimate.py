@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from parsefleet.money.cost import is_paid, usage_usd
+from parsefleet.money.cost import is_paid, usage_usd, worst_picture_tokens
 from parsefleet.records.kinds import Record, is_result, succeeded
 from parsefleet.records.runs import RunRecords
 from parsefleet.units import (
@@ -15,6 +15,7 @@ from parsefleet.units import (
     JudgeUnit,
     ParseUnit,
     ReadUnit,
+    ReviewUnit,
     Unit,
     working_arms,
 )
@@ -33,6 +34,7 @@ _WORST_TEXT_FACTOR = 3
 _SHORTEST_CACHED_TOKENS = 1_024
 _ANSWER_TOKENS, _ANSWER_SECONDS = 200, 3
 _JUDGED_TOKENS, _VERDICT_TOKENS, _JUDGE_THINKING_TOKENS, _JUDGE_SECONDS = 60, 50, 500, 8
+_PICTURE_SHARE = 1 / 8  # Of the most tokens that a picture can count as.
 
 
 @dataclass
@@ -93,6 +95,8 @@ def estimate(
             tally.parse(unit)
         elif isinstance(unit, ReadUnit):
             tally.read(unit)
+        elif isinstance(unit, ReviewUnit):
+            tally.review(unit)
         else:
             tally.judge(unit)
     arms = {arm.name: arm for arm in working_arms(manifest)}
@@ -198,6 +202,19 @@ class _Tally:
                 line.expected_usd += min(usage_usd(judge.price, usage), worst)
                 line.worst_usd += worst
                 line.call_seconds += _JUDGE_SECONDS
+
+    def review(self, unit: ReviewUnit) -> None:
+        reviewer = self._manifest.judge
+        line = self._line("judge", None, reviewer.HasField("price"))
+        if unit.id in self._verdicts:
+            line.stored += 1
+            return
+        sent = unit.prompt_bytes(reviewer) // _BYTES_PER_TOKEN + int(worst_picture_tokens(reviewer) * _PICTURE_SHARE)
+        usage = Usage(input_tokens=sent, output_tokens=min(_ANSWER_TOKENS, reviewer.max_output_tokens))
+        line.calls += 1
+        line.expected_usd += usage_usd(reviewer.price, usage)
+        line.worst_usd += unit.worst_usd(reviewer)
+        line.call_seconds += _ANSWER_SECONDS
 
     def _line(self, stage: str, arm: str | None, priced: bool) -> Line:
         return self.lines.setdefault((stage, arm), Line(stage, arm, priced))

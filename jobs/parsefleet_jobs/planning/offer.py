@@ -5,6 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from parsefleet.errors import InputError
+from parsefleet.records.runs import MODEL_REVIEW
 from parsefleet.rpc.client import Fleet, Peer
 from parsefleet.store import Store
 from parsefleet.v1.catalog_pb2 import SELECTION_ALL, SELECTION_DEFAULT, SELECTION_UNSPECIFIED, Arm, Model
@@ -78,8 +79,9 @@ async def list_arms(gateway: Peer, names: Sequence[str] = ()) -> ListArmsRespons
 
 
 async def ask_fleet(fleet: Fleet, store: Store, store_id: str, spec: Spec, offline: bool = False) -> Offer:
-    """Asks each service of the fleet, and checks that it uses this store. A single parse has only some of them."""
-    gateway = await list_arms(fleet["gateway"], [step for name in spec.arms or [] for step in name.split(THEN)])
+    """Asks each service of the fleet, and checks that it uses this store. A run without a board has only some."""
+    steps = [step for name in spec.arms or [] for step in name.split(THEN)]
+    gateway = await list_arms(fleet["gateway"], steps) if "gateway" in fleet else ListArmsResponse()
     reader, judge, scorer = DescribeReaderResponse(), DescribeJudgeResponse(), DescribeScorerResponse()
     if "reader" in fleet:
         async with fleet["reader"].call() as channel:
@@ -89,7 +91,8 @@ async def ask_fleet(fleet: Fleet, store: Store, store_id: str, spec: Spec, offli
     if "judge" in fleet:
         async with fleet["judge"].call() as channel:
             judge = await JudgeServiceStub(channel).DescribeJudge(
-                DescribeJudgeRequest(name=spec.judge, offline=offline), timeout=_DESCRIBE_SECONDS
+                DescribeJudgeRequest(name=spec.judge, offline=offline, as_reviewer=spec.suite == MODEL_REVIEW),
+                timeout=_DESCRIBE_SECONDS,
             )
     if "scorer" in fleet:
         async with fleet["scorer"].call() as channel:

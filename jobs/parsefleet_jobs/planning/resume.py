@@ -90,6 +90,9 @@ def with_stored_settings(spec: Spec, manifest: Manifest) -> Spec:
     """Takes the suite, arms and models from a stored run, except for those that the spec gives."""
     if manifest.suite == SINGLE_PARSE:
         raise InputError(f"{manifest.run_id} is a single parse. Give its --run-id to `parsefleet parse`.")
+    if manifest.review_of:
+        command = f"parsefleet review {manifest.review_of} --reviewer MODEL"
+        raise InputError(f"{manifest.run_id} is a model's review. To go on with it: {command}")
     stored = Spec(
         suite=manifest.suite,
         split=manifest.split,

@@ -121,7 +121,7 @@ class ModelClient:
             reply = wire.read_json(response.content)
             failures.raise_for_error_in(reply, response)
         except Exception as error:  # Whatever went wrong, the attempt must be recorded.
-            failure, billable = failures.classify(error, self._endpoint, model.name)
+            failure, billable = failures.classify(error, self._endpoint, model.name, bool(prompt.picture))
             return Outcome(time.monotonic() - started, failure=failure, billable=billable)
         seconds = time.monotonic() - started
         completion = wire.read_completion(api, reply, model.max_output_tokens)

@@ -20,12 +20,24 @@ from parsefleet.v1.records_pb2 import (
 
 _OUTPUT_CAP = re.compile(r"max_(completion_|output_)?tokens\W{0,3} is too large")
 _TOO_LONG = re.compile(r"context[ _](length|window|size)|maximum context|(prompt|input) is too long", re.IGNORECASE)
+# Servers say this with a 400, a 404 or a 500. One that objects to what a picture shows must not match.
+_NO_PICTURES = re.compile(
+    r"(not|n't|no endpoints found that) support\w* (image|vision|multi-?modal)(?! (format|type|size))"
+    r"|(image|vision)\w*( input\w*)? (is |are )?(not|only) supported"
+    r"|not an? (multi-?modal|vision) model|only supports text|unknown variant \W?image_url",
+    re.IGNORECASE,
+)
 
 
-def classify(error: Exception, endpoint: Endpoint, model: str) -> tuple[Failure, bool]:
+def classify(error: Exception, endpoint: Endpoint, model: str, has_picture: bool) -> tuple[Failure, bool]:
     """The failure, and whether the call may have been billed."""
     if isinstance(error, openai.APIStatusError):
-        return _status_failure(error, endpoint, model), may_be_billed(error.status_code)
+        if has_picture and _NO_PICTURES.search(error.message):
+            return wire.no_pictures(model, endpoint.host), False
+        failure = _status_failure(error, endpoint, model)
+        if has_picture and failure.reason == "rejected":
+            failure.message += f" Check that {model} takes pictures."
+        return failure, may_be_billed(error.status_code)
     if never_connected(error):
         return Failure(kind=FAILURE_KIND_TRANSIENT, reason="unreachable", message=unreachable(endpoint)), False
     if isinstance(error, openai.APITimeoutError):

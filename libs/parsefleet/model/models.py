@@ -12,7 +12,7 @@ from parsefleet import identity, telemetry
 from parsefleet.errors import InputError
 from parsefleet.model.endpoint import Endpoint
 from parsefleet.model.wire import Prompt
-from parsefleet.money.cost import charge_for, worst_call_usd
+from parsefleet.money.cost import charge_for, worst_call_usd, worst_picture_tokens
 from parsefleet.money.prices import model_prices
 from parsefleet.network.hosts import forbidden
 from parsefleet.records.kinds import now
@@ -27,14 +27,16 @@ _CHAT_TEMPLATE_BYTES = 512  # An endpoint wraps the messages in tokens of its ow
 
 @dataclass(frozen=True)
 class Role:
-    """What is particular to the reader, or to the judge."""
+    """What is particular to the reader, the judge or the reviewer."""
 
     name: str
     stage: str
-    builtin: str
+    builtin: str | None
     builtin_version: str
     prompt_texts: Mapping[str, str]
     default_output_tokens: int
+    service: str = ""
+    """Whose settings give its endpoint, if it is no service of its own."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ class Models:
     # Read on first use, so that a fault in these settings cannot stop a run that calls no model.
     @cached_property
     def _endpoint(self) -> Endpoint:
-        return Endpoint.from_settings(self._role.name, self._role.default_output_tokens)
+        return Endpoint.from_settings(self._role.service or self._role.name, self._role.default_output_tokens)
 
     @cached_property
     def slots(self) -> asyncio.Semaphore:
@@ -166,12 +168,14 @@ class Models:
         return reply
 
     def _no_price(self, model: Model) -> str:
+        builtin = f"{self._role.builtin} or " if self._role.builtin else ""
         return (
-            f"The {self._role.name} {model.name} has no price, so no cap could hold. Use {self._role.builtin} or one "
+            f"The {self._role.name} {model.name} has no price, so no cap could hold. Use {builtin}one "
             f"of {', '.join(self._prices)}; or set PARSEFLEET_PRICES to a YAML file with its USD per million tokens "
             f'(0 is allowed): models: {{"{model.name}": {{input: 0, output: 0}}}}'
         )
 
 
 def _worst_usd(model: Model, prompt: Prompt) -> float:
-    return worst_call_usd(model, prompt.size_bytes + _CHAT_TEMPLATE_BYTES)
+    picture = worst_picture_tokens(model) if prompt.picture else 0
+    return worst_call_usd(model, prompt.size_bytes + _CHAT_TEMPLATE_BYTES + picture)

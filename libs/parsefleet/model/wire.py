@@ -1,10 +1,11 @@
 """Requests and replies of the Responses and Chat Completions APIs, and signs that a server truncated a prompt."""
 
+import base64
 import json
 import math
 import re
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,7 @@ from parsefleet.model.endpoint import Endpoint
 from parsefleet.model.reasoning import without_reasoning
 from parsefleet.money.cost import service_tier
 from parsefleet.v1.catalog_pb2 import Model
-from parsefleet.v1.records_pb2 import Usage
+from parsefleet.v1.records_pb2 import FAILURE_KIND_REFUSED, Failure, Usage
 
 STANDARD_TIER = {"service_tier": "default"}
 """For every request to OpenAI. Left out, the tier is the project's, which can cost twice as much."""
@@ -56,11 +57,13 @@ class Shared:
 
 @dataclass(frozen=True)
 class Prompt:
-    """A model's input. The user's message is the `shared` text, if any, followed by this prompt's `own`."""
+    """A model's input. The user's message is the `shared` text or the `picture`, if any, and then its `own` text."""
 
     system: str
     own: str
     shared: Shared | None = None
+    picture: bytes = field(default=b"", repr=False)
+    """A PNG or a JPEG. Neither `size_bytes` nor `fewest_tokens` counts it."""
 
     @cached_property
     def size_bytes(self) -> int:
@@ -93,6 +96,8 @@ def _fields(endpoint: Endpoint, model: Model, prompt: Prompt) -> dict[str, Any]:
     responses = endpoint.api_for(model.name) == "responses"
     body: dict[str, Any] = {"model": model.name, "store": False}
     content: str | list[dict[str, Any]] = _IN_PLACE_OF_SHARED + prompt.own if prompt.shared else prompt.own
+    if prompt.picture:
+        content = _with_picture(prompt, responses)
     if _has_breakpoints(endpoint, model):
         # Left implicit, the breakpoint falls after the question, and every call pays to write the cache.
         body["prompt_cache_options"] = {"mode": "explicit"}
@@ -111,6 +116,21 @@ def _fields(endpoint: Endpoint, model: Model, prompt: Prompt) -> dict[str, Any]:
         return body | {"input": messages, "max_output_tokens": model.max_output_tokens}
     cap = "max_completion_tokens" if endpoint.speaks_openai(model.name) else "max_tokens"
     return body | {"messages": messages, cap: model.max_output_tokens}
+
+
+def _with_picture(prompt: Prompt, responses: bool) -> list[dict[str, Any]]:
+    """The parts of a message with a picture. At a lower detail, small print could not be read."""
+    file_type = "png" if prompt.picture.startswith(b"\x89PNG") else "jpeg"
+    url = f"data:image/{file_type};base64,{base64.b64encode(prompt.picture).decode()}"
+    if responses:
+        return [{"type": "input_image", "image_url": url, "detail": "high"}, {"type": "input_text", "text": prompt.own}]
+    return [{"type": "image_url", "image_url": {"url": url, "detail": "high"}}, {"type": "text", "text": prompt.own}]
+
+
+def no_pictures(model: str, host: str) -> Failure:
+    """The failure of a model that cannot see."""
+    message = f"{model} at {host} takes no pictures. Name a vision model."
+    return Failure(kind=FAILURE_KIND_REFUSED, reason="no_pictures", message=message)
 
 
 def read_json(body: bytes) -> Any:

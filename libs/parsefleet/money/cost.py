@@ -14,6 +14,10 @@ _MAX_DECIMALS = 4
 _MILLION = 1_000_000
 _PAGE_PICTURE_TOKENS = 6_000  # A model is shown a picture of each page. No vendor documents one this large.
 INSTRUCTION_TOKENS = 2_000
+PICTURE_SIDE = 1_280
+"""The most pixels, across and down, of a picture that the judge shows to a model."""
+# docs/reference/model-reviewer.md derives these bounds from each provider's way to count.
+_PICTURE_TOKENS, _GPT_4O_MINI_PICTURE_TOKENS = 8_000, 50_000
 # Server errors that say no work began: not implemented, unavailable or overloaded (529), and those with which a
 # proxy says that it never reached the server (511, and Cloudflare's 521 to 523, 525, 526 and 530).
 _REFUSALS = (501, 503, 505, 511, 521, 522, 523, 525, 526, 529, 530)
@@ -72,6 +76,11 @@ def worst_call_usd(model: Model, prompt_bytes: int) -> float:
     No tokenizer makes more tokens than bytes, so it holds for any text.
     """
     return _worst_tokens_usd(model.price, prompt_bytes, model.max_output_tokens)
+
+
+def worst_picture_tokens(model: Model) -> int:
+    """Returns the most input tokens that a picture within `PICTURE_SIDE` counts as."""
+    return _GPT_4O_MINI_PICTURE_TOKENS if "gpt-4o-mini" in model.name else _PICTURE_TOKENS
 
 
 def is_paid(arm: Arm) -> bool:

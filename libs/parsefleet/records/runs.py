@@ -50,6 +50,9 @@ Case = dict[str, Any]
 
 SINGLE_PARSE = "parse"
 """In place of a suite, for the run behind `parsefleet parse`. It has spend, and no board."""
+MODEL_REVIEW = "review"
+"""Likewise, for the run in which a model answers another run's review items."""
+WITHOUT_BOARD = (SINGLE_PARSE, MODEL_REVIEW)
 UNLABELLED = "unlabelled"
 """The suite of a folder without labels, whose runs wait for a review."""
 

@@ -141,6 +141,14 @@ def exchange(run_id: str, parse_id: str, name: str) -> str:
     return f"{run(run_id)}{EXCHANGES}/{parse_id}/{name}"
 
 
+def item_picture(run_id: str, item_id: str) -> str:
+    return exchange(run_id, _name(item_id, "an item id"), "picture")
+
+
+def shown_item(run_id: str, item_id: str, host_sha256: str) -> str:
+    return exchange(run_id, _name(item_id, "an item id"), f"{_hash(host_sha256)[:16]}.json")
+
+
 def log(run_id: str, name: str) -> str:
     return f"{run(run_id)}{name}/"
 

@@ -26,23 +26,35 @@ from parsefleet.v1 import catalog_pb2 as parsefleet_dot_v1_dot_catalog__pb2
 from parsefleet.v1 import records_pb2 as parsefleet_dot_v1_dot_records__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19parsefleet/v1/judge.proto\x12\rparsefleet.v1\x1a\x1bparsefleet/v1/catalog.proto\x1a\x1bparsefleet/v1/records.proto\"5\n\x14\x44\x65scribeJudgeRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07offline\x18\x02 \x01(\x08\"`\n\x15\x44\x65scribeJudgeResponse\x12#\n\x05model\x18\x01 \x01(\x0b\x32\x14.parsefleet.v1.Model\x12\x10\n\x08obstacle\x18\x02 \x01(\t\x12\x10\n\x08store_id\x18\x03 \x01(\t\"\x85\x01\n\tAnswerKey\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x02 \x01(\t\x12\x15\n\ranswer_detail\x18\x03 \x01(\t\x12\x15\n\rmatch_correct\x18\x04 \x03(\t\x12\x13\n\x0bmatch_stale\x18\x05 \x03(\t\x12\x13\n\x0bmatch_fused\x18\x06 \x03(\t\"\xe0\x01\n\x0cJudgeRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05judge\x18\x02 \x01(\t\x12\x19\n\x11judge_fingerprint\x18\x03 \x01(\t\x12%\n\x03key\x18\x04 \x01(\x0b\x32\x18.parsefleet.v1.AnswerKey\x12\x0f\n\x07\x61nswers\x18\x05 \x03(\t\x12+\n\tallowance\x18\x06 \x01(\x0b\x32\x18.parsefleet.v1.Allowance\x12\x31\n\x0c\x64\x65stinations\x18\x07 \x01(\x0b\x32\x1b.parsefleet.v1.Destinations\">\n\rJudgeResponse\x12-\n\x07records\x18\x01 \x03(\x0b\x32\x1c.parsefleet.v1.VerdictRecord2\xae\x01\n\x0cJudgeService\x12Z\n\rDescribeJudge\x12#.parsefleet.v1.DescribeJudgeRequest\x1a$.parsefleet.v1.DescribeJudgeResponse\x12\x42\n\x05Judge\x12\x1b.parsefleet.v1.JudgeRequest\x1a\x1c.parsefleet.v1.JudgeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19parsefleet/v1/judge.proto\x12\rparsefleet.v1\x1a\x1bparsefleet/v1/catalog.proto\x1a\x1bparsefleet/v1/records.proto\"J\n\x14\x44\x65scribeJudgeRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07offline\x18\x02 \x01(\x08\x12\x13\n\x0b\x61s_reviewer\x18\x03 \x01(\x08\"`\n\x15\x44\x65scribeJudgeResponse\x12#\n\x05model\x18\x01 \x01(\x0b\x32\x14.parsefleet.v1.Model\x12\x10\n\x08obstacle\x18\x02 \x01(\t\x12\x10\n\x08store_id\x18\x03 \x01(\t\"\x85\x01\n\tAnswerKey\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x02 \x01(\t\x12\x15\n\ranswer_detail\x18\x03 \x01(\t\x12\x15\n\rmatch_correct\x18\x04 \x03(\t\x12\x13\n\x0bmatch_stale\x18\x05 \x03(\t\x12\x13\n\x0bmatch_fused\x18\x06 \x03(\t\"\xe0\x01\n\x0cJudgeRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\r\n\x05judge\x18\x02 \x01(\t\x12\x19\n\x11judge_fingerprint\x18\x03 \x01(\t\x12%\n\x03key\x18\x04 \x01(\x0b\x32\x18.parsefleet.v1.AnswerKey\x12\x0f\n\x07\x61nswers\x18\x05 \x03(\t\x12+\n\tallowance\x18\x06 \x01(\x0b\x32\x18.parsefleet.v1.Allowance\x12\x31\n\x0c\x64\x65stinations\x18\x07 \x01(\x0b\x32\x1b.parsefleet.v1.Destinations\">\n\rJudgeResponse\x12-\n\x07records\x18\x01 \x03(\x0b\x32\x1c.parsefleet.v1.VerdictRecord\"\xaa\x01\n\x0cItemQuestion\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0f\x64ocument_sha256\x18\x02 \x01(\t\x12\x10\n\x08question\x18\x03 \x01(\t\x12\x35\n\x05words\x18\x04 \x03(\x0b\x32&.parsefleet.v1.ItemQuestion.WordsEntry\x1a,\n\nWordsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xf4\x01\n\x0f\x41skModelRequest\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x10\n\x08reviewer\x18\x02 \x01(\t\x12\x1c\n\x14reviewer_fingerprint\x18\x03 \x01(\t\x12)\n\x04item\x18\x04 \x01(\x0b\x32\x1b.parsefleet.v1.ItemQuestion\x12+\n\tallowance\x18\x05 \x01(\x0b\x32\x18.parsefleet.v1.Allowance\x12\x31\n\x0c\x64\x65stinations\x18\x06 \x01(\x0b\x32\x1b.parsefleet.v1.Destinations\x12\x16\n\x0etakes_pictures\x18\x07 \x01(\x08\"A\n\x10\x41skModelResponse\x12-\n\x07records\x18\x01 \x03(\x0b\x32\x1c.parsefleet.v1.VerdictRecord\"\\\n\tShownItem\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12)\n\x04item\x18\x02 \x01(\x0b\x32\x1b.parsefleet.v1.ItemQuestion\x12\x0c\n\x04host\x18\x03 \x01(\t2\xfb\x01\n\x0cJudgeService\x12Z\n\rDescribeJudge\x12#.parsefleet.v1.DescribeJudgeRequest\x1a$.parsefleet.v1.DescribeJudgeResponse\x12\x42\n\x05Judge\x12\x1b.parsefleet.v1.JudgeRequest\x1a\x1c.parsefleet.v1.JudgeResponse\x12K\n\x08\x41skModel\x12\x1e.parsefleet.v1.AskModelRequest\x1a\x1f.parsefleet.v1.AskModelResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'parsefleet.v1.judge_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_ITEMQUESTION_WORDSENTRY']._loaded_options = None
+  _globals['_ITEMQUESTION_WORDSENTRY']._serialized_options = b'8\001'
   _globals['_DESCRIBEJUDGEREQUEST']._serialized_start=102
-  _globals['_DESCRIBEJUDGEREQUEST']._serialized_end=155
-  _globals['_DESCRIBEJUDGERESPONSE']._serialized_start=157
-  _globals['_DESCRIBEJUDGERESPONSE']._serialized_end=253
-  _globals['_ANSWERKEY']._serialized_start=256
-  _globals['_ANSWERKEY']._serialized_end=389
-  _globals['_JUDGEREQUEST']._serialized_start=392
-  _globals['_JUDGEREQUEST']._serialized_end=616
-  _globals['_JUDGERESPONSE']._serialized_start=618
-  _globals['_JUDGERESPONSE']._serialized_end=680
-  _globals['_JUDGESERVICE']._serialized_start=683
-  _globals['_JUDGESERVICE']._serialized_end=857
+  _globals['_DESCRIBEJUDGEREQUEST']._serialized_end=176
+  _globals['_DESCRIBEJUDGERESPONSE']._serialized_start=178
+  _globals['_DESCRIBEJUDGERESPONSE']._serialized_end=274
+  _globals['_ANSWERKEY']._serialized_start=277
+  _globals['_ANSWERKEY']._serialized_end=410
+  _globals['_JUDGEREQUEST']._serialized_start=413
+  _globals['_JUDGEREQUEST']._serialized_end=637
+  _globals['_JUDGERESPONSE']._serialized_start=639
+  _globals['_JUDGERESPONSE']._serialized_end=701
+  _globals['_ITEMQUESTION']._serialized_start=704
+  _globals['_ITEMQUESTION']._serialized_end=874
+  _globals['_ITEMQUESTION_WORDSENTRY']._serialized_start=830
+  _globals['_ITEMQUESTION_WORDSENTRY']._serialized_end=874
+  _globals['_ASKMODELREQUEST']._serialized_start=877
+  _globals['_ASKMODELREQUEST']._serialized_end=1121
+  _globals['_ASKMODELRESPONSE']._serialized_start=1123
+  _globals['_ASKMODELRESPONSE']._serialized_end=1188
+  _globals['_SHOWNITEM']._serialized_start=1190
+  _globals['_SHOWNITEM']._serialized_end=1282
+  _globals['_JUDGESERVICE']._serialized_start=1285
+  _globals['_JUDGESERVICE']._serialized_end=1536
 # @@protoc_insertion_point(module_scope)

@@ -45,6 +45,11 @@ class JudgeServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_judge__pb2.JudgeRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_judge__pb2.JudgeResponse.FromString,
                 _registered_method=True)
+        self.AskModel = channel.unary_unary(
+                '/parsefleet.v1.JudgeService/AskModel',
+                request_serializer=parsefleet_dot_v1_dot_judge__pb2.AskModelRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_judge__pb2.AskModelResponse.FromString,
+                _registered_method=True)
 
 
 class JudgeServiceServicer(object):
@@ -65,6 +70,13 @@ class JudgeServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AskModel(self, request, context):
+        """Shows a review item and its stored picture to a vision model, unless the run has its answer.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_JudgeServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +89,11 @@ def add_JudgeServiceServicer_to_server(servicer, server):
                     servicer.Judge,
                     request_deserializer=parsefleet_dot_v1_dot_judge__pb2.JudgeRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_judge__pb2.JudgeResponse.SerializeToString,
+            ),
+            'AskModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.AskModel,
+                    request_deserializer=parsefleet_dot_v1_dot_judge__pb2.AskModelRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_judge__pb2.AskModelResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +151,33 @@ class JudgeService(object):
             '/parsefleet.v1.JudgeService/Judge',
             parsefleet_dot_v1_dot_judge__pb2.JudgeRequest.SerializeToString,
             parsefleet_dot_v1_dot_judge__pb2.JudgeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AskModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.JudgeService/AskModel',
+            parsefleet_dot_v1_dot_judge__pb2.AskModelRequest.SerializeToString,
+            parsefleet_dot_v1_dot_judge__pb2.AskModelResponse.FromString,
             options,
             channel_credentials,
             insecure,

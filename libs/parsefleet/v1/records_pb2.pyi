@@ -573,7 +573,7 @@ Global___AnswerRecord: _TypeAlias = AnswerRecord  # noqa: Y015
 
 @_typing.final
 class VerdictRecord(_message.Message):
-    """One distinct answer to one question, graded. All arms of a run share it."""
+    """One distinct answer to one question, graded. All arms of a run share it. In a review run, a model's answer to an item."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -584,16 +584,22 @@ class VerdictRecord(_message.Message):
     WHY_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
     REPLY_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    REVIEWER_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     id: _builtins.str
-    """A hash of the judge's fingerprint, the question, the references and the answer."""
+    """A hash of the judge's fingerprint, the question, the references and the answer. Or the item's id."""
     bucket: Global___Bucket.ValueType
     """Unspecified after a failure."""
     why: _builtins.str
     """The judge's reason, at most 200 characters."""
     reply: _builtins.str
     """The judge's reply as it came, on the first record of that call only."""
+    answer: _builtins.str
+    """For an item: `yes`, `no` or `unsure`. Empty after a failure."""
+    reviewer: _builtins.str
+    """For an item: the model that was asked."""
     @_builtins.property
     def attempt(self) -> Global___Attempt:
         """Time, charge and outcome."""
@@ -612,10 +618,12 @@ class VerdictRecord(_message.Message):
         why: _builtins.str = ...,
         usage: Global___Usage | None = ...,
         reply: _builtins.str = ...,
+        answer: _builtins.str = ...,
+        reviewer: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempt", b"attempt", "bucket", b"bucket", "format_version", b"format_version", "id", b"id", "reply", b"reply", "usage", b"usage", "why", b"why"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "attempt", b"attempt", "bucket", b"bucket", "format_version", b"format_version", "id", b"id", "reply", b"reply", "reviewer", b"reviewer", "usage", b"usage", "why", b"why"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

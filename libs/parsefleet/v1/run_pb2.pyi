@@ -354,6 +354,7 @@ class Manifest(_message.Message):
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     RERUN_OF_FIELD_NUMBER: _builtins.int
     PAGES_FIELD_NUMBER: _builtins.int
+    REVIEW_OF_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     run_id: _builtins.str
@@ -394,6 +395,8 @@ class Manifest(_message.Message):
     """It repeats some cases of this other run, for that run's gate. Listings leave it out."""
     pages: _builtins.str
     """For a suite that draws a sample: a number of pages, `all`, or `whole` for every document uncut. Else empty."""
+    review_of: _builtins.str
+    """In it a model answers review items of this other run. Its `judge` is the first model that was asked."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the run first started."""
@@ -442,10 +445,11 @@ class Manifest(_message.Message):
         min_score: _builtins.float | None = ...,
         rerun_of: _builtins.str = ...,
         pages: _builtins.str = ...,
+        review_of: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "create_time", b"create_time", "dataset", b"dataset", "judge", b"judge", "max_drop", b"max_drop", "min_score", b"min_score", "reader", b"reader"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "allow_stale_gold", b"allow_stale_gold", "approval_id", b"approval_id", "arms", b"arms", "asks", b"asks", "baseline", b"baseline", "create_baseline", b"create_baseline", "create_time", b"create_time", "dataset", b"dataset", "format_version", b"format_version", "imported", b"imported", "judge", b"judge", "max_drop", b"max_drop", "min_score", b"min_score", "pages", b"pages", "parsefleet_version", b"parsefleet_version", "reader", b"reader", "repeats", b"repeats", "rerun_of", b"rerun_of", "reused_run_id", b"reused_run_id", "run_id", b"run_id", "scoring", b"scoring", "scoring_named", b"scoring_named", "smoke", b"smoke", "split", b"split", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "allow_stale_gold", b"allow_stale_gold", "approval_id", b"approval_id", "arms", b"arms", "asks", b"asks", "baseline", b"baseline", "create_baseline", b"create_baseline", "create_time", b"create_time", "dataset", b"dataset", "format_version", b"format_version", "imported", b"imported", "judge", b"judge", "max_drop", b"max_drop", "min_score", b"min_score", "pages", b"pages", "parsefleet_version", b"parsefleet_version", "reader", b"reader", "repeats", b"repeats", "rerun_of", b"rerun_of", "reused_run_id", b"reused_run_id", "review_of", b"review_of", "run_id", b"run_id", "scoring", b"scoring", "scoring_named", b"scoring_named", "smoke", b"smoke", "split", b"split", "suite", b"suite"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_drop: _TypeAlias = _typing.Literal["max_drop"]  # noqa: Y015
     _WhichOneofArgType__max_drop: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop"]  # noqa: Y015
@@ -469,9 +473,9 @@ class StageProgress(_message.Message):
     DONE_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
     stage: _builtins.str
-    """`parse`, `read` or `judge`."""
+    """`parse`, `read`, `judge` or `review`."""
     total: _builtins.int
-    """Parses, answers or questions in all."""
+    """Parses, answers, questions or items in all."""
     done: _builtins.int
     """Those that succeeded."""
     failed: _builtins.int
@@ -663,7 +667,7 @@ class Recipient(_message.Message):
     host: _builtins.str
     """With its port."""
     sent_by: _builtins.str
-    """An arm, `the reader` or `the judge`."""
+    """An arm, `the reader`, `the judge` or `the model reviewer`."""
     def __init__(
         self,
         *,

@@ -1893,3 +1893,104 @@ class ImportAnswersResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ImportAnswersResponse: _TypeAlias = ImportAnswersResponse  # noqa: Y015
+
+@_typing.final
+class ChooseModelItemsRequest(_message.Message):
+    """Names a run without labels."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The run's id."""
+    count: _builtins.int
+    """How many of its items should have a model's answer in the end. Zero only stores the answers."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChooseModelItemsRequest: _TypeAlias = ChooseModelItemsRequest  # noqa: Y015
+
+@_typing.final
+class ChooseModelItemsResponse(_message.Message):
+    """What is left for a model."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ITEMS_FIELD_NUMBER: _builtins.int
+    ANSWERED_FIELD_NUMBER: _builtins.int
+    UNSURE_FIELD_NUMBER: _builtins.int
+    answered: _builtins.int
+    """The items that have a model's answer, and count toward `count`."""
+    unsure: _builtins.int
+    """Those of them whose answer is `unsure`."""
+    @_builtins.property
+    def items(self) -> _containers.RepeatedCompositeFieldContainer[_judge_pb2.ItemQuestion]:
+        """In the order in which to answer them."""
+
+    def __init__(
+        self,
+        *,
+        items: _abc.Iterable[_judge_pb2.ItemQuestion] | None = ...,
+        answered: _builtins.int = ...,
+        unsure: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answered", b"answered", "items", b"items", "unsure", b"unsure"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChooseModelItemsResponse: _TypeAlias = ChooseModelItemsResponse  # noqa: Y015
+
+@_typing.final
+class DrawModelItemRequest(_message.Message):
+    """Names an item."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """The id of the run that is reviewed."""
+    item_id: _builtins.str
+    """The item's id."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        item_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["item_id", b"item_id", "run_id", b"run_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DrawModelItemRequest: _TypeAlias = DrawModelItemRequest  # noqa: Y015
+
+@_typing.final
+class DrawModelItemResponse(_message.Message):
+    """The picture is stored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DrawModelItemResponse: _TypeAlias = DrawModelItemResponse  # noqa: Y015

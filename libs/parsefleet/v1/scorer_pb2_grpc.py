@@ -160,6 +160,16 @@ class ScorerServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersResponse.FromString,
                 _registered_method=True)
+        self.ChooseModelItems = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/ChooseModelItems',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ChooseModelItemsRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ChooseModelItemsResponse.FromString,
+                _registered_method=True)
+        self.DrawModelItem = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/DrawModelItem',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.DrawModelItemRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.DrawModelItemResponse.FromString,
+                _registered_method=True)
 
 
 class ScorerServiceServicer(object):
@@ -341,6 +351,20 @@ class ScorerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ChooseModelItems(self, request, context):
+        """Stores the answers that models have given to a run's items, and chooses the items that a model is to answer next.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DrawModelItem(self, request, context):
+        """Stores an item's picture in the run's review run, for the judge.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ScorerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -468,6 +492,16 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.ImportAnswers,
                     request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersResponse.SerializeToString,
+            ),
+            'ChooseModelItems': grpc.unary_unary_rpc_method_handler(
+                    servicer.ChooseModelItems,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ChooseModelItemsRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ChooseModelItemsResponse.SerializeToString,
+            ),
+            'DrawModelItem': grpc.unary_unary_rpc_method_handler(
+                    servicer.DrawModelItem,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.DrawModelItemRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.DrawModelItemResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -1146,6 +1180,60 @@ class ScorerService(object):
             '/parsefleet.v1.ScorerService/ImportAnswers',
             parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersRequest.SerializeToString,
             parsefleet_dot_v1_dot_scorer__pb2.ImportAnswersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ChooseModelItems(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/ChooseModelItems',
+            parsefleet_dot_v1_dot_scorer__pb2.ChooseModelItemsRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.ChooseModelItemsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DrawModelItem(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/DrawModelItem',
+            parsefleet_dot_v1_dot_scorer__pb2.DrawModelItemRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.DrawModelItemResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -83,6 +83,10 @@ class ScorerServiceStub:
     """Takes back one person's answer. Sending it twice is harmless, if it names the item."""
     ImportAnswers: _grpc.StreamUnaryMultiCallable[_scorer_pb2.ImportAnswersRequest, _scorer_pb2.ImportAnswersResponse]
     """Stores all the answers of a file, or none if a line is bad."""
+    ChooseModelItems: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.ChooseModelItemsRequest, _scorer_pb2.ChooseModelItemsResponse]
+    """Stores the answers that models have given to a run's items, and chooses the items that a model is to answer next."""
+    DrawModelItem: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.DrawModelItemRequest, _scorer_pb2.DrawModelItemResponse]
+    """Stores an item's picture in the run's review run, for the judge."""
 
 @_typing.type_check_only
 class ScorerServiceAsyncStub(ScorerServiceStub):
@@ -139,6 +143,10 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     """Takes back one person's answer. Sending it twice is harmless, if it names the item."""
     ImportAnswers: _aio.StreamUnaryMultiCallable[_scorer_pb2.ImportAnswersRequest, _scorer_pb2.ImportAnswersResponse]  # type: ignore[assignment]
     """Stores all the answers of a file, or none if a line is bad."""
+    ChooseModelItems: _aio.UnaryUnaryMultiCallable[_scorer_pb2.ChooseModelItemsRequest, _scorer_pb2.ChooseModelItemsResponse]  # type: ignore[assignment]
+    """Stores the answers that models have given to a run's items, and chooses the items that a model is to answer next."""
+    DrawModelItem: _aio.UnaryUnaryMultiCallable[_scorer_pb2.DrawModelItemRequest, _scorer_pb2.DrawModelItemResponse]  # type: ignore[assignment]
+    """Stores an item's picture in the run's review run, for the judge."""
 
 class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Reports on the runs in the store."""
@@ -342,5 +350,21 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_scorer_pb2.ImportAnswersResponse, _abc.Awaitable[_scorer_pb2.ImportAnswersResponse]]:
         """Stores all the answers of a file, or none if a line is bad."""
+
+    @_abc_1.abstractmethod
+    def ChooseModelItems(
+        self,
+        request: _scorer_pb2.ChooseModelItemsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.ChooseModelItemsResponse, _abc.Awaitable[_scorer_pb2.ChooseModelItemsResponse]]:
+        """Stores the answers that models have given to a run's items, and chooses the items that a model is to answer next."""
+
+    @_abc_1.abstractmethod
+    def DrawModelItem(
+        self,
+        request: _scorer_pb2.DrawModelItemRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.DrawModelItemResponse, _abc.Awaitable[_scorer_pb2.DrawModelItemResponse]]:
+        """Stores an item's picture in the run's review run, for the judge."""
 
 def add_ScorerServiceServicer_to_server(servicer: ScorerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

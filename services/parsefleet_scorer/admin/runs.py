@@ -2,7 +2,7 @@
 
 from parsefleet.errors import DamagedError, InputError, NotFoundError
 from parsefleet.records.kinds import now
-from parsefleet.records.runs import SINGLE_PARSE, RunRecords, read_manifest, read_run
+from parsefleet.records.runs import WITHOUT_BOARD, RunRecords, read_manifest, read_run
 from parsefleet.store import Store, codec, layout
 from parsefleet.v1.run_pb2 import (
     RUN_STATUS_RUNNING,
@@ -35,7 +35,7 @@ def cancel(store: Store, run_id: str) -> None:
 def export_files(store: Store, request: ExportRequest) -> list[tuple[str, str]]:
     """The path and text of each file of a run's outputs, in a layout of its suite's."""
     run = read_run(store, request.run_id)
-    export = None if run.manifest.suite == SINGLE_PARSE else find_suite(run.manifest.suite).export
+    export = None if run.manifest.suite in WITHOUT_BOARD else find_suite(run.manifest.suite).export
     if export is None:
         raise InputError(f"{request.run_id} is of {run.manifest.suite}, which has no layout to export to.")
     return list(export(run, RunRecords(store, request.run_id), request.layout))

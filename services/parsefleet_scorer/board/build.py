@@ -8,6 +8,7 @@ from typing import Any
 
 from parsefleet.errors import InputError
 from parsefleet.money.prices import operators_prices
+from parsefleet.records.model_reviews import review_spend
 from parsefleet.records.runs import SINGLE_PARSE, Run, RunRecords, Snapshot, read_run, status_name, take_snapshot
 from parsefleet.store import Store, codec
 from parsefleet.text.phrases import suggest
@@ -166,6 +167,8 @@ def build_board(
     manifest = run.manifest
     if manifest.suite == SINGLE_PARSE:
         raise InputError(f"{run_id} is a single parse, and has no board. `parsefleet runs` shows what it cost.")
+    if manifest.review_of:
+        raise InputError(f"{run_id} is a model's review, and has no board. Its answers count in {manifest.review_of}.")
     scoring = scoring or manifest.scoring
     if scoring not in SCORING_MODES:
         raise InputError(f"There is no scoring mode {scoring!r}. {suggest(scoring, SCORING_MODES)}")
@@ -177,6 +180,8 @@ def build_board(
     report = ranked_board(manifest, state, scores, scoring, margin, prices, assumptions).report
     cap_usd = state.max_cost_usd if state.HasField("max_cost_usd") else None
     report |= {"private": private, "spend": scored.spend | {"max_cost_usd": cap_usd}}
+    if scores.review and (by_model := review_spend(store, run_id)):
+        report["spend"]["model_review"] = by_model
     report["notices"] += _cap_notices(scored.spend["total_usd"], state)
     return Board(report, scores, manifest, None if private else Source(run, scored.records, salt, state, scored.stamp))
 

@@ -71,6 +71,7 @@ def _run_files(store: Store, entry: BundledRun, request: PublishRequest) -> Gene
     run_id = entry.run_id
     board = build_board(store, run_id, request.scoring)
     assert board.source
+    board.report["spend"].pop("model_review", None)  # Its records are another run's, so nobody could verify it.
     run, records = board.source.run, board.source.records
     prices = operators_prices()
     if problems := list(consistency.find_inconsistencies(run, records)):

@@ -10,7 +10,7 @@ from typing import Any
 from parsefleet import identity
 from parsefleet.errors import InputError
 from parsefleet.records.kinds import bucket_name, succeeded
-from parsefleet.records.runs import SINGLE_PARSE, RunRecords, read_run
+from parsefleet.records.runs import WITHOUT_BOARD, RunRecords, read_run
 from parsefleet.store import Store
 from parsefleet.text.phrases import count, listed
 from parsefleet.units import JudgeUnit, ReadUnit
@@ -36,7 +36,7 @@ def judged_answers(store: Store, run_id: str) -> list[JudgedAnswer]:
     manifest = run.manifest
     answer_ids: dict[ReadUnit, dict[tuple[str, int], str]] = {}
     judged: dict[str, JudgedAnswer] = {}
-    for unit in find_suite(manifest.suite).units(run) if manifest.suite != SINGLE_PARSE else []:
+    for unit in find_suite(manifest.suite).units(run) if manifest.suite not in WITHOUT_BOARD else []:
         if isinstance(unit, ReadUnit):
             parts = unit.parts(records.parses)
             answer_ids[unit] = unit.answer_ids(parts, manifest.reader) if parts else {}

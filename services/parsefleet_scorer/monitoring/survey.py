@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from parsefleet import identity
 from parsefleet.errors import InputError, NotFoundError
 from parsefleet.records.reviews import answer_keys, read_recent
-from parsefleet.records.runs import SINGLE_PARSE, read_manifest, read_purge, read_state
+from parsefleet.records.runs import WITHOUT_BOARD, read_manifest, read_purge, read_state
 from parsefleet.store import Store, layout
 from parsefleet.v1.baseline_pb2 import GateResult
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
@@ -110,7 +110,7 @@ class Survey:
         histories: dict[tuple[str, ...], ArmHistory] = {}
         for run in runs:
             manifest = run.manifest
-            if run.state.status != RUN_STATUS_COMPLETE or manifest.smoke or manifest.suite == SINGLE_PARSE:
+            if run.state.status != RUN_STATUS_COMPLETE or manifest.smoke or manifest.suite in WITHOUT_BOARD:
                 continue
             if manifest.imported:  # Someone else measured it, so it says nothing of this fleet.
                 continue

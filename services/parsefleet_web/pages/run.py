@@ -8,7 +8,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
 from parsefleet.money.cost import MAX_CORE_HOUR_USD
-from parsefleet.records.runs import SINGLE_PARSE
+from parsefleet.records.runs import WITHOUT_BOARD
 from parsefleet.text.volume import read_volume
 from parsefleet.v1.run_pb2 import RUN_STATUS_PURGED, RUN_STATUS_RUNNING
 from parsefleet.v1.scorer_pb2 import RunSummary
@@ -92,7 +92,7 @@ async def gate(request: Request) -> Response:
 
 
 def has_board(run: RunSummary) -> bool:
-    return run.state.status != RUN_STATUS_PURGED and run.suite != SINGLE_PARSE
+    return run.state.status != RUN_STATUS_PURGED and run.suite not in WITHOUT_BOARD
 
 
 def _assumptions(request: Request) -> tuple[int, float | None]:

@@ -13,6 +13,8 @@ from parsefleet_suites.unlabelled.estimate.sample import NO, YES, Answers, Order
 
 _DRAWS, _DRAWS_AT_ONCE = 256, 64
 _SLIPS = 0.02  # The share of a person's answers that are taken to be wrong.
+# Times a model's error rates: how far it may lean on a group of facts, and side with or against one output.
+_LEANING, _SIDING = 1.5, 6.0
 _MOST_FITTED = 600  # The fit's time grows with the cube of this. Further answers count for their own facts.
 
 
@@ -94,7 +96,10 @@ class Estimator:
         batch, by_model = pool.batch[facts], is_model[facts]
         false_yes, false_no = errors.rates
         # A model may err more on some parsers' facts than on others', the more so the more it errs at all.
-        leaning = sparse.diags_array(by_model * (false_yes + false_no) * 1.5) @ self._prior.shared_design[batch]
+        # It may even read as one parser does. Its answers would then crown that parser, however many there were.
+        sides = sparse.csr_array(np.where(pool.stated[pool.group[facts]], _SIDING, -_SIDING))
+        leaning = sparse.hstack([_LEANING * self._prior.shared_design[batch], sides])
+        leaning = sparse.diags_array(by_model * (false_yes + false_no)) @ leaning
         return Observations(
             design=sparse.hstack([self._prior.design[batch], leaning], format="csr"),
             offset=self._prior.offset[batch],

@@ -10,6 +10,7 @@ from parsefleet.errors import InputError
 from parsefleet.money.spend import SUPPLIED
 from parsefleet.records.chunks import read_chunks
 from parsefleet.records.kinds import ANSWERS, PARSES, VERDICTS, AnyRecord, Log, now
+from parsefleet.records.model_reviews import shown_items
 from parsefleet.records.reviews import read_bundled_answers
 from parsefleet.records.runs import (
     SINGLE_PARSE,
@@ -48,19 +49,22 @@ class RunRemoval:
         earlier = read_purge(store, run_id)
         gone = document_ids | set(earlier.document_ids)
         self._cases = []
-        if {document.id for document in manifest.dataset.documents} - gone:
+        left = {document.id for document in manifest.dataset.documents} - gone
+        if left and not manifest.review_of:
             documents_of = find_suite(manifest.suite).documents_of
             self._cases = [case for case in read_cases(store, manifest) if gone.isdisjoint(documents_of(case))]
-        if not self._cases:
+        whole = not (left if manifest.review_of else self._cases)  # A model's review has documents, and no cases.
+        if whole:
             gone = {document.id for document in manifest.dataset.documents}
         kept = {case["id"] for case in self._cases}
         self._purge = Purge(
             update_time=now(),
             document_ids=sorted(gone),
             case_ids=[id_ for id_ in manifest.dataset.case_ids if id_ not in kept],
-            whole=not kept,
+            whole=whole,
         )
-        self._needed = set(self._needed_ids()) if kept else set()
+        self._shown = list(shown_items(store, run_id)) if manifest.review_of else []
+        self._needed = set() if whole else set(self._needed_ids())
         recipients = {(recipient.document_id, recipient.host, recipient.sent_by) for recipient in earlier.recipients}
         recipients.update(self._recipients(gone))
         self._purge.recipients.extend(
@@ -68,7 +72,7 @@ class RunRemoval:
         )
         self.summary = PurgedRun(
             run_id=run_id,
-            whole=not kept,
+            whole=whole,
             document_ids=sorted(document_ids),
             case_count=len(self._purge.case_ids),
             recipients=[recipient for recipient in self._purge.recipients if recipient.document_id in document_ids],
@@ -96,7 +100,7 @@ class RunRemoval:
         self._clear_review()
         parses = [parse for parse in self._records.parse_attempts if parse.id in self._needed and parse.text_sha256]
         cases = layout.cases(run_id, self._manifest.dataset.digest)
-        kept = {cases if self._cases else "", *(layout.text(run_id, parse.text_sha256) for parse in parses)}
+        kept = {"" if self._purge.whole else cases, *(layout.text(run_id, parse.text_sha256) for parse in parses)}
         kept |= {layout.blocks(run_id, parse.blocks_sha256) for parse in parses if parse.blocks_sha256}
         for key in store.keys(layout.run(run_id)):
             folder, _, rest = key.removeprefix(layout.run(run_id)).partition("/")
@@ -155,6 +159,9 @@ class RunRemoval:
         manifest, records = without_purged(self._manifest, self._purge), self._records
         files = {document.sha256 for document in manifest.dataset.documents}  # Some may have no case left.
         yield from (record.id for record in records.parse_attempts if record.document_sha256 in files)
+        if manifest.review_of:
+            yield from (shown.item.id for shown in self._shown if shown.item.document_sha256 in files)
+            return
         answers: dict[tuple[ReadUnit, str], list[str]] = {}
         for unit in find_suite(manifest.suite).units(Run(manifest, self._cases)):
             if isinstance(unit, ParseUnit):
@@ -162,7 +169,7 @@ class RunRemoval:
             elif isinstance(unit, JudgeUnit):
                 given = (answer for read in unit.reads for answer in answers.get((read, unit.key.question), []))
                 yield from (unit.verdict_id(manifest.judge, answer) for answer in given)
-            elif parts := unit.parts(records.parses):
+            elif isinstance(unit, ReadUnit) and (parts := unit.parts(records.parses)):
                 for (question, _), id_ in unit.answer_ids(parts, manifest.reader).items():
                     yield id_
                     if id_ in records.answers:
@@ -175,6 +182,9 @@ class RunRemoval:
         for unit in self._parse_units():
             if unit.arm.host and self._store.size(layout.claim(self._run_id, unit.id)) is not None:
                 sent[unit.document.sha256].append((unit.id, unit.arm))
+        reviewers = defaultdict(set)
+        for shown in self._shown:
+            reviewers[shown.item.document_sha256].add(shown.host)
         read = {
             text for record in records.answers.every() if not record.attempt.reused_from for text in record.text_sha256s
         }
@@ -193,6 +203,8 @@ class RunRemoval:
                 yield document.id, manifest.reader.host, "the reader"
             if manifest.judge.host and (judged or "judge" in cut_off) and texts & answered:
                 yield document.id, manifest.judge.host, "the judge"
+            for host in reviewers[document.sha256]:
+                yield document.id, host, "the model reviewer"
             for id_, arm in sent[document.sha256]:
                 hosts = self._hosts_asked(id_) or [arm.host]
                 yield from ((document.id, host, arm.name) for host in hosts)

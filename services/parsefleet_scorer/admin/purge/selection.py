@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from parsefleet.datasets.pushed import documents_of
 from parsefleet.errors import InputError, NotFoundError
-from parsefleet.records.runs import UNLABELLED, read_manifest, read_purge
+from parsefleet.records.runs import MODEL_REVIEW, UNLABELLED, read_manifest, read_purge
 from parsefleet.store import Store, layout
 from parsefleet.text.phrases import listed
 from parsefleet.v1.run_pb2 import Document, Manifest, PushedDataset
@@ -53,8 +53,9 @@ def select(
     no_run = f"No run in {store.location}"
     if what == "run_id":
         chosen = [holder for holder in holders if holder.run_id == request.run_id != ""]
-        if not chosen:  # Its upload is there even if its Job never started it.
-            read_manifest(store, request.run_id)
+        # Its upload is there even if its Job never started it.
+        if not chosen and (reviewed := read_manifest(store, request.run_id).review_of):
+            raise InputError(f"{request.run_id} is a model's review of {reviewed}, and is purged with that run.")
         return _select_whole(store, holders, chosen)
     if what == "before_time":
         before = request.before_time.ToNanoseconds()
@@ -91,9 +92,11 @@ def select(
 
 def _run_holder(manifest: Manifest) -> _Holder:
     run_id, dataset, started = manifest.run_id, manifest.dataset, manifest.create_time.ToNanoseconds()
-    owner = manifest.rerun_of or run_id  # A gate's reruns go with their run.
+    owner = manifest.rerun_of or manifest.review_of or run_id  # A gate's reruns and a model's review go with it.
     locations = dataset.location, dataset.origin
-    return _Holder(run_id, True, owner, started, locations, dataset.documents, manifest.suite == UNLABELLED)
+    return _Holder(
+        run_id, True, owner, started, locations, dataset.documents, manifest.suite in (UNLABELLED, MODEL_REVIEW)
+    )
 
 
 def _pushed_holder(location: str, pushed: PushedDataset) -> _Holder:
