@@ -56,6 +56,11 @@ class ModelReview(Work):
             )
         self._reviewed, self._reviewer, self._size, self._place = reviewed, reviewer.strip(), size, place
 
+    @property
+    def job_command(self) -> list[str]:
+        """What a Job runs to do this work."""
+        return ["review", self._reviewed, f"--reviewer={self._reviewer}", f"--count={self._size}", *as_flags(self.spec)]
+
     async def run(self) -> tuple[Review, ParsefleetError | None]:
         """Returns where the review then stands, and why the model has items left, if it has."""
         if isinstance(self._place, Release):
@@ -80,10 +85,9 @@ class ModelReview(Work):
 
     async def _run_as_job(self, release: Release) -> tuple[Review, ParsefleetError | None]:
         run_id = review_run_id(self._reviewed)
-        command = ["review", self._reviewed, f"--reviewer={self._reviewer}", f"--count={self._size}"]
         async with scorer_of(release) as scorer:
             await fetch_status(scorer, self._reviewed, [])  # So that a wrong run is refused here and now.
-            job = await asyncio.to_thread(start_job, release, run_id, [*command, *as_flags(self.spec)])
+            job = await asyncio.to_thread(start_job, release, run_id, self.job_command)
             cancel = shlex.join(["parsefleet", "cancel", run_id, *release.flags])
             self._progress.notice(f"The Job {job.name} goes on if you leave. To stop it: {cancel}")
             stopped = await follow(scorer, run_id, release, self._progress)

@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+from parsefleet_api.model_review import ModelReview
+from parsefleet_api.progress import Silent
 from parsefleet_cli.app import app
-from parsefleet_cli.commands import run
+from parsefleet_cli.commands import review, run
 from parsefleet_jobs.kube.job import job_name
 from parsefleet_jobs.planning.spec import Spec, as_flags
 
@@ -35,3 +37,11 @@ def test_a_spec_reaches_its_job_whole(monkeypatch):
     CliRunner().invoke(app, ["run", *as_flags(spec)])
     assert received == [spec]
     assert as_flags(Spec(run_id="r")) == ["--run-id=r"]
+
+
+def test_a_models_review_reaches_its_job_whole(monkeypatch):
+    spec, received = Spec(max_cost_usd=2.5, approval_id="--PO 7", concurrency=3), []
+    command = ModelReview("r", "org/model", 40, spec, RELEASE, Silent()).job_command
+    monkeypatch.setattr(review, "_ask_model", lambda *arguments: received.append(arguments[:4]))
+    CliRunner().invoke(app, command)
+    assert received == [("r", "org/model", "40", spec.model_dump(exclude_unset=True))]

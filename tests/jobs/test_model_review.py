@@ -164,7 +164,7 @@ def test_a_model_that_cannot_see_is_asked_once(review, model, reply):
     assert review(reviewer="gpt-6-luna", count=2).by_model["answered"] == 2
 
 
-def test_a_purge_names_the_host_and_leaves_no_text_but_the_spend(review, parsefleet, model):
+def test_a_purge_names_the_host_and_leaves_no_text_but_the_spend(review, parsefleet, model, ranked):
     model.intercept = lambda call: f"Yes.\n{call.prompt}"
     review(count=12)
     exchanges = parsefleet.store / "runs" / OWN / "exchanges"
@@ -173,11 +173,11 @@ def test_a_purge_names_the_host_and_leaves_no_text_but_the_spend(review, parsefl
     assert dropped["recipients"] == [{"document_id": "doc-01", "host": host, "sent_by": "the model reviewer"}]
     kept = [record for record in parsefleet.records(OWN, "verdicts") if record.get("reply")]
     assert 0 < len(kept) < 12
-    assert {path.name for path in exchanges.glob("*/picture") for path in [path.parent]} == {one["id"] for one in kept}
+    assert {path.parent.name for path in exchanges.glob("*/picture")} == {one["id"] for one in kept}
     assert review(count=len(kept) + 1).by_model["answered"] == len(kept) + 1
 
     words = [text for call in model.calls for text in json.loads(call.prompt.splitlines()[1]).values() if len(text) > 8]
-    parsefleet("purge", "--before", "2999-01-01")
+    parsefleet("purge", "--dataset", ranked.folder.documents)
     assert not list(exchanges.rglob("picture"))
     written = parsefleet.everything_written()
     assert not [text for text in words if text in written]

@@ -13,6 +13,7 @@ from parsefleet.records.runs import RunRecords, read_manifest, read_purge
 from parsefleet.store import layout
 from parsefleet.units import SOURCE
 from parsefleet.v1.judge_pb2 import ItemQuestion
+from parsefleet.v1.records_pb2 import VerdictRecord
 from parsefleet.v1.review_pb2 import Reply
 from parsefleet.v1.scorer_pb2 import ChooseModelItemsResponse
 from parsefleet_scorer.review.run_review import RunReview
@@ -59,7 +60,8 @@ def _collect_answers(review: RunReview) -> set[str]:
 
     Returns the items that this run's own has sent, with or without an answer.
     """
-    bought, tried = {}, set[str]()
+    bought: dict[str, VerdictRecord] = {}
+    tried: set[str] = set()
     for manifest in reviews_sharing_documents(review.store, review.run.manifest):
         records = RunRecords(review.store, manifest.run_id, repack=True)
         bought |= bought_answers(records)
