@@ -8,7 +8,7 @@ from dataclasses import replace
 from parsefleet import limits
 from parsefleet.errors import CapReachedError, InputError, ParsefleetError
 from parsefleet.money.cost import dollars
-from parsefleet.progress import Progress
+from parsefleet.progress import Progress, Silent
 from parsefleet.records.model_reviews import review_run_id
 from parsefleet.rpc.client import Peer
 from parsefleet.store import layout, open_store
@@ -19,7 +19,6 @@ from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_api.cluster import follow
 from parsefleet_api.fleet import connect
 from parsefleet_api.locations import Place, place_flags, scorer_of
-from parsefleet_api.progress import Silent
 from parsefleet_api.results import Review
 from parsefleet_api.reviewing import Round, fetch_status, review_round
 from parsefleet_api.runs import Work, same_kind
