@@ -72,7 +72,7 @@ def release(namespace, issuer):
             "enabled": True,
             "url": WEB_URL,
             "oidc": {"issuer": issuer, "clientId": web.CLIENT_ID, "existingSecret": "oidc", "scopes": ["groups"]},
-            "roles": {"viewer": ["staff"], "analyst": web.PEOPLE["analyst"]["groups"][1:]},
+            "roles": {"viewer": ["staff"], "reviewer": ["checkers"], "analyst": web.PEOPLE["analyst"]["groups"][1:]},
             "ingress": {"enabled": True},
         },
         "keys": {"vendors": "vendors", "models": "models"},

@@ -1,5 +1,6 @@
 """One release, from its install to a purge. The tests run in order, and later ones use the runs of earlier ones."""
 
+import contextlib
 import re
 import time
 from urllib.parse import urlsplit
@@ -10,6 +11,7 @@ import yaml
 from tests.cluster.namespace import RELEASE, WEB_URL
 from tests.support import dashboards, web
 from tests.support.commands import SERVICES, Parsefleet, by_arm, figures
+from tests.support.folders import make_folder
 from tests.support.invoices import in_docubench_layout
 from tests.support.model_standin import MODELS, ModelStandIn
 from tests.support.needs import wait_for
@@ -53,6 +55,14 @@ async def run_ids():
         return [reply.run.run_id async for reply in replies]
 print(json.dumps(asyncio.run(run_ids())))
 """
+LIST_ANSWERS = """
+import gzip, json, os
+from parsefleet.store import open_store
+store = open_store(os.environ["PARSEFLEET_STORE"])
+chunks = [gzip.decompress(store.get(key)) for key in store.keys("reviews/") if key.endswith(".jsonl.gz")]
+answers = [json.loads(line) for chunk in chunks for line in chunk.splitlines()]
+print(json.dumps([[answer["item"]["id"], answer["reviewer"]] for answer in answers]))
+"""
 FIND_MARKER = """
 import gzip, json, os, pymupdf
 from parsefleet.store import open_store
@@ -93,6 +103,19 @@ def total(samples):
     return sum(float(sample["value"][1]) for sample in samples)
 
 
+@contextlib.contextmanager
+def signed_in(release, issuer, link, who):
+    """A tab that has opened a link of the web app."""
+    # No controller serves the Ingress here, so the browser finds the app's host at a forwarded port.
+    with release.forwarded(f"{RELEASE}-web", 80) as address:
+        hosts = (urlsplit(WEB_URL).hostname, address), (urlsplit(issuer).hostname,) * 2
+        with web.loopback_browser(*hosts) as browser:
+            page = browser.new_page()
+            page.goto(link, wait_until="commit")
+            web.answer_provider(page, who)
+            yield page
+
+
 def test_helm_test_runs_the_demo_as_a_job(release, laptop):
     release.helm("test", RELEASE)
     assert "pymupdf-text" in release.kubectl("logs", f"job/{RELEASE}-demo")
@@ -123,15 +146,9 @@ def test_the_link_that_a_run_ends_with_opens_its_explorer_after_sign_in(release,
     (job,) = (one for one in release.kubectl("get", "jobs", "--output=name").split() if "first-run" in one)
     assert release.kubectl("logs", job).endswith(f"The explorer: {link}\n")
     case = next(case["id"] for case in laptop.json("report", "First_run", "--cases")["cases"] if "secret" in case["id"])
-    # No controller serves the Ingress here, so the browser finds the app's host at a forwarded port.
-    with release.forwarded(f"{RELEASE}-web", 80) as address:
-        hosts = (urlsplit(WEB_URL).hostname, address), (urlsplit(issuer).hostname,) * 2
-        with web.loopback_browser(*hosts) as browser:
-            page = browser.new_page()
-            page.goto(f"{link}#case={case}", wait_until="commit")
-            web.answer_provider(page, "analyst")
-            page.locator("dialog[open] img").first.wait_for()  # The crop of its page, which the scorer draws.
-            assert page.url == f"{link}#case={case}"
+    with signed_in(release, issuer, f"{link}#case={case}", "analyst") as page:
+        page.locator("dialog[open] img").first.wait_for()  # The crop of its page, which the scorer draws.
+        assert page.url == f"{link}#case={case}"
 
 
 def test_keys_reach_only_their_own_services_and_no_call_passes_without_the_token(release):
@@ -273,6 +290,19 @@ def test_after_a_purge_no_object_holds_the_marker(release, laptop, contracts):
     assert "bring them back" in laptop.refused("submit", "--dataset", contracts, *PAID, "--run-id", "shaken")
     assert release.python("scorer", FIND_MARKER % MARKER) == []
     assert laptop.json("spend") == spend
+
+
+def test_a_reviewer_answers_an_item_at_the_link_that_a_run_without_labels_ends_with(release, laptop, issuer, tmp_path):
+    documents = make_folder(tmp_path / "folder", documents=3, qualities={}).documents
+    run = ("--suite", "unlabelled", "--dataset", documents, "--arms", "strike,pypdf", "--run-id", "folder")
+    link = re.search(r"The review: (\S+)", laptop("submit", *run, "--watch").stderr)[1]
+    assert link == f"{WEB_URL}/runs/folder/review"
+    with signed_in(release, issuer, link, "reviewer") as page:
+        item = web.item_on(page)
+        page.keyboard.press("y")
+        web.item_on(page, other_than=item)
+        page.get_by_text("1 answer counted").wait_for()
+    assert release.python("scorer", LIST_ANSWERS) == [[item, "reviewer"]]
 
 
 def test_a_run_works_with_tls_a_private_ca_and_a_proxy(release, laptop):

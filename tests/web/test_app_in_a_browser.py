@@ -45,6 +45,9 @@ def test_a_link_to_a_case_survives_sign_in_and_the_rest_works_by_keyboard(team, 
 
     page.goto(f"{team.app.url}/runs/first/")
     assert page.evaluate("document.documentElement.dataset.theme") == "dark"
+    page.goto(f"{team.app.url}/runs/low/gate")
+    page.get_by_role("button", name="Light theme").press("Enter")
+    assert page.evaluate("getComputedStyle(document.documentElement).colorScheme") == "light"
     page.get_by_text("Sign out").press("Enter")
     page.get_by_role("button", name="Sign out").press("Enter")
     page.get_by_text("You are signed out").wait_for()

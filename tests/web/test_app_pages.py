@@ -7,11 +7,12 @@ import shutil
 
 import pytest
 
+from parsefleet.demo import DEMO_FOLDER
 from parsefleet.store import open_store
 from parsefleet_scorer.admin import listing
 from tests.support.explorer import data_of
 from tests.support.needs import ROOT
-from tests.support.web import TOKEN, text_of
+from tests.support.web import TOKEN, client, printed, text_of
 from tests.web.planted import RUNS
 
 
@@ -112,6 +113,25 @@ def test_a_history_has_the_complete_runs_of_one_dataset(viewer):
     assert viewer.get("/datasets").text.count('<th scope="row">') == len(RUNS) - 2
     versions = ["store://a@1", "store://a@2", "hf://team/a@3", "/data/a@4", "s3://bucket/a@5"]
     assert list(map(listing.without_revision, versions)) == ["store://a", "store://a", "hf://team/a", *versions[3:]]
+
+
+def test_a_quick_trial_is_no_part_of_a_history_and_the_demo_has_a_name(team, parsefleet):
+    shutil.copytree(team.command.store, parsefleet.store)
+    for run_id, smoke in (("first", False), ("low", True)):
+        file = parsefleet.store / f"runs/{run_id}/manifest.json"
+        manifest = json.loads(file.read_text()) | {"smoke": smoke}
+        manifest["dataset"]["location"] = f"/opt/installed/{DEMO_FOLDER}"
+        file.write_text(json.dumps(manifest))
+    ui = parsefleet.start("ui", "--port", 0, "--no-browser")
+    link = printed(ui, ui.out, r"Open (\S+)\n")
+    with client(link.partition("/sign-in")[0]) as owner:
+        owner.get(link)
+        history = re.search(r'href="(/datasets/\w+)"', owner.get("/?only=first").text)[1]
+        pages = [text_of(owner.get(path)) for path in (history, "/datasets", "/runs/first/status")]
+    assert "it has one. Quick trials do not count." in pages[0]
+    assert [("The demo's synthetic contracts" in page, "/opt/installed" in page) for page in pages] == [
+        (True, False)
+    ] * 3
 
 
 def test_downloads_are_the_commands_reports(team, analyst):

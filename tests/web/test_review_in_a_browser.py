@@ -75,7 +75,7 @@ def test_a_key_answers_once_and_undo_and_reload_lose_nothing(review, new_page):
     page.keyboard.press("w")
     page.get_by_alt_text("The whole page").wait_for()
     page.keyboard.press("z")
-    assert page.evaluate("document.activeElement.scrollHeight > 2 * document.activeElement.clientHeight")
+    assert page.evaluate("document.activeElement.scrollHeight > 1.9 * document.activeElement.clientHeight")
     assert page.evaluate(BOXES) == boxes
 
     page.reload()

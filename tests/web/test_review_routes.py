@@ -17,12 +17,14 @@ def next_items(person, tab, count=1):
 
 
 def test_a_reviewer_gets_items_and_pictures_and_no_parsers_name(reviewer, analyst):
-    for person, tab in ((reviewer, "a"), (analyst, "a")):
-        (item,) = next_items(person, tab)
+    for person in (reviewer, analyst):
+        (item,) = next_items(person, "a")
         assert (item["document"], item["kind"]) == (f"{planted('file')}.pdf", "text")
         assert planted("text") in item["text"]
         picture = person.get(f"{REVIEW}/pictures/{item['id']}")
         assert picture.json()["url"].startswith("data:image/")
+        left, top, right, bottom = picture.json()["spot"]
+        assert (0 < left < right < 1, 0 < top < bottom < 1) == (True, True)
         sent = json.dumps(item) + person.get(REVIEW).text + person.get(f"{REVIEW}/status").text + picture.json()["note"]
         assert [arm for arm in FOLDER_ARMS if arm in sent] == []
     assert reviewer.get(f"{REVIEW}/pictures/0123").status_code == 404

@@ -106,8 +106,7 @@ function startReading() {
 /** @type {(picture: Picture, isWhole: boolean) => void} */
 function showPicture(picture, isWhole) {
   isWholePage = isWhole;
-  stage.show(picture);
-  if (!isWhole) stage.makeLegible();
+  stage.show(picture, isWhole);
   setText("picture-note", picture.image ? picture.note : "");
   showTools();
 }
@@ -232,7 +231,10 @@ onPress("picture", toggleZoom);
 onPress("edit", edit);
 onPress("go-on", goOn);
 addEventListener("keydown", pressButtonForKey);
-addEventListener("resize", fitWords);
+addEventListener("resize", () => {
+  fitWords();
+  stage.refit();
+});
 addEventListener("pageshow", () => remember());
 addEventListener("pagehide", () => remember(true));
 

@@ -13,11 +13,21 @@ const SMALLEST_WORDS_REM = 0.875;
 export function showQuestion(item) {
   Object.assign(byId("review").dataset, { item: item?.id ?? "", kind: item ? item.direction || item.kind : "" });
   byId("question").textContent = item?.question ?? "";
-  byId("first").textContent = item ? item.text || item.first : "";
-  byId("second").textContent = item?.second ?? "";
-  byId("document").textContent = item?.document ?? "";
+  showWords("first", item ? item.text || item.first : "");
+  showWords("second", item?.second ?? "");
+  showWords("document", item?.document ?? "");
   byId("page").textContent = item ? `, page ${item.page}` : "";
   fitWords();
+}
+
+/**
+ * Writes users' words in the order in which they are stored, which an unseen character could otherwise reverse.
+ * @type {(id: string, words: string) => void}
+ */
+function showWords(id, words) {
+  byId(id).textContent = words.replace(/[\u202a-\u202e\u2066-\u2069]/g, "");
+  // Chinese and Japanese draw some of the same characters differently. Without kana, the reader's own language holds.
+  byId(id).lang = /[\p{Script=Hiragana}\p{Script=Katakana}]/u.test(words) ? "ja" : "";
 }
 
 /** Makes long words smaller until they fit. Past the smallest size, their box scrolls. */
