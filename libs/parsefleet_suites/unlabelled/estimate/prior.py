@@ -36,13 +36,13 @@ class _Belief:
 
 _BELIEFS = {
     "text": _Belief(base=0.1, for_votes=1.4, against_votes=0.8, silence=0.25, family=0.55, batch=0.45, fact=0.5),
-    "cells": _Belief(base=0.2, for_votes=1.5, against_votes=0.9, silence=0.6, family=0.8, batch=0.5, fact=0.3),
-    "heading": _Belief(base=-0.6, for_votes=1.3, against_votes=1.0, silence=0.5, family=0.8, batch=0.45, fact=0.35),
+    "cells": _Belief(base=0.0, for_votes=1.5, against_votes=0.9, silence=0.6, family=0.8, batch=0.5, fact=0.3),
+    "heading": _Belief(base=-0.75, for_votes=1.3, against_votes=1.0, silence=0.5, family=0.8, batch=0.45, fact=0.35),
     "struck": _Belief(base=0.2, for_votes=1.0, against_votes=0.6, silence=0.1, family=0.8, batch=0.45, fact=0.35),
 }
 _SMOOTHING = 0.3  # Added to the votes against, which may be none.
 # The standard deviations of the effects of a kind, of its slope, of a group, and of a kind on one page.
-_KIND, _SLOPE, _GROUP, _PAGE = 0.3, 0.15, 0.45, 0.3
+_KIND, _SLOPE, _GROUP, _PAGE = 0.45, 0.15, 0.5, 0.3
 
 
 @dataclass(frozen=True)
