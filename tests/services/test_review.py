@@ -14,6 +14,7 @@ from minio.versioningconfig import VersioningConfig
 import parsefleet
 from parsefleet import identity
 from parsefleet.errors import CheckFailedError, InputError, NotFoundError, UnavailableError
+from parsefleet.processes.workers import Workers
 from parsefleet.records import cache, reviews
 from parsefleet.records.kinds import now
 from parsefleet.records.runs import RunRecords, read_run
@@ -30,11 +31,13 @@ from parsefleet_scorer.bundles.imports import import_runs
 from parsefleet_scorer.bundles.publish import bundle_files
 from parsefleet_scorer.bundles.verify import verify
 from parsefleet_scorer.monitoring.survey import Survey
+from parsefleet_scorer.reports.run import run_report
 from parsefleet_scorer.reports.served import ServedExplorers
 from parsefleet_scorer.review import asking, holds
 from parsefleet_scorer.review.importing import import_answers
 from parsefleet_scorer.review.reviews import Reviews
 from parsefleet_suites.unlabelled.answers import answer_log
+from tests.support.explorer import parts_of
 from tests.support.folders import make_folder
 from tests.support.forging import rehash
 from tests.support.minio import Bucket
@@ -95,7 +98,7 @@ def start():
 
         def start_one(store):
             reviews = stack.enter_context(closing(Reviews(store)))
-            stack.callback(lambda: reviews.reports._reviewed.clear())  # Saving reports is for the tests that ask.
+            stack.callback(lambda: reviews.reports._unsaved.clear())  # Saving reports is for the tests that ask.
             return Scorer(reviews)
 
         yield start_one
@@ -227,7 +230,7 @@ def test_reading_takes_few_requests_however_many_answers_there_are(start, store,
     items = scorer.items(26)
     for item in items[:25]:
         scorer.answer(item, "yes")
-    scorer.reviews.reports._remover.submit(int).result()
+    scorer.reviews.reports._background.submit(int).result()
     other, asked = start(store), []
     other.status()
     for name in ("get", "keys"):
@@ -396,14 +399,24 @@ def test_every_kept_or_saved_report_follows_the_answers(scorer, store, folder, m
         assert gauges() == saved("second") == before
         assert listing.summary("first", private=True).review.next_step == "answer"
         scorer.take(answered(folder, scorer.items(40)))
-        assert not any(map(store.size, layout.saved_reports("first")))
+        assert not store.size(layout.report("first"))
         assert gauges() == scores(store, "second") != before
         assert explorers.explore(pb.ExploreRequest(run_id="second")) != page
     scorer.reviews.reports.save_now()
-    for run_id in ("first", "second"):
-        assert saved(run_id) == scores(store, run_id)
-        assert store.size(layout.explorer(run_id))
-        assert listing.summary(run_id).review == scorer.status(run_id, blind=True)
+    assert saved("first") == scores(store)
+    assert listing.summary("first").review == scorer.status(blind=True)
+    assert [b"New answers have changed" in store.get(layout.explorer(id_)) for id_ in ("first", "second")] == [0, 1]
+    assert not (store.size(layout.report("second")))
+    assert not (listing.summary("second").HasField("review"))
+
+
+def test_an_explorer_is_saved_again_without_drawing_a_page(store, monkeypatch):
+    monkeypatch.setenv("PARSEFLEET_EXPLORER_MB", "24")
+    request = pb.ReportRequest(run_id="first", format="html")
+    drawn = run_report(store, request)
+    assert any(name.startswith("picture-") for name in parts_of(drawn.decode()))
+    monkeypatch.delattr(Workers, "run")
+    assert run_report(store, request) == drawn
 
 
 def test_a_bundle_carries_the_answers_but_not_who_gave_them(scorer, store, folder, tmp_path):

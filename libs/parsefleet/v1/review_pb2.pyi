@@ -155,6 +155,7 @@ class ReviewAnswer(_message.Message):
     FILE_DIGEST_FIELD_NUMBER: _builtins.int
     EXPORT_ID_FIELD_NUMBER: _builtins.int
     POSITION_FIELD_NUMBER: _builtins.int
+    FORMAT_VERSION_FIELD_NUMBER: _builtins.int
     document_sha256: _builtins.str
     """Of the file in the user's folder."""
     reply: Global___Reply.ValueType
@@ -175,6 +176,8 @@ class ReviewAnswer(_message.Message):
     """For an answer from a file: which export its line was of. Empty if the line did not say."""
     position: _builtins.int
     """Its place in that export, from 1. Zero if the line did not say."""
+    format_version: _builtins.int
+    """The version of the stored format."""
     @_builtins.property
     def item(self) -> Global___ReviewItem:
         """As it was asked, without its `document` and `question`."""
@@ -203,10 +206,11 @@ class ReviewAnswer(_message.Message):
         file_digest: _builtins.str = ...,
         export_id: _builtins.str = ...,
         position: _builtins.int = ...,
+        format_version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["correction", b"correction", "create_time", b"create_time", "item", b"item"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["correction", b"correction", "create_time", b"create_time", "document_sha256", b"document_sha256", "export_id", b"export_id", "file_digest", b"file_digest", "item", b"item", "leave_out", b"leave_out", "model", b"model", "note", b"note", "picked", b"picked", "position", b"position", "reply", b"reply", "reviewer", b"reviewer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["correction", b"correction", "create_time", b"create_time", "document_sha256", b"document_sha256", "export_id", b"export_id", "file_digest", b"file_digest", "format_version", b"format_version", "item", b"item", "leave_out", b"leave_out", "model", b"model", "note", b"note", "picked", b"picked", "position", b"position", "reply", b"reply", "reviewer", b"reviewer"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -286,8 +290,11 @@ class RecentAnswers(_message.Message):
 
     COUNT_FIELD_NUMBER: _builtins.int
     KEYS_FIELD_NUMBER: _builtins.int
+    FORMAT_VERSION_FIELD_NUMBER: _builtins.int
     count: _builtins.int
     """How many have ever been named here."""
+    format_version: _builtins.int
+    """The version of the stored format."""
     @_builtins.property
     def keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The last of them, oldest first."""
@@ -297,10 +304,11 @@ class RecentAnswers(_message.Message):
         *,
         count: _builtins.int = ...,
         keys: _abc.Iterable[_builtins.str] | None = ...,
+        format_version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "keys", b"keys"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "format_version", b"format_version", "keys", b"keys"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -346,6 +354,9 @@ class Holds(_message.Message):
 
     HOLDS_FIELD_NUMBER: _builtins.int
     UPDATE_TIME_FIELD_NUMBER: _builtins.int
+    FORMAT_VERSION_FIELD_NUMBER: _builtins.int
+    format_version: _builtins.int
+    """The version of the stored format."""
     @_builtins.property
     def holds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hold]:
         """Each holder's are in the order in which they were given."""
@@ -359,10 +370,11 @@ class Holds(_message.Message):
         *,
         holds: _abc.Iterable[Global___Hold] | None = ...,
         update_time: _timestamp_pb2.Timestamp | None = ...,
+        format_version: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["holds", b"holds", "update_time", b"update_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format_version", b"format_version", "holds", b"holds", "update_time", b"update_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -60,7 +60,7 @@ class Painter:
         page = next(iter(cases.values())).sheet
         if page.sha256 is None:
             return {"note": "The page cannot be shown: the dataset lacked its file."}
-        texts = list({mark.text for overlay in cases.values() for mark in overlay.marks if not mark.box})
+        texts = sorted({mark.text for overlay in cases.values() for mark in overlay.marks if not mark.box})
         try:
             drawing = self._workers.run(partial(draw_preview, texts), self._pdf(page.sha256, page.file_type)).result
         except ParsefleetError as error:

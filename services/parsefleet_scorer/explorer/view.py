@@ -11,6 +11,7 @@ from parsefleet_scorer.board.cost_and_time import COST_COLUMNS
 from parsefleet_scorer.board.ranking import MIN_COMPLETE, Row, is_supported
 from parsefleet_scorer.explorer.answer_view import answer_view, assumptions_view
 from parsefleet_scorer.explorer.documents import DocumentParts, document_list
+from parsefleet_scorer.explorer.drawings import RememberingWorkers
 from parsefleet_scorer.explorer.evidence import CaseParts, case_part_name, pack_evidence
 from parsefleet_scorer.explorer.fields import FieldParts, fields_data
 from parsefleet_scorer.explorer.html import as_script_json
@@ -92,12 +93,17 @@ def _with_parts(lanes: Sequence[tuple[Board, Page]], room_bytes: int) -> tuple[l
     budget.take(sum(size_in_file(name, part) for name, part in parts.items()))
     # The small lanes go first, and leave the room that they do not need to the rest.
     smallest_first = sorted(zip(boards, shown, strict=True), key=lambda lane: len(lane[1]["cases"]))
-    with contextlib.closing(Workers()) as workers:
+    with contextlib.closing(_workers_for(boards[0])) as workers:
         for place, (board, data) in enumerate(smallest_first):
             added = _lane_parts(board, data, budget.bytes_left // (len(lanes) - place), workers)
             parts |= added
             budget.take(sum(size_in_file(name, part) for name, part in added.items()))
     return shown, parts
+
+
+def _workers_for(board: Board) -> Workers:
+    may_keep = board.scores.review and board.source and board.source.records.repack
+    return RememberingWorkers(board.source.records) if may_keep and board.source else Workers()
 
 
 def _lane_parts(board: Board, data: dict[str, Any], room_bytes: int, workers: Workers) -> dict[str, str]:

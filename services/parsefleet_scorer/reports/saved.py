@@ -1,4 +1,4 @@
-"""Saves a run's JSON report and explorer when it stops, and removes them when answers have outdated them."""
+"""Saves a run's JSON report and explorer when it stops, and withdraws them when answers have outdated them."""
 
 import contextlib
 import gzip
@@ -18,6 +18,14 @@ from parsefleet_scorer.render.data import write_json
 from parsefleet_scorer.reports.board import board_output
 from parsefleet_scorer.reports.formats import render
 
+_NOTE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark"><title>{run_id}</title>
+<body style="font: 1rem/1.5 system-ui; max-width: 40rem; margin: 3rem auto; padding: 0 1rem">
+<h1>New answers have changed this report</h1>
+<p>If {run_id} is being reviewed, the new one is saved here in the next pause. To see it at any time:</p>
+<pre>parsefleet ui {run_id}\nparsefleet report {run_id} --out report.html</pre>
+"""
+
 
 def save(store: Store, board: Board) -> None:
     """Stores the board's reports beside its run."""
@@ -29,13 +37,21 @@ def save(store: Store, board: Board) -> None:
     if not _is_saved(store, run_id, report.getvalue()):  # A resume that did nothing need not draw the pages again.
         store.put(layout.explorer(run_id), render(board_output(board), "html"))
         store.put(layout.report(run_id), report.getvalue())
-    if _is_outdated(store, board):
-        remove_saved(store, run_id)
+    purged = read_purge(store, run_id).document_ids
+    if not {document.id for document in board.manifest.dataset.documents}.isdisjoint(purged):
+        for key in layout.saved_reports(run_id):  # A purge came while they were being made.
+            store.delete(key)
+    elif _lacks_an_answer(store, board):
+        withdraw(store, run_id)
 
 
-def remove_saved(store: Store, run_id: str) -> None:
-    for key in layout.saved_reports(run_id):
-        store.delete(key)
+def withdraw(store: Store, run_id: str) -> None:
+    """Removes a run's saved reports. People have links to its explorer, so a note takes that one's place."""
+    note = _NOTE.format(run_id=run_id).encode()
+    store.delete(layout.review_status(run_id))
+    store.delete(layout.report(run_id))
+    if store.size(layout.explorer(run_id)) not in (None, len(note)):
+        store.put(layout.explorer(run_id), note)
 
 
 def status_message(board: Board, place_flags: Sequence[str] = (), *, blind: bool) -> ReviewStatus:
@@ -50,10 +66,7 @@ def _is_saved(store: Store, run_id: str, report: bytes) -> bool:
     return False
 
 
-def _is_outdated(store: Store, board: Board) -> bool:
-    """Whether a purge or an answer has come since the board was built."""
-    purged = read_purge(store, board.run_id).document_ids
-    if not {document.id for document in board.manifest.dataset.documents}.isdisjoint(purged):
-        return True
+def _lacks_an_answer(store: Store, board: Board) -> bool:
+    """Whether a reviewer's answer has come since the board was built."""
     documents = reviewed_documents(store, board.manifest)
     return board.source is not None and board.source.records.review_keys(documents) != answer_keys(store, documents)

@@ -43,8 +43,12 @@ class Line(pydantic.BaseModel, coerce_numbers_to_str=True):
     position: int = pydantic.Field(0, ge=0, lt=2**31)
     export: str = pydantic.Field("", max_length=64)
     note: _Remark = ""
-    correction: _Correction = _Correction()
+    correction: _Correction | None = None
     leave_out: bool = False
+
+    @property
+    def corrected(self) -> dict[str, str]:
+        return self.correction.model_dump(exclude_defaults=True) if self.correction else {}
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -97,7 +101,7 @@ class AnswerFile:
         """Takes in one line, and yields what is wrong with it."""
         if not line.answer:
             self.lines.setdefault(line.id, line)
-            if line.note or line.leave_out or line.correction.model_dump(exclude_defaults=True):
+            if line.note or line.leave_out or line.corrected:
                 yield "it has a note, a correction or `leave_out`, which are kept only with an `answer`. Add one."
             return
         if (index := self._review.pool.index.get(line.id)) is None:
@@ -106,7 +110,7 @@ class AnswerFile:
         answer = self._review.new_answer(index)
         answer.reply, answer.note, answer.leave_out = _REPLIES[line.answer], line.note, line.leave_out
         answer.export_id, answer.position = line.export, line.position
-        if corrected := line.correction.model_dump(exclude_defaults=True):
+        if corrected := line.corrected:
             answer.correction.CopyFrom(Correction(**corrected))
         yield from _wording_problems(line, answer.item, corrected)
         if line.id not in self.answers:

@@ -15,7 +15,7 @@ from parsefleet.v1.review_pb2 import ReviewAnswer, ReviewItem, ReviewStatus
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING, Purge, RunState
 from parsefleet_scorer.board.build import Board, ranked_board
 from parsefleet_scorer.board.scored import is_reviewed
-from parsefleet_scorer.reports.saved import remove_saved, status_message
+from parsefleet_scorer.reports.saved import status_message
 from parsefleet_scorer.review.follower import AnswerFollower
 from parsefleet_suites.unlabelled.answers import AnswerLog
 from parsefleet_suites.unlabelled.contest import contest_of
@@ -68,7 +68,7 @@ class RunReview:
 
     def item(self, index: int) -> ReviewItem:
         item = self.items.item(index)
-        return ReviewItem(**{name: value for name, value in item.fields().items() if name in _ITEM_FIELDS})
+        return ReviewItem(**vars(item), question=item.question)
 
     def new_answer(self, index: int) -> ReviewAnswer:
         """An answer to this item, which lacks its reply and its reviewer."""
@@ -118,15 +118,11 @@ class RunReview:
             try:
                 chunks = reviews.store_answers(self.store, answers)
             finally:  # Even a failure may have stored some.
-                remove_saved(self.store, self.run_id)
                 self._on_stored(self.run_id, {answer.document_sha256 for answer in answers})
             if read_purge(self.store, self.run_id) != self.basis.purge:  # It may have missed them.
                 reviews.delete_answers(self.store, list(chunks))
                 raise UnavailableError(f"Documents were purged from {self.run_id} just now. Try again.")
             self._follower.add(chunks)
-
-
-_ITEM_FIELDS = frozenset(ReviewItem.DESCRIPTOR.fields_by_name)
 
 
 def _require_reviewable(store: Store, run_id: str, state: RunState) -> None:
