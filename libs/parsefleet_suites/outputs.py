@@ -9,13 +9,14 @@ from parsefleet.datasets.files import by_name, match_names, stem_of
 from parsefleet.errors import InputError
 from parsefleet.formats import userfiles
 from parsefleet.records.kinds import is_result
-from parsefleet.records.runs import RunRecords
+from parsefleet.records.runs import Run, RunRecords
 from parsefleet.text.phrases import listed
 from parsefleet.units import ParseUnit
 from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet.v1.records_pb2 import ParseRecord
 from parsefleet_suites.scoring import final_record, known_usd
 from parsefleet_suites.suite import Output
+from parsefleet_suites.units import Work
 
 MARKDOWN = (".md", ".markdown")
 NO_OUTPUT = "no_output"
@@ -115,3 +116,12 @@ def exportable(
         record = final_record(unit, records)
         if record and is_result(record) and record.attempt.failure.reason != NO_OUTPUT:
             yield repeat_name(arm, unit.repeat), unit.document.id, record, usd[unit.id]
+
+
+def markdown_files(run: Run, records: RunRecords) -> Iterator[tuple[str, str]]:
+    """Yields ARM/markdown/ID.md for each parse, as `read_markdown_outputs` reads it. One that failed has no file."""
+    work = Work(run)
+    for arm in run.manifest.arms:
+        for name, id_, record, _ in exportable(arm, work.of(arm), records):
+            if record.text_sha256 or record.attempt.failure.reason in EMPTY:
+                yield f"{name}/markdown/{id_}.md", records.text(record.text_sha256) if record.text_sha256 else ""

@@ -396,8 +396,8 @@ class Suite:
     """The evidence for the cases with these ids. Without it, the explorer shows each case's `fields`."""
     read_outputs: Callable[[DatasetFiles, str, Sequence[str]], Mapping[str, Sequence[Output]]] | None = None
     """For `score`: from a folder, the arm's name and the documents' ids, each repeat's output that is there."""
-    export: Callable[[Run, RunRecords, str], Iterable[tuple[str, str]]] | None = None
-    """Each file's path and text, in the named layout or, with no name, the suite's own."""
+    export: Callable[[Run, RunRecords, str], Iterable[tuple[str, str | bytes]]] | None = None
+    """Each file's path and content, in the named layout or, with no name, the suite's own."""
     extracts: bool = False
     """Whether its arms fill a schema. If they neither do that nor observe, they parse."""
     observes: bool = False

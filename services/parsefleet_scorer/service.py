@@ -189,8 +189,8 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
             yield SampleAnswersResponse(id=answer.id, key=answer.key, answer=answer.answer)
 
     async def Export(self, request: ExportRequest, context: object) -> AsyncIterator[ExportResponse]:
-        for path, text in await asyncio.to_thread(export_files, self._store, request):
-            for piece in limits.pieces(text.encode()):
+        for path, content in await asyncio.to_thread(export_files, self._store, request):
+            for piece in limits.pieces(content):
                 yield ExportResponse(path=path, content=piece)
 
     async def Publish(self, request: PublishRequest, context: object) -> AsyncIterator[PublishResponse]:

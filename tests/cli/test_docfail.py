@@ -9,6 +9,7 @@ import pytest
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import InputError
 from parsefleet_suites import find_suite
+from parsefleet_suites.assertions.docfail.params import FACT_MODELS
 from parsefleet_suites.assertions.docfail.rules import RULES
 from parsefleet_suites.dataset import load_dataset
 from parsefleet_suites.suite import MissingSplitError
@@ -48,7 +49,7 @@ def verdicts(report, arm):
 def test_the_example_runs_on_single_pages_and_its_export_scores_the_same(parsefleet, tmp_path):
     assert parsefleet.json("validate", *DOCFAIL, EXAMPLE)["splits"]["all"]["pages"] == 3
     report = parsefleet.json("run", *DOCFAIL, EXAMPLE, "--arms", "strike,pymupdf-text", "--cases", "--run-id", "a")
-    assert {case["type"] for case in report["cases"]} == set(RULES.types)
+    assert {case["type"] for case in report["cases"]} == set(RULES.types) - set(FACT_MODELS)
     strike, plain = verdicts(report, "strike"), verdicts(report, "pymupdf-text")
     for id_ in ("office-rent", "shanghai-revenue", "total-placed"):
         assert (strike[id_], plain[id_]) == (1, 0)

@@ -25,13 +25,14 @@ def export(
         str,
         Option(
             metavar="NAME",
-            help="docubench, longextract, docfail or hosted-safe. [default: the run's own]",
+            help="docubench, longextract, docfail or hosted-safe; or outputs, for the parses of a run without labels. "
+            "[default: the run's own]",
             show_default=False,
         ),
     ] = "",
     as_json: Json = False,
 ) -> None:
-    """Write a run's outputs as files, as its benchmark takes them."""
+    """Write a run's outputs as files, or a review's answers as checks."""
     from parsefleet.text.phrases import count
     from parsefleet_api.locations import ask_scorer, place_of_runs
     from parsefleet_api.scorer import fetch_export
@@ -48,3 +49,5 @@ def export(
         console.print_json({"run_id": run_id, "files": list(map(str, files))})
     else:
         print(f"Wrote {count(len(files), 'file')} below {out}.")
+        if (readme := out / "README.md") in files:
+            print(f"{readme} says how to use them, and what was left out.")

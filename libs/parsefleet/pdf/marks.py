@@ -26,7 +26,7 @@ _AREA_COLOUR = "#9c36b5"
 
 _CROP_PIXELS, _PAGE_PIXELS = (1_100, 1_400), (1_400, 1_600)
 _MOST_PIXELS_IN_A_LINE = 30
-_LEAST_WIDTH, _SIDE, _AROUND = 46, 10, 5  # Of a crop, in lines' heights.
+_LEAST_WIDTH, _SIDE, _AROUND = 46, 10, 6  # Of a crop, in lines' heights.
 _LEAST_PICTURE, _SCAN = 0.01, 0.8  # Of the page's area.
 _LEAST_BLOCK_LIKENESS = 75  # Of 100.
 _LEAST_WHITE = 0.6

@@ -2,7 +2,7 @@
 
 from parsefleet_suites.suite import Sampling, Suite
 from parsefleet_suites.units import parse_units
-from parsefleet_suites.unlabelled import answers, dataset, outputs, scoring, units
+from parsefleet_suites.unlabelled import answers, dataset, export, outputs, scoring, units
 
 SUITES = [
     Suite(
@@ -17,6 +17,7 @@ SUITES = [
         reviewed_documents=answers.reviewed_documents,
         documents_of=lambda case: [case["id"]],
         read_outputs=outputs.read_outputs,
+        export=export.export,
         sampling=Sampling(dataset.draw, dataset.first_cases),
         takes_files=True,
         asks_questions=False,

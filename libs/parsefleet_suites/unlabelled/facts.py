@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from parsefleet_suites.unlabelled.reading import RUN_WORDS, Block, MarginRows, Reading, Words, runs_of
+from parsefleet.markdown.reading import RUN_WORDS, Block, MarginRows, Reading, Words, runs_of
 from parsefleet_suites.unlabelled.running_text import Page, running_words
 
 __all__ = ["KINDS", "RUN_WORDS", "Fact", "Kind", "PageOutputs", "Stated", "stated_facts"]
@@ -90,9 +90,8 @@ class _Output:
             self._add(whole := Fact("heading", (" ".join(words),)), is_sure=bool(body))
             if body and body != words:
                 self.trimmed_headings[whole] = Fact("heading", (" ".join(body),))
-        for strike in reading.strikes():
-            for place, run in enumerate(strike.runs(), strike.start):
-                self.facts.setdefault(Fact("struck", run), place)
+        for place, run in enumerate(run for strike in reading.strikes() for run in strike.runs()):
+            self.facts.setdefault(Fact("struck", run), place)
         self.doubtful -= self.facts.keys()
 
     def _add(self, fact: Fact, is_sure: bool) -> None:

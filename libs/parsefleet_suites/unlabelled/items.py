@@ -5,13 +5,13 @@ import weakref
 from dataclasses import dataclass
 
 from parsefleet.errors import DocumentError, NotFoundError
+from parsefleet.markdown.reading import Reading, read_words
 from parsefleet.pdf.document import plain_pages
 from parsefleet.processes.workers import Workers
 from parsefleet.records.runs import Case
 from parsefleet_suites.unlabelled.contest import Contest, page_key
 from parsefleet_suites.unlabelled.estimate.pool import Pool
 from parsefleet_suites.unlabelled.facts import Fact, Kind
-from parsefleet_suites.unlabelled.reading import Reading, read_words
 from parsefleet_suites.unlabelled.sources import PageFinder, blocks_of, source_of
 from parsefleet_suites.unlabelled.wording import Mention, PageWording
 

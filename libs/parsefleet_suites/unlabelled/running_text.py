@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from parsefleet.markdown.alignment import equal_pairs, gaps
 from parsefleet.markdown.figures import states_a_value
+from parsefleet.markdown.reading import MarginRows, Reading, Words, read_words
 from parsefleet.markdown.running import is_page_number, shared_lines
 from parsefleet.text.letters import letters
-from parsefleet_suites.unlabelled.reading import MarginRows, Reading, Words, read_words
 
 _LONGEST = 60  # Words.
 _LEAST_PAGE = 20  # Words. With fewer, a line that recurs may be all that the page says.

@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from parsefleet.formats.filetypes import PICTURES, picture_as_pdf
+from parsefleet.markdown.reading import RUN_WORDS, Reading, Words, read_words, runs_of
 from parsefleet.processes.workers import Workers
 from parsefleet.records.runs import Case
 from parsefleet.units import SOURCE
 from parsefleet.v1.records_pb2 import Block
 from parsefleet_suites.unlabelled.contest import Contest, page_key
-from parsefleet_suites.unlabelled.reading import RUN_WORDS, Reading, Words, read_words, runs_of
 from parsefleet_suites.unlabelled.wording import Mention
 
 _LEAST_WORDS = 10  # A scan's text layer may hold a stamp or a page number.
-_VOTERS = 3  # Runs of words on each side.
+_VOTERS = 5  # Words on each side.
 
 
 def source_of(contest: Contest, case: Case, workers: Workers) -> bytes:
@@ -61,7 +61,7 @@ class PageFinder:
             words = read_words(layer[number - 1]) if number <= len(layer) else ()
             if len(words) < _LEAST_WORDS:
                 words += read_words("\n\n".join(parsed[number]))
-            for run in set(runs_of(words)):
+            for run in {*zip(words), *runs_of(words)}:
                 self._pages[run].append(number)
         self._anchors: dict[Reading, list[tuple[int, int]]] = {}
 
@@ -73,15 +73,23 @@ class PageFinder:
     def _page_of(self, mention: Mention) -> int:
         reading, start, stop = mention
         if reading not in self._anchors:
-            pages = (self._pages.get(run, ()) for run in runs_of(reading.words))
-            self._anchors[reading] = [(place, found[0]) for place, found in enumerate(pages) if len(found) == 1]
+            self._anchors[reading] = self._anchors_in(reading.words)
         anchors = self._anchors[reading]
         at = bisect_left(anchors, (start, 0))
         votes: dict[int, float] = defaultdict(float)
         for place, page in anchors[max(at - _VOTERS, 0) : at + _VOTERS]:
-            # A run that holds the first word says most.
-            votes[page] += 1 / (1 + max(place - start, start - place - RUN_WORDS + 1, 0)) ** 2
-        near = max(votes, key=votes.__getitem__, default=1 + self._count * start // max(len(reading.words), 1))
+            votes[page] += 1 / (1 + max(place - stop + 1, start - place, 0)) ** 2
+        near = max(votes, key=votes.__getitem__, default=1 + self._count * start // (len(reading.words) + 1))
+        # If some page has the words, the nearest such page is shown, so that a yes can be seen.
         own = self._pages.get(tuple(reading.words[start:stop][:RUN_WORDS]), [near])
         at = bisect_left(own, near)
-        return min(min(own[max(at - 1, 0) : at + 1], key=lambda page: abs(page - near)), self._count)
+        return min(own[max(at - 1, 0) : at + 1], key=lambda page: abs(page - near))
+
+    def _anchors_in(self, words: Sequence[str]) -> list[tuple[int, int]]:
+        """Returns the place and the page of each word that only one page has, alone or within a run of three."""
+        pages: dict[int, int] = {}
+        for runs in (zip(words), runs_of(words)):
+            for place, run in enumerate(runs):
+                if len(found := self._pages.get(run, ())) == 1:
+                    pages.update(dict.fromkeys(range(place, place + len(run)), found[0]))
+        return sorted(pages.items())

@@ -55,6 +55,8 @@ class Pictures:
         if marked.precision == "none" and items.case(index)["pages"] == 1:
             reading, start, _ = items.mentions(index)[0][0]
             note += f" Look {_PARTS[len(_PARTS) * start // (len(reading.words) + 1)]} of its text."
+        elif marked.precision == "some words" and items.case(index)["pages"] > 1:
+            note += " They may also go on across the page's start or end."
         return Picture(marked.data, marked.media_type, marked.spot is not None, note, marked.spot)
 
     def request(self, index: int) -> Request:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from parsefleet.markdown.reading import Block, Reading, Words
 from parsefleet.text.normalise import normalise
 from parsefleet.text.plain import CJK, as_written
 from parsefleet_suites.unlabelled.facts import Fact
-from parsefleet_suites.unlabelled.reading import Block, Reading, Words
 
 _LEFTOVER_MARKUP = re.compile(
     r"^[ \t]*+(?:[-*•●▪◦·]|#{1,6})[ \t]+(?![\d.]+\s*\Z)|[ \t]#+[ \t]*\Z|\||_{3,}", re.MULTILINE

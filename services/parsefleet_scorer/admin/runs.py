@@ -32,10 +32,11 @@ def cancel(store: Store, run_id: str) -> None:
             return
 
 
-def export_files(store: Store, request: ExportRequest) -> list[tuple[str, str]]:
-    """The path and text of each file of a run's outputs, in a layout of its suite's."""
+def export_files(store: Store, request: ExportRequest) -> list[tuple[str, bytes]]:
+    """The path and content of each file of a run's export, in a layout of its suite's."""
     run = read_run(store, request.run_id)
     export = None if run.manifest.suite in WITHOUT_BOARD else find_suite(run.manifest.suite).export
     if export is None:
         raise InputError(f"{request.run_id} is of {run.manifest.suite}, which has no layout to export to.")
-    return list(export(run, RunRecords(store, request.run_id), request.layout))
+    files = export(run, RunRecords(store, request.run_id), request.layout)
+    return [(path, content.encode() if isinstance(content, str) else content) for path, content in files]

@@ -70,6 +70,20 @@ EXAMPLES = [
     ("no_repeated_ngram_tail", LOOP, "好 a b a b", PASS),
     ("no_repeated_ngram_tail", LOOP, "a b c " * 50, WRONG_PASS),
     ("no_repeated_ngram_tail", LOOP, "谢谢" * 500, WRONG_PASS),
+    # Our own types.
+    ("words_in_row", {"text": "the Example, here"}, "*The* exam-\nple here", PASS),
+    ("words_in_row", {"text": "fell by 5"}, "fell by -5", FAIL),
+    ("words_in_row", {"text": "xample is here", "holds": False}, "example is here", PASS),
+    ("words_in_row", {"text": "a b c", "holds": False}, "a b c", FAIL),
+    ("words_in_row", {"text": "a b c", "holds": False}, "<!-- image -->", FAIL),
+    ("table_neighbours", {"first": "华东", "second": "杭州", "direction": "right"}, R, PASS),
+    ("table_neighbours", {"first": "项目", "second": "租金", "direction": "below"}, T, PASS),
+    ("table_neighbours", {"first": "项目", "second": "租金", "direction": "right"}, T, FAIL),
+    ("table_neighbours", {"first": "1", "second": "3", "direction": "right", "holds": False}, C, PASS),
+    ("heading", {"text": "2 Terms"}, "<h3>2. Terms</h3>", PASS),
+    ("heading", {"text": "Terms"}, "# Terms of sale", FAIL),
+    ("struck_text", {"text": "thirty long days"}, "in ~~thirty~~ <del>long days</del> or", PASS),
+    ("struck_text", {"text": "thirty"}, "in thirty days", FAIL),
 ]
 
 
@@ -87,7 +101,7 @@ def test_worked_example(checkers, check_type, params, output, expected):
 
 def test_the_examples_cover_every_type():
     assert {example[0] for example in EXAMPLES} == set(RULES.types)
-    assert len(RULES.types) == 15
+    assert len(RULES.types) == 15 + 4
 
 
 @pytest.mark.parametrize(

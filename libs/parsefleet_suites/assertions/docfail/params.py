@@ -1,14 +1,14 @@
 """The parameters of each type of DocFailBench assertion, and what can be wrong with them."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pydantic
 
 from parsefleet.text.phrases import suggest
 from parsefleet_suites.assertions.checks import Check, Params
 
-_LOCATING = ("text", "expected", "caption", "anchor", "before", "after", "latex")
+_LOCATING = ("text", "expected", "caption", "anchor", "before", "after", "latex", "first", "second")
 """The parameters that say where on the page a check looks, the most useful first."""
 
 
@@ -146,6 +146,24 @@ class _RepeatedTail(_Model):
     max_repeats: _Count = 6
 
 
+class _Fact(_OneText):
+    holds: _Flag = True
+
+
+class _Neighbours(_Model):
+    first: _Text
+    second: _Text
+    direction: Annotated[Literal["right", "below"], _must_be("right or below")]
+    holds: _Flag = True
+
+
+FACT_MODELS: dict[str, type[_Model]] = {
+    "words_in_row": _Fact,
+    "table_neighbours": _Neighbours,
+    "heading": _Fact,
+    "struck_text": _Fact,
+}
+"""Our own types. Each is a method of `FactChecks`."""
 _MODELS: dict[str, type[_Model]] = {
     "text_presence": _OneText,
     "text_absence": _OneText,
@@ -162,8 +180,9 @@ _MODELS: dict[str, type[_Model]] = {
     "cjk_spacing": _OneText,
     "no_page_number": _PageNumber,
     "no_repeated_ngram_tail": _RepeatedTail,
+    **FACT_MODELS,
 }
-"""Each type is also a method of `CompatibleChecks` and `StrictChecks`, unless it runs a pattern."""
+"""Each of upstream's types is also a method of `CompatibleChecks` and `StrictChecks`, unless it runs a pattern."""
 TYPES = tuple(_MODELS)
 
 

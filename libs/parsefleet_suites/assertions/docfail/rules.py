@@ -1,9 +1,9 @@
-"""Runs DocFailBench's 15 types of assertion, under either scoring."""
+"""Runs DocFailBench's 15 types of assertion and our own four, under either scoring."""
 
 import contextlib
 import re
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -21,6 +21,7 @@ from parsefleet_suites.assertions.checks import (
 )
 from parsefleet_suites.assertions.docfail import params
 from parsefleet_suites.assertions.docfail.compatible import CompatibleChecks
+from parsefleet_suites.assertions.docfail.fact_checks import FactChecks
 from parsefleet_suites.assertions.docfail.strict import StrictChecks
 
 
@@ -69,10 +70,16 @@ def _search(pattern: str, flags: re.RegexFlag, cpu_seconds: float, markdown: str
 def _checker(is_strict: bool) -> Iterator[Checker]:
     """Yields a function that runs one check, and keeps the worker for patterns alive meanwhile."""
     outputs: WeakKeyDictionary[Transcript, CompatibleChecks | StrictChecks] = WeakKeyDictionary()
+    facts: WeakKeyDictionary[Transcript, FactChecks] = WeakKeyDictionary()
 
     def run_check(check: Check, transcript: Transcript) -> Verdict:
         if (values := params.values(check)) is None:
             return Verdict(None, " ".join(params.problems(check.type, check.params)))
+        if check.type in params.FACT_MODELS:
+            if transcript not in facts:
+                facts[transcript] = FactChecks(transcript)
+            run: Callable[..., Verdict] = getattr(facts[transcript], check.type)
+            return Verdict(False, "The output is empty.") if facts[transcript].is_empty else run(**values)
         if transcript not in outputs:
             outputs[transcript] = StrictChecks(transcript) if is_strict else CompatibleChecks(transcript)
         output = outputs[transcript]

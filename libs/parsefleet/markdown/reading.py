@@ -185,7 +185,7 @@ class Reading:
 
     def _add_cells(self, table: Table) -> list[list[_Slot]]:
         """Adds a table's words row by row, and returns its slots."""
-        read = {cell: _cell_words(cell.text) for cell in {cell for row in table.grid for cell in row}}
+        read = {cell: cell_words(cell.text) for cell in {cell for row in table.grid for cell in row}}
         keys = {cell: " ".join(words) for cell, words in read.items()}
         words_by_key = {keys[cell]: words for cell, words in read.items()}
         # A pipe table must have a header, so one without has blank rows on top.
@@ -224,7 +224,7 @@ def _words(markdown: str) -> Words:
 _cached_words = lru_cache(maxsize=4096)(_words)
 
 
-def _cell_words(source: str) -> Words:
+def cell_words(source: str) -> Words:
     """Returns a cell's words. Alone in a cell, `- 5` and `(5)` are negative, and a tick is a word."""
     words = read_words(source)
     if not words:
