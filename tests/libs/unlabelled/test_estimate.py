@@ -64,7 +64,7 @@ def test_with_every_answer_the_score_is_the_weighted_f1():
     right, wrong = runs(words) | {Fact("heading", ("w0",)): 0}, runs([*words[:5], "x!", *words[6:]])
     estimator = estimator_of([right], [wrong])
     means, errors = scores(estimator, Answers(truth(estimator)))
-    text_weight, heading_weight = 2 * 20 / (20 + 10), 1 / (1 + 0.5)  # It states 7 of 10 runs, and lacks the heading.
+    text_weight, heading_weight = 20 / (20 + 10), 1 / (1 + 0.5)  # It states 7 of 10 runs, and lacks the heading.
     assert means == pytest.approx([1, 0.7 * text_weight / (text_weight + heading_weight)])
     assert errors == pytest.approx([0, 0])
 

@@ -1,7 +1,7 @@
 """A page's score, from how many of its facts are true.
 
-It is the weighted mean of each kind's F1. A kind weighs less on a page that has few facts of it, and nothing on one
-that has none, so one stray table cell does not cost a quarter of a page.
+It is the mean of each kind's F1. A kind weighs less on a page that has few facts of it, and nothing on one that has
+none, so one stray table cell does not cost half a page.
 """
 
 import numpy as np
@@ -9,11 +9,11 @@ import numpy as np
 from parsefleet_suites.unlabelled.estimate.pool import Floats, Pool
 from parsefleet_suites.unlabelled.facts import KINDS
 
-_WEIGHTS = {"text": 2.0, "cells": 1.0, "heading": 1.0, "struck": 1.0}
 _HALF_WEIGHT_AT = {"text": 10.0, "cells": 5.0, "heading": 0.5, "struck": 1.0}
 """The count of stated facts plus true facts at which a kind has half its weight."""
 
-WEIGHT, HALF_WEIGHT_AT = (np.array([values[kind] for kind in KINDS]) for values in (_WEIGHTS, _HALF_WEIGHT_AT))
+HALF_WEIGHT_AT = np.array([_HALF_WEIGHT_AT[kind] for kind in KINDS])
+_LEAST_PAGE_WEIGHT = 0.5  # So that the few facts of a nearly empty page do not take all the questions.
 
 
 class PageScorer:
@@ -36,7 +36,7 @@ class PageScorer:
             (np.ones(len(batch)), (self._row[batch] * pool.outputs + output, batch)), (self.counts.size, batches)
         )
         self._to_pages = sparse.csr_array(
-            (WEIGHT[self.kind], (self.page, np.arange(len(used)))), (pool.pages, len(used))
+            (np.ones(len(used)), (self.page, np.arange(len(used)))), (pool.pages, len(used))
         )
 
     def totals(self, true: Floats) -> tuple[Floats, Floats]:
@@ -59,8 +59,8 @@ class PageScorer:
         hits, sizes = (values[:, :, 0] for values in self.totals(true[:, None]))
         half = HALF_WEIGHT_AT[self.kind, None]
         damping = 1 / (sizes + half)
-        weight = np.maximum(self._to_pages @ (sizes * damping), WEIGHT.min())[self.page]
-        scale = WEIGHT[self.kind, None] * damping / weight
+        weight = np.maximum(self._to_pages @ (sizes * damping), _LEAST_PAGE_WEIGHT)[self.page]
+        scale = damping / weight
         loss = (2 * hits + self.scores(true[:, None])[self.page, :, 0] * half) * damping
         return np.asarray(scale[self._row] * (2 * self._stated - loss[self._row]))
 
@@ -68,8 +68,8 @@ class PageScorer:
         """By batch: about what share of its page one fact makes up. No answer affects it."""
         sizes = 2 * self.counts.sum(axis=1) / np.count_nonzero(self.counts, axis=1)
         damping = 1 / (sizes + HALF_WEIGHT_AT[self.kind])
-        weight = np.maximum(self._to_pages @ (sizes * damping), WEIGHT.min())[self.page]
-        return np.asarray((WEIGHT[self.kind] * damping / weight)[self._row])
+        weight = np.maximum(self._to_pages @ (sizes * damping), _LEAST_PAGE_WEIGHT)[self.page]
+        return np.asarray((damping / weight)[self._row])
 
     def _by_page(self, values: Floats) -> Floats:
         _, outputs, draws = values.shape

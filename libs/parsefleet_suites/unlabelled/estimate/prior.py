@@ -42,7 +42,7 @@ _BELIEFS = {
 }
 _SMOOTHING = 0.3  # Added to the votes against, which may be none.
 # The standard deviations of the effects of a kind, of its slope, of a group, and of a kind on one page.
-_KIND, _SLOPE, _GROUP, _PAGE = 0.45, 0.15, 0.5, 0.3
+_KIND, _SLOPE, _GROUP, _PAGE = 0.35, 0.15, 0.5, 0.3
 
 
 @dataclass(frozen=True)
