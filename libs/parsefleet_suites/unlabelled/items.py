@@ -62,10 +62,10 @@ class Items:
         self._finders: dict[int, PageFinder] = {}
         self._lock = threading.Lock()
 
-    def item(self, index: int) -> Item:
-        """Returns the item for the fact with this index in the pool."""
+    def item(self, index: int, texts: tuple[str, ...] = ()) -> Item:
+        """Returns the item for the fact with this index in the pool. `texts` are its words, if they are known."""
         fact, case = self.fact(index), self.case(index)
-        texts = self._wording(index).wording(fact)
+        texts = texts or self._wording(index).wording(fact)
         page = case["page"] or self.page_in_source(index)
         about = self._pool.ids[index], case["document"].rpartition("/")[2], page, fact.kind
         return Item(*about, "", texts[0], texts[1], fact.key[0]) if fact.kind == "cells" else Item(*about, texts[0])

@@ -13,6 +13,7 @@ from parsefleet.markdown.words import words_of
 from parsefleet.v1.review_pb2 import REPLY_NO, REPLY_UNSURE, REPLY_YES, Correction, ReviewAnswer, ReviewItem
 from parsefleet_scorer.review.asking import content_of
 from parsefleet_scorer.review.run_review import RunReview
+from parsefleet_suites.unlabelled.facts import Fact
 
 _REPLIES = {
     **dict.fromkeys(("yes", "y", "true"), REPLY_YES),
@@ -107,7 +108,7 @@ class AnswerFile:
         if (index := self._review.pool.index.get(line.id)) is None:
             yield f"{self._review.run_id} has no item with this `id`. Is the file of another run, or the id edited?"
             return
-        answer = self._review.new_answer(index)
+        answer = self._review.new_answer(index, _unedited_texts(line, self._review.pool.facts[index]))
         answer.reply, answer.note, answer.leave_out = _REPLIES[line.answer], line.note, line.leave_out
         answer.export_id, answer.position = line.export, line.position
         if corrected := line.corrected:
@@ -117,6 +118,13 @@ class AnswerFile:
             self.answers[line.id], self.lines[line.id], self._numbers[line.id] = answer, line, number
         elif content_of(answer) != content_of(self.answers[line.id]):
             yield f"line {self._numbers[line.id]} has the same `id` and another answer. Keep one."
+
+
+def _unedited_texts(line: Line, fact: Fact) -> tuple[str, ...]:
+    """A line's own words, if they are plainly the fact's. Wording every item anew would double an import's time."""
+    texts = (line.first or "", line.second or "") if fact.kind == "cells" else (line.text or "",)
+    wanted = fact.key[1:] if fact.kind == "cells" else (" ".join(fact.key),)
+    return texts if tuple(" ".join(words_of(text)) for text in texts) == wanted else ()
 
 
 def _wording_problems(line: Line, item: ReviewItem, corrected: dict[str, str]) -> Iterator[str]:

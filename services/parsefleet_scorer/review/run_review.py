@@ -66,14 +66,14 @@ class RunReview:
             raise NotFoundError(f"{self.run_id} has no such item. Its document may have been purged.")
         return self.pool.index[item_id]
 
-    def item(self, index: int) -> ReviewItem:
-        item = self.items.item(index)
+    def item(self, index: int, texts: tuple[str, ...] = ()) -> ReviewItem:
+        item = self.items.item(index, texts)
         return ReviewItem(**vars(item), question=item.question)
 
-    def new_answer(self, index: int) -> ReviewAnswer:
-        """An answer to this item, which lacks its reply and its reviewer."""
+    def new_answer(self, index: int, texts: tuple[str, ...] = ()) -> ReviewAnswer:
+        """An answer to this item, which lacks its reply and its reviewer. `texts` are its words, if they are known."""
         case = self.contest.cases[self.pool.page[index]]
-        return ReviewAnswer(item=self.item(index), document_sha256=case["document_sha256"])
+        return ReviewAnswer(item=self.item(index, texts), document_sha256=case["document_sha256"])
 
     def draw(self, item_id: str, whole_page: bool) -> Picture:
         return self._pictures.picture(self.index_of(item_id), whole_page=whole_page)
