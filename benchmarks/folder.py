@@ -28,7 +28,9 @@ def draw(folder: str, pages: str) -> None:
 
 
 def main() -> None:
-    pdfs = {pages: as_pdf([make_page(number) for number in range(pages)]) for pages in {pages for _, pages, _ in FOLDERS}}
+    pdfs = {
+        pages: as_pdf([make_page(number) for number in range(pages)]) for pages in {pages for _, pages, _ in FOLDERS}
+    }
     for files, pages, wanted in FOLDERS:
         with tempfile.TemporaryDirectory() as folder:
             for number in range(files):

@@ -49,7 +49,8 @@ def check_flags(parsefleet, block):
 
 
 @pytest.mark.parametrize(
-    "guide", ["word-files", "extraction", "reference-markdown", "public-benchmarks", "ci", "cluster", "web-app"]
+    "guide",
+    ["folder", "word-files", "extraction", "reference-markdown", "public-benchmarks", "ci", "cluster", "web-app"],
 )
 def test_a_guides_commands_print_what_it_shows(parsefleet, guide, with_parsers):
     if guide == "word-files":

@@ -236,9 +236,14 @@ def test_no_two_documents_or_pages_share_an_id():
     assert document_names(found) == dict(zip(paths, names, strict=True))
 
 
+def test_a_pdf_keeps_its_stem_against_other_kinds_unless_their_outputs_would_be_mixed_up():
+    names = {"pdfs/a.pdf": "a", "pdfs/a.docx": "pdfs/a.docx", "word/a.docx": "word/a", "x/b.pdf": "x/b", "b.docx": "b"}
+    assert document_names([Found(path, path, path.rpartition(".")[2], 1) for path in names]) == names
+
+
 def test_many_skipped_files_do_not_hide_a_rare_one():
     first, advice = skipped_notices(dict.fromkeys([*(f"{n}.md" for n in range(99)), "z.xlsx"], "It is no document."))
-    assert re.fullmatch(r"Skipped z\.xlsx, .* and 80 more\. Each is no document\.", first)
+    assert re.fullmatch(r"Skipped z\.xlsx, .* and 95 more\. Each is no document\.", first)
     assert "validate" in advice
 
 
