@@ -37,7 +37,7 @@ function asPost(body) {
 
 /** @type {(status: number) => string} */
 export function whatToDo(status) {
-  if (status === 401) return "Your session has ended. Reload the page to sign in.";
+  if (status === 401) return "Your session has ended. Sign in again in another tab.";
   if (status === 403) return "You may no longer review. Reload the page.";
   return `The ${status === 503 ? "scorer" : "app"} does not answer. Trying again.`;
 }
