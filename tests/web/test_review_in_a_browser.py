@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import pytest
 
+from parsefleet.store import layout
 from tests.support.accessibility import accessibility_faults
 from tests.support.commands import Parsefleet
 from tests.support.folders import Folder, make_folder
+from tests.support.needs import wait_for
 from tests.support.web import answer_provider, client, item_on, printed, until_stored
 
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 700}
@@ -15,6 +17,11 @@ BOXES = """() => ["question", "words", "picture", "whole", "yes", "undo", "progr
     const { x, y, height } = document.getElementById(id).closest("p, div, button, progress").getBoundingClientRect();
     return [x, y, height];
 })"""
+
+SET_HIDDEN = """(value) => {
+    Object.defineProperty(document, "hidden", { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
 
 
 @dataclass
@@ -93,6 +100,11 @@ def test_a_key_answers_once_and_undo_and_reload_lose_nothing(review, new_page):
     assert (review.standing(first)["reply"], review.standing(first)["note"]) == ("REPLY_UNSURE", "any")
     assert [review.standing(item)["reply"] for item in (second, third)] == ["REPLY_WITHDRAWN"] * 2
 
+    holds = review.command.store / layout.holds("first")
+    assert second in holds.read_text()
+    page.evaluate(SET_HIDDEN, True)
+    wait_for(lambda: second not in holds.read_text())
+
 
 def test_on_a_phone_words_stay_text_and_a_failed_store_is_shown_and_kept(review, new_page):
     page, words = new_page(viewport=PHONE, has_touch=True, is_mobile=True), "שלום <img src=x> 合同 " + "long " * 40
@@ -138,15 +150,17 @@ def test_it_says_when_to_stop_and_one_may_go_on(review, new_page):
     assert "answers to name a winner" in page.inner_text("#headline")
 
     review.command("review", "first", "--import", "items.jsonl")
-    page.click("#unsure")
+    page.evaluate(SET_HIDDEN, False)  # As when one comes back to the tab.
     page.get_by_role("heading", name="You can stop: the winner is clear.").wait_for()
     assert "exact" not in page.inner_text("main")
     assert accessibility_faults(page, "#desk") == []
     stored = len(review.command.review_answers())
     page.keyboard.press("y")
     page.keyboard.press("g")
-    item_on(page, other_than=first)
-    assert len(review.command.review_answers()) == stored
+    assert item_on(page) == first
+    page.click("#unsure")
+    until_stored(page)
+    assert [answer["reply"] for answer in review.command.review_answers()[stored:]] == ["REPLY_UNSURE"]
     page.locator("#standing a").click()
     page.locator(".app-context", has_text="reviewed").wait_for()
     assert "Use exact" in page.inner_text("main")

@@ -1561,7 +1561,7 @@ class NextItemsRequest(_message.Message):
     run_id: _builtins.str
     """The run's id."""
     count: _builtins.int
-    """How many, at most. Zero means all, which a holder may not ask for."""
+    """How many, at most. Zero means all; or for a holder none, so that it gives up those that it holds."""
     holder: _builtins.str
     """Any name for one open page. It is given the unanswered items that it holds and then new ones, up to `count` in
     all, and holds those for a minute. Other holders are not given them. Empty means that holds play no part.

@@ -19,8 +19,8 @@ _ITEMS_IN_A_PIECE = 1_000
 
 def next_items(review: RunReview, request: NextItemsRequest) -> list[NextItemsResponse]:
     """Returns the items in pieces that each fit a message."""
-    if request.holder and not 0 < request.count <= _MOST_HELD:
-        raise InputError(f"A holder may ask for 1 to {_MOST_HELD} items.")
+    if request.holder and request.count > _MOST_HELD:
+        raise InputError(f"A holder may ask for up to {_MOST_HELD} items.")
     (stamp, estimate), pool = review.estimate(), review.pool
 
     def best_first() -> Iterator[str]:

@@ -44,7 +44,8 @@ class _FromTab(BaseModel):
 
 
 class _Wanted(_FromTab):
-    count: int = Field(ge=1, le=_MOST_ITEMS)
+    count: int = Field(ge=0, le=_MOST_ITEMS)
+    """With 0, the tab gives up the items that it holds."""
 
 
 class _Write(_FromTab):

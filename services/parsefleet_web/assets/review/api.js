@@ -30,7 +30,7 @@ export async function call(path, body, onTrouble) {
  * With `keepalive`, the request is finished even if the tab is closed.
  * @type {(body: object) => RequestInit}
  */
-function asPost(body) {
+export function asPost(body) {
   const headers = { "Content-Type": "application/json" };
   return { method: "POST", headers, body: JSON.stringify(body), keepalive: true };
 }

@@ -1,6 +1,6 @@
 // The review page. It shows one item at a time, and keeps the next few ready so that nobody waits for the scorer.
 
-import { call, Refusal, whatToDo } from "./api.js";
+import { asPost, call, Refusal, whatToDo } from "./api.js";
 import { pressButtonForKey } from "./keys.js";
 import { memory, remember } from "./memory.js";
 import { notify } from "./notices.js";
@@ -42,6 +42,7 @@ let fetching = "idle";
 
 /** Asks for this tab's next items. Calls that come while one is on the way are made as one, after it. */
 async function fetchItems() {
+  if (document.hidden) return;
   const wasIdle = fetching === "idle";
   fetching = wasIdle ? "busy" : "again";
   if (!wasIdle) return;
@@ -50,6 +51,7 @@ async function fetchItems() {
     const wanted = { tab: memory.tab, count: Math.max(memory.open.length, 1) + ITEMS_AHEAD };
     const reply = await call("items", wanted, (code) => notify("loading", whatToDo(code)));
     notify("loading");
+    if (document.hidden) return giveUpItems();
     const known = new Set([...justAnswered, ...memory.open.map((turn) => turn.item.id)]);
     ahead = /** @type {Item[]} */ (reply.items).filter((item) => !known.has(item.id));
     isExhausted = !ahead.length && !justAnswered.size;
@@ -204,15 +206,21 @@ function goOn() {
   showEnd();
 }
 
-/** Follows the other reviewers' answers. An idle tab asks for no items, so that those it held pass to others. */
+/** Lets others have this tab's items. Until those are answered, the answers that follow them do not count. */
+function giveUpItems() {
+  ahead &&= [];
+  fetch("review/items", asPost({ tab: memory.tab, count: 0 })).catch(() => {}); // They lapse in a minute anyway.
+}
+
+/** Follows the other reviewers' answers, and keeps this tab's items for as long as it is in use. */
 async function followStatus() {
-  const isIdle = Date.now() - activeAt > IDLE_MS;
-  if (isIdle && ahead) ahead = [];
   if (!document.hidden && !memory.unsent.length && fetching === "idle") {
-    if (isIdle && memory.open.length) {
+    if (Date.now() - activeAt < IDLE_MS || !memory.open.length) await fetchItems();
+    else {
+      if (ahead?.length) giveUpItems();
       const reply = await call("status", null, () => {}).catch(() => null);
       if (reply) takeStatus(reply.status);
-    } else await fetchItems();
+    }
   }
   setTimeout(followStatus, STATUS_MS);
 }
@@ -234,6 +242,11 @@ addEventListener("keydown", pressButtonForKey);
 addEventListener("resize", () => {
   fitWords();
   stage.refit();
+});
+document.addEventListener("visibilitychange", () => {
+  activeAt = Date.now();
+  if (document.hidden) giveUpItems();
+  else fetchItems();
 });
 addEventListener("pageshow", () => remember());
 addEventListener("pagehide", () => remember(true));
