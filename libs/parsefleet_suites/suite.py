@@ -422,6 +422,8 @@ class Suite:
     """The difference in score that does not matter, if that is not the usual one. `--margin` outranks it."""
     score_together: Callable[[Sequence[tuple[Run, RunRecords]]], list[Scores]] | None = None
     """For a suite in which an arm's score depends on the other arms: scores runs so that they can be compared."""
+    version_of: Callable[[Case], str] = lambda case: case["id"]
+    """For `score_together`: a case's `About.version`, by which runs share it. Each case must be its own document."""
     reviewed_documents: Callable[[Run], set[str]] | None = None
     """For a suite whose scores follow from reviewers' answers too: the hashes under which those are stored."""
     sampling: Sampling | None = None

@@ -24,6 +24,7 @@ from parsefleet_suites.unlabelled.facts import KINDS, RUN_WORDS
 LEAST_ANSWERS = 30
 """Before these, the scores rest mostly on agreement, which several weak parsers can have too."""
 _LEAST_DOCUMENTS = 10  # With fewer, an interval over documents would be too wide to say anything.
+_KIND_NAMES = ("text", "tables", "headings", "strikes")  # In the order of KINDS.
 _FOLDER, _CONTENT = "Folder", "Content"
 _WORDS = PlainWords(
     "The score is how much of a page's text, tables, headings and struck words a parser gets right, without adding "
@@ -66,6 +67,10 @@ class _Figures:
         shares = self.pool.scored[:, outputs] * (1 if weights is None else weights[:, outputs])
         sums, totals = (shares * values[:, outputs]).sum(axis=1).tolist(), shares.sum(axis=1).tolist()
         return [min(round(one / total, 9), 1) if total else None for one, total in zip(sums, totals, strict=True)]
+
+    def stated(self, page: int, outputs: Ints) -> dict[str, float]:
+        """How many facts of each kind they state on a page, right or wrong, on average."""
+        return dict(zip(_KIND_NAMES, self.pool.counts[page][:, outputs].mean(axis=1).tolist(), strict=True))
 
     def aspect(self, name: str, outputs: Ints, pages: list[int]) -> float | None:
         f1, weights = (values[pages][:, outputs] for values in self.tallies[name])
@@ -139,6 +144,7 @@ class _RunScores:
             fields: dict[str, Any] = {"document": case["document"], "page": case["page"] or None}
             fields |= {"failure": failures.get(id_)}
             fields |= {name: None if page is None else by_page[name][page] for name in ("score", *ASPECTS)}
+            fields["stated"] = figures.stated(page, outputs) if figures and page is not None else None
             cluster = id_ if self._is_by_page else case["document"]
             items = figures.items[page] if figures and page is not None else 1
             cases.append(CaseScore(id_, cluster, fields.pop("score"), 1, items, fields, self._about[id_], doubt))

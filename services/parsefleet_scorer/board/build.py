@@ -24,7 +24,7 @@ from parsefleet_scorer.board.folder_choice import FolderStandings
 from parsefleet_scorer.board.lanes import NO_LANE, arm_in_lane, by_lane, lane_field
 from parsefleet_scorer.board.private import Salt, private_manifest, private_scores, private_state
 from parsefleet_scorer.board.ranking import Row, checked_margin, coverages, rank
-from parsefleet_scorer.board.scored import score_run
+from parsefleet_scorer.board.scored import ScoredRun, score_run
 from parsefleet_scorer.board.slices import ranked_pairs, slice_figures, slice_test_rows, slice_tests
 from parsefleet_suites import find_suite
 from parsefleet_suites.suite import SCORING_MODES, ArmScores, Scores
@@ -59,6 +59,8 @@ class Board:
     """Sentences from outside this run, with which its answer ends."""
     place_flags: Sequence[str] = ()
     """What a command needs to find this run, such as `--store DIR`."""
+    scored_with: tuple[str, ...] = ()
+    """The runs that were scored together, this one too. Empty if it was scored alone."""
 
     @property
     def run_id(self) -> str:
@@ -169,18 +171,39 @@ def build_board(
         raise InputError(f"{run_id} is a single parse, and has no board. `parsefleet runs` shows what it cost.")
     if manifest.review_of:
         raise InputError(f"{run_id} is a model's review, and has no board. Its answers count in {manifest.review_of}.")
+    scoring = checked_scoring(scoring, manifest)
+    scored = score_run(store, run, scoring, snapshot or take_snapshot(store, run_id))
+    return board_of(store, run, scored, scoring, margin, private=private, prices=prices, assumptions=assumptions)
+
+
+def checked_scoring(scoring: str, manifest: Manifest) -> str:
+    """Returns the mode or, if it is empty, the run's own."""
     scoring = scoring or manifest.scoring
     if scoring not in SCORING_MODES:
         raise InputError(f"There is no scoring mode {scoring!r}. {suggest(scoring, SCORING_MODES)}")
-    snapshot = snapshot or take_snapshot(store, run_id)
-    scored, salt = score_run(store, run, scoring, snapshot), Salt.of(store)
-    scores, state = scored.scores, _checked_state(run_id, snapshot.state, scored.missing)
+    return scoring
+
+
+def board_of(
+    store: Store,
+    run: Run,
+    scored: ScoredRun,
+    scoring: str,
+    margin: float | None,
+    *,
+    private: bool,
+    prices: Mapping[str, ArmPrice] | None = None,
+    assumptions: Assumptions | None = None,
+) -> Board:
+    """Builds the board of a stored run that has been scored."""
+    manifest, salt = run.manifest, Salt.of(store)
+    scores, state = scored.scores, _checked_state(manifest.run_id, scored.records.snapshot.state, scored.missing)
     if private:
         manifest, state, scores = private_manifest(manifest, salt), private_state(state), private_scores(scores, salt)
     report = ranked_board(manifest, state, scores, scoring, margin, prices, assumptions).report
     cap_usd = state.max_cost_usd if state.HasField("max_cost_usd") else None
     report |= {"private": private, "spend": scored.spend | {"max_cost_usd": cap_usd}}
-    if scores.review and (by_model := review_spend(store, run_id)):
+    if scores.review and (by_model := review_spend(store, manifest.run_id)):
         report["spend"]["model_review"] = by_model
     report["notices"] += _cap_notices(scored.spend["total_usd"], state)
     return Board(report, scores, manifest, None if private else Source(run, scored.records, salt, state, scored.stamp))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from parsefleet import limits
 from parsefleet.text.phrases import count
 from parsefleet_scorer.board.choice import Choice
 from parsefleet_scorer.board.folder_choice import FolderStandings, Outlook
@@ -41,6 +42,8 @@ def review_progress(
         reason = "A second parser is needed." if review.items else "No parser has read anything."
         return ReviewProgress("stop", 0, None, "There is nothing to review.", reason, "")
     outlook = standings.outlook(choice)
+    if outlook.next_step == "more_pages" and review.pages >= limits.MAX_RANKED_PAGES:
+        outlook = Outlook("stop", 1, None)
     if outlook.next_step == "answer":
         command = ["review", run_id]
         said = _answer_on(standings, outlook)
@@ -48,7 +51,7 @@ def review_progress(
         command = []
         said = "That is enough answers for now.", f"It is still too early to choose: {unfinished}."
     elif outlook.next_step == "more_pages":
-        pages = min(2 * review.pages, review.folder_pages)
+        pages = min(2 * review.pages, review.folder_pages, limits.MAX_RANKED_PAGES)
         # `rank` works on this machine, and `submit` in a cluster.
         command = ["submit" if "-n" in place_flags else "rank", "--reuse", run_id, "--pages", str(pages)]
         detail = (
@@ -92,7 +95,7 @@ def _stop(standings: FolderStandings, choice: Choice | None) -> tuple[str, str]:
             detail = f"Each of them is shown to be within {within} of the most accurate."
             return "You can stop: the leaders are too close to matter.", detail
         case "undecided":
-            return "There is nothing left to ask.", "The answers that were unsure leave the leaders too close to call."
+            return "There is nothing left to ask.", "The leaders are still too close to call."
         case _:
             detail = f"Fewer than two parsers got through {MIN_COMPLETE:.0%} of the pages."
             return "You can stop: more answers would not choose a parser.", detail

@@ -49,7 +49,7 @@ def score_run(store: Store, run: Run, scoring: str, snapshot: Snapshot) -> Score
     records.read_all()
     is_unchecked = is_complete and not cache.is_finished(store, manifest.run_id, snapshot.keys)
     missing = missing_work(manifest, suite.units(run), records) if is_unchecked else []
-    scores, spend = suite.score(run, records, scoring), _spend(records)
+    scores, spend = suite.score(run, records, scoring), spend_of(records)
     # An extra is an outside program, which can come or go unnoticed.
     if is_bundle or scores.extras or not _is_large(scores, records):
         return ScoredRun(scores, spend, missing, records, "")
@@ -89,7 +89,7 @@ def _is_large(scores: Scores, records: RunRecords) -> bool:
     )
 
 
-def _spend(records: RunRecords) -> dict[str, float]:
+def spend_of(records: RunRecords) -> dict[str, float]:
     spend = records.spend
     return {
         "total_usd": spend.total_usd,

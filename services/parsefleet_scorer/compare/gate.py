@@ -15,6 +15,7 @@ from parsefleet.text import phrases
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.lanes import NO_LANE, arm_in_lane, in_lane, lane_field
 from parsefleet_scorer.board.ranking import MIN_COMPLETE, UNSUPPORTED, Row, is_supported
+from parsefleet_scorer.compare.losses import losses
 from parsefleet_scorer.compare.overlap import Overlap, confounders, require_comparable, require_shared_cases
 from parsefleet_scorer.compare.reruns import ArmInLane
 from parsefleet_scorer.render import wording
@@ -75,14 +76,21 @@ def gate(
     arms: Sequence[str] = (),
     limits: Limits | None = None,
     repeated: Mapping[ArmInLane, int | None] | None = None,
+    alone: Board | None = None,
 ) -> dict[str, Any]:
     """Returns the gate's report, with a verdict on each arm.
 
     `repeated` has the arms that needed a rerun, as `Rerun.repeated_falls` gives them.
+    `alone` is the run's own board, for a least score, if `run` was scored together with its baseline.
     """
     limits = limits or Limits()
     rows, notices = _against_baseline(run, baseline, arms, repeated or {}) if baseline else ([], [])
-    rows = _apply_limits(rows, run, arms, limits)
+    rows = _apply_limits(rows, alone or run, arms, limits)
+    if (alone or run).is_provisional:
+        notices.append(
+            "The scores are provisional: they rest on how far the parsers agree, so the gate can miss a mistake that "
+            f"they share. To change that: parsefleet review {run.run_id}"
+        )
     for row in rows:
         # The interval is about other documents of this kind, and so can hold 0 beside a certain fall on these.
         if row["tripped"] and row["ci95"] and row["ci95"][1] >= 0:
@@ -139,6 +147,8 @@ def _against_baseline(
     rows = [results.get(_key(arm)) or _missing_arm(arm, run) for arm in gated]
     for key, row in results.items():
         row["advisories"] += _slower_or_dearer(run_rows[key], baseline_rows[key])
+    for overlap in overlaps if run.scores.review else ():
+        _add_losses(results[_key(overlap.first)], overlap, run, baseline)
     asked = [row for name in named for row in baseline_rows.values() if row["arm"] == name]
     if not arms:
         asked += run_rows.values()
@@ -149,6 +159,17 @@ def _against_baseline(
         if key not in gated_keys and is_supported(row) and key[0] in run.lanes
     ]
     return rows, [*confounders(baseline, run), *_notices(rows, overlaps, ungated, run)]
+
+
+def _add_losses(row: Row, overlap: Overlap, run: Board, baseline: Board) -> None:
+    """Trips an arm that has lost a kind of content, unless something else has."""
+    if row["tripped"] or not (lost := losses(overlap, run.is_provisional)):
+        return
+    noun = run.scores.case_noun
+    each = [f"{loss.share:.0%} of its {loss.kind}, on {phrases.count(loss.cases, noun)}" for loss in lost]
+    message = f"it has lost {'; and '.join(each)}. If that was never there, a review of {baseline.run_id} can show it."
+    row["tripped"], row["causes"] = True, [{"check": "lost", "message": message}]
+    row["advisories"] = [text for text in row["advisories"] if _MAY_BE_NOISE not in text]
 
 
 def _apply_limits(rows: list[Row], run: Board, arms: Sequence[str], limits: Limits) -> list[Row]:

@@ -53,6 +53,8 @@ def confounders(old: Board, new: Board) -> Iterator[str]:
     before, after = _source_hashes(old), _source_hashes(new)
     if old.manifest.split != new.manifest.split:
         yield f"{old.run_id} is of the {old.manifest.split} split, and {new.run_id} of the {new.manifest.split}."
+    elif old.scored_with:
+        yield together_notice(old)
     elif changed := sum(before.get(id_, sha256) != sha256 for id_, sha256 in after.items()):
         yield f"The files of {count(changed, 'document')} differ between the two runs."
     if arms := arms_with_changed_settings(old, new):
@@ -60,6 +62,13 @@ def confounders(old: Board, new: Board) -> Iterator[str]:
     for board, other in ((old, new), (new, old)):
         if board.manifest.reused_run_id == other.run_id:
             yield f"{board.run_id} reuses results of {other.run_id}, which cannot differ for an arm that is unchanged."
+
+
+def together_notice(board: Board) -> str:
+    return (
+        f"The runs were scored together, on the {board.scores.case_noun}s that they share and against what any of them "
+        "found. So these scores can differ from those of a run's own report."
+    )
 
 
 def _source_hashes(board: Board) -> dict[str, str]:

@@ -16,7 +16,8 @@ from parsefleet.records.runs import Run, read_state
 from parsefleet.store import Store, codec, layout
 from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest
-from parsefleet_scorer.board.build import Board, build_board
+from parsefleet_scorer.board.build import Board
+from parsefleet_scorer.board.together import build_together
 from parsefleet_scorer.compare.overlap import Overlap
 from parsefleet_scorer.stats.differences import paired_difference, with_shared_weights
 from parsefleet_suites import find_suite
@@ -62,7 +63,7 @@ class Changes:
     @property
     def is_fall(self) -> bool:
         difference = paired_difference(self.now, self.before)
-        return bool(self.fell) and difference is not None and difference.mean < 0
+        return bool(self.fell) and difference is not None and difference.mean + difference.allowance < 0
 
     @property
     def repeats(self) -> int:
@@ -75,7 +76,8 @@ class Changes:
         steady = {case.id for case in self.now if case.id in rerun and _change(case, rerun[case.id]) == 0}
         if any(case.id not in steady for case in self.rose):
             return 0  # It passes cases by chance, so its baseline may have too.
-        kept = [now if now.id in steady else before for now, before in zip(self.now, self.before, strict=True)]
+        pairs = zip(self.now, self.before, strict=True)
+        kept = [now if now.id in steady else replace(before, doubt=now.doubt) for now, before in pairs]
         lasting = Changes(kept, self.before)
         is_shown = lasting.is_fall and _count_clusters(lasting.fell) * repeats >= _MIN_REPEATED_FALLS
         return len(lasting.fell) if is_shown else 0
@@ -104,15 +106,30 @@ class Rerun:
     def repeated_falls(self, store: Store, scoring: str) -> dict[ArmInLane, int | None]:
         """How many cases fell again, in each lane. None if the rerun has not been made."""
         try:
-            board = build_board(store, self.run_id, scoring)
+            *original, board = build_together(store, self._run_ids(), scoring)
         except NotFoundError:
             return dict.fromkeys(self.changes)
         if board.report["status"] != "complete":
             return dict.fromkeys(self.changes)
-        return {
-            (lane, arm): changes.repeated_falls(board.lanes[lane].arm(arm).cases, self.run.manifest.repeats)
-            for (lane, arm), changes in self.changes.items()
-        }
+        falls: dict[ArmInLane, int | None] = {}
+        for (lane, arm), changes in self.changes.items():
+            again = board.lanes[lane].arm(arm).cases
+            if original:
+                again = _on_scale_of(changes.now, original[0].arm(arm).cases, again)
+            falls[lane, arm] = changes.repeated_falls(again, self.run.manifest.repeats)
+        return falls
+
+    def _run_ids(self) -> list[str]:
+        """Its own id, after that of its run if a score means nothing without the other arms."""
+        manifest = self.run.manifest
+        return [manifest.rerun_of, self.run_id] if find_suite(manifest.suite).score_together else [self.run_id]
+
+
+def _on_scale_of(gated: Sequence[CaseScore], now: Sequence[CaseScore], again: Sequence[CaseScore]) -> list[CaseScore]:
+    """Moves each gated score by what the rerun changed. `now` and `again` were scored together, and apart from it."""
+    moves = {case.id: case.score for case in again if case.score is not None}
+    moves = {case.id: moves[case.id] - (case.score or 0) for case in now if case.id in moves}
+    return [replace(case, score=(case.score or 0) + moves[case.id]) for case in gated if case.id in moves]
 
 
 def plan_reruns(run: Board, baseline: Board, undecided: Collection[ArmInLane]) -> list[Rerun]:

@@ -10,8 +10,8 @@ from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.cost_and_time import COST_COLUMNS
 from parsefleet_scorer.board.lanes import in_lane, lane_field
 from parsefleet_scorer.board.ranking import Row
-from parsefleet_scorer.compare.overlap import Overlap, arms_with_changed_settings, grading_differences
-from parsefleet_scorer.compare.verdicts import pair_verdicts
+from parsefleet_scorer.compare.overlap import Overlap, arms_with_changed_settings, grading_differences, together_notice
+from parsefleet_scorer.compare.verdicts import as_far_as_reviewed, pair_verdicts
 from parsefleet_scorer.render.wording import grading
 
 _FIGURES = (
@@ -43,6 +43,9 @@ def trend(boards: Sequence[Board], margin: float) -> dict[str, Any]:
     notices = []
     if len(firsts) > len({board.lane for board in boards}):
         notices.append("Only runs of one series can be compared: the others differ in their cases or grading.")
+    notices += dict.fromkeys(together_notice(board) for board in boards if board.scored_with)
+    if any(board.is_provisional for board in boards):
+        notices.append("Until the documents are reviewed, the scores are provisional: they rest on agreement.")
     return {
         **{name: boards[-1].report[name] for name in ("suite", "headline", "private")},
         "margin": margin,
@@ -65,6 +68,8 @@ def trend(boards: Sequence[Board], margin: float) -> dict[str, Any]:
 def _same_series(first: Board, second: Board) -> bool:
     if (first.lane, first.manifest.split) != (second.lane, second.manifest.split) or grading_differences(first, second):
         return False
+    if first.scores.review:
+        return second.run_id in first.scored_with
     return _case_versions(first) == _case_versions(second)
 
 
@@ -76,6 +81,8 @@ def _case_versions(board: Board) -> set[tuple[str, str]]:
 def _label(board: Board) -> str:
     report = board.report
     cases = len(_case_versions(board)) if board.lane else report["dataset"]["cases"]
+    if board.scored_with:
+        cases = sum(case.score is not None for case in board.scores.arms[0].cases)
     return in_lane(board.lane, f"{count(cases, 'case')}, split {report['split']}. {grading(report)}")
 
 
@@ -84,7 +91,7 @@ def _points(arm: str, boards: Sequence[Board], series: Sequence[int], margin: fl
     points: list[Row] = []
     firsts: dict[int, Board] = {}
     lasts: dict[int, Board] = {}
-    later: dict[str, list[tuple[Row, Overlap]]] = defaultdict(list)
+    later: dict[str, list[tuple[Row, Overlap, Board]]] = defaultdict(list)
     for index, (board, number) in enumerate(zip(boards, series, strict=True)):
         if arm not in board.rows:
             continue
@@ -95,10 +102,12 @@ def _points(arm: str, boards: Sequence[Board], series: Sequence[int], margin: fl
         )
         lasts[number] = board
         if number in firsts:
-            later[board.lane].append((points[-1], Overlap.of(board.arm(arm), firsts[number].arm(arm))))
+            later[board.lane].append((points[-1], Overlap.of(board.arm(arm), firsts[number].arm(arm)), board))
         elif point["score"] is not None:
             firsts[number] = board
     for family in later.values():
-        for (point, _), result in zip(family, pair_verdicts([overlap for _, overlap in family], margin), strict=True):
+        tests = pair_verdicts([overlap for _, overlap, _ in family], margin)
+        for (point, overlap, board), test in zip(family, tests, strict=True):
+            result = as_far_as_reviewed(test, overlap, board)
             point["change"] = {name: result[name] for name in ("difference", "ci95", "verdict")}
     return points

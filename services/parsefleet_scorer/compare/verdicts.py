@@ -8,9 +8,11 @@ from typing import Any
 from parsefleet.errors import InputError
 from parsefleet.text.phrases import listed
 from parsefleet_scorer.board.build import Board
+from parsefleet_scorer.board.folder_answer import FolderAnswer
 from parsefleet_scorer.board.lanes import lane_field
 from parsefleet_scorer.board.ranking import MIN_COMPLETE, UNSUPPORTED, Row
 from parsefleet_scorer.board.slices import ranked_pairs, slice_test_rows, slice_tests
+from parsefleet_scorer.compare.losses import losses
 from parsefleet_scorer.compare.overlap import Overlap, confounders, require_comparable, require_shared_cases
 from parsefleet_scorer.stats.differences import (
     Difference,
@@ -23,6 +25,8 @@ from parsefleet_scorer.stats.differences import (
 from parsefleet_scorer.stats.intervals import ALPHA, mean_score
 from parsefleet_scorer.stats.power import OpenComparison, clusters_to_settle
 from parsefleet_suites.suite import ArmScores, CaseScore, SliceTest
+
+PROVISIONAL = "provisional"
 
 
 def compare(first: Board, first_arm: str, second: Board, second_arm: str, margin: float) -> dict[str, Any]:
@@ -48,7 +52,8 @@ def compare(first: Board, first_arm: str, second: Board, second_arm: str, margin
             for test in board.report["comparisons"]
             if first is second and {test["higher"], test["lower"]} != set(pairs[0])
         ]
-        results += [lane_field(lane) | result for result in pair_verdicts(lane_overlaps, margin, other_p_values)]
+        tested = zip(pair_verdicts(lane_overlaps, margin, other_p_values), lane_overlaps, strict=True)
+        results += [lane_field(lane) | as_far_as_reviewed(result, overlap, first) for result, overlap in tested]
         if first is second:
             sliced_tests += slice_tests(ranked_pairs(board.scores.arms, board.report["ranking"]), margin)
         else:
@@ -57,6 +62,9 @@ def compare(first: Board, first_arm: str, second: Board, second_arm: str, margin
             )
     for result in results:
         result["first"]["run_id"], result["second"]["run_id"] = first.run_id, second.run_id
+    if first is second and first.scores.review and not first.is_provisional:
+        assert isinstance(first.answer, FolderAnswer)
+        results[0]["folder_ci95"] = first.answer.standings.lead(*pairs[0]).bounds
     notices = list(confounders(second, first))
     for board, other in ((first, second), (second, first)):
         if not (first_arm or second_arm) and (alone := [arm for arm in board.arm_names if arm not in other.arm_names]):
@@ -84,6 +92,20 @@ def pair_verdicts(overlaps: Sequence[Overlap], margin: float, other_p_values: Se
         holm_factor = sum(p >= p_value for p in family)
         rows.append(_verdict_row(overlap, difference, p_holm, holm_factor, margin) | {"family": len(family)})
     return rows
+
+
+def as_far_as_reviewed(result: Row, overlap: Overlap, board: Board) -> Row:
+    """Withholds a verdict that would rest on agreement alone.
+
+    That is any on two parsers. Of one parser in two runs, it is any that overlooks what a side has lost.
+    """
+    if not board.is_provisional or result["verdict"] in (UNSUPPORTED, "too_incomplete"):
+        return result
+    sides = {"worse": overlap, "better": Overlap.of(overlap.second, overlap.first)}
+    expected = {verdict for verdict, side in sides.items() if losses(side, is_provisional=True)}
+    if overlap.first.arm == overlap.second.arm and expected <= {result["verdict"]}:
+        return result
+    return result | {"verdict": PROVISIONAL, "p_value": None, "p_holm": None, "mcnemar_p": None, "more_documents": None}
 
 
 def _with_distinct_names(overlap: Overlap, first: Board, second: Board) -> tuple[ArmScores, ArmScores]:

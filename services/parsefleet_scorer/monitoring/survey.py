@@ -121,7 +121,7 @@ class Survey:
                     if lanes := self._rows(run).get(arm.name):
                         histories[labels] = ArmHistory(labels, run.run_id, run.active_at, run.comparison_key, lanes)
                 elif history and not history.previous and history.comparison_key == run.comparison_key:
-                    history.previous = self._rows(run).get(arm.name, {})
+                    history.previous = _as_previous(self._rows(run).get(arm.name, {}))
         return list(histories.values())
 
     def gates(self, runs: Sequence[SeenRun]) -> list[tuple[str, SeenRun, GateResult]]:
@@ -154,11 +154,13 @@ class Survey:
         if run.rows is None:
             try:
                 saved = None if has_review else self._saved_report(run)
-                ranking = (saved or build_board(self._store, run.run_id).report)["ranking"]
+                report = saved or build_board(self._store, run.run_id).report
             except InputError:
-                ranking = []
+                report = {"ranking": []}
             run.rows = {}
-            for row in ranking:
+            for row in report["ranking"]:
+                if review := report.get("review"):  # A provisional score would be read as a result.
+                    row |= {"is_estimate": True, "score": None if review["provisional"] else row["score"]}
                 run.rows.setdefault(row["arm"], {})[row.get("lane", NO_LANE)] = row
         return run.rows
 
@@ -180,6 +182,11 @@ class Survey:
         except (NotFoundError, ValueError, OSError, EOFError, zlib.error):
             return None
         return report if (report.get("status"), report.get("scoring")) == ("complete", run.manifest.scoring) else None
+
+
+def _as_previous(lanes: Lanes) -> Lanes:
+    """Drops an estimated score. It moves with each answer and each other parser, so only the gate can compare two."""
+    return {lane: row | {"score": None} if row.get("is_estimate") else row for lane, row in lanes.items()}
 
 
 def _slimmed(manifest: Manifest) -> Manifest:

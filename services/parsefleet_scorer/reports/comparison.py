@@ -7,10 +7,10 @@ from parsefleet.records.runs import read_manifest
 from parsefleet.store import Store
 from parsefleet.text.phrases import count, listed
 from parsefleet.v1.scorer_pb2 import CompareRequest
-from parsefleet_scorer.board.build import build_board
 from parsefleet_scorer.board.lanes import NO_LANE, in_lane
 from parsefleet_scorer.board.ranking import MIN_COMPLETE, UNSUPPORTED, Row, checked_margin
-from parsefleet_scorer.compare.verdicts import compare
+from parsefleet_scorer.board.together import build_together
+from parsefleet_scorer.compare.verdicts import PROVISIONAL, compare
 from parsefleet_scorer.render.page import Grid, Output, Page
 from parsefleet_scorer.render.wording import UNKNOWN, change, changes, grading, points, rate
 from parsefleet_scorer.reports.formats import render, require_format
@@ -24,9 +24,9 @@ def comparison_report(store: Store, request: CompareRequest) -> bytes:
     require_format(request.format)
     suite = read_manifest(store, request.first.run_id).suite
     margin = checked_margin(request.margin if request.HasField("margin") else None, suite)
-    run_ids = request.first.run_id, request.second.run_id
-    boards = {id_: build_board(store, id_, request.scoring, private=request.private) for id_ in dict.fromkeys(run_ids)}
-    first, second = boards[request.first.run_id], boards[request.second.run_id]
+    run_ids = list(dict.fromkeys([request.first.run_id, request.second.run_id]))
+    boards = build_together(store, run_ids, request.scoring, private=request.private)
+    first, second = boards[0], boards[-1]
     data = compare(first, request.first.arm, second, request.second.arm, margin)
     return render(comparison_output(data, first.scores, request.cases), request.format, request.width)
 
@@ -78,7 +78,7 @@ def _names(pair: Row) -> tuple[str, str]:
 def _sentence(pair: Row, margin: float, scores: Scores) -> str:
     first, second = _names(pair)
     verdict = pair["verdict"]
-    unit = scores.plain_case_noun if "lane" in pair else "document"
+    unit = scores.plain_case_noun if "lane" in pair or scores.review else "document"
     if verdict == UNSUPPORTED:
         sides = zip((first, second), (pair["first"], pair["second"]), strict=True)
         return f"Unsupported by {listed([name for name, side in sides if side['completion'] is None])}."
@@ -91,6 +91,23 @@ def _sentence(pair: Row, margin: float, scores: Scores) -> str:
         ]
         why = "; ".join(short) or "nothing was scored"
         return f"Too incomplete to say, since a verdict needs {MIN_COMPLETE:.0%}: {why}."
+    if verdict == PROVISIONAL:
+        return (
+            f"No verdict yet: {first} against {second} is {change(pair['difference'])} points, but that rests on how "
+            f"far the parsers agree. To find out: parsefleet review {pair['first']['run_id']}"
+        )
+    return _tested(pair, margin, scores, unit) + _on_this_folder(pair)
+
+
+def _on_this_folder(pair: Row) -> str:
+    if not pair.get("folder_ci95"):
+        return ""
+    return f" The interval is for other documents like these. On this folder it is {changes(pair['folder_ci95'])}."
+
+
+def _tested(pair: Row, margin: float, scores: Scores, unit: str) -> str:
+    """Says what the paired test shows."""
+    (first, second), verdict = _names(pair), pair["verdict"]
     if pair["ci95"] is None:
         return f"Inconclusive: {first} and {second} share one {scores.cluster_noun}, and a test needs at least two."
     measured = f"{change(pair['difference'])} points (95% interval {changes(pair['ci95'])})"
@@ -106,6 +123,8 @@ def _sentence(pair: Row, margin: float, scores: Scores) -> str:
         if needed
         else f"No practical number of {unit}s would settle it."
     )
+    if scores.review and scores.review.open_items and not needed and pair["difference"]:
+        settling = f"More {unit}s alone would not settle it. More answers in the review may."
     return (
         f"Inconclusive: {first} against {second} is {measured}. That shows neither a difference{corrected}, nor "
         f"parity within {points(margin)}. {settling}"

@@ -20,6 +20,7 @@ from parsefleet.v1.scorer_pb2 import GateRequest, GateResponse
 from parsefleet_scorer.board.build import Board, build_board
 from parsefleet_scorer.board.lanes import arm_in_lane
 from parsefleet_scorer.board.ranking import Row
+from parsefleet_scorer.board.together import build_together
 from parsefleet_scorer.compare.baselines import move_baseline, read_baseline, save_result, save_run_gate
 from parsefleet_scorer.compare.gate import Limits, gate, undecided
 from parsefleet_scorer.compare.reruns import Rerun, plan_reruns
@@ -29,7 +30,8 @@ from parsefleet_scorer.reports.formats import render, require_format
 
 _CHANGE_NOTE = (
     "A change is in points, over the cases that both runs scored. Its interval is for other documents like these. "
-    "For an arm that costs money or cannot be run again, a fall within the interval passes unless --max-drop is given."
+    "For any {noun} that costs money or cannot be run again, a fall within the interval passes unless --max-drop is "
+    "given."
 )
 
 _FIRST_REASON = "The first complete run that was gated against this name."
@@ -61,7 +63,9 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
     )
     try:
         run, baseline = _boards(store, request.run_id, baseline_id, scoring, request.private)
-        verdict = gate(run, baseline, request.arms, limits)
+        needs_own_board = run.scored_with and limits.min_score is not None
+        alone = build_board(store, run.run_id, scoring, private=request.private) if needs_own_board else None
+        verdict = gate(run, baseline, request.arms, limits, alone=alone)
     except InputError as error:
         if named and should_save:
             save_result(store, named, request.run_id, None)
@@ -76,7 +80,7 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
             return GateResponse(rerun_ids=waiting)
     if reruns:
         repeated = {key: count for rerun in reruns for key, count in rerun.repeated_falls(store, scoring).items()}
-        verdict = gate(run, baseline, request.arms, limits, repeated)
+        verdict = gate(run, baseline, request.arms, limits, repeated, alone)
     if named and should_save:
         save_result(store, named, request.run_id, verdict["arms"])
     result.outcome = GATE_OUTCOME_PASSED if verdict["passed"] else GATE_OUTCOME_TRIPPED
@@ -91,7 +95,7 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
             f"{baseline.run_id} has {baseline.manifest.scoring} scoring, and was scored again as this run is."
         )
     return GateResponse(
-        content=render(gate_output(verdict, run.scores.headline.title), request.format, request.width),
+        content=render(gate_output(verdict, run.scores.headline.title, run.noun), request.format, request.width),
         tripped_arms=result.tripped_arms,
     )
 
@@ -113,17 +117,15 @@ def _with_defaults_from_run(request: GateRequest, manifest: Manifest) -> GateReq
 
 
 def _boards(store: Store, run_id: str, baseline_id: str, scoring: str, private: bool) -> tuple[Board, Board | None]:
-    run = build_board(store, run_id, scoring, private=private)
-    if baseline_id == run_id:
-        return run, run
-    return run, build_board(store, baseline_id, scoring, private=private) if baseline_id else None
+    boards = build_together(store, list(dict.fromkeys([run_id, baseline_id or run_id])), scoring, private=private)
+    return boards[0], boards[-1] if baseline_id else None
 
 
 def _needed_reruns(store: Store, run: Board, baseline: Board, verdict: dict[str, Any]) -> list[Rerun]:
     if run is baseline:
         return []
     if run.report["private"]:  # A rerun needs the cases themselves.
-        run, baseline = (build_board(store, board.run_id, board.report["scoring"]) for board in (run, baseline))
+        run, baseline = build_together(store, [run.run_id, baseline.run_id], run.report["scoring"])
     return plan_reruns(run, baseline, undecided(verdict))
 
 
@@ -166,18 +168,19 @@ def _is_smoke(store: Store, run_id: str) -> bool:
         return False
 
 
-def gate_output(data: dict[str, Any], headline: str) -> Output:
+def gate_output(data: dict[str, Any], headline: str, noun: str) -> Output:
     arms, baseline = data["arms"], data["baseline_run_id"]
-    header = ["Arm", "Gate", headline, "Baseline's", "Change", "95% interval", "Completion", "Baseline's"]
+    header = [noun.capitalize(), "Gate", headline, f"Baseline's {headline.lower()}", "Change", "95% interval"]
+    header += ["Completion", "Baseline's completion"]
     causes = [f"{arm_in_lane(row)}: {cause['message']}" for row in arms for cause in row["causes"]]
     page = Page(
         title=f"Run {data['run_id']} {'passes' if data['passed'] else 'trips'} the gate, against {_against(data)}",
-        summary=causes or list(_why_it_passes(data)),
+        summary=causes or list(_why_it_passes(data, noun)),
         facts=[grading(data)],
         grids=[Grid("", header, list(map(_cells, arms)), labels=2)],
         notes=[
             *(f"Advisory for {arm_in_lane(row)}: {advisory}" for row in arms for advisory in row["advisories"]),
-            *([_CHANGE_NOTE] if baseline else []),
+            *([_CHANGE_NOTE.format(noun=noun)] if baseline else []),
             *data["notices"],
         ],
         warning=data["scoring_warning"],
@@ -193,9 +196,9 @@ def _against(data: dict[str, Any]) -> str:
     return data["baseline_run_id"] or f"a least score of {rate(data['min_score'])}"
 
 
-def _why_it_passes(data: dict[str, Any]) -> Iterator[str]:
+def _why_it_passes(data: dict[str, Any], noun: str) -> Iterator[str]:
     if data["baseline_run_id"]:
-        yield "No arm is shown to have fallen by more than noise, and no critical case stopped passing."
+        yield f"No {noun} is shown to have fallen by more than noise, and no critical case stopped passing."
     if data["max_drop"] is not None:
         yield f"No score fell by more than {points(data['max_drop'])}."
     if data["min_score"] is not None:

@@ -13,6 +13,7 @@ from parsefleet.v1.scorer_pb2 import ReportRequest
 from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.build import SCANNED, WORD, Board, build_board
 from parsefleet_scorer.board.ranking import checked_margin
+from parsefleet_scorer.board.together import build_together, in_series
 from parsefleet_scorer.compare.input_formats import find_counterpart, with_formats_compared, with_formats_suggested
 from parsefleet_scorer.reports.board import board_output
 from parsefleet_scorer.reports.decision import decision_output
@@ -27,7 +28,7 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
     A run on Word files and one on PDFs give the first one's board, with both formats compared. Any others give a trend.
     """
     require_format(request.format)
-    assumptions = Assumptions.of(request)
+    assumptions, private = Assumptions.of(request), request.private
     share = request.scan_share if request.HasField("scan_share") else None
     run_ids = list(dict.fromkeys([request.run_id, *request.more_run_ids]))
     if request.cases and len(run_ids) > 1:
@@ -37,8 +38,13 @@ def run_report(store: Store, request: ReportRequest) -> bytes:
     manifest = read_manifest(store, request.run_id)
     margin = checked_margin(request.margin if request.HasField("margin") else None, manifest.suite)
     counterpart = find_counterpart(store, manifest) if len(run_ids) == 1 else None
-    build = partial(build_board, scoring=request.scoring, margin=margin, private=request.private)
-    boards = [build(store, id_, assumptions=assumptions, snapshot=recall_snapshot(store, id_)) for id_ in run_ids]
+    build = partial(build_board, scoring=request.scoring, margin=margin, private=private, assumptions=assumptions)
+    boards: list[Board] = []
+    for ids in in_series(store, run_ids) if len(run_ids) > 1 else [run_ids]:
+        if len(ids) == 1:
+            boards.append(build(store, ids[0], snapshot=recall_snapshot(store, ids[0])))
+        else:
+            boards += build_together(store, ids, request.scoring, margin, private=private, assumptions=assumptions)
     if sorted(board.manifest.split == WORD for board in boards) == [False, True]:
         boards = [with_formats_compared(*boards)]
     elif len(boards) == 1:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
@@ -50,6 +51,11 @@ class Difference:
     def is_testable(self) -> bool:
         """Whether there are the two clusters that an interval or a verdict needs."""
         return self.clusters > 1
+
+    @property
+    def allowance(self) -> float:
+        """How far the mean on these very cases may be off one way, at 5%. It is 0 unless the scores are estimates."""
+        return NormalDist().inv_cdf(1 - ALPHA) * self.doubt
 
     @property
     def p_value(self) -> float:

@@ -88,7 +88,7 @@ interface FormatComparison {
   pdf_score: number | null;
   difference: number | null;
   ci95: Interval | null;
-  verdict: Change["verdict"];
+  verdict: Exclude<Change["verdict"], "provisional">;
 }
 
 /** What a box made of an entry: its value, or what is wrong with it. */

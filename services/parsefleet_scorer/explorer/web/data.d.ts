@@ -165,7 +165,7 @@ interface TrendPoint extends Figures {
 interface Change {
   difference: number | null;
   ci95: Interval | null;
-  verdict: "better" | "worse" | "equivalent" | "inconclusive" | "too_incomplete" | "unsupported";
+  verdict: "better" | "worse" | "equivalent" | "inconclusive" | "too_incomplete" | "unsupported" | "provisional";
 }
 
 /** The part `case-KEY`: explorer/evidence.py, from the classes in parsefleet_suites/evidence.py. */

@@ -27,6 +27,7 @@ const VERDICTS = new Map([
   ["equivalent", ["equivalent", ""]],
   ["inconclusive", ["inconclusive", ""]],
   ["too_incomplete", ["too incomplete to say", "warning"]],
+  ["provisional", ["needs a review", "warning"]],
   ["unsupported", ["no longer supported", "warning"]],
 ]);
 
@@ -70,7 +71,7 @@ function trendLead(data) {
   if (!data.arms.some(({ points }) => points.some(({ change }) => change))) {
     return `No ${data.noun} has two runs that can be compared.`;
   }
-  const [worse, unjudged, lost] = ["worse", "too_incomplete", "unsupported"].map(endsAs);
+  const [worse, unjudged, unreviewed, lost] = ["worse", "too_incomplete", "provisional", "unsupported"].map(endsAs);
   const fallen = worse.length
     ? `Shown to be worse than at first: ${worse.join(", ")}.`
     : `No ${data.noun}’s latest run is shown to be worse than its first.`;
@@ -79,7 +80,8 @@ function trendLead(data) {
    * @param {string[]} names
    */
   const also = (what, names) => (names.length ? ` ${what}: ${names.join(", ")}.` : "");
-  return fallen + also("Too incomplete to say", unjudged) + also("No longer supported", lost);
+  const open = also("Too incomplete to say", unjudged) + also("Changed in a way that needs a review", unreviewed);
+  return fallen + open + also("No longer supported", lost);
 }
 
 /** @type {(data: TrendData, label: string, series: number, everyPoint: TrendPoint[]) => Child} */
