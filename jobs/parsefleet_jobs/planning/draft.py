@@ -82,7 +82,8 @@ async def draft_run(
             find_arm(offer.arms, name, kind_of(suite))
     if suite.score_together:
         offer = with_free_parsers_by_default(offer)
-        if (spec.arms or outputs) and ALL_ARMS not in (spec.arms or []):
+        is_rerun = stored and stored.manifest.rerun_of  # Its one arm is scored together with its run's.
+        if (spec.arms or outputs) and ALL_ARMS not in (spec.arms or []) and not is_rerun:
             require_rivals([*(spec.arms or []), *outputs], offer)
 
     pages = _pages_of(resolved, bool(outputs))

@@ -218,6 +218,8 @@ class RunRecords:
         self.store = store
         self._run_id = run_id
         self.repack = repack
+        self.derived: object = None
+        """What a suite has made of these records, and wants to last as long as they do."""
         self._logs: dict[str, Any] = {}
         self._review_keys: dict[frozenset[str], list[str]] = {}
         self._reading = threading.Lock()

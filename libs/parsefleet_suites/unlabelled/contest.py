@@ -74,7 +74,9 @@ def contest_of(runs: Sequence[tuple[Run, RunRecords]]) -> Contest:
         for run, records in runs
     ]
     key = identity.digest(inputs)
-    return _in_use.get(key) or _in_use.setdefault(key, Contest(runs))
+    contest = _in_use.get(key) or _in_use.setdefault(key, Contest(runs))
+    runs[0][1].derived = contest  # So a board holds it too, for its evidence.
+    return contest
 
 
 def page_key(case: Case) -> str:

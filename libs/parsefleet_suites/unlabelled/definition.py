@@ -2,7 +2,7 @@
 
 from parsefleet_suites.suite import Sampling, Suite
 from parsefleet_suites.units import parse_units
-from parsefleet_suites.unlabelled import answers, dataset, export, outputs, scoring, units
+from parsefleet_suites.unlabelled import answers, dataset, evidence, export, outputs, scoring, units
 from parsefleet_suites.unlabelled.contest import page_key
 
 SUITES = [
@@ -15,6 +15,7 @@ SUITES = [
         units=parse_units,
         score=scoring.score,
         score_together=scoring.score_together,
+        explain=evidence.explain,
         version_of=page_key,
         reviewed_documents=answers.reviewed_documents,
         documents_of=lambda case: [case["id"]],

@@ -79,7 +79,7 @@ def document_list(board: Board) -> dict[str, Any] | None:
 
 def _titles(board: Board) -> dict[str, str]:
     """Where each case is a document, their titles. One that several share gets the id too, to tell them apart."""
-    if board.scores.case_noun != "document":
+    if board.scores.case_noun != "document" and not board.scores.review:
         return {}
     titles = {case.id: case.about.title[:_LONGEST_TITLE] for arm in board.scores.arms for case in arm.cases}
     uses = Counter(titles.values())

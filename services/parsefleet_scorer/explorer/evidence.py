@@ -231,7 +231,7 @@ def _failed(board: Board) -> set[str]:
 def _most_useful_first(board: Board) -> list[str]:
     """Orders the case ids: first the critical ones that fail and those that the best arm fails, then by lowest score.
 
-    Those that no parser has a score for come last.
+    Those that no parser has a score for come last. Without labels, those on which parsers differ most come first.
     """
     scores = defaultdict(list)
     parsers = _parsers(board)
@@ -244,6 +244,8 @@ def _most_useful_first(board: Board) -> list[str]:
                 scored.add(case.id)
             if case.score != 1 and (case.about.critical or arm.arm == best):
                 urgent.add(case.id)
+    if board.scores.review:
+        return sorted(scores, key=lambda id_: min(scores[id_]) - max(scores[id_]))
     return sorted(scores, key=lambda id_: (id_ not in scored, id_ not in urgent, sum(scores[id_])))
 
 

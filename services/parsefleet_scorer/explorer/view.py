@@ -1,6 +1,7 @@
 """Turns a board into the data that the explorer's scripts take. web/data.d.ts has its types."""
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -42,6 +43,8 @@ def view_frame(kind: str, board: Board, page: Page) -> dict[str, Any]:
         "cluster_noun": board.scores.cluster_noun,
         "margin": board.report["margin"],
         "min_complete": MIN_COMPLETE,
+        "estimated": board.scores.review is not None,
+        "provisional": board.is_provisional,
         "noun": board.noun,
         "assumptions": assumptions_view(board.assumptions),
     }
@@ -170,6 +173,7 @@ def _arm_data(
             failure | {"documents": [documents[name] for name in failure["documents"]]} for failure in row["failures"]
         ],
         "columns": {column.key: shown_figure(row, column) for column in columns},
+        "doubt": math.hypot(*arm.cases[0].doubt) if arm.cases else 0,
         "scores": [case.score for case in scores],
         "weights": [case.weight for case in scores],
         "items": [case.items for case in scores],

@@ -65,7 +65,18 @@ interface PricedAnswer {
 
 /** A paragraph with blanks: board/statements.py. */
 interface Statement {
-  topic: "choice" | "tested" | "cost" | "runner_up" | "certainty" | "caveat";
+  topic:
+    | "choice"
+    | "next"
+    | "command"
+    | "tested"
+    | "order"
+    | "cost"
+    | "runner_up"
+    | "certainty"
+    | "weak"
+    | "answers"
+    | "caveat";
   parts: StatementPart[];
 }
 

@@ -13,10 +13,14 @@ const UNDER_A_CENT = 0.001;
 const PRINTED_ARMS = 16;
 const CHARS_AT_FULL_SIZE = 2400; // Of the sentences, on a sheet that also has the longest table.
 const TOPIC_TITLES = {
+  next: "What to do next",
   tested: "What was tested",
+  order: "So far",
   cost: "Score and cost",
   runner_up: "The runner-up",
   certainty: "How sure this is",
+  weak: "Weak spots",
+  answers: "The review",
   caveat: "Keep in mind",
 };
 
@@ -68,10 +72,13 @@ function answerAt(answer, { coreHourUsd }) {
 
 /** @type {(statements: Statement[], assumptions: Assumptions) => Child} */
 function topicRows(statements, assumptions) {
-  const byTopic = groupedBy(statements, ({ topic }) => [topic]);
+  const byTopic = groupedBy(statements, ({ topic }) => [topic === "command" ? "next" : topic]);
   return Object.entries(TOPIC_TITLES).map(([topic, title]) => {
     const said = byTopic.get(/** @type {Statement["topic"]} */ (topic));
-    const paragraphs = said?.map((statement) => html("p", {}, writtenStatement(statement, assumptions)));
+    const paragraphs = said?.map((statement) => {
+      const text = writtenStatement(statement, assumptions);
+      return html("p", {}, statement.topic === "command" ? html("code.command", {}, text) : text);
+    });
     return paragraphs && html("div", { class: topic }, html("dt", {}, title), html("dd", {}, paragraphs));
   });
 }
@@ -114,7 +121,11 @@ function printedTable(data, arms, { pages }) {
       html("td.figure.interval", {}, rateRange(arm.ci95)),
       hasCosts && html("td.figure", {}, arm.monthly_usd === null ? "unknown" : dollars(arm.monthly_usd, CENTS)),
     );
-  const titles = ["Score", "Likely range", ...(hasCosts ? [`${counted(pages, "page")} a month`] : [])];
+  const titles = [
+    data.provisional ? "Provisional score" : "Score",
+    "Likely range",
+    ...(hasCosts ? [`${counted(pages, "page")} a month`] : []),
+  ];
   const head = html(
     "tr",
     {},

@@ -27,7 +27,7 @@ export function withTiesMarked(data, arms) {
 
 /**
  * The arms that no other matches or beats on both score and expense, least expensive first.
- * One contender is compared with nothing, and so makes no frontier.
+ * One contender is compared with nothing, and so makes no frontier. Nor do provisional scores.
  * @type {(data: Frame, arms: Arm[], expenseOf: Expense["of"]) => Arm[]}
  */
 export function frontierOf(data, arms, expenseOf) {
@@ -37,7 +37,7 @@ export function frontierOf(data, arms, expenseOf) {
       ? []
       : [{ arm, score: arm.score, expense }];
   });
-  if (contenders.length < 2) return [];
+  if (contenders.length < 2 || data.provisional) return [];
   /** @type {(a: (typeof contenders)[0], b: (typeof contenders)[0]) => boolean} */
   const beats = (a, b) => a.score >= b.score && a.expense <= b.expense && (a.score > b.score || a.expense < b.expense);
   return contenders

@@ -23,15 +23,11 @@ export function boardKey(data, answer, arms) {
   /** @type {[applies: (arm: Arm) => boolean | undefined, term: string, meaning: Child][]} */
   const entries = [
     [(arm) => arm.score !== null, data.headline, answer.meaning],
-    [
-      (arm) => arm.tier !== null,
-      "Tier",
-      `Every ${data.noun} of a tier is shown to beat all those below. Within a tier, the order proves nothing.`,
-    ],
+    [(arm) => arm.tier !== null, "Tier", tierMeaning(data)],
     [
       (arm) => arm.within_margin && !arm.best,
       `Within ${marginInPoints(data)}`,
-      "Shown to be less than that far below the highest score.",
+      `Shown to be less than that far below the highest score${data.estimated ? ", on this folder" : ""}.`,
     ],
     [
       (arm) => (arm.completion ?? 0) < 1 || (arm.coverage ?? 0) < 1,
@@ -70,6 +66,13 @@ export function boardKey(data, answer, arms) {
     !data.lane && costGaps(data, arms),
     unsupported && boardKeyEntry("Unsupported", unsupported),
   ];
+}
+
+/** @type {(data: Frame) => string} */
+function tierMeaning({ noun, cluster_noun, estimated, provisional }) {
+  if (provisional) return "Until the review, all share one tier, and the order proves nothing.";
+  const scope = estimated ? ` Tiers and intervals are about other ${cluster_noun}s like these.` : "";
+  return `Every ${noun} of a tier is shown to beat all those below. Within a tier, the order proves nothing.${scope}`;
 }
 
 /** @type {(term: string, meaning: Child) => HTMLElement} */

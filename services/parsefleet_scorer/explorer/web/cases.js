@@ -3,7 +3,7 @@
 import { armHeading, armName } from "./arms.js";
 import { matrixClasses } from "./columns.js";
 import { badge, button, fill, hint, html, isolated, screenReaderText, section } from "./dom.js";
-import { capitalized, chosenRate, counted, UNKNOWN, wholeRate } from "./format.js";
+import { capitalized, chosenRate, counted, fixed, UNKNOWN, wholeRate } from "./format.js";
 import { withCode } from "./frame.js";
 import { linked, setLink } from "./link.js";
 import { linkedChoice, linkedSearch } from "./link-controls.js";
@@ -50,7 +50,7 @@ export class CaseList {
     const toFirst = () => (this.#table.node.querySelector("tbody") ?? this.node).querySelector("button")?.focus();
     this.node = section(
       "cases",
-      title,
+      data.estimated ? "Where they differ most" : title,
       data.evidence_notice !== null && html("p.notice", {}, withCode(data.evidence_notice)),
       html("div.toolbar.choices", {}, linkedSearch("q", "Search"), this.#kind.node, this.rule.node),
       html("div", { id: FIRST_CASE_ID, focus: toFirst }, this.#status),
@@ -83,12 +83,15 @@ export class CaseList {
     const opposed = (fails, other) =>
       rows.filter((index) => (!fails || passes(fails, index) === false) && (!other || passes(other, index)));
     const listed = opposed(failing, passing);
+    /** @param {number} index */
+    const spread = (index) => spreadOf(parsers, index);
+    if (this.#data.estimated) listed.sort((a, b) => spread(b) - spread(a));
     if (failing && passing) {
       /** @param {number} index */
       const gap = (index) => (passing.scores[index] ?? 0) - (failing.scores[index] ?? 0);
       listed.sort((a, b) => gap(b) - gap(a));
     }
-    this.#table.show(this.#columns(this.chosenFirst(arms), failures), listed);
+    this.#table.show(this.#columns(this.chosenFirst(arms), failures, spread), listed);
     fill(
       this.#status,
       html("b", {}, counted(listed.length, this.#data.case_noun)),
@@ -101,6 +104,7 @@ export class CaseList {
     );
     fill(
       this.#key,
+      this.#data.estimated && "The scores are estimates. The gap is from the highest to the lowest, in points. ",
       "✓ is wholly right, ✗ wholly wrong, and – not scored. ",
       `To fail is to score under ${chosenRate(mark)}, or to give no result for the document. `,
       "Narrowing this list changes no figure above.",
@@ -160,9 +164,10 @@ export class CaseList {
   /**
    * @param {ExplorerArm[]} arms
    * @param {(index: number) => number} failures How many parsers fail a case.
+   * @param {(index: number) => number} spread How far apart their scores are.
    * @returns {Column<number>[]}
    */
-  #columns(arms, failures) {
+  #columns(arms, failures, spread) {
     const { cases, case_noun } = this.#data;
     /** @param {number} index */
     const subject = (index) => {
@@ -172,7 +177,7 @@ export class CaseList {
           class: "link",
           "aria-haspopup": "dialog",
         }),
-        html("small", {}, Boolean(title) && title !== id && isolated(id), critical && badge("critical", "warning")),
+        html("small", {}, showsId(this.#data, index) && isolated(id), critical && badge("critical", "warning")),
       ];
     };
     return [
@@ -185,12 +190,11 @@ export class CaseList {
         cell: subject,
       },
       {
-        key: "failing",
-        title: `${capitalized(this.#data.noun)}s failing`,
         classes: "figure failing",
         descending: true,
-        value: failures,
-        cell: failures,
+        ...(this.#data.estimated
+          ? { key: "gap", title: "Gap", value: spread, cell: (index) => fixed(100 * spread(index), 0) }
+          : { key: "failing", title: `${capitalized(this.#data.noun)}s failing`, value: failures, cell: failures }),
       },
       ...arms.map(
         /** @returns {Column<number>} */ (arm) => ({
@@ -203,6 +207,21 @@ export class CaseList {
       ),
     ];
   }
+}
+
+/**
+ * Whether a case's id says more than its title. Without labels, both only name the page.
+ * @type {(data: ExplorerData, index: number) => boolean}
+ */
+export function showsId({ cases, estimated }, index) {
+  const { id, title } = cases[index];
+  return Boolean(title) && title !== id && !estimated;
+}
+
+/** @type {(parsers: ExplorerArm[], index: number) => number} */
+function spreadOf(parsers, index) {
+  const scores = parsers.map((arm) => arm.scores[index]).filter(isPresent);
+  return scores.length ? Math.max(...scores) - Math.min(...scores) : 0;
 }
 
 /** @type {(parsers: ExplorerArm[], index: number) => boolean} */

@@ -18,6 +18,10 @@ interface Frame {
   margin: number;
   /** With less completion or coverage than this, an arm is incomplete. */
   min_complete: number;
+  /** Whether the run has no labels, so that its scores are estimated from a review. */
+  estimated: boolean;
+  /** Whether too little of that review is done for any parser to be put above another. */
+  provisional: boolean;
   /** Only on the page of one lane. */
   lane?: string;
 }
@@ -80,6 +84,8 @@ interface ExplorerArm extends Arm {
   failures: Failure[];
   /** By the key of a SuiteColumn. */
   columns: Record<string, number | null>;
+  /** The standard error of an estimated score that comes from the review, or else 0. */
+  doubt: number;
   /** These three have an entry for each case. */
   scores: (number | null)[];
   weights: number[];

@@ -1,7 +1,7 @@
 // One case in a dialog: the source page, each parser's text there, and its answers.
 
 import { armName, losesPoints } from "./arms.js";
-import { caseMark } from "./cases.js";
+import { caseMark, showsId } from "./cases.js";
 import { badge, button, hint, html, isolated, joined } from "./dom.js";
 import { fixed } from "./format.js";
 import { withCode } from "./frame.js";
@@ -97,10 +97,10 @@ function caseHeading(data, index, list) {
     const labels = shown.tags[tag].map((value) => isolated(tagLabel(title, value)));
     return labels.length ? [[isolated(title), ": ", joined(labels)]] : [];
   });
-  const id = shown.title && shown.title !== shown.id ? [isolated(shown.id)] : [];
+  const id = showsId(data, index) ? [isolated(shown.id)] : [];
   // On a small screen, each parser's own verdict is a long way down.
   const passes = list.rule.verdicts();
-  const failing = data.arms.filter((arm) => !arm.reference && passes(arm, index) === false);
+  const failing = data.arms.filter((arm) => !(arm.reference || data.estimated) && passes(arm, index) === false);
   return [
     html("h2", { id: "case-title", dir: "auto" }, shown.title || shown.id),
     hint(joined([...id, ...tags], " · "), shown.critical && badge("critical", "warning")),
@@ -164,7 +164,7 @@ function armEvidence(data, arms, index, found) {
       html(
         "div",
         {},
-        excerpts.map((entry) => armExcerpt(entry, excerpts.length > 1)),
+        excerpts.map((entry) => armExcerpt(entry, excerpts.length > 1 || data.estimated)),
         armFaults(faults),
       ),
       html("div", {}, outcomes.map(armOutcome)),

@@ -38,6 +38,8 @@ import { timedTogether, tradeoffs } from "./tradeoffs.js";
 const DOCUMENTS_NAMED = 5;
 const FILTER_CAVEAT =
   "Tiers are tested on the whole run only, so this order proves nothing. The answer above, the prices and the times are the whole run’s.";
+const ESTIMATE_CAVEAT =
+  " The intervals allow for the whole run’s open questions, and a part of it can be less sure than that.";
 
 /** @type {(data: ExplorerData) => PageBody} */
 export function explorerPage(data) {
@@ -82,7 +84,7 @@ export function explorerPage(data) {
     fill(boardHint, boardScope(data, selection, filters.active));
     drawBoard();
     fill(failures, failureDetails(data, arms));
-    fill(filterCaveat, filters.active && FILTER_CAVEAT);
+    fill(filterCaveat, filters.active && [FILTER_CAVEAT, data.estimated && ESTIMATE_CAVEAT]);
     drawHeat();
     drawCases();
   }
@@ -90,11 +92,15 @@ export function explorerPage(data) {
   const drawHeat = () => heat?.show(arms, selection);
   const drawCases = () => cases.show(arms, selection, heat?.scope ?? null);
   drawFiltered();
+  const boardTitle = data.provisional ? "Provisional order" : "The board";
+  const further = furtherFigures(data);
   const sections = [
-    section("board", "The board", boardHint, board.node, filterCaveat, key, failures),
+    section("board", boardTitle, boardHint, board.node, filterCaveat, key, failures),
+    // Without labels, these two are the evidence for the answer, so they come straight after it.
+    ...(data.estimated ? [further, cases.node] : []),
     (priced || timedTogether(data.arms).length > 0) && section("tradeoffs", "Cost and time", charts),
     heat?.node,
-    cases.node,
+    !data.estimated && cases.node,
   ];
   // The filters stay in view for as long as what they change does.
   const filtered = html("div.filtered", {}, filters.node, sections);
@@ -103,7 +109,12 @@ export function explorerPage(data) {
   onLink(drawBoard, COST_NAMES);
   onLink(() => keepingPlace(filtered, drawCases), CASE_LIST_NAMES);
   const fields = data.fields.length ? fieldsSection(data) : null;
-  const wholeRunSections = [inputFormatsSection(data), outputsSection(data), furtherFigures(data), notesSection(data)];
+  const wholeRunSections = [
+    inputFormatsSection(data),
+    outputsSection(data),
+    data.estimated ? null : further,
+    notesSection(data),
+  ];
   return {
     contents: [fields?.node, ...sections, ...wholeRunSections].filter(isPresent),
     body: [answer.node, fields?.node, filtered, wholeRunSections, fields?.dialog.node, dialog.node],
@@ -164,5 +175,6 @@ function furtherFigures(data) {
     data.arms,
   );
   const key = known.some(({ kind }) => kind === "seconds") && html("ul.key", {}, environmentKey(data.arms));
-  return section("further", "Further figures", hint("For the whole run, whatever the filters."), table.node, key);
+  const scope = hint("For the whole run, whatever the filters.", data.provisional && " These are provisional too.");
+  return section("further", data.estimated ? "By kind of content" : "Further figures", scope, table.node, key);
 }

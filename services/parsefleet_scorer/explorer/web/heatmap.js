@@ -52,6 +52,7 @@ export class HeatMap {
         {},
         hint(
           `${data.headline} by tag${isWeighted(data) ? `, with each ${data.case_noun} weighted as on the board` : ""}. `,
+          data.provisional && "These are provisional, and show only how far each agrees with the others. ",
           `A row with few ${data.case_noun}s proves little. Choose a cell to list them.`,
         ),
         data.tags.length > 1 && this.#rows.node,

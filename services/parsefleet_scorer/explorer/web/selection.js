@@ -57,7 +57,7 @@ export function armsOver(data, selection) {
     return {
       ...arm,
       score: meanScore(cases),
-      ci95: interval(cases),
+      ci95: interval(cases, arm.doubt),
       coverage: selection.length ? coverageOver(data, arm, selection) : null,
       completion: completed.length ? sumOf(completed) / completed.length : null,
       failures: arm.failures.map((failure) => failureAmong(failure, documents)).filter(isPresent),

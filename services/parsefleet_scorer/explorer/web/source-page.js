@@ -60,8 +60,10 @@ class SourcePageView {
       button("Whole page", () => this.#showWhole()),
       button("The spot", () => this.#showSpot()),
     ];
-    const tools = html("div.toolbar", {}, this.#armChoice(data.arms, index), html("div.zooms", {}, zooms));
-    const caption = html("figcaption.hint", {}, marksKey(marks, page.has_text), this.#armKey);
+    const boxes = !data.estimated && this.#armChoice(data.arms, index);
+    const tools = html("div.toolbar", {}, boxes, html("div.zooms", {}, zooms));
+    const key = marksKey(marks, page.has_text, data.estimated ? "Where they differ most" : "Where it looks");
+    const caption = html("figcaption.hint", {}, key, this.#armKey);
     this.node = html("figure.source-page", {}, tools, this.#window, caption);
     // It has no size until it is on the page.
     const sized = new ResizeObserver(() => {
@@ -174,14 +176,14 @@ class SourcePageView {
   }
 }
 
-/** @type {(marks: Mark[], hasText: boolean) => Child} */
-function marksKey(marks, hasText) {
+/** @type {(marks: Mark[], hasText: boolean, meaning: string) => Child} */
+function marksKey(marks, hasText, meaning) {
   const missing = marks.filter(({ places }) => !places.length);
   /** @param {boolean} given */
   const names = (given) => joined(missing.filter((mark) => mark.given === given).map((mark) => isolated(mark.label)));
   const [boxes, texts] = [names(true), names(false)];
   return [
-    missing.length < marks.length && keyEntry("sought", "Where it looks"),
+    missing.length < marks.length && keyEntry("sought", meaning),
     boxes.length > 0 && html("span", {}, "Off the page: ", boxes, "."),
     texts.length > 0 &&
       html("span", {}, hasText ? ["Not found in the text layer: ", texts, "."] : "The page has no text layer."),

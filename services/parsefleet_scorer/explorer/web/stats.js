@@ -13,9 +13,10 @@ export function meanScore(cases) {
 
 /**
  * The 95% Korn-Graubard interval: Clopper-Pearson on an effective sample size. Null with fewer than two clusters.
- * @type {(cases: ScoredCase[]) => Interval | null}
+ * An estimated score's `doubt` widens it, as an independent error does.
+ * @type {(cases: ScoredCase[], doubt?: number) => Interval | null}
  */
-export function interval(cases) {
+export function interval(cases, doubt = 0) {
   const scored = cases.filter((row) => row.weight);
   const mean = meanScore(scored) ?? 0;
   const weight = sumOf(scored, (row) => row.weight);
@@ -32,7 +33,10 @@ export function interval(cases) {
     const widening = (Z_95_PERCENT / criticalT(clusters.length - 1, ALPHA)) ** 2;
     size = Math.min(size, Math.max(((mean * (1 - mean)) / variance) * widening, effectiveClusters));
   }
-  return clopperPearson(Math.max(mean, 0), size);
+  const [low, high] = clopperPearson(Math.max(mean, 0), size);
+  if (!doubt) return [low, high];
+  const [below, above] = [mean - low, high - mean].map((side) => Math.hypot(side, Z_95_PERCENT * doubt));
+  return [Math.max(mean - below, 0), Math.min(mean + above, 1)];
 }
 
 /**

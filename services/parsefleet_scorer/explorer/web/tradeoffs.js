@@ -6,6 +6,10 @@ import { hint, html, isolated, joined } from "./dom.js";
 import { dollars, fixed, seconds } from "./format.js";
 import { scatterChart } from "./scatter.js";
 
+const FRONTIER_MEANING =
+  "A parser is on the frontier if no other scored as well for less, or better for the same. " +
+  "That goes by the scores as measured: where intervals overlap, another run could change it.";
+
 const plainNumber = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 6 }).format;
 
 /** @type {Expense} */
@@ -38,8 +42,7 @@ export function tradeoffs(data, arms, filtered) {
   const unscored = arms.filter((arm) => arm.score === null);
   return [
     hint(
-      "A parser is on the frontier if no other scored as well for less, or better for the same. ",
-      "That goes by the scores as measured: where intervals overlap, another run could change it.",
+      data.provisional ? "The scores are provisional, so no parser is marked as better value." : FRONTIER_MEANING,
       filtered && html("b", {}, " Scores follow the filter. Prices and times are the whole run’s."),
     ),
     html(
@@ -51,8 +54,8 @@ export function tradeoffs(data, arms, filtered) {
       ),
     ),
     legend([
-      legendMarker("frontier", MARKER_SHAPES.frontier, "On the frontier"),
-      legendMarker("parser", MARKER_SHAPES.parser, "Other parser"),
+      !data.provisional && legendMarker("frontier", MARKER_SHAPES.frontier, "On the frontier"),
+      legendMarker("parser", MARKER_SHAPES.parser, data.provisional ? "Parser" : "Other parser"),
       parsers.some((arm) => isIncomplete(data, arm)) &&
         legendMarker("incomplete", MARKER_SHAPES.incomplete, "Incomplete, so kept off the frontier"),
       legendWhisker(),
@@ -82,7 +85,7 @@ function tradeoffFigure(data, arms, expense, title, environment = null) {
       "figcaption",
       {},
       html("h3", {}, title, environment !== null && html("small", {}, " ", isolated(environment))),
-      html("p.hint.verdict", {}, verdict),
+      !data.provisional && html("p.hint.verdict", {}, verdict),
     ),
     scatterChart(data, arms, expense, frontier),
   );
