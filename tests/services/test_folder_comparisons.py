@@ -12,10 +12,12 @@ import parsefleet
 from parsefleet.errors import CheckFailedError
 from parsefleet.store import open_store
 from parsefleet.v1.scorer_pb2 import CompareRequest, GateRequest, ReportRequest, Side
+from parsefleet_scorer.compare.reruns import Changes
 from parsefleet_scorer.monitoring.survey import Survey
 from parsefleet_scorer.reports.comparison import comparison_report
 from parsefleet_scorer.reports.gate import gate_report
 from parsefleet_scorer.reports.run import run_report
+from parsefleet_suites.suite import CaseScore
 from tests.support.answering import answer_next
 from tests.support.folders import as_markdown, make_folder
 
@@ -197,9 +199,16 @@ def test_a_schedule_trips_on_a_small_fall_that_repeats_and_on_lost_words(tmp_pat
     broken[:] = pages  # With one other parser and no answers, the estimate cannot tell which of the two is right.
     assert "of its text, on 6 pages" in cause_of_trip("words-dropped")
     broken[:] = pages[:1]
-    assert month("in-doubt").gate["passed"]
-    answer_next(tmp_path / "store", "in-doubt", folder.answer, 60)
+    answer_next(tmp_path / "store", "words-dropped", folder.answer, 100)
     assert "the fall repeated on 1 case" in cause_of_trip("certain")
+
+
+def test_a_fall_that_is_within_the_doubt_of_the_estimate_is_not_run_again():
+    def changes(doubt):
+        return Changes([CaseScore("a", "a", 0.89, doubt=(doubt,))], [CaseScore("a", "a", 0.9, doubt=(0,))])
+
+    assert changes(0.005).is_fall
+    assert not changes(0.01).is_fall
 
 
 def _page_of(pdf, pages):

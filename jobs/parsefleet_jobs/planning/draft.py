@@ -80,10 +80,11 @@ async def draft_run(
     for name in spec.arms or []:  # A misspelt arm is refused before the dataset is downloaded.
         if name not in (ALL_ARMS, *outputs):
             find_arm(offer.arms, name, kind_of(suite))
-    if suite.score_together:
+    # A gate's rerun has one arm, which is scored together with those of its run.
+    needs_rivals = suite.score_together and not (stored and stored.manifest.rerun_of)
+    if needs_rivals:
         offer = with_free_parsers_by_default(offer)
-        is_rerun = stored and stored.manifest.rerun_of  # Its one arm is scored together with its run's.
-        if (spec.arms or outputs) and ALL_ARMS not in (spec.arms or []) and not is_rerun:
+        if (spec.arms or outputs) and ALL_ARMS not in (spec.arms or []):
             require_rivals([*(spec.arms or []), *outputs], offer)
 
     pages = _pages_of(resolved, bool(outputs))
@@ -101,7 +102,7 @@ async def draft_run(
         require_same(stored.manifest, manifest)
     elif loaded.dataset.strict_refusal and manifest.scoring == "strict":
         raise InputError(loaded.dataset.strict_refusal)
-    if suite.score_together:
+    if needs_rivals:
         require_rivals([arm.name for arm in manifest.arms], offer)
     for notice in suite.review(run):
         progress.notice(notice)

@@ -41,12 +41,13 @@ def explain(run: Run, records: RunRecords, scores: Scores, case_ids: set[str]) -
     contest, answers = contest_of([(run, records)]), answer_log([(run, records)]).answers()
     files, estimator = contest.entries[0].work.files, contest.estimator
     scored = {(arm.arm, case.id): case for arm in scores.arms for case in arm.cases}
+    best_first = sorted(scores.arms, key=lambda arm: -sum(case.score or 0 for case in arm.cases))  # As they are shown.
     weights = estimator.scorer.fact_weights().tolist() if estimator else []
     for case in (case for case in run.cases if case["id"] in case_ids):
         number = contest.page_of.get(page_key(case))
         page = _Page(contest, estimator, number, weights, answers) if estimator and number is not None else None
         arms = []
-        for arm in scores.arms:
+        for arm in best_first:
             outcomes = list(_scored(arm, scored[arm.arm, case["id"]], scores))
             excerpts = page.excerpts(arm.arm) if page else []
             arms.append(ArmEvidence(arm.arm, excerpts, outcomes + (page.reviewed(arm.arm) if page else [])))
@@ -63,8 +64,12 @@ def _pages(case: Case) -> list[tuple[str, str]]:
 def _scored(arm: ArmScores, case: CaseScore, scores: Scores) -> Iterator[Outcome]:
     """An arm's score on a page, and any failure."""
     if case.score is not None:
-        parts = [(column.title, case.fields[column.key]) for column in scores.columns]
-        known = ", ".join(f"{title.lower()} {value:.0%}" for title, value in parts if value is not None)
+        # A table that only another parser sees, and that is most likely not there, is no part of this one's page.
+        content = {value for values in case.about.tags.values() for value in values}
+        stated = case.fields["stated"]
+        shown = [column for column in scores.columns if stated.get(column.key, 1) or column.key in content]
+        parts = [(column.title.lower(), case.fields[column.key]) for column in shown]
+        known = ", ".join(f"{title} {value:.0%}" for title, value in parts if value is not None)
         yield Outcome("", f"{case.score:.1%}", f"Estimated: {known}." if known else "", None)
     for failure in dict.fromkeys(failure for failure in arm.failures if failure.document == case.id):
         yield Outcome("", "failed", f"{failure.reason}. {failure.message}".strip(), False)

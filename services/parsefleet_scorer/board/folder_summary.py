@@ -10,7 +10,7 @@ from parsefleet_scorer.board import summary
 from parsefleet_scorer.board.choice import Choice
 from parsefleet_scorer.board.cost_and_time import Cost
 from parsefleet_scorer.board.folder_choice import FolderStandings
-from parsefleet_scorer.board.ranking import Row
+from parsefleet_scorer.board.ranking import MIN_COMPLETE, Row
 from parsefleet_scorer.board.review_progress import ReviewProgress
 from parsefleet_scorer.board.statements import Part, Statement
 from parsefleet_scorer.board.summary import Subject
@@ -58,7 +58,8 @@ def statements(
         said.append(Statement("weak", [weak]))
     if answers := " ".join(_answers(review)):
         said.append(Statement("answers", [answers]))
-    caveats = [*_failures(standings, subject), *summary.left_out(standings, choice, subject), *_families(review)]
+    left_out = _incomplete(standings) if review.is_provisional else summary.left_out(standings, choice, subject)
+    caveats = [*_failures(standings, subject), *left_out, *_families(review)]
     return [*said, *(Statement("caveat", [text]) for text in [*caveats, BLIND_SPOT, *subject.caveats])]
 
 
@@ -222,6 +223,11 @@ def _failures(standings: FolderStandings, subject: Subject) -> Iterator[str]:
     noun = subject.case_noun
     if each := [f"{name} on {count(number, noun)}" for name, number in failed.items() if number]:
         yield f"A parser scores 0 on a {noun} that it cannot handle. These failed: {listed(each, _NAMED)}."
+
+
+def _incomplete(standings: FolderStandings) -> Iterator[str]:
+    if standings.candidates and (rows := [row for row in standings.parsers if row not in standings.candidates]):
+        yield f"{summary.names(rows)} cannot win, for getting through less than {MIN_COMPLETE:.0%} of the test."
 
 
 def _families(review: Review) -> Iterator[str]:

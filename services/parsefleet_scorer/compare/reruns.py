@@ -197,6 +197,7 @@ def _part_of(run: Run, arm: Arm, wanted: Sequence[CaseScore], repeats: int) -> R
         dataset=dataset,
         split=original.split,
         smoke=original.smoke,
+        pages=original.pages,
         arms=[arm],
         reader=original.reader,
         judge=original.judge,

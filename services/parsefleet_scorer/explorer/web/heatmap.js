@@ -127,7 +127,7 @@ function heatColumns(data, title, arms) {
     const { score, scored, partial } = row.cells[arms.indexOf(arm)];
     const basis = `${fixed(scored, 0)} of ${counted(row.size, data.case_noun)} scored`;
     return button([wholeRate(score), partial && "*"], () => listCell(title, row.value, arm), {
-      class: heatClass(score),
+      class: heatClass(data.provisional ? null : score), // A darker column would pass for a winner.
       title: `${arm.arm}, ${row.label}: ${rate(score)}, ${basis}`,
     });
   };
@@ -178,7 +178,7 @@ function heatLegend(data) {
   return html(
     "ul.legend",
     {},
-    HEAT_FLOORS.map((floor, index) => html("li", {}, swatch(floor), band(floor, index))),
+    !data.provisional && HEAT_FLOORS.map((floor, index) => html("li", {}, swatch(floor), band(floor, index))),
     html("li", {}, `* Some ${data.case_noun}s were not scored`),
     html("li.keys", {}, "Arrow keys move between cells"),
   );

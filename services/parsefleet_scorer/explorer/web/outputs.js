@@ -14,13 +14,14 @@ export const NO_OUTPUTS = {
 const TELLING_DOCUMENTS = 5;
 
 /** @type {(data: ExplorerData) => HTMLElement | null} */
-export function outputsSection({ outputs }) {
+export function outputsSection({ outputs, estimated, case_noun }) {
   if (!outputs) return null;
   const held = outputs.documents.filter(isHeld);
   const chooser = html("select", {}, documentOptions(outputs));
   const open = () => setLink({ ...NO_OUTPUTS, doc: chooser.value }, { push: true });
   if (held.length) chooser.value = held[0].id;
   const links = held.slice(0, TELLING_DOCUMENTS).map(({ id, title }) => outputsLink(isolated(title), id));
+  const all = counted(outputs.documents.length, estimated ? case_noun : "document");
   return section(
     "outputs",
     "Side by side",
@@ -33,7 +34,7 @@ export function outputsSection({ outputs }) {
         html("label.control", {}, html("span", {}, "Document"), chooser),
         button("Compare outputs", open, { "aria-haspopup": "dialog" }),
       ),
-    held.length > 1 && hint(`Of ${counted(outputs.documents.length, "document")}, start with `, joined(links, " · ")),
+    held.length > 1 && hint(`Of ${all}, start with `, joined(links, " · ")),
   );
 }
 
