@@ -204,10 +204,11 @@ def review(
         _place(where, run_id),
         reviewing.read_count(reviewing.DEFAULT_COUNT if count is None else count, "`count`"),
     )
+    file = None
     if isinstance(answers, str | os.PathLike):
         file = reviewing.AnswersFile.read(settings.user_path(_path("answers", answers)))
-    else:
-        file = None if answers is None else reviewing.AnswersFile.of_items(answers)
+    elif answers is not None:
+        file = reviewing.AnswersFile.of_items(answers)
     path = None if export is None else settings.user_path(_path("export", export))
     wanted = reviewing.Round(run_id, file, answered_by, again, size, path, pictures)
 

@@ -11,6 +11,7 @@ from parsefleet.progress import Progress
 from parsefleet.records.runs import Case, Run, RunRecords
 from parsefleet.units import Unit
 from parsefleet.v1.records_pb2 import Block
+from parsefleet.v1.review_pb2 import ReviewAnswer
 from parsefleet.v1.run_pb2 import Caveat
 from parsefleet_suites.evidence import Evidence
 from parsefleet_suites.sampling import Sample
@@ -428,5 +429,7 @@ class Suite:
     """For a suite whose scores follow from reviewers' answers too: the hashes under which those are stored."""
     sampling: Sampling | None = None
     """For a suite that takes `--pages`. It loads the dataset in place of `load`."""
+    used_answers: Callable[[Run, RunRecords], list[ReviewAnswer]] | None = None
+    """For such a suite: the answers that its scores follow from, as a bundle is to hold them."""
     show_output: Callable[[str], ShownText] | None = None
     """From a stored output, what the explorer shows. Without it, that is JSON if arms extract, and else Markdown."""

@@ -123,7 +123,7 @@ async def _open_page(
     scorer: "Peer", wanted: "Round", flags: Sequence[str], port: int | None, browser: bool
 ) -> "Review":
     """Serves the page until it is stopped, and returns where the review then stands."""
-    from parsefleet_api.progress import Silent
+    from parsefleet.progress import Silent
     from parsefleet_api.reviewing import fetch_status, review_round
     from parsefleet_api.web import serve_locally
 

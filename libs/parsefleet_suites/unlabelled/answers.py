@@ -70,7 +70,8 @@ def reviewed_documents(run: Run) -> set[str]:
 
 def answer_log(runs: Sequence[tuple[Run, RunRecords]]) -> AnswerLog:
     """Reads the answers on the documents of these runs. Some may be to items that none of them has."""
-    bundled, chunks = [], {}
+    bundled: list[ReviewAnswer] = []
+    chunks: dict[str, list[ReviewAnswer]] = {}
     for run, records in runs:
         store, run_id = records.store, run.manifest.run_id
         bundled += reviews.read_bundled_answers(store, run_id)

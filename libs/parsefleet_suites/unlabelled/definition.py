@@ -18,6 +18,7 @@ SUITES = [
         explain=evidence.explain,
         version_of=page_key,
         reviewed_documents=answers.reviewed_documents,
+        used_answers=answers.answers_to_publish,
         documents_of=lambda case: [case["id"]],
         read_outputs=outputs.read_outputs,
         export=export.export,

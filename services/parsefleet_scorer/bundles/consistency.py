@@ -8,12 +8,13 @@ from parsefleet.records.reviews import read_bundled_answers
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.text.phrases import count, listed
 from parsefleet.units import SOURCE, ParseUnit, missing_work
+from parsefleet.v1.review_pb2 import REPLY_NO, REPLY_UNSURE, REPLY_YES
 from parsefleet.v1.run_pb2 import Document
 from parsefleet_suites import find_suite
 from parsefleet_suites.dataset import digest_of
-from parsefleet_suites.unlabelled.answers import REPLIES
 
 _MAX_NAMED = 3
+_REPLIES = (REPLY_YES, REPLY_NO, REPLY_UNSURE)
 
 
 def find_inconsistencies(run: Run, records: RunRecords) -> Iterator[str]:
@@ -38,7 +39,7 @@ def find_inconsistencies(run: Run, records: RunRecords) -> Iterator[str]:
         yield f"it has {count(len(foreign), 'record')} of work that none of its cases calls for."
     answers = read_bundled_answers(records.store, manifest.run_id)
     documents = {document.whole_sha256 or document.sha256 for document in dataset.documents}
-    if any(answer.reply not in REPLIES or answer.document_sha256 not in documents for answer in answers):
+    if any(answer.reply not in _REPLIES or answer.document_sha256 not in documents for answer in answers):
         yield "it has a reviewer's answer that is no yes, no or unsure, or that is on none of its documents."
     if len({(answer.item.id, bool(answer.model)) for answer in answers}) < len(answers):
         yield "it has two answers in the place of one."

@@ -24,7 +24,7 @@ from parsefleet_scorer.bundles.sums import write_sums
 from parsefleet_scorer.render.data import as_json
 from parsefleet_scorer.reports.board import board_output
 from parsefleet_scorer.reports.formats import render
-from parsefleet_suites.unlabelled.answers import answers_to_publish
+from parsefleet_suites import find_suite
 
 File = tuple[str, bytes]
 
@@ -89,7 +89,8 @@ def _run_files(store: Store, entry: BundledRun, request: PublishRequest) -> Gene
         yield contents.private_scores(run_id), content
     else:
         yield from ((key, store.get(key)) for key in contents.stored_keys(store, run.manifest, records))
-        if board.scores.review and (answers := answers_to_publish(run, records)):
+        used_answers = find_suite(run.manifest.suite).used_answers
+        if used_answers and (answers := used_answers(run, records)):
             yield layout.bundled_answers(run_id), codec.encode_chunk(answers)
     yield layout.manifest(run_id), codec.encode(board.manifest)
     yield contents.report(run_id, "json"), as_json(whole_report(board))

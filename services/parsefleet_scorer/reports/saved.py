@@ -4,7 +4,7 @@ import contextlib
 import gzip
 import io
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from parsefleet.errors import NotFoundError
 from parsefleet.records.reviews import answer_keys
@@ -56,8 +56,8 @@ def withdraw(store: Store, run_id: str) -> None:
 
 def status_message(board: Board, place_flags: Sequence[str] = (), *, blind: bool) -> ReviewStatus:
     """The status of a board's review, as RPCs and the store hold it. A blind one names no parser."""
-    fields = asdict(review_status(board, place_flags)) | ({"recommendation": "", "use": []} if blind else {})
-    return ReviewStatus(**fields)
+    status = review_status(board, place_flags)
+    return ReviewStatus(**asdict(replace(status, recommendation="", use=[]) if blind else status))
 
 
 def _is_saved(store: Store, run_id: str, report: bytes) -> bool:

@@ -23,6 +23,7 @@ class AnswerFollower:
         self._folders = set(map(layout.reviews, self._documents))
         self._recent_count = 0
         self._listed_at = -float("inf")
+        self._stamp = ""
         self._start_over()
 
     @property

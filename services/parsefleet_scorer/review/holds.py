@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterable
 from itertools import islice
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from parsefleet import identity
 from parsefleet.errors import DamagedError, NotFoundError
 from parsefleet.records.kinds import now
@@ -44,7 +46,8 @@ def _update(store: Store, run_id: str, holder: str, choose: Callable[[list[str],
         live = [hold for hold in holds.holds if hold.expire_time.seconds > time.seconds]
         chosen = choose([hold.item_id for hold in live if hold.holder == name], {hold.item_id for hold in live})
         others = [hold for hold in live if hold.holder != name and hold.item_id not in chosen]
-        own = [Hold(item_id=id_, holder=name, expire_time={"seconds": time.seconds + HOLD_SECONDS}) for id_ in chosen]
+        end = Timestamp(seconds=time.seconds + HOLD_SECONDS)
+        own = [Hold(item_id=id_, holder=name, expire_time=end) for id_ in chosen]
         if store.put_if(layout.holds(run_id), codec.encode(Holds(holds=others + own, update_time=time)), version):
             return chosen
 
