@@ -10,7 +10,7 @@ from parsefleet import identity
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import CapReachedError, InputError, NotFoundError, ParsefleetError, UnavailableError
 from parsefleet.progress import Progress
-from parsefleet.records.runs import WITHOUT_BOARD
+from parsefleet.records.runs import UNLABELLED, WITHOUT_BOARD
 from parsefleet.rpc.client import Peer
 from parsefleet.store import layout
 from parsefleet.v1.run_pb2 import RUN_STATUS_CAPPED, RUN_STATUS_COMPLETE, RUN_STATUS_PURGED, RUN_STATUS_RUNNING
@@ -25,6 +25,8 @@ from parsefleet_jobs.kube.api import Json
 from parsefleet_jobs.kube.job import Job, find_job, job_manifest, require_no_job, start_job
 from parsefleet_jobs.kube.release import Release
 from parsefleet_jobs.planning.resume import new_run_id
+from parsefleet_jobs.planning.rivals import require_rivals
+from parsefleet_jobs.planning.select_arms import ALL_ARMS
 from parsefleet_jobs.planning.spec import Spec, as_flags, missing_baseline
 from parsefleet_suites import find_suite
 from parsefleet_suites.dataset import require_sampling
@@ -49,7 +51,7 @@ class Stopped:
 def prepare_submission(spec: Spec, where: Where) -> Release:
     """Checks the spec, gives it a run id if it has none, and returns the release to submit it to."""
     _check(spec)
-    spec.run_id = spec.run_id or new_run_id(spec.suite)
+    spec.run_id = spec.run_id or new_run_id(UNLABELLED if spec.pages else spec.suite)
     release = release_of(where)
     require_no_job(release, spec.run_id)
     return release
@@ -128,6 +130,8 @@ def _check(spec: Spec) -> None:
     suite = find_suite(spec.suite)
     if spec.dataset:  # Else the suite may be an earlier run's.
         require_sampling(suite, spec.pages)
+    if suite.score_together and spec.arms and ALL_ARMS not in spec.arms:
+        require_rivals(spec.arms)
     if not (spec.dataset or spec.run_id or spec.reuse):
         raise InputError("A new run needs a dataset. Give --dataset, or a spec file that names one.")
     if spec.run_id:

@@ -40,6 +40,8 @@ class LoadedDataset:
     fetch: Fetch
     flaws: Sequence[str] = ()
     inventory: Inventory | None = None
+    pages: str = ""
+    """The size of its sample, if that is smaller than was asked for, since no more was pushed."""
 
 
 def load_dataset(

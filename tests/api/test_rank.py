@@ -13,12 +13,16 @@ from parsefleet import identity
 from parsefleet.store import open_store
 from parsefleet.v1.catalog_pb2 import SELECTION_ALL, SELECTION_DEFAULT, Account, Arm, ArmPrice, OpenSource
 from parsefleet.v1.gateway_pb2 import Readiness
+from parsefleet_api import cluster
+from parsefleet_api.locations import ask_scorer
 from parsefleet_cli.app import app
 from parsefleet_gateway.catalog import all_arms
 from parsefleet_jobs.planning.offer import Offer
 from parsefleet_jobs.planning.rivals import with_free_parsers_by_default
+from parsefleet_jobs.planning.spec import Spec
 from parsefleet_suites.unlabelled.units import engine_of
 from tests.support.folders import as_pdf, make_folder, make_page
+from tests.support.quiet import Quiet
 
 ARMS = "strike,pymupdf-text"
 
@@ -79,8 +83,23 @@ def test_a_pushed_folder_gives_the_same_sample_and_a_bundle_is_checked_against_t
     assert pushed["dataset"]["digest"] == first.report["dataset"]["digest"]
     with pytest.raises(parsefleet.InputError, match="only a sample of 6 pages"):
         parsefleet.rank("store://ours", pages=7)
-    command("publish", "pushed", "--out", "bundle")
-    assert "ALONE" not in command("verify", "bundle", "--dataset", documents)
+    assert parsefleet.plan(suite="unlabelled", dataset="store://ours", arms=ARMS)["cases"] == 6
+    for kind in ([], ["--private"]):
+        command("publish", "pushed", "--out", f"bundle{len(kind)}", *kind)
+        assert "ALONE" not in command("verify", f"bundle{len(kind)}", "--dataset", documents)
+
+
+def test_submit_uploads_only_the_sample_and_goes_back_to_the_folder_for_more(first, store, monkeypatch):
+    monkeypatch.setattr(cluster, "start_job", lambda release, run_id, words: words[1:])
+
+    def submit(**flags):
+        return ask_scorer(str(store), cluster.submit, Spec(**flags), None, Quiet())
+
+    job = submit(suite="unlabelled", dataset=str(first.folder.documents), arms=ARMS, pages=2, run_id="job")
+    assert len(json.loads(command("run", *job, "--json", "--cases"))["cases"]) == 2 * 2
+    planned = json.loads(command("plan", *submit(reuse="job", pages=3, run_id="more"), "--json"))
+    assert {line["arm"]: line["calls"] for line in planned["lines"]} == {"strike": 1, "pymupdf-text": 1}
+    assert [one["case_count"] for one in json.loads(command("dataset", "list", "--json"))["datasets"]] == [3, 2]
 
 
 def test_a_purge_takes_every_page_of_a_file_by_its_name_or_its_hash(first, store):
@@ -97,20 +116,22 @@ def test_a_purge_takes_every_page_of_a_file_by_its_name_or_its_hash(first, store
     assert len(open_store(str(store)).keys("documents/")) == 2
 
 
-def test_a_purge_spares_another_file_of_the_same_name_or_with_the_same_page(tmp_path, monkeypatch):
+def test_a_purge_spares_another_file_of_the_same_name_or_with_the_same_page(tmp_path, monkeypatch, vendor):
+    reducto = vendor("reducto")
     monkeypatch.chdir(tmp_path)
     for year in ("2025", "2026"):
         (tmp_path / year).mkdir()
         (tmp_path / year / "invoice.pdf").write_bytes(as_pdf([make_page(year), make_page("terms")]))
-    ranked = parsefleet.rank(tmp_path, arms=ARMS, run_id="r")
-    assert (ranked["status"], len(ids(ranked))) == ("complete", 4)
+    ranked = parsefleet.rank(tmp_path, arms="strike,reducto", max_cost_usd=1, run_id="r")
+    assert (ranked["status"], len(ids(ranked)), len(reducto.jobs)) == ("complete", 4, 3)
+    assert ranked["spend"]["total_usd"] == pytest.approx(reducto.billed_usd)
     assert len(open_store(".parsefleet").keys("documents/")) == 3
     with pytest.raises(parsefleet.InputError, match=r"could be 2025/invoice\.pdf or 2026"):
         command("purge", "--document", "invoice.pdf")
     command("purge", "--document", "2025/invoice.pdf")
     left = parsefleet.load("r")
     assert ids(left) == {"2026/invoice-p1", "2026/invoice-p2"}
-    assert all(case["score"] for case in left.cases)
+    assert all(case["score"] for case in left.cases if case["arm"] == "strike")
 
 
 def test_saved_outputs_are_of_whole_documents(first, store):

@@ -96,7 +96,7 @@ async def draft_run(
         spec = spec.model_copy(update={"arms": [*(spec.arms or []), *(arm.name for arm in supplied_arms)]})
 
     manifest = _new_manifest(spec, resolved.run_id, resolved.split, loaded.dataset, offer, kind_of(suite), progress)
-    manifest.pages = pages
+    manifest.pages = loaded.pages or pages
     run = Run(manifest, loaded.cases)
     if stored:
         require_same(stored.manifest, manifest)
@@ -178,13 +178,14 @@ def _dataset_of(resolved: Resolved, pages: str, store: Store, progress: Progress
     if not sampling:
         return LoadedDataset(part.dataset, cases, from_store)
     size = Sample(pages, spec.smoke).size
-    if part.pages != ALL and (spec.pages or pages == ALL) and (size is None or size > int(part.pages)):
+    is_short = part.pages != ALL and (size is None or size > int(part.pages))
+    if is_short and spec.pages:
         raise InputError(
             f"{location} holds only a sample of {int(part.pages):,} pages. For more, give the folder itself, "
             f"{part.dataset.origin}, or push it with a larger --pages."
         )
     cases = sampling.first_cases(cases, size or len(cases))
-    return LoadedDataset(only_cases(part.dataset, cases), cases, from_store)
+    return LoadedDataset(only_cases(part.dataset, cases), cases, from_store, pages=part.pages if is_short else "")
 
 
 def _new_manifest(

@@ -21,13 +21,13 @@ def with_free_parsers_by_default(offer: Offer) -> Offer:
     return offer.with_defaults(set(chosen.values()))
 
 
-def require_rivals(names: Sequence[str], offer: Offer) -> None:
-    """Refuses fewer than two parsers."""
+def require_rivals(names: Sequence[str], offer: Offer | None = None) -> None:
+    """Refuses fewer than two parsers. With an offer, it names some that could be added."""
     if len(set(names)) > 1:
         return
-    others = [arm.name for arm in offer.arms if arm.selection == SELECTION_DEFAULT and arm.name not in names]
-    ways = [f"add {listed(others, 4, 'or')} to --arms"] if others else []
-    if installable := _installable(offer):
+    free = [arm.name for arm in offer.arms if arm.selection == SELECTION_DEFAULT] if offer else []
+    ways = [f"add {listed([name for name in free if name not in names], 4, 'or') or 'it'} to --arms"]
+    if offer and (installable := _installable(offer)):
         ways.append(f"install one, as with `parsefleet arms install {installable[0]}`")
     ways.append("give `parsefleet score` more --outputs")
     raise InputError(

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -15,6 +15,8 @@ from parsefleet.errors import InputError, NotFoundError
 from parsefleet.formats import userfiles
 from parsefleet.store import Store
 from parsefleet.text.phrases import listed
+
+FIRST_BYTES = 1024
 
 
 def inner_path(path: str) -> str:
@@ -119,9 +121,10 @@ class DatasetFiles(ABC):
                 raise
             return self._read(self._by_composed_name[_composed(inner)])
 
-    def first_bytes(self, path: str, count: int) -> bytes:
-        """Returns the start of a file that is listed."""
-        return self.read(path)[:count]
+    def read_if(self, path: str, is_wanted: Callable[[bytes], object]) -> bytes | None:
+        """Reads a file that is listed, if `is_wanted` says so of its first bytes. Else a folder reads no more."""
+        data = self.read(path)
+        return data if is_wanted(data[:FIRST_BYTES]) else None
 
     def closed_folders(self) -> dict[str, str]:
         """Returns the folders whose files are not listed, each with the reason."""
@@ -187,12 +190,13 @@ class FolderFiles(DatasetFiles):
     def name(self, path: str) -> str:
         return f"{self._root}/{path}"
 
-    def first_bytes(self, path: str, count: int) -> bytes:
+    def read_if(self, path: str, is_wanted: Callable[[bytes], object]) -> bytes | None:
         with contextlib.suppress(OSError):  # `read` then says what is wrong.
             if (file := self._within(path)).is_file():
                 with file.open("rb") as opened:
-                    return opened.read(count)
-        return super().first_bytes(path, count)
+                    if not is_wanted(opened.read(FIRST_BYTES)):
+                        return None
+        return super().read_if(path, is_wanted)
 
     def closed_folders(self) -> dict[str, str]:
         closed = {}

@@ -50,6 +50,7 @@ def private_manifest(manifest: Manifest, salt: Salt) -> Manifest:
         ),
         split=manifest.split,
         smoke=manifest.smoke,
+        pages=manifest.pages,
         arms=[_private_arm(arm, salt) for arm in manifest.arms],
         reader=manifest.reader,
         judge=manifest.judge,

@@ -8,6 +8,7 @@ from functools import partial
 from parsefleet import identity, limits
 from parsefleet.datasets import DatasetFiles
 from parsefleet.datasets.destinations import DESTINATIONS_NAMES
+from parsefleet.datasets.files import FIRST_BYTES
 from parsefleet.errors import DocumentError, InputError
 from parsefleet.formats import filetypes, pictures
 from parsefleet.formats.filetypes import PDF, WORD
@@ -22,7 +23,6 @@ PICTURE = "picture"
 NO_DOCUMENT = "It is neither a PDF, a picture nor a Word file."
 COPY = "It is a copy of "
 
-_FIRST_BYTES = 1024
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF.{4}WEBP|BM.{4}\0{4}", re.DOTALL)
 _ZIP = b"PK\x03\x04"
 _TO_SAVE_AGAIN = {
@@ -87,7 +87,8 @@ def _own_paths(files: DatasetFiles) -> list[str]:
     """Lists the files, but for our own: the list of destinations, and any store or bundle in the folder."""
     if files.entry:
         return [files.entry]
-    paths = [path for path in files.paths() if path not in DESTINATIONS_NAMES]
+    # A bucket's console keeps an empty object for each folder.
+    paths = [path for path in files.paths() if path not in DESTINATIONS_NAMES and path.rpartition("/")[2]]
     markers = (path for path in paths if path.rpartition("/")[2] == layout.MARKER)
     for root in [path.removesuffix(layout.MARKER) for path in markers if _is_marker(files, path)]:
         ours = (root,) if root else (layout.MARKER, layout.RUNS, layout.DATASETS, layout.BASELINES)
@@ -97,7 +98,7 @@ def _own_paths(files: DatasetFiles) -> list[str]:
 
 def _is_marker(files: DatasetFiles, path: str) -> bool:
     try:
-        return b'"store_id"' in files.first_bytes(path, _FIRST_BYTES)
+        return bool(files.read_if(path, lambda start: b'"store_id"' in start))
     except InputError:
         return False
 
@@ -115,9 +116,9 @@ def _look_at(files: DatasetFiles, workers: Workers, why_no_word: str, path: str)
     ending = path.rpartition(".")[2].lower()
     kind = None
     try:
-        if not (kind := _kind_of(files.first_bytes(path, _FIRST_BYTES), ending)):
+        data = files.read_if(path, partial(_kind_of, ending))
+        if data is None or not (kind := _kind_of(ending, data[:FIRST_BYTES])):
             return _TO_SAVE_AGAIN.get(ending, NO_DOCUMENT)
-        data = files.read(path)
         pages = workers.run(partial(_count_pages, kind), data).result
     except InputError as error:
         is_other_zip = isinstance(error, DocumentError) and kind == WORD and ending not in ("docx", "docm")
@@ -125,7 +126,7 @@ def _look_at(files: DatasetFiles, workers: Workers, why_no_word: str, path: str)
     return why_no_word if kind == WORD and why_no_word else Found(path, identity.sha256(data), kind, pages)
 
 
-def _kind_of(start: bytes, ending: str) -> str | None:
+def _kind_of(ending: str, start: bytes) -> str | None:
     """Tells a file's kind by its first bytes. Failing that, its ending leads to the reason why it cannot be opened."""
     if _PICTURE.match(start):
         return PICTURE
