@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from parsefleet.markdown.reading import Reading
 from parsefleet.records.runs import Case, Run, RunRecords
 from parsefleet.text.phrases import count
 from parsefleet.units import SOURCE
@@ -17,7 +18,6 @@ from parsefleet_suites.unlabelled.contest import Contest, contest_of, page_key
 from parsefleet_suites.unlabelled.estimate.posterior import Estimator
 from parsefleet_suites.unlabelled.estimate.sample import Answers
 from parsefleet_suites.unlabelled.facts import Fact
-from parsefleet_suites.unlabelled.reading import Reading
 from parsefleet_suites.unlabelled.wording import PageWording
 
 _MOST_LISTED = 5  # In each of a parser's two lists.
