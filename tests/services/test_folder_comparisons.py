@@ -152,7 +152,7 @@ def test_two_parsers_get_a_verdict_only_after_a_review(store):
     (pair,) = compared(store, "before:ours", "before:second")
     if board(store, "before")["review"]["provisional"]:
         assert (pair["verdict"], pair["p_value"]) == ("provisional", None)
-        assert "parsefleet review before" in pair["summary"]
+        assert "A review of before will tell" in pair["summary"]
     else:
         assert pair["verdict"] == "better"
         assert 0 < pair["folder_ci95"][0] < pair["difference"] < pair["folder_ci95"][1]

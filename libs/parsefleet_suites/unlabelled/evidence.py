@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from parsefleet.markdown.reading import Reading
 from parsefleet.records.runs import Case, Run, RunRecords
 from parsefleet.text.phrases import count
 from parsefleet.units import SOURCE
@@ -18,6 +17,7 @@ from parsefleet_suites.unlabelled.contest import Contest, contest_of, page_key
 from parsefleet_suites.unlabelled.estimate.posterior import Estimator
 from parsefleet_suites.unlabelled.estimate.sample import Answers
 from parsefleet_suites.unlabelled.facts import Fact
+from parsefleet_suites.unlabelled.items import wording_of
 from parsefleet_suites.unlabelled.wording import PageWording
 
 _MOST_LISTED = 5  # In each of a parser's two lists.
@@ -189,9 +189,7 @@ class _Page:
 
     @cached_property
     def _wording(self) -> PageWording:
-        case = self._contest.cases[self._number]
-        texts = sorted({text for text in self._contest.texts(page_key(case)) if text})
-        return PageWording([Reading(text, case["margin_rows"]) for text in texts])
+        return wording_of(self._contest, self._contest.cases[self._number])
 
     def _kind(self, difference: _Difference) -> str:
         return self._pool.facts[difference.facts[0]].kind

@@ -98,9 +98,7 @@ class Items:
     def _wording(self, index: int) -> PageWording:
         number = int(self._pool.page[index])
         if number not in self._wordings:
-            case = self.contest.cases[number]
-            texts = sorted({text for text in self.contest.texts(page_key(case)) if text})
-            self._wordings[number] = PageWording([Reading(text, case["margin_rows"]) for text in texts])
+            self._wordings[number] = wording_of(self.contest, self.contest.cases[number])
         return self._wordings[number]
 
     def _finder(self, case: Case) -> PageFinder:
@@ -112,3 +110,8 @@ class Items:
         except (DocumentError, NotFoundError):  # A bundle need not have its documents.
             layer = []
         return PageFinder(case["pages"], layer, blocks_of(self.contest, case), self.contest.texts(page_key(case)))
+
+
+def wording_of(contest: Contest, case: Case) -> PageWording:
+    texts = sorted({text for text in contest.texts(page_key(case)) if text})
+    return PageWording([Reading(text, case["margin_rows"]) for text in texts])

@@ -181,7 +181,7 @@ def _weaknesses(standings: FolderStandings, aspects: Sequence[Column]) -> str:
     rows = standings.candidates
     tops = {column: max((row[column.key] or 0 for row in rows), default=0) for column in aspects}
     verb = "looks" if standings.review.is_provisional else "is"
-    said = []
+    said: list[str] = []
     for row in rows:
         behind = {column: top - row[column.key] for column, top in tops.items() if row[column.key] is not None}
         worst_first = sorted((column for column in behind if behind[column] >= WEAK_BY), key=lambda key: -behind[key])
@@ -222,7 +222,7 @@ def _failures(standings: FolderStandings, subject: Subject) -> Iterator[str]:
     }
     noun = subject.case_noun
     if each := [f"{name} on {count(number, noun)}" for name, number in failed.items() if number]:
-        yield f"A parser scores 0 on a {noun} that it cannot handle. These failed: {listed(each, _NAMED)}."
+        yield f"Failures: {listed(each, _NAMED)}. One scores 0, unless no parser could read that {noun}."
 
 
 def _incomplete(standings: FolderStandings) -> Iterator[str]:

@@ -89,7 +89,7 @@ def gate(
     if (alone or run).is_provisional:
         notices.append(
             "The scores are provisional: they rest on how far the parsers agree, so the gate can miss a mistake that "
-            f"they share. To change that: parsefleet review {run.run_id}"
+            "they share. `parsefleet review` checks them."
         )
     for row in rows:
         # The interval is about other documents of this kind, and so can hold 0 beside a certain fall on these.

@@ -94,7 +94,7 @@ def _sentence(pair: Row, margin: float, scores: Scores) -> str:
     if verdict == PROVISIONAL:
         return (
             f"No verdict yet: {first} against {second} is {change(pair['difference'])} points, but that rests on how "
-            f"far the parsers agree. To find out: parsefleet review {pair['first']['run_id']}"
+            f"far the parsers agree. A review of {pair['first']['run_id']} will tell."
         )
     return _tested(pair, margin, scores, unit) + _on_this_folder(pair)
 
