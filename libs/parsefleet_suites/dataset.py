@@ -109,8 +109,8 @@ def _labelled_listing(suite: Suite, files: DatasetFiles, split: str, smoke: bool
         if any(path.endswith(_LABELS) for path in paths) or not any(path.endswith(_DOCUMENTS) for path in paths):
             raise
         raise InputError(
-            f"{error}\nThis folder has documents and no labels. To rank parsers on it all the same, give --suite "
-            f"unlabelled, or run: parsefleet rank {shlex.quote(files.location)}"
+            "This folder has documents and no labels. To rank parsers on it, give --suite unlabelled, or run: "
+            f"parsefleet rank {shlex.quote(files.location)}\nThe suite {suite.name} needs labels: {error}"
         ) from error
 
 

@@ -89,8 +89,8 @@ def _caseless(name: str) -> str:
 
 def not_a_folder(location: str) -> InputError:
     return InputError(
-        f"The dataset {location} is not a folder. Give the dataset's root folder, s3://BUCKET/PREFIX or "
-        "hf://REPO@REVISION. `parsefleet forge` makes a dataset from Word files."
+        f"The dataset {location} is not a folder. Check the path. Give the dataset's root folder, "
+        "s3://BUCKET/PREFIX or hf://REPO@REVISION. `parsefleet forge` makes a redline dataset from Word files."
     )
 
 

@@ -60,11 +60,12 @@ class Sampler:
             short = [deck for deck, share in shares.items() if len(deck.drawn) < share]
             total = min(len(turns), size)
             if not short:
-                self._progress.update("draw", total, total)
+                if total:
+                    self._progress.update("draw", total, total)
                 return [deck.drawn[index] for deck, index in turns]
             for _ in self._work_on(short, partial(self._draw, shares)):
                 done = sum(min(len(deck.drawn), share) for deck, share in shares.items())
-                self._progress.update("draw", min(done, total - 1), max(total, 1))
+                self._progress.update("draw", min(done, total - 1), total)
 
     def whole_documents(self, size: int) -> list[Source]:
         """Returns the first documents of the order, and one more if the folder has it."""
