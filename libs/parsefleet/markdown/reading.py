@@ -25,6 +25,7 @@ RUN_WORDS = 3
 
 _PLACEHOLDER = re.compile(
     r"^[ \t*_]*+\[(?:image|picture|figure|photo|logo|img)(?:[ _]?\d*|:[^\]\n]*)\][ \t\r*_]*$"
+    r"|<img>[^<>]*</img>"  # A model's description of a picture.
     r"|^\{\d+\}-{10,}\r?$",  # Marker's line between two pages.
     re.IGNORECASE | re.MULTILINE,
 )

@@ -85,7 +85,7 @@ def draw_marked(request: Request, data: bytes) -> Marked:
         clip, scale = page.rect, _scale(page.rect, _PAGE_PIXELS)
         if (words or areas) and not request.whole_page:
             heights = [min(box[2] - box[0], box[3] - box[1]) for box in words] or [page.rect.width / 55]
-            line = max(median(heights), page.rect.width / 70)
+            line = max(median(heights), page.rect.width / 120)
             content = around([*words, *areas, *(one.box for one in characters if one.box), *_drawn(page)])
             crop = pymupdf.Rect(_crop(around([*words, *areas]), line, content)) & page.rect
             if not crop.is_empty:

@@ -9,6 +9,7 @@ from parsefleet.markdown.reading import Reading, read_words
 from parsefleet.pdf.document import plain_pages
 from parsefleet.processes.workers import Workers
 from parsefleet.records.runs import Case
+from parsefleet.text.words import RIGHT_TO_LEFT
 from parsefleet_suites.unlabelled.contest import Contest, page_key
 from parsefleet_suites.unlabelled.estimate.pool import Pool
 from parsefleet_suites.unlabelled.facts import Fact, Kind
@@ -22,6 +23,8 @@ _QUESTIONS = {
     "heading": "Is this a heading, whole?",
     "struck": "Are these words struck through?",
 }
+# Markdown has a row's cells as they are read, so for such a script its "right" is the page's left.
+_IN_READING_ORDER = "In a table, is the second the very next cell after the first, as its row is read?"
 _OF_ONE_WORD = {"text": "Is this on the page, exactly so?", "struck": "Is this struck through?"}
 
 
@@ -45,6 +48,8 @@ class Item:
     def question(self) -> str:
         if self.kind in _OF_ONE_WORD and " " not in self.text and len(read_words(self.text)) == 1:
             return _OF_ONE_WORD[self.kind]
+        if self.direction == "right" and RIGHT_TO_LEFT.search(self.first + self.second):
+            return _IN_READING_ORDER
         return _QUESTIONS[self.direction or self.kind]
 
     def fields(self) -> dict[str, str | int]:

@@ -51,7 +51,15 @@ def any_style(rng):
         rng.choice(["~~{}~~", "<del>{}</del>", "<s>{}</s>", "{{--{}--}}", "\\sout{{{}}}"]),
         rng.random() < 0.5,
         rng.choice("-*+•"),
-        rng.choice(["![A chart of sales](chart-1.png)", "<!-- image -->", '<img src="a.png" alt="logo">', "[Image]"]),
+        rng.choice(
+            [
+                "![A chart of sales](chart-1.png)",
+                "<!-- image -->",
+                '<img src="a.png" alt="logo">',
+                "[Image]",
+                "<img>A chart</img>",
+            ]
+        ),
         rng.choice([28, 60, 10_000]),
         rng.random() < 0.5,
         is_html,
