@@ -93,6 +93,10 @@ class Lines:
         found = self._numbered()
         return self._without_values(self._near(found | self._lone_number(found)))
 
+    def has_any(self, shared: Collection[str]) -> bool:
+        """Whether some label has these letters. If none has, they change nothing in `running`."""
+        return any(key in shared for key in self._labels.values())
+
     def running(self, margin_rows: Sequence[Sequence[str]], shared: Collection[str]) -> set[int]:
         """Returns all running lines. `shared` are the letters of those that other documents begin or end with too."""
         found = self._numbered() | self._in_margins(margin_rows) | set(self._tagged())

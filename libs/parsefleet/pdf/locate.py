@@ -167,7 +167,8 @@ class Layer:
         """Whether a word or a number starts or ends before this letter."""
         if not 0 < place < len(self.text):
             return True
-        before, after, left, right = *self._owners[place - 1 : place + 1], *self.text[place - 1 : place + 1]
+        before, after = self._owners[place - 1 : place + 1]
+        left, right = self.text[place - 1], self.text[place]
         if left.isdecimal() != right.isdecimal():
             return True
         if left.isdecimal() and after - before == 2:

@@ -84,7 +84,8 @@ def draw_marked(request: Request, data: bytes) -> Marked:
         words = [box for boxes in marks for box in boxes]
         clip, scale = page.rect, _scale(page.rect, _PAGE_PIXELS)
         if (words or areas) and not request.whole_page:
-            heights = [min(box[2] - box[0], box[3] - box[1]) for box in words] or [page.rect.width / 55]
+            # A box that is much taller than wide has text that runs down.
+            heights = [min(box[3] - box[1], 3 * (box[2] - box[0])) for box in words] or [page.rect.width / 55]
             line = max(median(heights), page.rect.width / 120)
             content = around([*words, *areas, *(one.box for one in characters if one.box), *_drawn(page)])
             crop = pymupdf.Rect(_crop(around([*words, *areas]), line, content)) & page.rect
@@ -144,7 +145,7 @@ def _turn_upright(page: "pymupdf.Page", lines: Sequence[Json]) -> None:
 
 
 def _characters(lines: Sequence[Json], turn: "pymupdf.Matrix") -> list[Character]:
-    a, b, c, d, e, f = turn
+    a, b, c, d, e, f = turn.a, turn.b, turn.c, turn.d, turn.e, turn.f
     found = []
     for number, line in enumerate(lines):
         for character, size in ((character, span["size"]) for span in line["spans"] for character in span["chars"]):

@@ -33,6 +33,7 @@ _COMMENT = re.compile(r"<!--[^<>]*-->")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\[\s]*\)")
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+_MAY_HOLD_TAGS = re.compile(r"[<&\[\\]")
 _CELL_BORDERS = re.compile(r" ?\|[ |]*")
 # NFKC makes Chinese punctuation ASCII, so it is known by the character next to it.
 _SPACE_BY_CJK = re.compile(rf" (?:(?<=[{CJK}] )|(?<=[{CJK}][,:;!?()] )|(?<=[{CJK}] [,:;!?()] )|(?=[()]? ?[{CJK}]))")
@@ -58,6 +59,8 @@ def as_written(text: str) -> str:
 
 def _without_tags(text: str) -> str:
     """Removes tags, comments and links' targets, and decodes entities and escapes."""
+    if not _MAY_HOLD_TAGS.search(shown := visible(text)):
+        return shown
     text = _BLOCK_VENDOR_TAG.sub(" ", _INLINE_VENDOR_TAG.sub("", text))
     text = _EDGE_OF_RAISED_NUMBER.sub(" ", visible(text))  # Or 10<sup>2</sup> would be 102.
     text = _CELL_TAG.sub("|", _BLOCK_TAG.sub(" ", _INLINE_TAG.sub("", _COMMENT.sub("", text))))
@@ -109,6 +112,8 @@ def _without_emphasis(text: str) -> str:
 
     Laxer than CommonMark, since parsers write `**名称：**甲` and `**name **` and mean bold.
     """
+    if "*" not in text and "_" not in text and "~~" not in text:
+        return text
     opened: dict[str, list[int]] = {"*": [], "_": [], "~": []}
     paired: list[int] = []
     for run in _RUN_OR_BREAK.finditer(text):

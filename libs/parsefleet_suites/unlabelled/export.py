@@ -117,7 +117,8 @@ def _readme(run_id: str, checks: int, cases: int, left_out: Counter[str]) -> str
         "Each is a person's answer: a yes must hold, and a no must not.\n",
         "```bash\nparsefleet run --suite docfail --dataset . --arms strike\n```\n",
         "A review asks mostly where parsers disagree. So these checks are harder than the documents as a whole: they "
-        "show a regression, and their pass rate is no measure of accuracy.\n",
+        "show a regression, and their pass rate is no measure of accuracy. A parser that says little passes most "
+        "noes, so read the tag `answered yes` by itself too.\n",
     ]
     if left_out:
         lines.append("| Left out | Answers |\n| --- | --- |")

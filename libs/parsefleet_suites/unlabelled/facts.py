@@ -6,7 +6,7 @@ error, and nobody is asked about words that only our own cleaning put side by si
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Literal, NamedTuple
 
 from parsefleet.markdown.reading import RUN_WORDS, Block, MarginRows, Reading, Words, runs_of
@@ -56,9 +56,19 @@ def stated_facts(pages: Sequence[PageOutputs]) -> list[list[Stated | None]]:
     ]
     found = []
     for outputs, texts, page, running in zip(pages, distinct, read, running_words(read), strict=True):
-        by_text = dict(zip(texts, _settled(list(map(_Output, page.readings, running))), strict=True))
+        made = _TextFacts()
+        each = [_Output(reading, places, made) for reading, places in zip(page.readings, running, strict=True)]
+        by_text = dict(zip(texts, _settled(each), strict=True))
         found.append([None if text is None else by_text.get(text, {}) for text in outputs.texts])
     return found
+
+
+class _TextFacts(dict[Words, Fact]):
+    """Makes the fact for a run of words once, since most of a page's outputs have the same runs."""
+
+    def __missing__(self, run: Words) -> Fact:
+        self[run] = fact = Fact("text", run)
+        return fact
 
 
 class _Gap(NamedTuple):
@@ -72,7 +82,7 @@ class _Gap(NamedTuple):
 class _Output:
     """One output's facts and doubts, before those of the other outputs are known."""
 
-    def __init__(self, reading: Reading, running: set[int]) -> None:
+    def __init__(self, reading: Reading, running: set[int], made: _TextFacts) -> None:
         self.facts: Stated = {}
         self.doubtful: set[Fact] = {Fact("cells", key) for key in reading.doubtful_neighbours}
         self.words: list[str] = []
@@ -81,7 +91,7 @@ class _Output:
         """Words that have too few neighbours to make a run of three."""
         self.trimmed_headings: dict[Fact, Fact] = {}
         """The headings that are partly running text, each with what the rest would be."""
-        self._reading, self._running = reading, running
+        self._reading, self._running, self._made = reading, running, made
         self._add_text()
         for key, cells in reading.neighbours.items():
             self._add(Fact("cells", key), is_sure=any(map(self._body_of, cells)))
@@ -113,8 +123,7 @@ class _Output:
                 tails = list(dict.fromkeys([tails[0], *going_on, *tails]))[:_MOST_READINGS]
             elif part:
                 tails = list(dict.fromkeys(self._go_on(tail, tuple(part)) for tail in tails))
-                for place, run in enumerate(runs_of(part), len(self.words)):
-                    self.facts.setdefault(Fact("text", run), place)
+                self.facts.update(zip(map(self._made.__getitem__, runs_of(part)), count(len(self.words))))
                 if len(part) < RUN_WORDS and any(isinstance(gap, _Gap) and gap.is_cell for gap in (before, after)):
                     self.short_runs.add(tuple(part))
                 self.words += part
@@ -123,7 +132,7 @@ class _Output:
 
     def _go_on(self, tail: Words, words: Words) -> Words:
         """Doubts the runs that reach from a tail into the words after a gap's edge. Returns the new tail."""
-        self.doubtful.update(Fact("text", run) for run in runs_of(tail + words[: RUN_WORDS - 1]))
+        self.doubtful.update(map(self._made.__getitem__, runs_of(tail + words[: RUN_WORDS - 1])))
         return (tail + words[1 - RUN_WORDS :])[1 - RUN_WORDS :]
 
     def _parts(self) -> Iterator[list[str] | _Gap]:

@@ -134,7 +134,11 @@ def _known_phrases(page: Page, shared: Collection[str]) -> set[Words]:
     texts = [text for row in page.margin_rows or () for text in (*row, " ".join(row), " ".join(row[::-1]))]
     phrases = set(map(read_words, texts))
     for reading in page.readings:
-        indexes = reading.lines.running(page.margin_rows or (), shared) if shared else reading.running_lines
+        indexes = (
+            reading.lines.running(page.margin_rows or (), shared)
+            if reading.lines.has_any(shared)
+            else reading.running_lines
+        )
         lines = [read_words(reading.document.lines[index]) for index in indexes]
         # An output that calls most of its page a header would else take that page out of the score.
         if sum(map(len, lines)) <= max(len(reading.words) / 2, _LONGEST):

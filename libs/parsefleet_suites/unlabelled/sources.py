@@ -90,6 +90,6 @@ class PageFinder:
         pages: dict[int, int] = {}
         for runs in (zip(words), runs_of(words)):
             for place, run in enumerate(runs):
-                if len(found := self._pages.get(run, ())) == 1:
+                if len(found := self._pages.get(run, [])) == 1:
                     pages.update(dict.fromkeys(range(place, place + len(run)), found[0]))
         return sorted(pages.items())
