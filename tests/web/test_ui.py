@@ -44,6 +44,8 @@ def test_a_link_works_once_on_loopback_and_opens_the_browser(team, parsefleet):
         # To a browser, another port of this machine is the same site, and is sent the cookie.
         for headers in ({"Host": "other.example"}, {"Origin": "http://127.0.0.1:1"}, {"Sec-Fetch-Site": "same-site"}):
             assert owner.get("/", headers=headers).status_code == 403
+            assert owner.post("/runs/folder/review/answers", json={}, headers=headers).status_code == 403
+        assert owner.post("/runs/folder/review/answers", json={}).status_code == 400
     ui.process.send_signal(signal.SIGINT)
     assert "token" not in ui.finish().stderr
 
