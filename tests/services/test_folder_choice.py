@@ -9,6 +9,7 @@ from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
 from parsefleet_scorer.board.build import ranked_board
 from parsefleet_scorer.stats.differences import paired_difference
 from parsefleet_scorer.stats.intervals import interval
+from parsefleet_scorer.stats.tiers import compare_all
 from parsefleet_suites.suite import ArmScores, CaseScore, Column, Effort, Review, Scores
 
 REVIEW = Review(
@@ -87,3 +88,11 @@ def test_doubt_widens_an_interval_and_only_what_is_not_shared_a_difference():
     assert (0.8 - unsure[0]) ** 2 == pytest.approx((0.8 - sure[0]) ** 2 + (1.96 * 0.05) ** 2, rel=1e-3)
     assert paired_difference(cases(0.9, (0.1, 0)), cases(0.8, (0.1, 0))).p_value < 0.001
     assert paired_difference(cases(0.9, (0.1, 0)), cases(0.8, (0, 0.1))).p_value > 0.4
+
+
+def test_copies_do_not_make_a_lead_harder_to_show():
+    first, second = cases(0.9, (0.04, 0)), cases(0.8, (0, 0))
+    (alone,) = compare_all({"a": first, "b": second})
+    with_copies = compare_all({"a": first} | dict.fromkeys("bcd", second))
+    assert 2 * alone.p_holm < 0.05 < 6 * alone.p_holm
+    assert [test.distinct for test in with_copies] == [True] * 3 + [False] * 3

@@ -17,7 +17,7 @@ from parsefleet_scorer.compare.overlap import Overlap, confounders, require_comp
 from parsefleet_scorer.stats.differences import (
     Difference,
     as_passes,
-    holm,
+    correction_for,
     p_value_or_one,
     paired_difference,
     verdict_of,
@@ -85,7 +85,7 @@ def pair_verdicts(overlaps: Sequence[Overlap], margin: float, other_p_values: Se
     differences = [paired_difference(*overlap.scored) for overlap in overlaps]
     p_values = list(map(p_value_or_one, differences))
     family = [p for p, overlap in zip(p_values, overlaps, strict=True) if overlap.supported] + list(other_p_values)
-    adjusted = iter(holm(family))
+    adjusted = iter(correction_for(overlap.scored[0] for overlap in overlaps)(family))
     rows = []
     for overlap, difference, p_value in zip(overlaps, differences, p_values, strict=True):
         p_holm = next(adjusted) if overlap.supported else 1

@@ -4,7 +4,7 @@ docs/reference/deciding.md gives the method and its measured error rates.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from statistics import NormalDist
@@ -151,6 +151,18 @@ def holm(p_values: Sequence[float]) -> list[float]:
         running = max(running, min(1.0, (len(p_values) - rank) * p_values[index]))
         adjusted[index] = running
     return adjusted
+
+
+def holm_without_copies(p_values: Sequence[float]) -> list[float]:
+    """Adjusts as `holm` does, but takes equal p-values for one test. Of estimated scores, only copies give those."""
+    distinct = sorted(set(p_values))
+    adjusted = dict(zip(distinct, holm(distinct), strict=True))
+    return [adjusted[p_value] for p_value in p_values]
+
+
+def correction_for(cases: Iterable[Sequence[CaseScore]]) -> Callable[[Sequence[float]], list[float]]:
+    """The correction for tests among arms with these cases."""
+    return holm_without_copies if any(own and own[0].doubt for own in cases) else holm
 
 
 def p_value_or_one(difference: Difference | None) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from parsefleet_scorer.stats.differences import holm, p_value_or_one, paired_difference, with_shared_weights
+from parsefleet_scorer.stats.differences import correction_for, p_value_or_one, paired_difference, with_shared_weights
 from parsefleet_scorer.stats.intervals import ALPHA
 from parsefleet_suites.suite import CaseScore
 
@@ -26,7 +26,7 @@ def compare_all(ranked: Mapping[str, Sequence[CaseScore]]) -> list[Comparison]:
     """Tests every pair, as one family for Holm's correction. `ranked` has the best arm first."""
     pairs = list(combinations(ranked, 2))
     differences = [paired_difference(*with_shared_weights(ranked[higher], ranked[lower])) for higher, lower in pairs]
-    adjusted = holm(list(map(p_value_or_one, differences)))
+    adjusted = correction_for(ranked.values())(list(map(p_value_or_one, differences)))
     comparisons = []
     for pair, difference, p_holm in zip(pairs, differences, adjusted, strict=True):
         if difference and difference.is_testable:
