@@ -25,6 +25,7 @@ _QUESTIONS = {
 }
 # Markdown has a row's cells as they are read, so for such a script its "right" is the page's left.
 _IN_READING_ORDER = "In a table, is the second the very next cell after the first, as its row is read?"
+_LONGEST = 10_000  # Characters. A heading or a cell in which a parser loops would not fit in a message.
 _OF_ONE_WORD = {"text": "Is this on the page, exactly so?", "struck": "Is this struck through?"}
 
 
@@ -70,7 +71,7 @@ class Items:
     def item(self, index: int, texts: tuple[str, ...] = ()) -> Item:
         """Returns the item for the fact with this index in the pool. `texts` are its words, if they are known."""
         fact, case = self.fact(index), self.case(index)
-        texts = texts or self._wording(index).wording(fact)
+        texts = texts or tuple(map(_shortened, self._wording(index).wording(fact)))
         page = case["page"] or self.page_in_source(index)
         about = self._pool.ids[index], case["document"].rpartition("/")[2], page, fact.kind
         return Item(*about, "", texts[0], texts[1], fact.key[0]) if fact.kind == "cells" else Item(*about, texts[0])
@@ -120,3 +121,7 @@ class Items:
 def wording_of(contest: Contest, case: Case) -> PageWording:
     texts = sorted({text for text in contest.texts(page_key(case)) if text})
     return PageWording([Reading(text, case["margin_rows"]) for text in texts])
+
+
+def _shortened(text: str) -> str:
+    return f"{text[:_LONGEST]}…" if len(text) > _LONGEST else text
