@@ -137,6 +137,12 @@ def test_on_a_phone_words_stay_text_and_a_failed_store_is_shown_and_kept(review,
     until_stored(page)
     assert [answer["item"]["id"] for answer in review.command.review_answers()[len(before) :]] == [first, second]
     assert page.text_content("#connection") == ""
+
+    page.route("**/review/answers", lambda route: route.fulfill(status=404, json={"error": "It is gone."}))
+    item_on(page)
+    page.tap("#unsure")
+    page.locator("#tally", has_text="not stored").wait_for()
+    assert page.text_content("#connection") == "1 answer is not stored. It is gone."
     page.unroute_all(behavior="wait")
 
 

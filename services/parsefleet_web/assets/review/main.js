@@ -60,8 +60,10 @@ async function fetchItems() {
     for (const item of ahead) pictureOf(item);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    notify("loading", error.message);
-    if (!shown) stage.show({ image: null, note: error.message });
+    // As after a purge: no answer would be taken, and the documents should not stay in the tab.
+    [ahead, memory.open, memory.done] = [[], [], []];
+    showNext();
+    stage.show({ image: null, note: error.message });
   } finally {
     const isWanted = fetching !== "busy";
     fetching = "idle";
@@ -121,7 +123,7 @@ function showTools() {
 /** Says what this tab has answered, and whether all of it is stored. */
 function showTally() {
   const last = memory.done.at(-1)?.verdict;
-  const stored = memory.unsent.length ? "storing…" : "stored";
+  const stored = memory.unsent.length ? "storing…" : outbox.lastWasRefused ? "not stored" : "stored";
   const before = shown?.verdict ? `Took back “${shown.verdict}”` : last && `Last answer: ${last}`;
   setText("tally", `${before ? `${before}, ${stored} · ` : ""}Item ${memory.count + 1}`);
   byId("review").dataset.unsent = String(memory.unsent.length);

@@ -7,6 +7,7 @@ import { notify } from "./notices.js";
 const SLOW_STORE_MS = 5000;
 
 export class Outbox {
+  lastWasRefused = false;
   #isSending = false;
   #refused = 0;
 
@@ -46,8 +47,10 @@ export class Outbox {
         clearTimeout(slow);
         warn(`${whatToDo(status)} Keep this tab open.`);
       });
+      this.lastWasRefused = false;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
+      this.lastWasRefused = true;
       notify("refused", `${answersAre(++this.#refused)} not stored. ${error.message}`);
     } finally {
       clearTimeout(slow);
