@@ -40,7 +40,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
 def score_together(runs: Sequence[tuple[Run, RunRecords]]) -> list[Scores]:
     """Scores runs against the facts that any of them has. Alone, a run would not miss what all its parsers lost."""
     contest, answers = contest_of(runs), answer_log(runs).answers()
-    return scores_of(contest, contest.estimator and contest.estimator.estimate(answers))
+    return scores_of(contest, contest.estimator.estimate(answers) if contest.estimator else None)
 
 
 def scores_of(contest: Contest, estimate: Estimate | None) -> list[Scores]:
@@ -57,7 +57,7 @@ class _Figures:
         self.tallies = estimator.aspects.tallies(estimate.true)
         self.items = np.maximum(np.bincount(self.pool.page) // RUN_WORDS, 1).tolist()
         spread = estimate.draws - estimate.draws.mean(axis=1, keepdims=True)
-        self._doubt = np.linalg.qr(spread.T / np.sqrt(spread.shape[1]), mode="r").T
+        self._doubt = np.linalg.qr(spread.T / np.sqrt(spread.shape[1])).R.T
 
     def doubt(self, outputs: Ints) -> tuple[float, ...]:
         return tuple(self._doubt[outputs].mean(axis=0).round(9).tolist())

@@ -52,7 +52,7 @@ def _worth(estimator: Estimator, estimate: Estimate, open_counts: Floats) -> tup
     slopes = estimator.scorer.slopes(estimate.true) * doubt[:, None]
     sway = np.sqrt(np.maximum(np.einsum("bo,bo->b", slopes @ _contest(estimate.draws), slopes), 0))
     total, squares = (np.bincount(pool.batch_group, open_counts * values) for values in (sway, sway**2))
-    return total**2, np.divide(squares, total**2, out=np.zeros_like(total), where=total > 0)
+    return np.square(total, dtype=np.float64), np.divide(squares, total**2, out=np.zeros_like(total), where=total > 0)
 
 
 def _contest(draws: Floats) -> Floats:

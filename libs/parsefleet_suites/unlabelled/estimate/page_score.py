@@ -44,8 +44,8 @@ class PageScorer:
 
         Both are by row, output and draw.
         """
-        hits = (self._to_hits @ true).reshape(*self.counts.shape, true.shape[1])
-        return hits, self.counts[:, :, None] + (self._to_rows @ true)[:, None, :]
+        hits = np.asarray(self._to_hits @ true).reshape(*self.counts.shape, true.shape[1])
+        return hits, self.counts[:, :, None] + np.asarray(self._to_rows @ true)[:, None, :]
 
     def scores(self, true: Floats) -> Floats:
         """By page, output and draw. An output that is silent on a page that has no true fact scores 1."""

@@ -71,7 +71,7 @@ class Pool:
         """By page and output."""
         self.outputs = distinct.shape[1]
         self.engines = [
-            {engines[column] for column in np.flatnonzero(self.output_of == output)} - {""}
+            {engines[column] for column in np.flatnonzero(self.output_of == output).tolist()} - {""}
             for output in range(self.outputs)
         ]
 
