@@ -174,10 +174,12 @@ def check_the_arithmetic(page):
         for level, part in ((0, 1), (0.5, 1), (0.95, 1), (1, 1), (1, 1 / 3))
         for weights, items in (([1], 1), ([0, 0.5, 7], 400))
     ]
+    designs += [[replace(case, doubt=(0.03, -0.04)) for case in cases] for cases in designs[-10:]]
     values = [0, 1e-7, 2e-5, 0.0005, 0.0625, 0.1875, 0.3125, 0.99949, 0.9996, 1, 1.125, 1234.25, 1234567.891]
     scripts = joined_script(WEB / f"{name}.js" for name in ("format", "lists", "stats"))
     calls = (
-        "return [JSON.parse(designs).map(interval), values.map((one) => [rate(one % 2), dollars(one), seconds(one)])]"
+        "return [JSON.parse(designs).map((cases) => interval(cases, Math.hypot(...cases[0].doubt))), "
+        "values.map((one) => [rate(one % 2), dollars(one), seconds(one)])]"
     )
     given = [json.dumps([list(map(asdict, cases)) for cases in designs]), values]
     bounds, texts = page.evaluate(f"([designs, values]) => {{ {scripts} {calls} }}", given)
