@@ -1,6 +1,7 @@
 """Measures a review of DP-Bench's pages and five saved outputs, through gRPC, on a folder and on MinIO."""
 
 import argparse
+import gc
 import json
 import os
 import shutil
@@ -65,15 +66,16 @@ def measure(dpbench: Path, store: str, file: Path, answers: int) -> None:
     times: Times = {}
     outputs = {name: dpbench / "prediction" / name for name in PARSERS}
     parsefleet.score(suite="unlabelled", dataset=dpbench / "pdfs", outputs=outputs, run_id="r", store=store, quiet=True)
+    gc.collect()  # Each step is a command of its own for a user, and has no facts in memory.
     ask_scorer(store, answer_singly, dpbench, answers, times)
+    gc.collect()
     with timed(times, "Exporting all"):
         items = parsefleet.review("r", count="all", export=file, store=store).items
     lines = (item | {"answer": truth(item, dpbench)} for item in items)
     file.write_text("".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines), "utf-8")
+    gc.collect()
     with timed(times, f"Importing {len(items):,} lines"):
         assert parsefleet.review("r", answers=file, store=store).status["open_items"] == 0
-    with timed(times, "The report after that"):
-        parsefleet.load("r", store=store)
     file.unlink()
     for step, turns in times.items():
         seconds, cpu = zip(*turns, strict=True)

@@ -123,16 +123,19 @@ class _Page:
 
     def reviewed(self, arm: str) -> list[Outcome]:
         """The answers on this page that tell for or against an arm, those against it first."""
-        output, outcomes = self._output(arm), []
+        output, telling = self._output(arm), []
         for index, (reply, is_models) in self._answers.items() if self._pool.scored[self._number, output] else ():
             stated = self._pool.stated[self._pool.group[index]]
             if reply == "unsure" or (reply == "no" and not stated[output]):
                 continue
             verdict = "missed" if not stated[output] else "right" if reply == "yes" else "wrong"
-            source = "Model-labelled." if is_models else f"The review said {reply}."
+            telling.append((index, verdict, "Model-labelled." if is_models else f"The review said {reply}."))
+        outcomes = []
+        # Only those that are shown are quoted, which is slow.
+        for index, verdict, source in sorted(telling, key=lambda answer: answer[1] == "right")[:_MOST_ANSWERS]:
             text = f"{_KIND_NAMES[self._pool.facts[index].kind]}: {self._quote([index])}"
             outcomes.append(Outcome(text, verdict, source, verdict == "right"))
-        return sorted(outcomes, key=lambda outcome: bool(outcome.passed))[:_MOST_ANSWERS]
+        return outcomes
 
     def marks(self) -> list[Mark]:
         """The largest differences that have been listed. A cell's words are too short to be found."""
