@@ -23,15 +23,15 @@ def next_facts(estimator: Estimator, estimate: Estimate, *, for_model: bool = Fa
     pool, order, sample = estimator.pool, estimator.order, estimate.sample
     is_open: Flags = (sample.given == OPEN) & ((sample.by_model == OPEN) | (not for_model))
     open_counts = np.bincount(pool.batch[is_open], minlength=len(pool.batch_size))
-    worth, effective = _worth(estimator, estimate, open_counts.astype(np.float64))
+    together, alone = _sway(estimator, estimate, open_counts.astype(np.float64))
     is_known = sample.fair_by_model if for_model else sample.fair
-    asked = np.bincount(pool.group[is_known], minlength=len(worth))
-    left = np.bincount(pool.group[is_open], minlength=len(worth))
+    asked = np.bincount(pool.group[is_known], minlength=len(alone))
+    left = np.bincount(pool.group[is_open], minlength=len(alone))
 
     def gain(group: int, taken: int) -> float:
-        """How far one more answer would lower the variance: by what it says of its group, and of its own fact."""
+        """How far one more answer would move the contest: by what it says of its group, and of its own fact."""
         share_left = 1 - taken / left[group]
-        return float(worth[group] * (share_left / (asked[group] + taken + _PRIOR_ANSWERS + 1) + effective[group]) ** 2)
+        return float(together[group] * share_left / (asked[group] + taken + _PRIOR_ANSWERS + 1) + alone[group])
 
     queue, starts = order.facts[is_open[order.facts]], np.cumsum(left) - left
     heap = [(-gain(group, 0), group, 0) for group in np.flatnonzero(left).tolist()]
@@ -43,16 +43,20 @@ def next_facts(estimator: Estimator, estimate: Estimate, *, for_model: bool = Fa
             heapq.heappush(heap, (-gain(group, taken + 1), group, taken + 1))
 
 
-def _worth(estimator: Estimator, estimate: Estimate, open_counts: Floats) -> tuple[Floats, Floats]:
-    """By group: the variance that its open facts would add if they were all true or all false together, and one over
-    their effective number.
-    """
-    pool = estimator.pool
+def _sway(estimator: Estimator, estimate: Estimate, open_counts: Floats) -> tuple[Floats, Floats]:
+    """By group: how far the contest moves if its open facts all turn out one way, and if the next one does."""
+    pool, contest = estimator.pool, _contest(estimate.draws)
+
+    def size(moves: Floats) -> Floats:
+        return np.asarray(np.sqrt(np.maximum(np.einsum("bo,bo->b", moves @ contest, moves), 0)))
+
     doubt = np.sqrt(np.maximum(estimate.chance * (1 - estimate.chance), _LEAST_DOUBT))
     slopes = estimator.scorer.slopes(estimate.true) * doubt[:, None]
-    sway = np.sqrt(np.maximum(np.einsum("bo,bo->b", slopes @ _contest(estimate.draws), slopes), 0))
-    total, squares = (np.bincount(pool.batch_group, open_counts * values) for values in (sway, sway**2))
-    return np.square(total, dtype=np.float64), np.divide(squares, total**2, out=np.zeros_like(total), where=total > 0)
+    summed = np.zeros(pool.stated.shape)
+    np.add.at(summed, pool.batch_group, open_counts[:, None] * slopes)
+    # Facts are drawn by their weight, so the next is likely to be a heavy one.
+    total, squares = (np.bincount(pool.batch_group, open_counts * size(slopes) ** power) for power in (1, 2))
+    return size(summed), np.divide(squares, total, out=np.zeros(len(total)), where=total > 0)
 
 
 def _contest(draws: Floats) -> Floats:
