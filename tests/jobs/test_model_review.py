@@ -47,7 +47,7 @@ def ranked(tmp_path_factory):
 def review(ranked, parsefleet, model, monkeypatch):
     """Reviews in this process, in a copy of the store that the commands use too."""
     shutil.copytree(ranked.store, parsefleet.store)
-    monkeypatch.chdir(parsefleet.folder)
+    monkeypatch.setenv("PARSEFLEET_STORE", str(parsefleet.store))
     monkeypatch.setenv("PARSEFLEET_LEASE_SECONDS", "1")
 
     def by_model(run_id="r", **options):
@@ -66,13 +66,15 @@ def test_a_model_answers_once_and_its_spend_shows_everywhere(review, parsefleet,
     worst = float(re.search(r"8 items.* and \$([\d.]+) at worst", done.stderr)[1])
     assert worst == pytest.approx(sum(one["usd"] for one in parsefleet.records(OWN, "allowances")), abs=1e-4)
     assert "Model-labelled items: 8" in done.stdout
-    assert done.stdout.endswith("Next: parsefleet review r\n")
+    assert done.stdout.endswith(f"Next: parsefleet review r --store {parsefleet.store}\n")
     assert len(set(asked(model))) == len(model.calls) == 8
     assert not any(re.search("exact|poor|doc-0", call.messages[0]["content"] + call.prompt) for call in model.calls)
 
     assert review().by_model["spent_usd"] == pytest.approx(model.billed_usd)
     assert review("later", max_cost_usd=None).by_model["answered"] == 8
     assert len(model.calls) == 8
+    state = parsefleet.store / "runs" / OWN / "state.json"  # As if it had ended long ago. New spend is this month's.
+    state.write_text(json.dumps(json.loads(state.read_text()) | {"update_time": "2020-01-01T00:00:00Z"}))
     review(count=10)
     assert len(set(asked(model))) == len(model.calls) == 10
 
@@ -85,6 +87,9 @@ def test_a_model_answers_once_and_its_spend_shows_everywhere(review, parsefleet,
     gauges = {family.name: family.samples for family in StoreCollector(FolderStore(parsefleet.store)).collect()}
     spent = {sample.labels["run_id"]: sample.value for sample in gauges["parsefleet_run_spend_usd"]}
     assert spent[OWN] == pytest.approx(model.billed_usd)
+
+    with pytest.raises(InputError, match="Its answers count in r"):
+        api.load(OWN)
 
     items = api.review("r", count=4).items
     api.review("r", answers=[item | {"answer": ranked.folder.answer(item)} for item in items])
@@ -162,6 +167,14 @@ def test_a_model_that_cannot_see_is_asked_once(review, model, reply):
         review()
     assert len(model.calls) == 1
     assert review(reviewer="gpt-6-luna", count=2).by_model["answered"] == 2
+
+
+def test_a_page_that_cannot_be_drawn_holds_up_no_other(review, parsefleet, model):
+    damaged = min((parsefleet.store / "documents").iterdir())
+    damaged.write_bytes(bytes(damaged.stat().st_size))
+    with pytest.raises(UnavailableError, match="picture could not be drawn") as stopped:
+        review(count=12)
+    assert 0 < stopped.value.result.by_model["answered"] == len(model.calls) < 12
 
 
 def test_a_purge_names_the_host_and_leaves_no_text_but_the_spend(review, parsefleet, model, ranked):

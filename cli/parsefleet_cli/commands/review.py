@@ -110,7 +110,7 @@ def _by_model(counts: Mapping[str, Any], status: Mapping[str, Any]) -> Iterator[
     from parsefleet.money.cost import dollars
 
     unsure = f", of which {counts['unsure']:,} unsure" if counts["unsure"] else ""
-    yield f"Model-labelled items: {counts['answered']:,}{unsure}. This run's have cost {dollars(counts['spent_usd'])}."
+    yield f"Model-labelled items: {counts['answered']:,}{unsure}. Spent so far: {dollars(counts['spent_usd'])}."
     if status["is_provisional"]:
         yield (
             "A model's answers alone name no winner. A person is now given items that the model has answered: that "

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from parsefleet.errors import InputError
+from parsefleet.records.runs import WITHOUT_BOARD
 from parsefleet_scorer.board.lanes import lane_field
 from parsefleet_scorer.stats.differences import paired_difference, with_shared_weights
 from parsefleet_scorer.stats.intervals import ALPHA, interval, mean_score
@@ -31,7 +32,8 @@ def checked_margin(margin: float | None, suite: str) -> float:
     """Returns the margin or, if none is given, the suite's default."""
     if margin is not None and not 0 < margin < 1:
         raise InputError(f"A margin of {margin:g} is not between 0 and 1. For 5 points, give 0.05.")
-    return margin or find_suite(suite).margin or DEFAULT_MARGIN
+    usual = None if suite in WITHOUT_BOARD else find_suite(suite).margin  # `build_board` says why those have none.
+    return margin or usual or DEFAULT_MARGIN
 
 
 def is_supported(row: Row) -> bool:
