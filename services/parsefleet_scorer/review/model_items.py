@@ -21,7 +21,6 @@ from parsefleet_suites.unlabelled.estimate.next_items import next_facts
 from parsefleet_suites.unlabelled.estimate.sample import OPEN, UNSURE
 
 _ROOM = Room(size_bytes=2 * limits.MB, side=PICTURE_SIDE, pixels=PICTURE_SIDE**2)
-_MOST_CHARACTERS = 2_000  # Of a heading or a cell. A parser can take a whole page for either.
 
 
 def choose_items(review: RunReview, count: int) -> ChooseModelItemsResponse:
@@ -79,6 +78,6 @@ def _collect_answers(review: RunReview) -> set[str]:
 
 def _question(review: RunReview, index: int) -> ItemQuestion:
     item, case = review.item(index), review.contest.cases[review.pool.page[index]]
-    words = {name: text[:_MOST_CHARACTERS] for name in ("text", "first", "second") if (text := getattr(item, name))}
+    words = {name: text for name in ("text", "first", "second") if (text := getattr(item, name))}
     source = review.contest.entries[0].work.files[case["id"], SOURCE]
     return ItemQuestion(id=item.id, document_sha256=source.sha256, question=item.question, words=words)
