@@ -15,12 +15,13 @@ from pathlib import Path
 from parsefleet import __version__
 from tests.support import invoices
 from tests.support.commands import Parsefleet, read_rows, write_rows
+from tests.support.folders import make_folder
 from tests.support.model_standin import MODELS, ModelStandIn
 from tests.support.needs import ROOT
 from tests.support.samples import SAMPLE_DATASET
 from tests.support.vendors import PARSERS
 
-COMPLETE = ("paid", "reused", "docubench", "longextract", "docfail", "lab", "dpbench")
+COMPLETE = ("paid", "reused", "docubench", "longextract", "docfail", "lab", "dpbench", "unlabelled")
 RUNS = (*COMPLETE, "capped", "purged")
 ASKED = [
     *(("report", run, "--cases") for run in RUNS),
@@ -74,6 +75,17 @@ def make_other_runs(parsefleet):
     parsefleet("run", *references, "--arms", "strike", "--run-id", "dpbench")
 
 
+def make_reviewed_run(parsefleet):
+    """Its answers find their facts by key, so its figures hold only while keys are made as they were."""
+    folder, items = make_folder(parsefleet.folder / "folder", documents=4), parsefleet.folder / "items.jsonl"
+    outputs = [f"--outputs={name}=folder/outputs/{name}" for name in ("good", "fair", "poor")]
+    parsefleet("score", "--suite", "unlabelled", "--dataset", "folder/documents", *outputs, "--run-id", "unlabelled")
+    parsefleet("review", "unlabelled", "--export", items, "--count", 40)
+    lines = map(json.loads, items.read_text().splitlines())
+    items.write_text("".join(json.dumps(item | {"answer": folder.answer(item)}) + "\n" for item in lines))
+    parsefleet("review", "unlabelled", "--import", items, "--answered-by", "simulated")
+
+
 def main():
     archive = Path(__file__).with_name(f"{__version__}.tar.xz")
     if archive.exists():
@@ -84,6 +96,7 @@ def main():
         parsefleet.environment = {"PARSEFLEET_EXPLORER_MB": "0", "PARSEFLEET_ENVIRONMENT": "a laptop"}
         make_redline_runs(parsefleet)
         make_other_runs(parsefleet)
+        make_reviewed_run(parsefleet)
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", folder / "key"], check=True)
         parsefleet("publish", *COMPLETE, "--out", "full", "--sign-key", "key")
         parsefleet("publish", *COMPLETE, "--out", "private", "--sign-key", "key", "--private")

@@ -157,7 +157,7 @@ def test_the_posterior_of_one_effect_is_that_of_integration(yeses, noes):
     count, size, offset, slips = yeses + noes, 2.0, 0.5, 0.02
     is_yes, rates = np.arange(count) < yeses, np.full(count, slips)
     seen = Observations(sparse.csr_array(np.full((count, 1), size)), np.full(count, offset), is_yes, rates, rates)
-    draws = Posterior(seen).draw(np.random.default_rng(1), 20_000)[0]
+    draws = Posterior(seen).draw(np.random.RandomState(1), 20_000)[0]
     grid = np.linspace(-6, 6, 2_001)
     chance = slips + (1 - 2 * slips) * special.ndtr(offset + size * grid)
     weights = np.exp(-(grid**2) / 2) * chance**yeses * (1 - chance) ** noes

@@ -70,7 +70,8 @@ class Estimator:
         batches = len(pool.batch_size)
         yeses, noes = (np.bincount(pool.batch[sample.by_person == code], minlength=batches) for code in (YES, NO))
         unknown = pool.batch_size - yeses - noes
-        posterior, generator = Posterior(self._observations(sample, errors, unknown)), np.random.default_rng(0)
+        posterior = Posterior(self._observations(sample, errors, unknown))
+        generator = np.random.RandomState(0)  # NumPy keeps only this one's draws the same, and bundles must verify.
         page_scores, true, chance = np.zeros(pool.scored.shape), np.zeros(batches), np.zeros(batches)
         draws = []
         for _ in range(_DRAWS // _DRAWS_AT_ONCE):

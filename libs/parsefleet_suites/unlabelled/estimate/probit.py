@@ -48,7 +48,7 @@ class Posterior:
             shift += _STEP * (new_shift - shift)
         self._weights, self._targets, self._noise = self._inverse(precision), shift / precision, precision**-0.5
 
-    def draw(self, generator: np.random.Generator, draws: int) -> Floats:
+    def draw(self, generator: np.random.RandomState, draws: int) -> Floats:
         """Effects by draw, by Matheron's rule. The second half mirrors the first, so their mean is exact."""
         prior = generator.standard_normal((self._design.shape[1], draws // 2))
         noise = generator.standard_normal((len(self._noise), draws // 2)) * self._noise[:, None]
