@@ -208,7 +208,7 @@ def test_people_at_two_scorers_get_different_items_and_lose_no_answer(start, sto
     assert scorers[0].status().answers == 9
 
 
-def test_a_holder_gets_its_items_back_and_an_abandoned_one_is_offered_again(scorer, monkeypatch):
+def test_a_holder_gets_its_items_back_and_an_abandoned_one_is_offered_again(scorer, store, monkeypatch):
     def ids(count, holder=""):
         return [item["id"] for item in scorer.items(count, holder=holder)]
 
@@ -216,6 +216,8 @@ def test_a_holder_gets_its_items_back_and_an_abandoned_one_is_offered_again(scor
     assert (ids(2, "tab 1"), ids(2, "tab 2"), ids(2, "tab 1"), ids(5)) == (best[:2], best[2:4], best[:2], best)
     scorer.answer({"id": best[0]}, "yes")
     assert ids(2, "tab 1")[0] == best[1]
+    # A scorer that has not read that answer yet gives the item to nobody else.
+    assert holds.take_items(store, "first", "tab 4", 1, bool, lambda: best[:1]) == []
     scorer.undo(item_id=best[0], holder="tab 1")
     assert ids(2, "tab 1") == best[:2]
     later = now()

@@ -39,16 +39,17 @@ def hold_first(store: Store, run_id: str, holder: str, item_id: str) -> None:
 
 
 def _update(store: Store, run_id: str, holder: str, choose: Callable[[list[str], set[str]], list[str]]) -> list[str]:
-    """Replaces one holder's items with those that `choose` returns, from its own and from all that are held."""
+    """Gives one holder the items that `choose` returns, from its own and from all that are held."""
     name = identity.digest("holder", holder)[:16]
     while True:
         (holds, version), time = _read(store, run_id), now()
         live = [hold for hold in holds.holds if hold.expire_time.seconds > time.seconds]
         chosen = choose([hold.item_id for hold in live if hold.holder == name], {hold.item_id for hold in live})
-        others = [hold for hold in live if hold.holder != name and hold.item_id not in chosen]
+        # An answered item stays held until that expires: another scorer may not have read its answer yet.
+        others = [hold for hold in live if hold.item_id not in chosen]
         end = Timestamp(seconds=time.seconds + HOLD_SECONDS)
         own = [Hold(item_id=id_, holder=name, expire_time=end) for id_ in chosen]
-        if store.put_if(layout.holds(run_id), codec.encode(Holds(holds=others + own, update_time=time)), version):
+        if store.put_if(layout.holds(run_id), codec.encode(Holds(holds=own + others, update_time=time)), version):
             return chosen
 
 
