@@ -77,6 +77,7 @@ class Scorer:
     def answer(self, item, reply, reviewer="ann", run_id="first", **more):
         request = pb.AnswerItemRequest(item_id=item["id"], reply=REPLIES[reply], reviewer=reviewer, **more)
         asking.answer_item(self.reviews.open(run_id), request)
+        self._wait()
 
     def undo(self, reviewer="ann", **more):
         return asking.undo_answer(self.reviews.open("first"), pb.UndoAnswerRequest(reviewer=reviewer, **more))
@@ -86,10 +87,15 @@ class Scorer:
         content = lines if isinstance(lines, bytes) else as_file(lines).encode()
         request = pb.ImportAnswersRequest(file_name="a.jsonl", reviewer=reviewer, **more)
         counts = import_answers(self.reviews.open(run_id), content, request)
+        self._wait()
         return {field.name: value for field, value in counts.ListFields()}
 
     def status(self, run_id="first", blind=False):
         return self.reviews.open(run_id).status([], blind)
+
+    def _wait(self):
+        """Other runs' reports are withdrawn in the background."""
+        self.reviews.reports._background.submit(int).result()
 
 
 @pytest.fixture
@@ -232,7 +238,6 @@ def test_reading_takes_few_requests_however_many_answers_there_are(start, store,
     items = scorer.items(26)
     for item in items[:25]:
         scorer.answer(item, "yes")
-    scorer.reviews.reports._background.submit(int).result()
     other, asked = start(store), []
     other.status()
     for name in ("get", "keys"):
@@ -398,9 +403,9 @@ def test_every_kept_or_saved_report_follows_the_answers(scorer, store, folder, m
 
     with closing(ServedExplorers(store)) as explorers:
         before, page = scores(store, "second"), explorers.explore(pb.ExploreRequest(run_id="second"))
-        assert gauges() == saved("second") == before
+        assert (saved("second"), set(gauges().values())) == (before, {None})  # A provisional score is no gauge.
         assert listing.summary("first", private=True).review.next_step == "answer"
-        scorer.take(answered(folder, scorer.items(40)))
+        scorer.take(answered(folder, scorer.items(80)))
         assert not store.size(layout.report("first"))
         assert gauges() == scores(store, "second") != before
         assert explorers.explore(pb.ExploreRequest(run_id="second")) != page
