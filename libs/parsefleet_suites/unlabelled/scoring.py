@@ -53,7 +53,7 @@ class _Figures:
     """An estimate's figures, for the columns of one arm."""
 
     def __init__(self, estimator: Estimator, estimate: Estimate) -> None:
-        self.pool, self.estimate = estimator.pool, estimate
+        self.pool, self.estimator, self.estimate = estimator.pool, estimator, estimate
         self.tallies = estimator.aspects.tallies(estimate.true)
         self.items = np.maximum(np.bincount(self.pool.page) // RUN_WORDS, 1).tolist()
         spread = estimate.draws - estimate.draws.mean(axis=1, keepdims=True)
@@ -167,11 +167,13 @@ class _RunScores:
             return Review(0, 0, 0, 0, 0, 0, 0, 0, 0, pages, folder_pages, self._documents, folder_documents)
         sample, errors = self._figures.estimate.sample, self._figures.estimate.model_errors
         answers, open_items = int((sample.fair & is_decided(sample.given)).sum()), int((sample.given == OPEN).sum())
+        needed = LEAST_ANSWERS if open_items else min(LEAST_ANSWERS, max(answers, 1))
+        owed = int(self._figures.estimator.owed(sample.fair).sum())
         return Review(
             items=len(sample.given),
             open_items=open_items,
             answers=answers,
-            needed=LEAST_ANSWERS if open_items else min(LEAST_ANSWERS, max(answers, 1)),
+            needed=max(needed, answers + owed) if owed else needed,
             unsure=int((sample.given == UNSURE).sum()),
             unsampled_answers=int((~sample.fair & is_decided(sample.given)).sum()),
             model_answers=int(is_decided(sample.by_model).sum()),

@@ -132,9 +132,22 @@ def test_a_parser_that_joins_later_is_scored_fairly_and_nothing_is_asked_again()
     assert later.estimate(Answers(earlier)).sample.fair.sum() > len(earlier) / 2
     assert earlier.keys().isdisjoint(later.pool.ids[at] for at in next_facts(later, later.estimate(Answers(earlier))))
     full = scores(later, Answers(truth(later)))[0]
-    for answers in (earlier, truth(first), reviewed(later, 40, earlier)):
-        means, errors = scores(later, Answers(answers))
-        assert (abs(means - full) < 2.5 * errors).all()
+    for answers in (earlier, truth(first)):
+        before, doubt = scores(later, Answers(answers))
+        means, errors = scores(later, Answers(reviewed(later, 40, answers)))
+        assert before.argmax() == 2
+        assert doubt[2] > 3 * errors[2]  # However many answers the others had, its own facts are open.
+        assert (abs(means - full) <= 2.5 * errors + 1e-9).all()
+
+
+def test_what_a_newcomer_alone_states_is_owed_answers_and_asked_first():
+    first, later = estimator_of(FAIR, WEAK), estimator_of(FAIR, WEAK, GOOD)
+    answers = truth(first)
+    estimate = later.estimate(Answers(answers))
+    owed = later.owed(estimate.sample.fair).sum()
+    assert owed > 0
+    answers |= truth(later, islice(next_facts(later, estimate), owed))
+    assert not later.owed(later.estimate(Answers(answers)).sample.fair).any()
 
 
 def test_answers_that_were_drawn_for_other_parsers_are_no_sample_of_these():

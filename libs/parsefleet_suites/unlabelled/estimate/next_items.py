@@ -26,10 +26,13 @@ def next_facts(estimator: Estimator, estimate: Estimate, *, for_model: bool = Fa
     together, alone = _sway(estimator, estimate, open_counts.astype(np.float64))
     is_known = sample.fair_by_model if for_model else sample.fair
     asked = np.bincount(pool.group[is_known], minlength=len(alone))
+    owed = estimator.owed(is_known)
     left = np.bincount(pool.group[is_open], minlength=len(alone))
 
     def gain(group: int, taken: int) -> float:
         """How far one more answer would move the contest: by what it says of its group, and of its own fact."""
+        if taken < owed[group]:
+            return 1 + 1 / (1 + taken)  # Above any other, since no score moves by more than 1.
         share_left = 1 - taken / left[group]
         return float(together[group] * share_left / (asked[group] + taken + _PRIOR_ANSWERS + 1) + alone[group])
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from parsefleet_suites.unlabelled.estimate.aspects import Aspects
 from parsefleet_suites.unlabelled.estimate.page_score import PageScorer
-from parsefleet_suites.unlabelled.estimate.pool import Floats, Ints, Pool
+from parsefleet_suites.unlabelled.estimate.pool import Flags, Floats, Ints, Pool
 from parsefleet_suites.unlabelled.estimate.prior import prior_of
 from parsefleet_suites.unlabelled.estimate.probit import Observations, Posterior
 from parsefleet_suites.unlabelled.estimate.sample import NO, YES, Answers, Order, Sample, is_decided
@@ -15,6 +15,7 @@ _DRAWS, _DRAWS_AT_ONCE = 256, 64
 _SLIPS = 0.02  # The share of a person's answers that are taken to be wrong.
 # Times a model's error rates: how far it may lean on a group of facts, and side with or against one output.
 _LEANING, _SIDING = 1.5, 6.0
+_HEARING, _LEAST_HEARD = 2, 0.01  # The answers that a lone group is owed, if it can sway a score by this much.
 _MOST_FITTED = 600  # The fit's time grows with the cube of this. Further answers count for their own facts.
 
 
@@ -58,7 +59,18 @@ class Estimator:
     def __init__(self, pool: Pool) -> None:
         """The pool must have a fact."""
         self.pool, self.scorer, self._prior = pool, PageScorer(pool), prior_of(pool)
-        self.order, self.aspects = Order(pool, self.scorer.fact_weights()), Aspects(pool, self.scorer)
+        weights = self.scorer.fact_weights()
+        self.order, self.aspects = Order(pool, weights), Aspects(pool, self.scorer)
+        lone_shares = np.bincount(pool.batch_group, weights * pool.batch_size * self._prior.is_lone) / pool.pages
+        self._hearings = np.minimum(_HEARING * (lone_shares >= _LEAST_HEARD), self.order.sizes)
+
+    def owed(self, is_sampled: Flags) -> Ints:
+        """By group: the answers that it must still have before a winner is named.
+
+        No parser is judged before what it alone states has been looked at, as a newcomer's has not.
+        """
+        sampled = np.bincount(self.pool.group[is_sampled], minlength=len(self._hearings))
+        return np.asarray(np.maximum(self._hearings - sampled, 0))
 
     def estimate(self, answers: Answers) -> Estimate:
         """The same facts and answers always give the same estimate."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from parsefleet_suites.unlabelled.estimate.pool import Floats, Ints, Pool
+from parsefleet_suites.unlabelled.estimate.pool import Flags, Floats, Ints, Pool
 from parsefleet_suites.unlabelled.estimate.votes import count_votes, families
 from parsefleet_suites.unlabelled.facts import KINDS
 
@@ -43,6 +43,7 @@ _BELIEFS = {
 _SMOOTHING = 0.3  # Added to the votes against, which may be none.
 # The standard deviations of the effects of a kind, of its slope, of a group, and of a kind on one page.
 _KIND, _SLOPE, _GROUP, _PAGE = 0.35, 0.15, 0.5, 0.3
+_LONE = 0.6  # Of a group that one family alone states. That may be its junk, or all that the others missed.
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Prior:
     """A column for each standard normal effect."""
     shared_design: "csr_array"
     """Only the effects that reach across pages."""
+    is_lone: Flags
+    """One family alone states it, and some other does not."""
 
 
 def prior_of(pool: Pool) -> Prior:
@@ -72,16 +75,17 @@ def prior_of(pool: Pool) -> Prior:
     against = votes.opposed + of_kind("silence") * votes.silent + _SMOOTHING
     # Where a family is split, its smaller part has under one vote. Its other members are then against it already.
     lead = of_kind("for_votes") * np.log(np.maximum(votes.stated, 0.6)) - of_kind("against_votes") * np.log(against)
+    is_lone = (votes.stated < 1.001) & (votes.opposed + votes.silent > 0)
     shared = [
         effect(pool.batch_kind, _KIND),
         effect(pool.batch_kind, _SLOPE * lead),
-        effect(pool.batch_group, _GROUP),
+        effect(pool.batch_group, np.hypot(_GROUP, _LONE * is_lone)),
         _family_effects(pool, family, of_kind("family") / unit / np.sqrt(np.maximum(votes.stated, 1))),
     ]
     own = [effect(pool.batch_page * len(KINDS) + pool.batch_kind, _PAGE), effect(batches, of_kind("batch"))]
     design = sparse.hstack([*shared, *own], format="csr")
     offset = (of_kind("base") + lead) * np.sqrt(1 + (design * design).sum(axis=1))
-    return Prior(offset, design, sparse.hstack(shared, format="csr"))
+    return Prior(offset, design, sparse.hstack(shared, format="csr"), is_lone)
 
 
 def _family_effects(pool: Pool, family: Ints, size: Floats) -> "csr_array":
