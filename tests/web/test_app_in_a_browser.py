@@ -26,6 +26,7 @@ def test_a_link_to_a_case_survives_sign_in_and_the_rest_works_by_keyboard(team, 
     answer_provider(page, "analyst")
     page.wait_for_url(link)
     page.locator("dialog[open]").get_by_text(planted("answer")).first.wait_for()
+    assert "this file leaves out" not in page.inner_text("#cases")
     assert [url for url in asked if planted("id") in url.partition("#")[0]] == []
     page.keyboard.press("Escape")
     page.locator(".app-bar a", has_text="Runs").press("Enter")

@@ -8,6 +8,7 @@ import { withCode } from "./frame.js";
 import { linked, setLink } from "./link.js";
 import { linkedChoice, linkedSearch } from "./link-controls.js";
 import { isPresent } from "./lists.js";
+import { isServed } from "./parts.js";
 import { PassRule } from "./passing.js";
 import { matcher, searchable, tagLabel } from "./search.js";
 import { Table } from "./table.js";
@@ -51,7 +52,7 @@ export class CaseList {
     this.node = section(
       "cases",
       data.estimated ? "Where they differ most" : title,
-      data.evidence_notice !== null && html("p.notice", {}, withCode(data.evidence_notice)),
+      !isServed && data.evidence_notice !== null && html("p.notice", {}, withCode(data.evidence_notice)),
       html("div.toolbar.choices", {}, linkedSearch("q", "Search"), this.#kind.node, this.rule.node),
       html("div", { id: FIRST_CASE_ID, focus: toFirst }, this.#status),
       this.#table.node,
