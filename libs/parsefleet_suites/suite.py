@@ -127,6 +127,8 @@ class About:
     """It trips the gate alone if it stops passing."""
     optional: bool = False
     """It has nothing to get right, so having no score is no gap."""
+    unread: bool = False
+    """It has no labels, and no arm read anything in it. So failing on it lowers no arm's completion."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -215,3 +215,25 @@ def _page_of(pdf, pages):
     with pymupdf.open(stream=pdf) as document:
         text = document[0].get_text()
     return next(page for page in pages if " ".join(page.heading) in text)
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_pages_that_no_parser_read_are_named_in_the_answer_and_lower_no_completion(tmp_path, private):
+    folder = make_folder(tmp_path, documents=6, qualities={"exact": 0, "fair": 0.15, "poor": 0.4})
+    for outputs in folder.outputs.values():
+        (outputs / "doc-01.md").unlink()
+    (folder.outputs["poor"] / "doc-02.md").unlink()
+    flags = {"suite": "unlabelled", "dataset": folder.documents, "store": tmp_path / "store", "quiet": True}
+    for run_id in ("before", "now"):
+        parsefleet.score(outputs=folder.outputs, run_id=run_id, **flags)
+    store = open_store(str(tmp_path / "store"))
+
+    report = json.loads(run_report(store, ReportRequest(run_id="now", format="json", private=private)))
+    said = " ".join(report["summary"])
+    assert "No parser read anything on 1 of the 6 pages" in said
+    assert ("doc-01" in said) != private
+    assert "Other failures, which score 0: poor on 1 page." in said
+    expected = {"exact": 1, "fair": 1, "poor": 0.8}
+    for rows in (report["ranking"], gated(store, "now", private=private)["arms"]):
+        assert {row["arm"]: row["completion"] for row in rows} == expected
+    assert compared(store, "now:exact", "now:fair")[0]["verdict"] != "too_incomplete"

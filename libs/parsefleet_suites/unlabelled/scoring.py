@@ -112,12 +112,14 @@ class _RunScores:
         if self._figures and page is not None:
             # Every output's weight is high only if the page is likely to have such facts, whoever states them.
             content = tuple(name for name in ASPECTS[2:] if self._figures.tallies[name][1][page].min() > 0.4)
+        unread = page is None and self._is_done(case)
         return About(
             title=f"{case['document']}, page {case['page']}" if case["page"] else case["document"],
             version=page_key(case),
             documents=(case["id"],),
             tags={_CONTENT: content or ("text only",), _FOLDER: (folder,) if folder else ()},
-            optional=page is None and self._is_done(case),
+            optional=unread,
+            unread=unread,
         )
 
     def _is_done(self, case: Case) -> bool:
@@ -149,7 +151,7 @@ class _RunScores:
             items = figures.items[page] if figures and page is not None else 1
             cases.append(CaseScore(id_, cluster, fields.pop("score"), 1, items, fields, self._about[id_], doubt))
         # A page that no parser could read tells none apart, and would leave none complete enough to be judged.
-        completion = mean(done for id_, done in parsing.completed.items() if not self._about[id_].optional) or 0.0
+        completion = mean(done for id_, done in parsing.completed.items() if not self._about[id_].unread) or 0.0
         columns |= {
             "p95_seconds": parsing.p95_seconds,
             "vendor_usd": parsing.vendor_usd,
@@ -194,11 +196,6 @@ class _RunScores:
         return tuple(tuple(arms) for arms in members.values() if len(arms) > 1)
 
     def _own_notices(self) -> Iterator[str]:
-        if unread := sum(about.optional for about in self._about.values()):
-            yield (
-                f"No parser read anything on {unread:,} of the {count(len(self._cases), 'page')}, which no score or "
-                "completion includes. If they are scans, add a parser that has OCR."
-            )
         if self._is_by_page:
             yield (
                 f"With only {count(self._documents, 'document')}, the intervals and tiers are for other pages like "

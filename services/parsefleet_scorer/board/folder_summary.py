@@ -26,6 +26,7 @@ WEAK_BY = 0.05
 """How far a parser is behind the best at something, such as tables, to be called weak at it."""
 
 _NAMED = 8
+_UNREAD_NAMED = 3
 
 
 def statements(
@@ -216,13 +217,22 @@ def _answers(review: Review) -> Iterator[str]:
 
 
 def _failures(standings: FolderStandings, subject: Subject) -> Iterator[str]:
+    """Says what no parser could read, and then what only some could not."""
+    noun, cases = subject.case_noun, next(iter(standings.cases.values()), [])
+    unread = {id_ for case in cases if case.about.unread for id_ in case.about.documents}
+    if unread:
+        them, scans = ("it", "a scan or a picture") if len(unread) == 1 else ("them", "scans or pictures")
+        yield (
+            f"No parser read anything on {len(unread):,} of the {count(len(cases), noun)}, so the result says nothing "
+            f"about {them}: {listed(sorted(unread), _UNREAD_NAMED)}. For {scans}, add a parser that has OCR, such as "
+            "liteparse-ocr."
+        )
     failed = {
-        row["arm"]: len({document for group in row["failures"] for document in group["documents"]})
+        row["arm"]: len({document for group in row["failures"] for document in group["documents"]} - unread)
         for row in standings.parsers
     }
-    noun = subject.case_noun
     if each := [f"{name} on {count(number, noun)}" for name, number in failed.items() if number]:
-        yield f"Failures: {listed(each, _NAMED)}. One scores 0, unless no parser could read that {noun}."
+        yield f"{'Other failures' if unread else 'Failures'}, which score 0: {listed(each, _NAMED)}."
 
 
 def _incomplete(standings: FolderStandings) -> Iterator[str]:

@@ -73,7 +73,8 @@ def private_scores(scores: Scores, salt: Salt) -> Scores:
 
     def private_about(about: About) -> About:
         tags = {title: tuple(map(salted, values)) for title, values in about.tags.items()}
-        return About("", about.version, tuple(map(salt, about.documents)), tags, about.critical, about.optional)
+        documents = tuple(map(salt, about.documents))
+        return About("", about.version, documents, tags, about.critical, about.optional, about.unread)
 
     # Every arm has the same cases, so each is salted once.
     salted_cases: dict[str, tuple[str, str, About]] = {}

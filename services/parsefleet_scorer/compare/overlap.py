@@ -120,8 +120,12 @@ class Overlap:
         ]
 
     def completed(self) -> tuple[list[CaseScore], list[CaseScore]]:
-        """Each side's completion of each document, as scores that can be tested."""
-        documents = self.documents
+        """Each side's completion of each document, as scores that can be tested.
+
+        As on the board, the documents that no arm could read are left out, unless they are all that there is.
+        """
+        unread = {id_ for a, b in self.pairs if a.about.unread and b.about.unread for id_ in a.about.documents}
+        documents = [id_ for id_ in self.documents if id_ not in unread] or self.documents
         return (
             [CaseScore(id_, id_, self.first.completed[id_]) for id_ in documents],
             [CaseScore(id_, id_, self.second.completed[id_]) for id_ in documents],

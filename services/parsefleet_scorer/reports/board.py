@@ -80,7 +80,8 @@ def _facts(board: Board) -> list[str]:
     if report["approval_id"]:
         spent += f", under the approval {report['approval_id']}"
     if report["reused_run_id"]:
-        spent += f". Records that had cost {dollars(spend['reused_usd'])} were reused from {report['reused_run_id']}"
+        paid = f" that had cost {dollars(spend['reused_usd'])}" if spend["reused_usd"] else ""
+        spent += f". Records{paid} were reused from {report['reused_run_id']}"
     if by_model := spend.get("model_review"):
         spent += f". A model's review of it has cost another {dollars(by_model['total_usd'])}"
     name = "A private report" if report["private"] else _dataset_name(report["dataset"]["location"])
