@@ -21,6 +21,7 @@ from parsefleet_jobs.planning.offer import Offer
 from parsefleet_jobs.planning.rivals import with_free_parsers_by_default
 from parsefleet_jobs.planning.spec import Spec
 from parsefleet_suites.unlabelled.units import engine_of
+from tests.support.answering import answer_next
 from tests.support.folders import as_pdf, make_folder, make_page
 from tests.support.quiet import Quiet
 
@@ -114,6 +115,17 @@ def test_a_purge_takes_every_page_of_a_file_by_its_name_or_its_hash(first, store
     command("purge", "--document", file.name)
     assert ids(parsefleet.load("first")) == {case["id"] for case in cases} - set(its_pages)
     assert len(open_store(str(store)).keys("documents/")) == 2
+
+
+def test_a_purge_follows_the_pages_of_a_file_into_a_run_on_its_exported_checks(first, store):
+    answer_next(store, "first", first.folder.answer, 500)
+    command("export", "first", "--out", "checks")
+    command("run", "--suite", "docfail", "--dataset", "checks", "--arms", "strike", "--run-id", "checks")
+    its_pages = sorted(id_ for id_ in ids(parsefleet.load("first")) if id_.startswith("doc-01"))
+    removed = json.loads(command("purge", "--document", "doc-01.pdf", "--json"))["runs"]
+    assert {run["run_id"]: run["document_ids"] for run in removed} == {"checks": its_pages, "first": its_pages}
+    for page in (store.parent / "checks" / "documents").iterdir():
+        assert (store / "documents" / identity.sha256(page.read_bytes())).exists() == (page.stem not in its_pages)
 
 
 def test_a_purge_spares_another_file_of_the_same_name_or_with_the_same_page(tmp_path, monkeypatch, vendor):

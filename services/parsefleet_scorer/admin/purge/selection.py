@@ -150,6 +150,7 @@ def _select_everywhere(store: Store, holders: list[_Holder], matches: Callable[[
         if wider == names:
             break
         names = wider
+    names |= _exported_pages(store, holders, names)
     names |= _copies_without_files(files, names)
     their_files = {document.sha256 for holder, document in files if (holder, document.id) in names}
     sha256s |= their_files - {file.sha256 for file in _staying(store, holders, names)}
@@ -157,6 +158,15 @@ def _select_everywhere(store: Store, holders: list[_Holder], matches: Callable[[
     for holder, id_ in names:
         ids.setdefault(holder, set()).add(id_)
     return _selection(ids, sha256s, originals)
+
+
+def _exported_pages(store: Store, holders: list[_Holder], going: set[tuple[_Holder, str]]) -> set[tuple[_Holder, str]]:
+    """Finds a folder's pages in the datasets that `export` made of them, but for those that another file has too."""
+    folders = [holder for holder in holders if holder.is_folder]
+    pages = {file.sha256 for holder in folders for file in holder.documents if (holder, file.id) in going}
+    pages -= {file.sha256 for file in _staying(store, folders, going)}
+    others = (holder for holder in holders if not holder.is_folder)
+    return {(holder, file.id) for holder in others for file in holder.documents if file.sha256 in pages}
 
 
 def _copies_without_files(
