@@ -36,6 +36,13 @@ def test_it_calls_for_a_review_and_marks_no_winner(tab, html):
     assert not accessibility_faults(page, "#answer, dialog[open]")
 
 
+def test_scores_under_the_pass_mark_stand_out(tab, html):
+    page = tab.open(html)
+    under = len(tab.texts("#cases tbody .mark.warning"))
+    page.get_by_label("Pass mark").select_option(label="50%")
+    assert 0 < len(tab.texts("#cases tbody .mark.warning")) < under
+
+
 def test_a_filter_that_keeps_every_page_gives_the_intervals_of_the_board(tab, html):
     tab.open(html)
     whole = tab.texts("#board tbody .interval")

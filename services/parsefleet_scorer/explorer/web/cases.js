@@ -169,7 +169,7 @@ export class CaseList {
    * @returns {Column<number>[]}
    */
   #columns(arms, failures, spread) {
-    const { cases, case_noun } = this.#data;
+    const { cases, case_noun, estimated } = this.#data;
     /** @param {number} index */
     const subject = (index) => {
       const { id, title, critical } = cases[index];
@@ -193,7 +193,7 @@ export class CaseList {
       {
         classes: "figure failing",
         descending: true,
-        ...(this.#data.estimated
+        ...(estimated
           ? { key: "gap", title: "Gap", value: spread, cell: (index) => fixed(100 * spread(index), 0) }
           : { key: "failing", title: `${capitalized(this.#data.noun)}s failing`, value: failures, cell: failures }),
       },
@@ -203,7 +203,8 @@ export class CaseList {
           title: armHeading(this.#data, arm),
           classes: "cell",
           value: (index) => arm.scores[index],
-          cell: (index) => caseMark(arm.scores[index]),
+          // An estimate is hardly ever 100%, so without the pass mark every cell would have one colour.
+          cell: (index) => caseMark(arm.scores[index], estimated ? this.rule.mark : 1),
         }),
       ),
     ];
@@ -230,8 +231,8 @@ function isDisputed(parsers, index) {
   return new Set(parsers.map((arm) => arm.scores[index]).filter(isPresent)).size > 1;
 }
 
-/** @type {(score: number | null) => Child} */
-export function caseMark(score) {
+/** @type {(score: number | null, goodFrom?: number) => Child} */
+export function caseMark(score, goodFrom = 1) {
   /**
    * @param {string} kind
    * @param {string} sign
@@ -240,5 +241,6 @@ export function caseMark(score) {
   const mark = (kind, sign, label) => html("span.mark", { class: kind, role: "img", "aria-label": label }, sign);
   if (score === null) return mark("", UNKNOWN, "not scored");
   if (score === 1) return mark("good", "✓", "right");
-  return score === 0 ? mark("bad", "✗", "wrong") : html("span.mark.warning", {}, wholeRate(score));
+  if (score === 0) return mark("bad", "✗", "wrong");
+  return html("span.mark", { class: score >= goodFrom ? "good" : "warning" }, wholeRate(score));
 }
