@@ -85,6 +85,7 @@ def test_afterwards_it_recommends_and_owns_up_to_the_models_errors(reviewed):
     assert [row["arm"] for row in data["ranking"] if row["best"] or row["within_margin"]] == ["exact"]
     assert data["answer"]["runner_up"]["folder_ci95"][1] < 0 < review.model_wrong
     checked = f"People checked {review.model_checked}, and the model was wrong on {review.model_wrong} "
+    assert "is still judged by agreement" in " ".join(data["summary"])
     assert f"40 answers are model-labelled. {checked}" in " ".join(data["summary"])
     assert BLIND_SPOT in data["summary"]
 

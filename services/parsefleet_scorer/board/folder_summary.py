@@ -192,7 +192,10 @@ def _weaknesses(standings: FolderStandings, aspects: Sequence[Column]) -> str:
         return ""
     more = [f"and {len(said) - _NAMED:,} more, as the table shows"] if len(said) > _NAMED else []
     opening = "Judged mostly by agreement" if standings.review.is_provisional else "Beside the best at each"
-    return f"{opening}, {'; '.join([*said[:_NAMED], *more])}."
+    # The review asks what moves the leaders apart, which can leave a whole kind without an answer.
+    is_partial = standings.review.open_items and not standings.review.is_provisional
+    doubt = " These are rough: what the review did not ask about is still judged by agreement." if is_partial else ""
+    return f"{opening}, {'; '.join([*said[:_NAMED], *more])}.{doubt}"
 
 
 def _answers(review: Review) -> Iterator[str]:

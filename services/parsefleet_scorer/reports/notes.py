@@ -78,7 +78,10 @@ def _tiers_note(board: Board) -> str:
     clusters = count(board.report["dataset"]["clusters"], board.scores.cluster_noun)
     note += f" Intervals and tests allow for clustering in {clusters}."
     if board.scores.review:
-        note += f" They are about other {board.scores.cluster_noun}s like these, and allow for what was not asked."
+        note += (
+            f" Tiers and intervals are about other {board.scores.cluster_noun}s like these, so the winner on this "
+            "folder can share its tier. They allow for what was not asked."
+        )
     return note
 
 
