@@ -74,7 +74,7 @@ function answerAt(answer, { coreHourUsd }) {
 function topicRows(statements, assumptions) {
   const byTopic = groupedBy(statements, ({ topic }) => [topic === "command" ? "next" : topic]);
   return Object.entries(TOPIC_TITLES).map(([topic, title]) => {
-    const said = byTopic.get(/** @type {Statement["topic"]} */ (topic));
+    const said = byTopic.get(/** @type {Exclude<Statement["topic"], "command">} */ (topic));
     const paragraphs = said?.map((statement) => {
       const text = writtenStatement(statement, assumptions);
       return html("p", {}, statement.topic === "command" ? html("code.command", {}, text) : text);
