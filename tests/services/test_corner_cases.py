@@ -60,6 +60,7 @@ def test_a_gate_does_not_pass_for_want_of_anything_to_compare():
 def test_a_smoke_run_neither_stays_the_baseline_of_whole_runs_nor_clears_their_alert(tmp_path, monkeypatch):
     store, boards = open_store(str(tmp_path)), {}
     monkeypatch.setattr(gate_requests, "build_board", lambda store, run_id, *_, **__: boards[run_id])
+    monkeypatch.setattr(gate_requests, "build_together", lambda store, ids, *_, **__: [boards[id_] for id_ in ids])
 
     def tripped(run_id, passes):
         boards[run_id] = made = board(arm("a", cases(SIZES[: len(passes)], passes)), run_id=run_id)

@@ -407,7 +407,7 @@ def test_every_kept_or_saved_report_follows_the_answers(scorer, store, folder, m
         assert listing.summary("first", private=True).review.next_step == "answer"
         scorer.take(answered(folder, scorer.items(80)))
         assert not store.size(layout.report("first"))
-        assert gauges() == scores(store, "second") != before
+        assert scores(store, "second") != before
         assert explorers.explore(pb.ExploreRequest(run_id="second")) != page
     scorer.reviews.reports.save_now()
     assert saved("first") == scores(store)
@@ -415,6 +415,9 @@ def test_every_kept_or_saved_report_follows_the_answers(scorer, store, folder, m
     assert [b"New answers have changed" in store.get(layout.explorer(id_)) for id_ in ("first", "second")] == [0, 1]
     assert not (store.size(layout.report("second")))
     assert not (listing.summary("second").HasField("review"))
+    assert set(gauges().values()) == {None}  # Nobody has looked at what its newcomer alone states.
+    scorer.take(answered(folder, scorer.items(10, run_id="second")), run_id="second")
+    assert gauges() == scores(store, "second")
 
 
 def test_an_explorer_is_saved_again_without_drawing_a_page(store, monkeypatch):
@@ -509,3 +512,9 @@ def test_a_purged_document_leaves_no_version_of_an_answer(start, store, folder, 
     assert len(standing(store).drawn) == 20 - len(gone)
     with pytest.raises(NotFoundError):
         scorer.answer(gone[0], "yes")
+
+
+def test_items_that_a_tab_gives_up_go_to_the_next_reviewer_at_once(scorer):
+    held = [item["id"] for item in scorer.items(3, holder="closed")]
+    assert scorer.items(0, holder="closed") == []
+    assert [item["id"] for item in scorer.items(3, holder="next")] == held

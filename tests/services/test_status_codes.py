@@ -22,6 +22,10 @@ METHODS = {
 }
 HASH = "0" * 64
 BAD_ID = "../run"
+REVIEW_RPCS = (
+    *("GetReview", "NextItems", "DrawItem", "AnswerItem", "UndoAnswer", "ImportAnswers"),
+    *("ChooseModelItems", "DrawModelItem", "AskModel"),
+)
 ASKS = [{"question": "How long?", "ask": 1}]
 
 
@@ -96,6 +100,7 @@ def test_bad_fields_are_an_invalid_argument_of_every_rpc_that_can_have_them(stat
             (name, {"run_id": BAD_ID})
             for name in ("GetRun", "CancelRun", "Report", "Explore", "Gate", "SetBaseline", "SampleAnswers", "Export")
         ),
+        *((name, {"run_id": BAD_ID}) for name in REVIEW_RPCS),
     ]
     assert not other_than("INVALID_ARGUMENT", requests, statuses)
     # Any name may be described: the reply says why it cannot be called. ListRuns has only a boolean.

@@ -32,8 +32,9 @@ def checked_margin(margin: float | None, suite: str) -> float:
     """Returns the margin or, if none is given, the suite's default."""
     if margin is not None and not 0 < margin < 1:
         raise InputError(f"A margin of {margin:g} is not between 0 and 1. For 5 points, give 0.05.")
-    usual = None if suite in WITHOUT_BOARD else find_suite(suite).margin  # `build_board` says why those have none.
-    return margin or usual or DEFAULT_MARGIN
+    if margin or suite in WITHOUT_BOARD:  # `build_board` says why those have none.
+        return margin or DEFAULT_MARGIN
+    return find_suite(suite).margin or DEFAULT_MARGIN
 
 
 def is_supported(row: Row) -> bool:

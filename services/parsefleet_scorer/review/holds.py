@@ -24,21 +24,30 @@ def take_items(
     is_open: Callable[[str], bool],
     best_first: Callable[[], Iterable[str]],
 ) -> list[str]:
-    """Holds `count` items, and returns their ids: first the open ones that the holder has, then the best free ones."""
+    """Holds `count` items, and returns their ids: first the open ones that the holder has, then the best free ones.
+
+    The holder's other open items are freed, so a count of 0 frees them all.
+    """
 
     def choose(own: list[str], taken: set[str]) -> list[str]:
         kept = list(filter(is_open, own))[:count]
         return kept + list(islice((id_ for id_ in best_first() if id_ not in taken), count - len(kept)))
 
-    return _update(store, run_id, holder, choose)
+    return _update(store, run_id, holder, choose, is_open)
 
 
 def hold_first(store: Store, run_id: str, holder: str, item_id: str) -> None:
     """Puts an item ahead of the holder's others."""
-    _update(store, run_id, holder, lambda own, _: list(dict.fromkeys([item_id, *own])))
+    _update(store, run_id, holder, lambda own, _: list(dict.fromkeys([item_id, *own])), lambda _: True)
 
 
-def _update(store: Store, run_id: str, holder: str, choose: Callable[[list[str], set[str]], list[str]]) -> list[str]:
+def _update(
+    store: Store,
+    run_id: str,
+    holder: str,
+    choose: Callable[[list[str], set[str]], list[str]],
+    is_open: Callable[[str], bool],
+) -> list[str]:
     """Gives one holder the items that `choose` returns, from its own and from all that are held."""
     name = identity.digest("holder", holder)[:16]
     while True:
@@ -46,7 +55,8 @@ def _update(store: Store, run_id: str, holder: str, choose: Callable[[list[str],
         live = [hold for hold in holds.holds if hold.expire_time.seconds > time.seconds]
         chosen = choose([hold.item_id for hold in live if hold.holder == name], {hold.item_id for hold in live})
         # An answered item stays held until that expires: another scorer may not have read its answer yet.
-        others = [hold for hold in live if hold.item_id not in chosen]
+        kept = (hold for hold in live if hold.holder != name or not is_open(hold.item_id))
+        others = [hold for hold in kept if hold.item_id not in chosen]
         end = Timestamp(seconds=time.seconds + HOLD_SECONDS)
         own = [Hold(item_id=id_, holder=name, expire_time=end) for id_ in chosen]
         if store.put_if(layout.holds(run_id), codec.encode(Holds(holds=own + others, update_time=time)), version):
