@@ -20,7 +20,6 @@ _SHRUNK_QUALITIES = (60, 45, 30, 20)
 _SHRUNK_SIDE = 2_000
 _FITTED_QUALITY = 85
 _MAX_STRETCH = 4
-_TOO_MANY_PAGES = f"The TIFF has over {limits.MAX_PAGES:,} pages. Split it."
 _TOO_MANY_PIXELS = f"The picture has over {limits.MAX_PIXELS:,} pixels, which is the limit. Save it smaller."
 
 
@@ -69,7 +68,7 @@ def page_count(data: bytes) -> int:
     with _opened(data, _PAGE_FORMATS) as picture:
         count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
     if count > limits.MAX_PAGES:
-        raise DocumentError("too_many_pages", _TOO_MANY_PAGES)
+        raise DocumentError("too_many_pages", _too_many_pages())
     return count
 
 
@@ -138,7 +137,7 @@ def _frames(data: bytes, first: int = 1) -> Iterator[Image.Image]:
         # A phone's JPEG can hold a second picture, which is a depth map and no page.
         for number, frame in enumerate(ImageSequence.Iterator(picture) if picture.format == "TIFF" else [picture], 1):
             if number > limits.MAX_PAGES:
-                raise DocumentError("too_many_pages", _TOO_MANY_PAGES)
+                raise DocumentError("too_many_pages", _too_many_pages())
             _check_pixels(frame)
             if number >= first:
                 yield _as_shown(frame)
@@ -190,3 +189,7 @@ def _encoded(frame: Image.Image, format_: str, **options: int) -> bytes:
     encoded = io.BytesIO()
     frame.save(encoded, format_, **options)
     return encoded.getvalue()
+
+
+def _too_many_pages() -> str:
+    return f"The TIFF has over {limits.MAX_PAGES:,} pages. Split it."

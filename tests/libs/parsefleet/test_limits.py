@@ -54,7 +54,7 @@ def test_a_picture_is_measured_before_it_is_drawn(side):
         filetypes.measure("png", bytes(png))
 
 
-@pytest.mark.parametrize(("limit", "message"), [("MAX_PAGES", "over .* pages"), ("MAX_PIXELS", "pixels")])
+@pytest.mark.parametrize(("limit", "message"), [("MAX_PAGES", "over 2 pages"), ("MAX_PIXELS", "pixels")])
 def test_every_frame_of_a_tiff_counts(limit, message, monkeypatch):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(InputError, match=message):
