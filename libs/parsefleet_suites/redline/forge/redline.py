@@ -44,6 +44,8 @@ class Paragraph:
     role: Role = Role.TEXT
     story: int = 0
     """The body is 0. Each note, text box and running line has its own, since parsers may put them anywhere."""
+    left_out: bool = False
+    """The PDF misprints it, so no question may touch it, and its strikes are not counted."""
 
     @property
     def is_running(self) -> bool:
