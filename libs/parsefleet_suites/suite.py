@@ -17,6 +17,7 @@ from parsefleet_suites.evidence import Evidence
 from parsefleet_suites.sampling import Sample
 
 SCORING_MODES = ("compatible", "strict")
+WHOLE_CASE = "$"
 
 
 class MissingSplitError(InputError):
@@ -160,6 +161,19 @@ class CaseScore:
     """For a score that is estimated: how far its arm's mean is off, as a multiple of each of some standard normal
     errors. All arms that were scored together share those errors, so what they share cancels in a difference.
     """
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """One thing that an arm got wrong in a case. The gate lists those that its baseline did not make."""
+
+    path: str
+    """Where in the case, such as `items[3].price`, or WHOLE_CASE."""
+    expected: str | None
+    actual: str | None
+    """Both are for people to read. None if there is nothing to say."""
+    is_invented: bool = False
+    """The path is in the output, where rows may stand in any order, and not in the label."""
 
 
 @dataclass(frozen=True)
@@ -397,6 +411,10 @@ class Suite:
     """The ids of the documents that a case draws on. When one of them is purged, so is the case."""
     explain: Callable[[Run, RunRecords, Scores, set[str]], Iterable[Evidence]] | None = None
     """The evidence for the cases with these ids. Without it, the explorer shows each case's `fields`."""
+    mistakes: Callable[[CaseScore], list[Mistake]] = lambda case: []
+    """What went wrong in a case that has a score under 1. Without it, the gate only names the case."""
+    scoring_version: int = 1
+    """Raise it when the same records get other scores. A baseline file of another version is then refused."""
     read_outputs: Callable[[DatasetFiles, str, Sequence[str]], Mapping[str, Sequence[Output]]] | None = None
     """For `score`: from a folder, the arm's name and the documents' ids, each repeat's output that is there."""
     export: Callable[[Run, RunRecords, str], Iterable[tuple[str, str | bytes]]] | None = None

@@ -8,7 +8,7 @@ from parsefleet_suites.assertions.docfail import outputs as docfail_outputs
 from parsefleet_suites.assertions.docfail import scoring as docfail_scoring
 from parsefleet_suites.assertions.docfail import submission
 from parsefleet_suites.assertions.docfail.rules import RULES as DOCFAIL_RULES
-from parsefleet_suites.assertions.evidence import explain
+from parsefleet_suites.assertions.evidence import explain, mistakes
 from parsefleet_suites.assertions.olmocr import dataset as olmocr_dataset
 from parsefleet_suites.assertions.olmocr import katex
 from parsefleet_suites.assertions.olmocr import outputs as olmocr_outputs
@@ -31,6 +31,7 @@ SUITES = [
         score=docfail_scoring.score,
         documents_of=lambda case: [case["page"]],
         explain=partial(explain, DOCFAIL_RULES),
+        mistakes=mistakes,
         read_outputs=docfail_outputs.read_outputs,
         export=docfail_outputs.export,
         asks_questions=False,
@@ -48,6 +49,7 @@ SUITES = [
         score=olmocr_scoring.score,
         documents_of=lambda case: [case["page"]],
         explain=partial(explain, OLMOCR_RULES),
+        mistakes=mistakes,
         read_outputs=olmocr_outputs.read_outputs,
         export=olmocr_outputs.export,
         asks_questions=False,

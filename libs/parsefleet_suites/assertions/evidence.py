@@ -13,7 +13,7 @@ from parsefleet.units import SOURCE
 from parsefleet_suites.assertions.checks import Check, Rules
 from parsefleet_suites.assertions.units import ParseResult, Work
 from parsefleet_suites.evidence import ArmEvidence, Evidence, Mark, Outcome, Overlay, RawExcerpt, Sheet
-from parsefleet_suites.suite import CaseScore, Scores
+from parsefleet_suites.suite import WHOLE_CASE, CaseScore, Mistake, Scores
 
 _LEAST_BORROWED_BYTES = 6  # A bare page number would be found all over the page.
 
@@ -182,3 +182,8 @@ def _beginning(text: str) -> str:
 
 def _shortened(text: str, most: int = 60) -> str:
     return text if len(text) <= most else f"{text[: most // 2]} … {text[-most // 2 :]}"
+
+
+def mistakes(case: CaseScore) -> list[Mistake]:
+    """Why a check failed. Its title says what it expects."""
+    return [Mistake(WHOLE_CASE, None, case.fields["message"])]

@@ -1,6 +1,7 @@
 """The suites `docubench` and `longextract`. They differ only in the grader that compatible scoring uses."""
 
 from parsefleet_suites.extraction import dataset, evidence, outputs, scoring, units
+from parsefleet_suites.extraction.mistakes import mistakes
 from parsefleet_suites.suite import Suite
 
 
@@ -15,6 +16,7 @@ def _suite(name: str, summary: str, compatible_faults: str) -> Suite:
         score=scoring.score,
         documents_of=lambda case: [case["id"]],
         explain=evidence.explain,
+        mistakes=mistakes,
         read_outputs=outputs.read_outputs,
         export=outputs.export,
         reference_role=dataset.LABEL,

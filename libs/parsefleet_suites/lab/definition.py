@@ -1,7 +1,7 @@
 """The suite `lab`, as the driver and the scorer see it."""
 
 from parsefleet_suites.lab import dataset, outputs, units
-from parsefleet_suites.lab.evidence import explain, show_output
+from parsefleet_suites.lab.evidence import explain, mistakes, show_output
 from parsefleet_suites.lab.scoring import score, slice_test_row
 from parsefleet_suites.suite import Suite
 
@@ -16,6 +16,7 @@ SUITES = [
         score=score,
         documents_of=lambda case: [case["id"]],
         explain=explain,
+        mistakes=mistakes,
         show_output=show_output,
         read_outputs=outputs.read_outputs,
         export=outputs.export,

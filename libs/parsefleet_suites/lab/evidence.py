@@ -12,7 +12,7 @@ from parsefleet_suites.lab.grading import CaseResult, GradedTrial, grade_case
 from parsefleet_suites.lab.observations import Content, Observation, read_observation
 from parsefleet_suites.lab.scoring import is_strict
 from parsefleet_suites.lab.units import Work
-from parsefleet_suites.suite import Scores, ShownText
+from parsefleet_suites.suite import WHOLE_CASE, CaseScore, Mistake, Scores, ShownText
 
 _LONGEST_VALUE = 400
 _LONGEST_EXCERPT = 1_500
@@ -93,3 +93,10 @@ def _shown(value: object, longest: int = _LONGEST_VALUE) -> str:
     """Returns a value as redacted text, cut to `longest`."""
     text = without_credentials(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
     return text if len(text) <= longest else f"{text[:longest]}…"
+
+
+def mistakes(case: CaseScore) -> list[Mistake]:
+    """The error that a case ended with, or else its checks that failed."""
+    if error := case.fields["error"]:
+        return [Mistake(WHOLE_CASE, None, error)]
+    return [Mistake(name, None, "failed") for name, passed in case.fields["checks"] if not passed]

@@ -13,6 +13,7 @@ _REDLINE = Suite(
     score=scoring.score,
     documents_of=lambda case: case["documents"],
     explain=evidence.explain,
+    mistakes=evidence.mistakes,
     scored_ids=units.scored_ids,
     read_outputs=outputs.read_outputs,
     export=outputs.export,

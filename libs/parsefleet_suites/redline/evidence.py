@@ -21,7 +21,7 @@ from parsefleet_suites.redline.answers import FAILED, UNSCORED
 from parsefleet_suites.redline.dataset import QuestionRow
 from parsefleet_suites.redline.passages import PassageFinder
 from parsefleet_suites.redline.units import Work
-from parsefleet_suites.suite import CaseScore, Scores
+from parsefleet_suites.suite import WHOLE_CASE, CaseScore, Mistake, Scores
 
 _STRIKES_SHOWN = 3
 _LONGEST_ANSWER = 1_000
@@ -207,3 +207,12 @@ class _Parses:
         found = reading.find(passage)
         spans = reading.excerpt(*found, _CONTEXT, _LONGEST) if found else []
         return tuple(Span(_SPACES.sub(" ", text), struck) for text, struck in spans)
+
+
+def mistakes(case: CaseScore) -> list[Mistake]:
+    """The first wrong answer to a question. A case that is a document, ranked by its strikes, has none."""
+    for answer in case.fields.get("answers", ()):
+        if answer["bucket"] not in ("correct", UNSCORED):
+            given = answer["answer"] or answer["error"]
+            return [Mistake(WHOLE_CASE, case.fields["expected"], f"{answer['bucket']}: {given or '(nothing)'}")]
+    return []
