@@ -8,11 +8,31 @@ from typing import NamedTuple
 
 from parsefleet.errors import DocumentError
 from parsefleet.text.quoted_questions import NOTHING, Quotes, write_change, write_drafts_question, write_question
-from parsefleet_suites.redline.forge.edits import Edit, MarkedText, find_edits
+from parsefleet_suites.redline.forge.edits import WALL, Edit, MarkedText, find_edits
 from parsefleet_suites.redline.forge.keys import Keys, TaskType, can_be_asked_for, holds, keys_of, same
 from parsefleet_suites.redline.forge.quotations import Quoter
 
 _MAX_EDITS_TRIED = 400  # In each draft. Every one costs several searches of both.
+_PASSAGE_CONTEXT = 400  # Characters on each side of an edit.
+
+
+class Passage(NamedTuple):
+    """The words around an edit as plain text: with the changes rejected, and with them accepted."""
+
+    old: str
+    agreed: str
+
+    @classmethod
+    def around(cls, marked: MarkedText, edit: Edit) -> "Passage":
+        start, end = max(edit.start - _PASSAGE_CONTEXT, 0), min(edit.end + _PASSAGE_CONTEXT, len(marked.text))
+        start = max(start, marked.text.rfind(WALL, start, edit.start))
+        if (wall := marked.text.find(WALL, edit.end, end)) >= 0:
+            end = wall
+        while not marked.is_word_edge(start):
+            start += 1
+        while not marked.is_word_edge(end):
+            end -= 1
+        return cls(marked.old(start, end), marked.agreed(start, end))
 
 
 @dataclass(frozen=True)
@@ -20,6 +40,8 @@ class Question:
     position: int
     text: str
     keys: Keys
+    passage: Passage | None = None
+    """None unless the answer is the wording of one place in one draft."""
 
 
 def make_questions(quoter: Quoter, most: int) -> list[Question]:
@@ -34,7 +56,7 @@ def make_questions(quoter: Quoter, most: int) -> list[Question]:
         for edit in _most_varied_first(waiting, questions, len(marked.text)):
             keys, quotes = waiting.pop(edit), quoter.quotes_around(edit)
             if quotes and not keys.are_given_away_by(quotes):
-                questions.append(Question(edit.start, write_question(quotes), keys))
+                questions.append(Question(edit.start, write_question(quotes), keys, Passage.around(marked, edit)))
                 break
     return sorted(questions, key=lambda question: question.position)
 
