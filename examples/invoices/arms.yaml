@@ -2,7 +2,7 @@
 arms:
   ours:
     like: command-extract
-    summary: Finds three fields with regular expressions.
+    summary: Finds the fields with regular expressions.
     command: [python3, extract.py, "{input}"]
     environment: [PATH]
     settings: {build: "1"}

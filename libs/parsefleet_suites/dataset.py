@@ -21,6 +21,7 @@ from parsefleet.progress import Progress
 from parsefleet.records.runs import Case
 from parsefleet.text.phrases import suggest
 from parsefleet.v1.run_pb2 import Dataset, Document
+from parsefleet_suites import all_suites
 from parsefleet_suites.sampling import DEFAULT_PAGES, SMOKE_CASES, Sample
 from parsefleet_suites.suite import Inventory, Listing, Suite, WantedFile
 
@@ -101,11 +102,17 @@ def load_dataset(
 
 
 def _labelled_listing(suite: Suite, files: DatasetFiles, split: str, smoke: bool) -> Listing:
-    """Lists a dataset. If it is refused, and holds only documents, the error says which command takes those."""
+    """Lists a dataset. If it is refused, and is another suite's or holds only documents, the error says what to type."""
     try:
         return suite.load(files, split, smoke)
     except InputError as error:
         paths = [path.lower() for path in files.paths()] if isinstance(files, FolderFiles | StoreFiles) else []
+        for other in all_suites().values() if paths else ():
+            if other is not suite and other.recognises and other.recognises(files):
+                raise InputError(
+                    f"This folder is laid out for the suite {other.name}. Give: --suite {other.name} --dataset "
+                    f"{shlex.quote(files.location)}\nThe suite {suite.name} cannot read it: {error}"
+                ) from error
         if any(path.endswith(_LABELS) for path in paths) or not any(path.endswith(_DOCUMENTS) for path in paths):
             raise
         raise InputError(

@@ -46,12 +46,12 @@ def read_markdown_outputs(files: DatasetFiles, name: str, ids: Sequence[str]) ->
         # A folder of documents may itself be called `markdown`, or like the arm. Then other outputs lie beside it.
         if folder and any("/" not in other for other in match_names(ids, by_name(paths, "", MARKDOWN)).values()):
             continue
-        if found := _matched(files, ids, named):
+        if found := match_outputs(files, ids, named):
             return {id_: [read_markdown(files, path)] for id_, path in found.items()}
     raise no_outputs(files, f"{ids[0]}.md or markdown/{ids[0]}.md")
 
 
-def _matched(files: DatasetFiles, ids: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
+def match_outputs(files: DatasetFiles, ids: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
     """Finds each id as a whole name, or else as the stem of one file in a folder below."""
     found = {id_: named[name] for id_, name in match_names(ids, named).items()}
     taken, by_stem = set(found.values()), defaultdict(list)

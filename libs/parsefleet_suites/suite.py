@@ -12,12 +12,14 @@ from parsefleet.records.runs import Case, Run, RunRecords
 from parsefleet.units import Unit
 from parsefleet.v1.records_pb2 import Block
 from parsefleet.v1.review_pb2 import ReviewAnswer
-from parsefleet.v1.run_pb2 import Caveat
+from parsefleet.v1.run_pb2 import Caveat, Dataset, Document
 from parsefleet_suites.evidence import Evidence
 from parsefleet_suites.sampling import Sample
 
 SCORING_MODES = ("compatible", "strict")
 WHOLE_CASE = "$"
+WHOLLY_RIGHT = "wholly_right"
+"""The column with the share of documents in which nothing was lost. A report that has it leads with its fields."""
 
 
 class MissingSplitError(InputError):
@@ -77,6 +79,16 @@ class Listing:
     has_word_files: bool = False
     """It has its documents both as PDFs and as Word files, so a report can say whether the format matters."""
     inventory: Inventory | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A JSON file that a dataset lacks, made from its other files."""
+
+    path: str
+    content: Any
+    advice: str
+    """Says what it was made from, and how to save it."""
 
 
 @dataclass(frozen=True)
@@ -453,3 +465,11 @@ class Suite:
     """For such a suite: the answers that its scores follow from, as a bundle is to hold them."""
     show_output: Callable[[str], ShownText] | None = None
     """From a stored output, what the explorer shows. Without it, that is JSON if arms extract, and else Markdown."""
+    read_outputs_for: (
+        Callable[[DatasetFiles, str, Dataset, Callable[[Document], bytes]], Mapping[str, Sequence[Output]]] | None
+    ) = None
+    """In place of `read_outputs`, if the ids are not enough: it is given the dataset, and a reader of its files."""
+    recognises: Callable[[DatasetFiles], bool] | None = None
+    """Whether a folder is laid out for this suite. If another suite refuses that folder, the error names this one."""
+    propose: Callable[[DatasetFiles], Proposal | None] | None = None
+    """For `validate`: a file without which the dataset cannot be loaded, if it is missing and can be proposed."""

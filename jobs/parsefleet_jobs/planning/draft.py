@@ -89,7 +89,7 @@ async def draft_run(
 
     pages = _pages_of(resolved, bool(outputs))
     loaded = await asyncio.to_thread(_dataset_of, resolved, pages, store, progress)
-    supplied = await asyncio.to_thread(read_supplied, suite, outputs, loaded.dataset, progress)
+    supplied = await asyncio.to_thread(read_supplied, suite, outputs, loaded, progress)
     if supplied:
         supplied_arms = [folder.arm for folder in supplied]
         offer = offer.with_arms(supplied_arms)

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from parsefleet import identity
 from parsefleet.datasets import open_dataset
@@ -18,8 +19,8 @@ from parsefleet.text.redaction import observation_without_credentials, without_c
 from parsefleet.units import SOURCE, ParseUnit, Unit
 from parsefleet.v1.catalog_pb2 import Arm, ArmPrice
 from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Attempt, Blocks, Charge, Failure, ParseRecord
-from parsefleet.v1.run_pb2 import Dataset
 from parsefleet_suites import Suite
+from parsefleet_suites.dataset import LoadedDataset
 from parsefleet_suites.outputs import NO_OUTPUT
 from parsefleet_suites.suite import Output
 
@@ -48,13 +49,19 @@ def named_folders(given: Sequence[str]) -> dict[str, str]:
     return folders
 
 
-def read_supplied(suite: Suite, folders: Mapping[str, str], dataset: Dataset, progress: Progress) -> list[Supplied]:
-    document_ids = list(dict.fromkeys(document.id for document in dataset.documents))
+def read_supplied(
+    suite: Suite, folders: Mapping[str, str], loaded: LoadedDataset, progress: Progress
+) -> list[Supplied]:
+    document_ids = list(dict.fromkeys(document.id for document in loaded.dataset.documents))
     found = []
     for name, location in folders.items():
-        if suite.read_outputs is None:
+        files = partial(open_dataset, location, "The folder of outputs")
+        if suite.read_outputs_for:
+            outputs = suite.read_outputs_for(files(), name, loaded.dataset, loaded.fetch)
+        elif suite.read_outputs:
+            outputs = suite.read_outputs(files(), name, document_ids)
+        else:
             raise InputError(f"The suite {suite.name} cannot read outputs that were made elsewhere. Use `run`.")
-        outputs = suite.read_outputs(open_dataset(location, "The folder of outputs"), name, document_ids)
         if len(outputs) < len(document_ids):
             progress.notice(f"{name} has outputs for {len(outputs):,} of the {len(document_ids):,} documents.")
         encodings = {f"{name}'s {id_}": output.encoding for id_, repeats in outputs.items() for output in repeats}

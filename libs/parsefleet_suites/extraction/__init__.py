@@ -1,1 +1,1 @@
-"""The suites `docubench` and `longextract`: a document and a JSON Schema in, JSON out."""
+"""The suites `extraction`, `docubench` and `longextract`: a document and a JSON Schema in, JSON out."""

@@ -16,11 +16,14 @@ from parsefleet.formats.json_values import Json
 from parsefleet.text.phrases import listed
 from parsefleet.units import SOURCE
 from parsefleet_suites.dataset import smoke_subset
+from parsefleet_suites.extraction.graders.grade import FieldPath
 from parsefleet_suites.extraction.graders.limits import levels
 from parsefleet_suites.extraction.graders.longextract import load_answer
 from parsefleet_suites.extraction.labels import with_schema_types
 from parsefleet_suites.suite import Listing, MissingSplitError, WantedFile
 
+OWN_SUITE = "extraction"
+"""The suite that follows no benchmark. Its dataset is read in `folder/`."""
 SPLITS = ("all", "available")
 SCHEMA, LABEL, GUIDELINES = "schema", "label", "guidelines"
 
@@ -53,6 +56,8 @@ class Entry(pydantic.BaseModel):
     critical: bool = False
     wrapped: bool = False
     """Its label is an answer file of LongExtractBench's, which may hold citations."""
+    unlabelled: list[FieldPath] = []
+    """In the suite `extraction`: the schema's fields that nobody labelled, which count neither way."""
 
 
 class _Source(pydantic.BaseModel, extra="ignore", coerce_numbers_to_str=True, str_strip_whitespace=True):
@@ -101,9 +106,9 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
         )
     heading = f"The dataset {files.location}"
     return Listing(
-        cases=[entry.model_dump() for entry, _ in chosen],
+        cases=[entry.model_dump(exclude={"unlabelled"}) for entry, _ in chosen],
         files=[_wanted_file(entry, role, path, files) for entry, roles in chosen for role, path in roles.items()],
-        notices=[*notices, *userfiles.guessed_encodings(_encodings(files, chosen))],
+        notices=[*notices, *encoding_notices(files, [roles[SOURCE] for _, roles in chosen if SOURCE in roles])],
         strict_refusal=str(many_problems(heading, findings.unreadable)) if findings.unreadable else None,
         flaws=[
             f"{files.location} has a label for {id_}, but not its document. Add it."
@@ -129,7 +134,7 @@ def _check_labels(files: DatasetFiles, chosen: Sequence[_Found]) -> _Findings:
     for entry, roles in chosen:
         with contextlib.suppress(InputError):  # A file that is not JSON is named later, with those of other faults.
             schema = _read_json(files, roles[SCHEMA])
-            misspelt += _misspelt_types(schema, files.name(roles[SCHEMA]))
+            misspelt += misspelt_types(schema, files.name(roles[SCHEMA]))
             if not isinstance(schema, dict):
                 findings.unreadable.append(f"{files.name(roles[SCHEMA])} is not an object. Give a JSON Schema.")
             label = _read_json(files, roles[LABEL])
@@ -145,17 +150,17 @@ def _read_json(files: DatasetFiles, path: str) -> Json:
     return userfiles.parse_json(files.read(path), files.name(path))
 
 
-def _encodings(files: DatasetFiles, chosen: Sequence[_Found]) -> dict[str, str]:
-    """The encoding of each document that is plain text, by its path."""
+def encoding_notices(files: DatasetFiles, documents: Sequence[str]) -> list[str]:
+    """Names the documents of plain text whose encoding is a guess."""
     encodings = {}
-    for entry, roles in chosen:
-        if SOURCE in roles and entry.file_type in filetypes.PLAIN_TEXT:
-            with contextlib.suppress(InputError):  # It is named later too.
-                encodings[roles[SOURCE]] = userfiles.encoding_of(files.read(roles[SOURCE]))
-    return encodings
+    for path in documents:
+        if filetypes.file_type_of(path) in filetypes.PLAIN_TEXT:
+            with contextlib.suppress(InputError):  # A file that cannot be read is named later.
+                encodings[path] = userfiles.encoding_of(files.read(path))
+    return userfiles.guessed_encodings(encodings)
 
 
-def _misspelt_types(schema: Json, name: str) -> Iterator[str]:
+def misspelt_types(schema: Json, name: str) -> Iterator[str]:
     """Yields a problem for each type such as OBJECT, as some vendors write it.
 
     The graders would take all that it holds for one value.

@@ -1,11 +1,18 @@
-"""The suites `docubench` and `longextract`. They differ only in the grader that compatible scoring uses."""
+"""The suite `extraction`, for a team's own folder, and the benchmarks `docubench` and `longextract`.
+
+The two benchmarks differ only in the grader that compatible scoring uses.
+"""
+
+from dataclasses import replace
 
 from parsefleet_suites.extraction import dataset, evidence, outputs, scoring, units
 from parsefleet_suites.extraction.mistakes import mistakes
+from parsefleet_suites.extraction.folder import dataset as folder_dataset
+from parsefleet_suites.extraction.folder import outputs as folder_outputs
 from parsefleet_suites.suite import Suite
 
 
-def _suite(name: str, summary: str, compatible_faults: str) -> Suite:
+def _suite(name: str, summary: str, compatible_faults: str = "") -> Suite:
     return Suite(
         name=name,
         summary=summary,
@@ -27,6 +34,16 @@ def _suite(name: str, summary: str, compatible_faults: str) -> Suite:
 
 
 SUITES = [
+    replace(
+        _suite(dataset.OWN_SUITE, "Your documents, one JSON Schema, and the right answers in a spreadsheet or JSON."),
+        splits=folder_dataset.SPLITS,
+        load=folder_dataset.load,
+        recognises=folder_dataset.recognises,
+        propose=folder_dataset.propose,
+        read_outputs=None,
+        read_outputs_for=folder_outputs.read_outputs,
+        export=folder_outputs.export,
+    ),
     _suite(
         "docubench",
         "A document and a JSON Schema in, JSON out, graded as DocuBench does: by fields and rows.",

@@ -4,20 +4,23 @@ import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
+from parsefleet import identity
 from parsefleet.errors import DocumentError
 from parsefleet.formats import userfiles
 from parsefleet.formats.json_values import Json, as_object, read_json, write_json
 from parsefleet.records.kinds import is_result, succeeded
 from parsefleet.records.runs import RunRecords
 from parsefleet.units import ExtractUnit
-from parsefleet_suites.extraction.dataset import LABEL, SCHEMA, Entry
+from parsefleet_suites.extraction.dataset import LABEL, OWN_SUITE, SCHEMA, Entry
 from parsefleet_suites.extraction.graders import docubench, longextract, strict
-from parsefleet_suites.extraction.graders.grade import Grade, LostLeaf
+from parsefleet_suites.extraction.graders.grade import Grade, Loss, LostLeaf
 from parsefleet_suites.extraction.graders.limits import count_scalars
+from parsefleet_suites.extraction.graders.shape import Shape
 from parsefleet_suites.extraction.labels import with_schema_types
+from parsefleet_suites.extraction.leniency import LabelSpellings, only_labelled
 from parsefleet_suites.extraction.outputs import is_envelope
 from parsefleet_suites.extraction.units import Work
 from parsefleet_suites.outputs import NO_OUTPUT
@@ -42,12 +45,19 @@ class Graded:
     """A failure with no grade, which scores 0."""
     lost: Sequence[LostLeaf] = ()
     """The values that it lost. For a failure that scores 0, those are all the label's."""
+    losses: Sequence[Loss] = ()
+    """What the report lists."""
 
     @property
     def score(self) -> float | None:
         if self.grade:
             return self.grade.score
         return 0.0 if self.counts_as_wrong else None
+
+    @property
+    def is_wholly_right(self) -> bool | None:
+        """Whether it succeeded, and lost nothing. None if it is unfinished."""
+        return None if self.status == "unfinished" else self.status == "success" and self.score == 1
 
 
 class DocumentGrader:
@@ -59,12 +69,16 @@ class DocumentGrader:
             read_json(userfiles.decode(records.document(file.sha256), file.path))
             for file in (work.files[entry.id, SCHEMA], work.files[entry.id, LABEL])
         )
+        self._is_own = work.manifest.suite == OWN_SUITE
+        self._unlabelled = frozenset(entry.unlabelled)
         self._wrapped = entry.wrapped or grader == "longextract"
         self._grades: dict[str, Grade] = {}
         self.leaves = max(count_scalars(self._label), 1)
         self._typed_label: Json = None
         self.mistyped = 0
         """How many of the label's values are graded with a type that the schema does not allow."""
+        if self._is_own:  # Its labels were typed as they were read.
+            return
         with contextlib.suppress(DocumentError):  # Grading fails the document, and says why.
             typed = with_schema_types(self.schema, self._answer)
             # The benchmarks' own graders take a label as it is written.
@@ -75,9 +89,13 @@ class DocumentGrader:
     def _answer(self) -> Json:
         return longextract.load_answer(self._label) if self._wrapped else self._label
 
+    def label_digest(self) -> str:
+        """Returns a hash of the label, in which the order of rows plays no part."""
+        return _digest(self._label, Shape(self.schema, [self.schema]))
+
     def looks_wrapped(self) -> bool:
         """Whether a file that held just this label would be taken for an envelope around it."""
-        return not self._wrapped and isinstance(self._label, dict) and is_envelope(self._label)
+        return not (self._wrapped or self._is_own) and isinstance(self._label, dict) and is_envelope(self._label)
 
     def graded(self, unit: ExtractUnit) -> Graded:
         """Grades one extraction. What a failure scores depends on the grader."""
@@ -90,19 +108,24 @@ class DocumentGrader:
         if failure and (self._grader != "docubench" or failure.reason == NO_OUTPUT):
             if self._grader != "strict":
                 return Graded(unit.repeat, "failure", failure=failure)
-            return Graded(unit.repeat, "failure", failure=failure, counts_as_wrong=True, lost=self._all_lost())
+            return self._all_lost(unit, failure)
         try:
             grade = self._grade(record.text_sha256)
         except DocumentError as error:
             ungraded = Setback("score", error.reason, error.message, self._id)
             return Graded(unit.repeat, "failure", failure=failure or ungraded)
-        return Graded(unit.repeat, "failure" if failure else "success", grade, failure, lost=grade.lost)
+        return Graded(
+            unit.repeat, "failure" if failure else "success", grade, failure, lost=grade.lost, losses=grade.losses
+        )
 
-    def _all_lost(self) -> Sequence[LostLeaf]:
+    def _all_lost(self, unit: ExtractUnit, failure: Setback) -> Graded:
+        """Returns a failure that scores 0, and so has lost all the label's values."""
         try:
-            return self._grade("").lost
+            nothing = self._grade("")
         except DocumentError:
-            return ()
+            nothing = Grade(0, ())
+        losses = [loss for loss in nothing.losses if loss.points] if self._is_own else []
+        return Graded(unit.repeat, "failure", None, failure, counts_as_wrong=True, lost=nothing.lost, losses=losses)
 
     def _grade(self, text_sha256: str) -> Grade:
         if text_sha256 not in self._grades:
@@ -110,8 +133,25 @@ class DocumentGrader:
             if self._grader != "docubench" and not isinstance(result, dict):
                 result = as_object(result)
             label = self._answer if self._typed_label is None else self._typed_label
-            self._grades[text_sha256] = _GRADERS[self._grader](self.schema, label, result)
+            grade = partial(strict.grade, prepare=self._leniently) if self._is_own else _GRADERS[self._grader]
+            self._grades[text_sha256] = grade(self.schema, label, result)
         return self._grades[text_sha256]
+
+    def _leniently(self, result: Json) -> Json:
+        labelled = only_labelled(result, Shape(self.schema, [self.schema]), self._unlabelled)
+        return self._spellings.respell(labelled)
+
+    @cached_property
+    def _spellings(self) -> LabelSpellings:
+        return LabelSpellings(self._label)
+
+
+def _digest(value: Json, shape: Shape) -> str:
+    if isinstance(value, dict):
+        return identity.digest({key: _digest(child, shape.child(key)) for key, child in value.items()})
+    if isinstance(value, list) and not shape.is_tuple:
+        return identity.digest(sorted(_digest(row, shape.child(None)) for row in value))
+    return write_json(value)
 
 
 def loss_fields(graded: Graded) -> list[dict[str, Any]]:
@@ -125,7 +165,7 @@ def loss_fields(graded: Graded) -> list[dict[str, Any]]:
             "actual": _reportable(loss.actual),
             "points": loss.points,
         }
-        for loss in (graded.grade.losses if graded.grade else [])
+        for loss in graded.losses
     ]
 
 

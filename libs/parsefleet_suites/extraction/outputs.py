@@ -1,7 +1,7 @@
 """Results as each benchmark keeps them in files: read for `score`, and written by `export`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import DocumentError, InputError
@@ -18,8 +18,8 @@ from parsefleet_suites.suite import Output
 
 LAYOUTS = ("docubench", "longextract")
 
-_PAYLOAD_KEYS = ("data", "result")
-_ENVELOPE_KEYS = {*_PAYLOAD_KEYS, "status", "error", "cost", "num_pages", "meta"}
+PAYLOAD_KEYS = ("data", "result")
+ENVELOPE_KEYS = {*PAYLOAD_KEYS, "status", "error", "cost", "num_pages", "meta"}
 _LONGEST_ERROR = 500
 # A reason is shown even in a private report, so it is never a file's own word.
 _REASONS = {
@@ -32,15 +32,19 @@ _REASONS = {
 def read_outputs(files: DatasetFiles, name: str, document_ids: Sequence[str]) -> dict[str, list[Output]]:
     """Reads a JSON file for each document: a bare result, or one in either benchmark's envelope."""
     forms = ("{id}.json", f"{{id}}/{name}.json", f"{name}/{{id}}.json", f"results/{name}/{{id}}.json")
-    return {id_: [_read_result(files, path, name)] for id_, path in find_outputs(files, forms, document_ids).items()}
+    return {
+        id_: [read_result(files, path, name, is_envelope)]
+        for id_, path in find_outputs(files, forms, document_ids).items()
+    }
 
 
-def _read_result(files: DatasetFiles, path: str, name: str) -> Output:
+def read_result(files: DatasetFiles, path: str, name: str, is_wrapped: Callable[[dict[str, Json]], bool]) -> Output:
+    """Reads one result. A file that cannot be used is a failure of the arm, and no error."""
     try:
         value = read_json(userfiles.decode(files.read(path), "It"))
         if not isinstance(value, dict):
             raise DocumentError("not_an_object", "It is not a JSON object.")
-        if value and not is_envelope(value):
+        if value and not is_wrapped(value):
             return Output(write_json(value))
         is_longextract = "data" not in value and ("result" in value or "_meta" in value)
         return _from_longextract(value, name) if is_longextract else _from_docubench(value)
@@ -55,11 +59,11 @@ def is_envelope(value: dict[str, Json]) -> bool:
     """Whether an object wraps a result. If not it is the result, which may have a field such as `data` or `status`."""
     if "_meta" in value or "time_sec" in value or (value.get("status") == "failed" and "error" in value):
         return True
-    for key in _PAYLOAD_KEYS:
+    for key in PAYLOAD_KEYS:
         if key in value:
             payload = value[key][0] if isinstance(value[key], list) and len(value[key]) == 1 else value[key]
-            return isinstance(payload, dict) or value.keys() <= _ENVELOPE_KEYS
-    return value.keys() <= _ENVELOPE_KEYS and ("error" in value or value.get("status") == "failed")
+            return isinstance(payload, dict) or value.keys() <= ENVELOPE_KEYS
+    return value.keys() <= ENVELOPE_KEYS and ("error" in value or value.get("status") == "failed")
 
 
 def _from_docubench(envelope: dict[str, Json]) -> Output:

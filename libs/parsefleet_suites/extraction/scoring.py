@@ -12,12 +12,12 @@ from parsefleet.records.runs import Run, RunRecords
 from parsefleet.text.phrases import count
 from parsefleet.units import repeats_of
 from parsefleet.v1.catalog_pb2 import Arm
-from parsefleet_suites.extraction.dataset import CHALLENGES, LABEL, SCHEMA, Entry
+from parsefleet_suites.extraction.dataset import CHALLENGES, LABEL, OWN_SUITE, SCHEMA, Entry
 from parsefleet_suites.extraction.fields import FieldTotals
 from parsefleet_suites.extraction.grading import DocumentGrader, Graded, loss_fields
 from parsefleet_suites.extraction.units import Work
 from parsefleet_suites.scoring import ParseSummary, mean, parse_notices, summarise_parses
-from parsefleet_suites.suite import About, ArmScores, CaseScore, Column, PlainWords, Scores
+from parsefleet_suites.suite import WHOLLY_RIGHT, About, ArmScores, CaseScore, Column, PlainWords, Scores
 
 _RATES = ("precision", "recall", "leaf_accuracy", "schema_valid")
 _BREAKDOWNS = [
@@ -52,18 +52,23 @@ _WORDS = PlainWords(
 def score(run: Run, records: RunRecords, mode: str) -> Scores:
     """Scores each arm by the mean of its documents' scores, with the strict grader or the suite's own."""
     work, manifest = Work(run), run.manifest
-    grader = "strict" if mode == "strict" else manifest.suite
+    is_own = manifest.suite == OWN_SUITE
+    grader = "strict" if mode == "strict" or is_own else manifest.suite
     graded: dict[str, dict[str, list[Graded]]] = defaultdict(dict)
     cases, totals = defaultdict(list), FieldTotals()
     mistyped, look_wrapped = 0, False
     for entry in work.entries:
-        document, about = DocumentGrader(entry, work, records, grader), _about(entry, work)
+        document = DocumentGrader(entry, work, records, grader)
+        about = _about(entry, work, document)
         mistyped += document.mistyped
         look_wrapped = look_wrapped or document.looks_wrapped()
         for arm in manifest.arms:
             units = (work.extractions[arm.name, entry.id, repeat] for repeat in repeats_of(arm, manifest))
             graded[arm.name][entry.id] = results = list(map(document.graded, units))
-            cases[arm.name].append(_case_score(entry.id, results, document.leaves, about))
+            case = _case_score(entry.id, results, document.leaves, about)
+            if is_own:
+                case.fields[WHOLLY_RIGHT] = mean(result.is_wholly_right for result in results)
+            cases[arm.name].append(case)
         by_arm = {name: results[entry.id] for name, results in graded.items()}
         totals.add(entry, work.files[entry.id, SCHEMA].sha256, document.schema, by_arm)
     pages = {entry.id: entry.pages or 0 for entry in work.entries}
@@ -73,11 +78,15 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
     for arm in manifest.arms:
         parsing = summarise_parses(work.of(arm), records, pages)
         arms.append(_arm_scores(arm, graded[arm.name], cases[arm.name], parsing))
+        if is_own:
+            arms[-1].columns[WHOLLY_RIGHT] = mean(case.fields[WHOLLY_RIGHT] for case in cases[arm.name])
         notices += [*parse_notices(arm, parsing), *_graded_failure_notices(arms[-1], graded[arm.name])]
     by_leaves = grader == "longextract"
     columns = list(_COLUMNS)
     if any(map(_counts_failures, arms)):
         columns.insert(0, Column("score_on_successes", "On successes", "rate"))
+    if is_own:
+        columns.insert(0, Column(WHOLLY_RIGHT, "Wholly right", "rate"))
     return Scores(
         headline=Column("leaf_accuracy", "Leaf accuracy", "rate") if by_leaves else Column("score", "Score", "rate"),
         columns=columns,
@@ -100,10 +109,13 @@ def _mistyped_notices(values: int, mode: str) -> list[str]:
     return [f"The labels have {count(values, 'value')} of another type than the schema's, graded as written. {advice}"]
 
 
-def _about(entry: Entry, work: Work) -> About:
+def _about(entry: Entry, work: Work, document: DocumentGrader) -> About:
+    tested: list[object] = [work.files[entry.id, role].sha256 for role in (SCHEMA, LABEL)]
+    if work.manifest.suite == OWN_SUITE:  # Sorting a sheet of line items changes no case.
+        tested[1:] = [document.label_digest(), entry.unlabelled]
     return About(
         title=entry.name or "",
-        version=identity.digest([work.files[entry.id, role].sha256 for role in (SCHEMA, LABEL)]),
+        version=identity.digest(tested),
         documents=(entry.id,),
         tags={
             "File type": (entry.file_type or _UNKNOWN,),

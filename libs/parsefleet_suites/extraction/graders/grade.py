@@ -67,6 +67,11 @@ def format_path(path: Path) -> str:
     return "".join(map(format_step, path)).removeprefix(".") or "$"
 
 
+def format_field(path: FieldPath) -> str:
+    """Writes a field as `items[].price`."""
+    return "".join("[]" if step is None else format_step(step) for step in path).removeprefix(".")
+
+
 def format_step(step: str | int) -> str:
     if isinstance(step, int):
         return f"[{step}]"

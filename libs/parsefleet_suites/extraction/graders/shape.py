@@ -75,6 +75,14 @@ class Shape:
         return bool(texts) and all(node.get("format") == "date" for node in texts)
 
     @cached_property
+    def choices(self) -> list[Json]:
+        """The only values that an `enum` allows here. Empty if there is none, or another branch allows more."""
+        typed = [node for node in self._nodes if "enum" in node or node.get("type", "null") != "null"]
+        if not all(isinstance(node.get("enum"), list) for node in typed):
+            return []
+        return [choice for node in typed for choice in node["enum"] if isinstance(choice, str | int | float)]
+
+    @cached_property
     def keys(self) -> frozenset[str]:
         """The keys that an object is asked for. Empty if the schema names none, or invites others too."""
         if any(node.get("additionalProperties") or "patternProperties" in node for node in self._nodes):

@@ -5,7 +5,7 @@ the label scores 1, and spoiling a leaf cannot help.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from parsefleet_suites.extraction.graders.grade import (
@@ -26,15 +26,18 @@ from parsefleet_suites.extraction.graders.records import Record, RecordReader
 from parsefleet_suites.extraction.graders.shape import Shape
 
 
-def grade(schema: Json, label: Json, result: Json) -> Grade:
-    """Scores a result by the F1 of its leaves, and checks it against its schema."""
+def grade(schema: Json, label: Json, result: Json, prepare: Callable[[Json], Json] | None = None) -> Grade:
+    """Scores a result by the F1 of its leaves, and checks it against its schema.
+
+    `prepare` changes the result that is scored, and not the one that is checked.
+    """
     from parsefleet_suites.extraction.graders.validation import violations  # jsonschema is slow to import.
 
     if not isinstance(schema, dict):
         raise odd_schema("is not an object", "Give a JSON Schema")
     with shallow(schema=schema, label=label, result=result):
         reader, shape = RecordReader(), Shape(schema, [schema])
-        expected, actual = reader.read(label, shape), reader.read(result, shape)
+        expected, actual = reader.read(label, shape), reader.read(prepare(result) if prepare else result, shape)
         leaves = expected.size + actual.size
         tally = _Tally(leaves)
         matched_rows = tally.add(expected, actual, (), (), outermost=True)
