@@ -7,14 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from parsefleet.datasets import DatasetFiles, open_dataset
+from parsefleet.datasets.files import FolderFiles
 from parsefleet.errors import InputError, many_problems
 from parsefleet.formats.filetypes import measure
+from parsefleet.formats.json_values import write_json
 from parsefleet.processes.workers import Workers
 from parsefleet.progress import Progress
 from parsefleet.units import SOURCE
+from parsefleet_api.files import write_files
 from parsefleet_suites import Suite
 from parsefleet_suites.dataset import load_dataset, require_split
-from parsefleet_suites.suite import Checked, MissingSplitError
+from parsefleet_suites.suite import Checked, MissingSplitError, Proposal
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,18 @@ def validate_dataset(
     return splits
 
 
+def save_proposal(files: DatasetFiles, proposal: Proposal) -> Path:
+    """Writes a proposed file into a dataset's folder, and returns its path."""
+    if not isinstance(files, FolderFiles):
+        raise InputError(
+            f"{files.location} is not a local folder, so nothing is written to it. Drop --save-schema, and upload "
+            f"what is then printed as {proposal.path}."
+        )
+    path = Path(files.name(proposal.path))
+    write_files({path: f"{write_json(proposal.content, indent=2)}\n".encode()})
+    return path
+
+
 def check_submission(suite: Suite, location: str, split: str | None, submission: Path, results: Path | None) -> Checked:
     """Scores a file of predictions as the benchmark does, and lists where that differs from the claimed results."""
     if suite.check_submission is None:
@@ -73,4 +88,6 @@ def _check_split(suite: Suite, files: DatasetFiles, split: str, workers: Workers
     if folder := loaded.inventory:
         return Contents(len(dataset.case_ids), folder.documents, folder.pages, {}, [], folder.skipped)
     roles = dict(Counter(document.role for document in dataset.documents))
+    if suite.extracts:  # All the documents may share one schema.
+        roles = dict(Counter(role for role, _ in dict.fromkeys((file.role, file.path) for file in dataset.documents)))
     return Contents(len(dataset.case_ids), roles.pop(SOURCE, 0), sum(pages), roles, list(dataset.notices))

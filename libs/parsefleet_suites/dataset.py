@@ -102,7 +102,7 @@ def load_dataset(
 
 
 def _labelled_listing(suite: Suite, files: DatasetFiles, split: str, smoke: bool) -> Listing:
-    """Lists a dataset. If it is refused, and is another suite's or holds only documents, the error says what to type."""
+    """Lists a dataset. If that fails for another suite's folder, or bare documents, the error says what to type."""
     try:
         return suite.load(files, split, smoke)
     except InputError as error:

@@ -18,7 +18,11 @@ def score(
     context: typer.Context,
     spec: "Spec",
     outputs: Annotated[
-        list[str], Option(metavar="NAME=PATH...", help="Each arm's name, and the folder or file of its outputs.")
+        list[str],
+        Option(
+            metavar="NAME=PATH...",
+            help="Each arm's name, and the folder or file of its outputs. A folder alone is named after itself.",
+        ),
     ],
     store: Store = DEFAULT_STORE,
     as_json: Json = False,

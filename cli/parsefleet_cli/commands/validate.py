@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from parsefleet.errors import CheckFailedError, many_problems
+from parsefleet.errors import CheckFailedError, InputError, many_problems
 from parsefleet_cli import console
 from parsefleet_cli.flags import DATASET, Json
 
@@ -19,6 +19,10 @@ def validate(
         Path | None, Option(metavar="FILE", help="Check this file of predictions instead, and score it as upstream.")
     ] = None,
     results: Annotated[Path | None, Option(metavar="FILE", help="The results that the submission claims.")] = None,
+    save_schema: Annotated[
+        bool,
+        Option("--save-schema", help="If an extraction folder has no schema.json, save the one that is proposed."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Check a dataset's cases and open each of its documents."""
@@ -27,16 +31,26 @@ def validate(
     elif results:
         raise BadParameter("--results is for --submission.")
     else:
-        _validate_dataset(suite, dataset, split, as_json)
+        _validate_dataset(suite, dataset, split, save_schema, as_json)
 
 
-def _validate_dataset(suite_name: str, location: str, only_split: str | None, as_json: bool) -> None:
+def _validate_dataset(suite_name: str, location: str, only_split: str | None, save_schema: bool, as_json: bool) -> None:
     from parsefleet.datasets import open_dataset
-    from parsefleet_api.validation import validate_dataset
+    from parsefleet_api.validation import save_proposal, validate_dataset
     from parsefleet_suites import find_suite
 
     suite, files = find_suite(suite_name), open_dataset(location)
+    proposal = suite.propose(files) if suite.propose else None
+    if proposal and not save_schema:
+        about = {"suite": suite.name, "dataset": files.location}
+        console.print_json(about | {"proposed_schema": proposal.content} if as_json else proposal.content)
+        raise InputError(proposal.advice)
     with console.showing_progress() as progress:
+        if proposal:
+            progress.notice(f"Saved {save_proposal(files, proposal)}. Check its types, and describe its fields.")
+            files = open_dataset(location)
+        elif save_schema:
+            progress.notice("No schema was saved: one is proposed only for a sheet of labels that has none.")
         splits = validate_dataset(suite, files, only_split, progress)
     if as_json:
         contents = {

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from parsefleet import identity
+from parsefleet import identity, settings
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import InputError
 from parsefleet.formats import userfiles
@@ -15,6 +15,7 @@ from parsefleet.progress import Progress
 from parsefleet.records.chunks import ChunkWriter, read_log
 from parsefleet.records.kinds import PARSES, now
 from parsefleet.store import Store, codec, layout
+from parsefleet.text.phrases import listed
 from parsefleet.text.redaction import observation_without_credentials, without_credentials
 from parsefleet.units import SOURCE, ParseUnit, Unit
 from parsefleet.v1.catalog_pb2 import Arm, ArmPrice
@@ -24,6 +25,7 @@ from parsefleet_suites.dataset import LoadedDataset
 from parsefleet_suites.outputs import NO_OUTPUT
 from parsefleet_suites.suite import Output
 
+_DOCUMENTS_NAMED = 10
 _ABSENT = Output(failure=(NO_OUTPUT, "No file was given for it."), usd=0)
 
 
@@ -35,10 +37,12 @@ class Supplied:
 
 
 def named_folders(given: Sequence[str]) -> dict[str, str]:
-    """Reads each NAME=PATH."""
+    """Reads each NAME=PATH. A folder that is given alone lends the arm its own name."""
     folders: dict[str, str] = {}
     for text in given:
         name, _, location = text.partition("=")
+        if text and "=" not in text and (folder := settings.user_path(text)).is_dir():
+            name, location = re.sub(r"[^\w.+@-]+", "-", folder.resolve().name), text
         if not location or not re.fullmatch(r"(?!all$)[^\W_][\w.+@-]{0,62}", name):
             raise InputError(
                 f"{text!r} is not NAME=PATH. Name the arm in letters, digits, dots, hyphens and underscores."
@@ -63,17 +67,21 @@ def read_supplied(
         else:
             raise InputError(f"The suite {suite.name} cannot read outputs that were made elsewhere. Use `run`.")
         if len(outputs) < len(document_ids):
-            progress.notice(f"{name} has outputs for {len(outputs):,} of the {len(document_ids):,} documents.")
+            lacking = listed([id_ for id_ in document_ids if id_ not in outputs], _DOCUMENTS_NAMED, "or")
+            progress.notice(
+                f"{name} has outputs for {len(outputs):,} of the {len(document_ids):,} documents. "
+                f"It has none for {lacking}."
+            )
         encodings = {f"{name}'s {id_}": output.encoding for id_, repeats in outputs.items() for output in repeats}
         for notice in userfiles.guessed_encodings(encodings):
             progress.notice(notice)
         hashed = {id_: [_hashed_fields(output) for output in repeats] for id_, repeats in outputs.items()}
-        settings = {"outputs": identity.digest(hashed)}
+        arm_settings = {"outputs": identity.digest(hashed)}
         arm = Arm(
             name=name,
             summary="Outputs that were made elsewhere.",
-            settings=settings,
-            fingerprint=identity.fingerprint(name, settings),
+            settings=arm_settings,
+            fingerprint=identity.fingerprint(name, arm_settings),
             input_role=SOURCE,
             price=ArmPrice(),
             extracts=suite.extracts,

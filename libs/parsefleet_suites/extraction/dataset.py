@@ -180,8 +180,7 @@ def _wanted_file(entry: Entry, role: str, path: str, files: DatasetFiles) -> Wan
 def _find_docubench(files: DatasetFiles, paths: Sequence[str], problems: list[str]) -> list[_Found]:
     """Finds the cases in DocuBench's layout: labels/ID.json, schemas/ID.json and documents/ID.*."""
     ids, by_stem = _files_by_id(paths)
-    sources, found = _read_sources(files, by_lower_ending(paths).get(_SOURCES), problems), []
-    source_ids = match_names(ids, sources)
+    entries, found = described_entries(files, ids, problems), []
     for id_ in ids:
         labels, schemas = (list(filter(_is_json, by_stem[folder, id_])) for folder in ("labels", "schemas"))
         documents = [path for path in by_stem["documents", id_] if filetypes.file_type_of(path)]
@@ -198,19 +197,29 @@ def _find_docubench(files: DatasetFiles, paths: Sequence[str], problems: list[st
         if by_stem["guidelines", id_] and not guidelines:
             problems.append(f"{files.name(by_stem['guidelines', id_][0])} would reach no arm. Save it as {id_}.txt.")
         roles = {SOURCE: documents, SCHEMA: schemas, LABEL: labels, GUIDELINES: guidelines}
+        if documents:
+            entries[id_].file_type = filetypes.file_type_of(documents[0])
+        found.append((entries[id_], {role: candidates[0] for role, candidates in roles.items() if candidates}))
+    return found
+
+
+def described_entries(files: DatasetFiles, ids: Sequence[str], problems: list[str]) -> dict[str, Entry]:
+    """Returns each document's case, with whatever the dataset's sources.json says of it."""
+    sources = _read_sources(files, by_lower_ending(files.paths()).get(_SOURCES), problems)
+    source_ids, entries = match_names(ids, sources), {}
+    for id_ in ids:
         source = sources[source_ids[id_]] if id_ in source_ids else _Source(doc_id=id_)
         challenges = [tag for tag, words in CHALLENGES.items() if re.search(words, source.hard_feature or "", re.I)]
-        entry = Entry(
+        entries[id_] = Entry(
             id=id_,
-            file_type=filetypes.file_type_of(documents[0] if documents else f".{source.ftype}"),
+            file_type=filetypes.file_type_of(f".{source.ftype}"),
             name=source.name,
             language=source.lang,
             pages=source.pages,
             tags=list(dict.fromkeys(filter(None, [*challenges, *source.tags]))),
             critical=bool(source.critical),
         )
-        found.append((entry, {role: candidates[0] for role, candidates in roles.items() if candidates}))
-    return found
+    return entries
 
 
 def _files_by_id(paths: Sequence[str]) -> tuple[list[str], dict[tuple[str, str], list[str]]]:

@@ -6,9 +6,9 @@ The two benchmarks differ only in the grader that compatible scoring uses.
 from dataclasses import replace
 
 from parsefleet_suites.extraction import dataset, evidence, outputs, scoring, units
-from parsefleet_suites.extraction.mistakes import mistakes
 from parsefleet_suites.extraction.folder import dataset as folder_dataset
 from parsefleet_suites.extraction.folder import outputs as folder_outputs
+from parsefleet_suites.extraction.mistakes import mistakes
 from parsefleet_suites.suite import Suite
 
 

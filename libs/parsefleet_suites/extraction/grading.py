@@ -16,7 +16,7 @@ from parsefleet.records.runs import RunRecords
 from parsefleet.units import ExtractUnit
 from parsefleet_suites.extraction.dataset import LABEL, OWN_SUITE, SCHEMA, Entry
 from parsefleet_suites.extraction.graders import docubench, longextract, strict
-from parsefleet_suites.extraction.graders.grade import Grade, Loss, LostLeaf
+from parsefleet_suites.extraction.graders.grade import Grade, Loss, LostLeaf, format_field
 from parsefleet_suites.extraction.graders.limits import count_scalars
 from parsefleet_suites.extraction.graders.shape import Shape
 from parsefleet_suites.extraction.labels import with_schema_types
@@ -89,9 +89,15 @@ class DocumentGrader:
     def _answer(self) -> Json:
         return longextract.load_answer(self._label) if self._wrapped else self._label
 
-    def label_digest(self) -> str:
-        """Returns a hash of the label, in which the order of rows plays no part."""
-        return _digest(self._label, Shape(self.schema, [self.schema]))
+    def version(self) -> str:
+        """Returns a hash of the label and of which fields count.
+
+        The order of rows plays no part, and nor do the schema's descriptions, which a team tunes as it does a prompt.
+        """
+        shape = Shape(self.schema, [self.schema])
+        graded = sorted(key for key in shape.named_keys if (key,) not in self._unlabelled)
+        left_out = sorted(format_field(path) for path in self._unlabelled if len(path) > 1)
+        return identity.digest(_digest(self._label, shape), graded, left_out)
 
     def looks_wrapped(self) -> bool:
         """Whether a file that held just this label would be taken for an envelope around it."""

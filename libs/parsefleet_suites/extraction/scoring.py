@@ -110,12 +110,10 @@ def _mistyped_notices(values: int, mode: str) -> list[str]:
 
 
 def _about(entry: Entry, work: Work, document: DocumentGrader) -> About:
-    tested: list[object] = [work.files[entry.id, role].sha256 for role in (SCHEMA, LABEL)]
-    if work.manifest.suite == OWN_SUITE:  # Sorting a sheet of line items changes no case.
-        tested[1:] = [document.label_digest(), entry.unlabelled]
+    hashes = [work.files[entry.id, role].sha256 for role in (SCHEMA, LABEL)]
     return About(
         title=entry.name or "",
-        version=identity.digest(tested),
+        version=document.version() if work.manifest.suite == OWN_SUITE else identity.digest(hashes),
         documents=(entry.id,),
         tags={
             "File type": (entry.file_type or _UNKNOWN,),

@@ -117,6 +117,7 @@ def subject_of(report: dict[str, Any], scores: Scores, manifest: Manifest, lane:
         is_compatible=bool(report["scoring_warning"]),
         has_costs=not lane or any(map(Cost.of, report["ranking"])),
         caveats=list(map(in_plain_words, report["caveats"])),
+        by_field=report.get("by_field", ()),
     )
 
 

@@ -15,7 +15,18 @@ from parsefleet_scorer.render.wording import to_type
 _UNDER_A_CENT = 0.001
 
 Topic = Literal[
-    "choice", "next", "command", "tested", "order", "cost", "runner_up", "certainty", "weak", "answers", "caveat"
+    "choice",
+    "fields",
+    "next",
+    "command",
+    "tested",
+    "order",
+    "cost",
+    "runner_up",
+    "certainty",
+    "weak",
+    "answers",
+    "caveat",
 ]
 """The only part of a `command` is what to type."""
 

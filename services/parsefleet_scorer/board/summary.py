@@ -17,12 +17,14 @@ from parsefleet_scorer.board.statements import Gap, Part, Setting, Statement, Un
 from parsefleet_scorer.render.wording import gap, points, rate
 from parsefleet_scorer.stats.differences import Difference
 from parsefleet_scorer.stats.intervals import ALPHA
+from parsefleet_suites.suite import WHOLLY_RIGHT
 
 POOR_SCORE = 0.5
 """Under this, a parser gets more wrong than right, and is not recommended even if it is the best."""
 MAX_MORE_DOCUMENTS = 10_000
 
 _NAMED = 4
+_WEAK_FIELDS = 3
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,15 @@ class Subject:
     """Whether it was scored as a published benchmark is, faults included."""
     has_costs: bool = True
     caveats: Sequence[str] = ()
+    by_field: Sequence[Row] = ()
+    """As in the JSON report."""
 
 
 def statements(standings: Standings, choice: Choice | None, subject: Subject) -> list[Statement]:
     """The whole answer. Its first statement is the choice."""
     said = [Statement("choice", [headline(standings, choice, subject)])]
+    if scored := [row for row in standings.parsers if row.get(WHOLLY_RIGHT) is not None]:
+        said.append(Statement("fields", list(_what_was_right(scored, choice.leader if choice else scored[0], subject))))
     if standings.parsers:
         said.append(Statement("tested", _tested(standings, subject)))
     if choice:
@@ -129,6 +135,19 @@ def headline(standings: Standings, choice: Choice | None, subject: Subject) -> s
 
 def _score(row: Row) -> str:
     return rate(row["score"])
+
+
+def _what_was_right(rows: Sequence[Row], leader: Row, subject: Subject) -> Iterator[str]:
+    """Each extractor's share of documents that are wholly right, and the leader's weakest fields."""
+    name, others = leader["arm"], [row for row in rows if row["arm"] != leader["arm"]]
+    yield f"{name} got {rate(leader[WHOLLY_RIGHT])} of the documents wholly right"
+    shares = [f"{row['arm']} got {rate(row[WHOLLY_RIGHT])}" for row in others[:_NAMED]]
+    yield f"; {listed(shares)}." if shares else "."
+    weak = [row for row in subject.by_field if row["arm"] == name and row["right"] < row["values"]]
+    weak.sort(key=lambda row: row["accuracy"])
+    if named := [f"{row['field']} ({rate(row['accuracy'])} right)" for row in weak[:_WEAK_FIELDS]]:
+        fields = "field" if len(named) == 1 else "fields"
+        yield f" The weakest {fields} of {name} {'is' if len(named) == 1 else 'are'} {listed(named)}."
 
 
 def _tested(standings: Standings, subject: Subject) -> list[Part]:

@@ -21,7 +21,7 @@ from parsefleet_scorer.render.wording import (
     seconds,
     to_type,
 )
-from parsefleet_scorer.reports.fields import weakest_fields
+from parsefleet_scorer.reports.fields import all_fields, field_columns, leads_with_fields, weakest_fields
 from parsefleet_scorer.reports.notes import board_notes
 from parsefleet_suites.suite import Column
 
@@ -36,12 +36,14 @@ def board_output(board: Board, with_cases: bool = False) -> Output:
     rows = cases if with_cases else report["ranking"]
     taken = {name for name in _RENAMED if board.has_lanes or any(name in row for row in rows)}
     about = {_RENAMED[name] if name in taken else name: report[name] for name in _ABOUT_THE_RUN}
+    by_arm = field_columns(board) if leads_with_fields(board) and not with_cases else {}
+    lines = [row | about | by_arm.get(row["arm"], {}) for row in rows]
     page = _page(board, cases)
     if board.has_lanes:
         view = partial(lanes_view, [(lane, _page(lane, [])) for lane in board.lanes.values()])
     else:
         view = partial(explorer_view, board, page)
-    return Output(report | ({"cases": cases} if with_cases else {}), [row | about for row in rows], page, view)
+    return Output(report | ({"cases": cases} if with_cases else {}), lines, page, view)
 
 
 def _page(board: Board, cases: list[Row]) -> Page:
@@ -62,10 +64,11 @@ def _page(board: Board, cases: list[Row]) -> Page:
 def _grids(board: Board, cases: list[Row]) -> list[Grid]:
     lane_cases = [case for case in cases if not board.lane or case["lane"] == board.lane]
     further = [*(_breakdown(board, column) for column in board.scores.breakdowns), _cases(board, lane_cases)]
+    leading = [_ranking(board), _input_formats(board), weakest_fields(board)]
+    if leads_with_fields(board):
+        leading = [all_fields(board), replace(leading[0], title="The board")]
     return [
-        _ranking(board),
-        _input_formats(board),
-        weakest_fields(board),
+        *leading,
         *(replace(grid, title=in_lane(board.lane, grid.title)) for grid in further),
     ]
 

@@ -14,7 +14,14 @@ from parsefleet.formats.json_values import Json, write_json
 from parsefleet.text.phrases import count, listed
 from parsefleet.units import SOURCE
 from parsefleet_suites.dataset import smoke_subset
-from parsefleet_suites.extraction.dataset import GUIDELINES, LABEL, SCHEMA, Entry, encoding_notices, misspelt_types
+from parsefleet_suites.extraction.dataset import (
+    GUIDELINES,
+    LABEL,
+    SCHEMA,
+    described_entries,
+    encoding_notices,
+    misspelt_types,
+)
 from parsefleet_suites.extraction.folder.json_labels import read_json_labels
 from parsefleet_suites.extraction.folder.layout import (
     DOCUMENTS_FOLDER,
@@ -49,11 +56,15 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
     chosen = smoke_subset(paths, id_of) if smoke else paths
     shape, unlabelled = Shape(schema, [schema]), sorted(answers.unlabelled, key=format_field)
     shared = _shared_files(files, layout, schema)
+    problems: list[str] = []
+    described = described_entries(files, list(map(id_of, paths)), problems)
+    if problems:
+        raise many_problems(f"The dataset {files.location}", problems)
     entries, wanted = [], []
     for path in chosen:
         id_, file_type = id_of(path), filetypes.file_type_of(path) or ""
         label = _stored_form(only_labelled(answers.labels[path], shape, unlabelled), shape)
-        entries.append(Entry(id=id_, file_type=file_type, unlabelled=unlabelled))
+        entries.append(described[id_].model_copy(update={"file_type": file_type, "unlabelled": unlabelled}))
         made = [*shared, (LABEL, f"{LABELS_FOLDER}{id_}.json", write_json(label or {}).encode())]
         wanted.append(WantedFile(id_, SOURCE, path, "document", files.location, file_type))
         wanted += (WantedFile(id_, role, name, "shared", None, content=content) for role, name, content in made)
@@ -68,14 +79,14 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
 def propose(files: DatasetFiles) -> Proposal | None:
     """Returns a schema for a folder that has a sheet of labels and no schema. For any other, it returns None."""
     layout = find_layout(files.paths())
-    if layout.schema or not layout.sheets or files.entry:
+    if files.entry or not layout.sheets or _has_schema(files, layout):
         return None
     schema = propose_schema(files, _checked_layout(files).documents)
     advice = (
-        f"{files.location} has no {SCHEMA_FILE}. The one above is proposed from {listed(layout.sheets)}. Check its "
-        f"types, and save it:\n  {_saving_command(files)}"
+        f"{files.location} has no {SCHEMA_FILE}, so this one is proposed from {layout.sheets[0]}. Check its types, "
+        f"and save it there. This command does that:\n  {_saving_command(files)}"
     )
-    return Proposal(SCHEMA_FILE, schema, advice)
+    return Proposal(layout.schema or SCHEMA_FILE, schema, advice)
 
 
 def recognises(files: DatasetFiles) -> bool:
@@ -115,7 +126,7 @@ def _checked_layout(files: DatasetFiles) -> Layout:
 
 
 def _read_schema(files: DatasetFiles, layout: Layout) -> Json:
-    if not layout.schema:
+    if not (layout.schema and _has_schema(files, layout)):
         advice = "Add the JSON Schema that the extractors are to fill."
         if layout.sheets:
             advice = f"`validate` proposes one from {layout.sheets[0]}. To save it:\n  {_saving_command(files)}"
@@ -132,6 +143,11 @@ def _read_schema(files: DatasetFiles, layout: Layout) -> Json:
             '{"total": {"type": "number"}, ...}}.'
         )
     return schema
+
+
+def _has_schema(files: DatasetFiles, layout: Layout) -> bool:
+    """An empty file is none, since `validate > schema.json` makes one before the command starts."""
+    return bool(layout.schema and files.read(layout.schema).strip())
 
 
 def _saving_command(files: DatasetFiles) -> str:

@@ -72,6 +72,7 @@ interface Statement {
     | "tested"
     | "order"
     | "cost"
+    | "fields"
     | "runner_up"
     | "certainty"
     | "weak"

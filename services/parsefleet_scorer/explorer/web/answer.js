@@ -14,6 +14,7 @@ const PRINTED_ARMS = 16;
 const CHARS_AT_FULL_SIZE = 2400; // Of the sentences, on a sheet that also has the longest table.
 const TOPIC_TITLES = {
   next: "What to do next",
+  fields: "What came out right",
   tested: "What was tested",
   order: "So far",
   cost: "Score and cost",
