@@ -28,12 +28,20 @@ _SHOW_CURSOR = "\x1b[?25h\n"
 def run_until_signal(work: Work, start: Callable[[], Awaitable[Value]], command: list[str]) -> Value:
     """Carries out the work. If a signal or an error stops it, the error raised gives the command that resumes it."""
 
-    def explained(error: BaseException | None = None) -> ParsefleetError:
+    def explained(error: BaseException | None) -> ParsefleetError:
         cause = error if isinstance(error, ParsefleetError) else UnavailableError(f"The {command[0]} was stopped.")
         return with_resume_command(cause, work, command) if work.is_resumable_after(cause) else cause
 
+    return run_cancellably(start, explained)
+
+
+def run_cancellably(
+    start: Callable[[], Awaitable[Value]], explained: Callable[[BaseException | None], ParsefleetError]
+) -> Value:
+    """Runs async work that a signal cancels. `explained` makes the error to raise from what stopped it."""
+
     async def cancellable() -> Value:
-        _cancel_on_signals(explained)
+        _cancel_on_signals(lambda: explained(None))
         return await start()
 
     try:

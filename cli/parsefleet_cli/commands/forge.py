@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
+from parsefleet.errors import ParsefleetError, UnavailableError
+from parsefleet.progress import Progress
 from parsefleet_cli import console
-from parsefleet_cli.flags import Json
+from parsefleet_cli.flags import Approval, Json, MaxCost
 from parsefleet_cli.output import require_folder_name
 
 if TYPE_CHECKING:
+    from parsefleet_api.wording import WordingLog
     from parsefleet_suites.redline.forge.output import ForgeLog
 
 
@@ -39,6 +42,14 @@ def forge(
     ] = None,
     word: Annotated[bool, Option(help="Also make the word split, of copies of the Word files.")] = True,
     replace: Annotated[bool, Option("--replace", help="Replace a dataset that forge made in that folder.")] = False,
+    questions: Annotated[
+        str | None, Option(metavar="MODEL", help="Have this model word the questions naturally. It gets the contracts.")
+    ] = None,
+    reader: Annotated[
+        str | None, Option(metavar="MODEL", help="The model that tries each such question. [default: the same]")
+    ] = None,
+    max_cost_usd: MaxCost = None,
+    approval_id: Approval = None,
     as_json: Json = False,
 ) -> None:
     """Make a dataset from Word files with tracked changes. With --synthetic, it writes the files too."""
@@ -54,23 +65,49 @@ def forge(
         raise BadParameter("--pages is for --synthetic.")
     if scan_quality and not scans:
         raise BadParameter("give --scan-quality or --no-scans, not both.")
+    if questions is None and (reader, max_cost_usd, approval_id) != (None, None, None):
+        raise BadParameter("--reader, --max-cost-usd and --approval-id are for --questions.")
     require_folder_name(out)
     max_questions = max_questions or (16 if synthetic else 20)
-    options = build.Options(max_questions, Scans(scan_quality or "clean", seed) if scans else None, replace, word)
-    with console.showing_progress() as progress:
+    scan_options = Scans(scan_quality or "clean", seed) if scans else None
+
+    def make_dataset(progress: Progress, replacing: bool) -> "ForgeLog":
+        options = build.Options(max_questions, scan_options, replacing, word)
         if synthetic:
-            log = build.forge_synthetic(Recipe(synthetic, seed, pages or 24), out, progress, options)
-        else:
-            log = build.forge(sources or [], out, progress, options, drafts)
-    _print_log(log, out, word, as_json)
+            return build.forge_synthetic(Recipe(synthetic, seed, pages or 24), out, progress, options)
+        return build.forge(sources or [], out, progress, options, drafts)
+
+    if questions is None:
+        with console.showing_progress() as progress:
+            log = make_dataset(progress, replace)
+        _print_log(log, None, out, word, as_json)
+        return
+
+    from parsefleet_api.wording import Wording, with_advice
+    from parsefleet_cli.stopping import run_cancellably
+    from parsefleet_jobs.planning.spec import load_spec
+
+    def explained(error: BaseException | None) -> ParsefleetError:
+        return error if isinstance(error, ParsefleetError) else with_advice(UnavailableError("The forge was stopped."))
+
+    money = load_spec(None, {"max_cost_usd": max_cost_usd, "approval_id": approval_id})
+    wording = Wording(questions, reader, money, out, sources or [])
+    with wording.holding_ledger() as is_resumed, console.showing_progress() as progress:
+        log = make_dataset(progress, replace or is_resumed)
+        worded, unfinished = run_cancellably(lambda: wording.run(progress), explained)
+    _print_log(log, worded, out, word, as_json)
+    if unfinished:
+        raise unfinished
 
 
-def _print_log(log: "ForgeLog", out: Path, has_word_files: bool, as_json: bool) -> None:
+def _print_log(log: "ForgeLog", worded: "WordingLog | None", out: Path, has_word_files: bool, as_json: bool) -> None:
     from parsefleet_suites.redline.forge.output import WORD_FOLDER
 
     questions = sum(document.questions for document in log.documents)
     if as_json:
-        console.print_json({"dataset": str(out), "questions": questions, **asdict(log)})
+        console.print_json(
+            {"dataset": str(out), "questions": questions, **asdict(log), "wording": worded and asdict(worded)}
+        )
         return
     forged = [
         [made.file, str(made.pages), str(made.questions), made.printed_by + (" (your PDF)" if made.own_pdf else "")]
@@ -86,9 +123,26 @@ def _print_log(log: "ForgeLog", out: Path, has_word_files: bool, as_json: bool) 
         if rows:
             console.print_columns(header, rows)
             print()
+    if worded:
+        _print_wording(worded)
     print(f"Questions: {questions}. Documents: {len(log.documents)}. Left out: {len(log.left_out)}.")
     if log.synthetic:
         print(f"The Word files are in {out / WORD_FOLDER}.")
     elif has_word_files:
         print("For --split word, it holds copies of the Word files, with their comments and authors' names.")
-    print(f"Next: parsefleet run --dataset {shlex.quote(str(out))}")
+    reader = ["--reader", worded.reader, "--max-cost-usd", "USD"] if worded and worded.outcomes["model_written"] else []
+    print(f"Next: {shlex.join(['parsefleet', 'run', '--dataset', str(out), *reader])}")
+
+
+def _print_wording(worded: "WordingLog") -> None:
+    from parsefleet.money.cost import dollars
+    from parsefleet_suites.redline.forge.wording import MEANINGS
+
+    counts = worded.outcomes
+    rows = [[name, str(counts[name]), meaning] for name, meaning in MEANINGS.items() if counts[name]]
+    console.print_columns(["Wording", "Questions", "Why"], rows)
+    print(f"\nModel-written, by {worded.model}: {counts['model_written']}. Rule-made: {len(worded.rule_made)}.")
+    assumed = (
+        f", of which {dollars(worded.assumed_usd)} is assumed for calls of unknown cost" if worded.assumed_usd else ""
+    )
+    print(f"Spent at {worded.host}: {dollars(worded.spent_usd)}{assumed}.")

@@ -105,7 +105,7 @@ class Models:
 
     def check_allowance(self, model: Model, prompts: Iterable[Prompt], allowance: Allowance) -> None:
         """Refuses calls whose worst case the allowance does not cover."""
-        worst = math.fsum(_worst_usd(model, prompt) for prompt in prompts)
+        worst = math.fsum(worst_usd(model, prompt) for prompt in prompts)
         if worst > allowance.usd * (1 + 1e-9):
             raise InputError(
                 f"These calls to {model.name} could cost ${worst:.6f}, and their allowance is ${allowance.usd:.6f}. "
@@ -114,7 +114,7 @@ class Models:
 
     async def call(self, model: Model, prompt: Prompt, record: Callable[[Reply], None]) -> Reply:
         """Makes one call, and hands the metered reply to `record`, even when the service is stopped in mid-call."""
-        worst = _worst_usd(model, prompt)
+        worst = worst_usd(model, prompt)
         try:
             outcome = await self._client.call(model, prompt)
         except asyncio.CancelledError:
@@ -176,6 +176,7 @@ class Models:
         )
 
 
-def _worst_usd(model: Model, prompt: Prompt) -> float:
+def worst_usd(model: Model, prompt: Prompt) -> float:
+    """Returns the most that a call with this prompt can cost."""
     picture = worst_picture_tokens(model) if prompt.picture else 0
     return worst_call_usd(model, prompt.size_bytes + _CHAT_TEMPLATE_BYTES + picture)

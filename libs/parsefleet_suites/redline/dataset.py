@@ -81,6 +81,16 @@ class QuestionRow(pydantic.BaseModel, extra="ignore"):
     match_fused: _Phrases = []
     tags: _Phrases = []
     critical: bool | None = None
+    worded_by: _Filled | None = None
+    """The model that wrote `question`, if one did."""
+    rule_made_question: _Filled | None = None
+    """What the literal reader is asked in its place."""
+
+    @pydantic.model_serializer(mode="wrap")
+    def _without_unused_wording(self, dump: pydantic.SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Leaves out those two if they are not set, since a row's fields go into its dataset's digest."""
+        unused = [name for name in ("worded_by", "rule_made_question") if getattr(self, name) is None]
+        return {name: value for name, value in dump(self).items() if name not in unused}
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -103,6 +113,14 @@ class QuestionRow(pydantic.BaseModel, extra="ignore"):
             if len(getattr(self, field)) not in (0, len(self.documents)):
                 raise ValueError(f"`{field}` must have one path for each entry of `documents`")
         return self
+
+    def as_rule_made(self) -> "QuestionRow":
+        """Returns the row as it was before a model worded it."""
+        if not self.rule_made_question:
+            return self
+        return self.model_copy(
+            update={"question": self.rule_made_question, "rule_made_question": None, "worded_by": None}
+        )
 
     def answer_key(self) -> AnswerKey:
         return AnswerKey(
@@ -139,6 +157,7 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
         if twins.get(document, sources[document].path) != sources[document].path:
             wanted.append(WantedFile(document, TEXT_TWIN, twins[document], "unchecked", None))
     notices, caveats = provenance(files, split)
+    _note_wording([row for row in rows.values() if isinstance(row, QuestionRow)], notices, caveats)
     has_word_files = split == WORD_SPLIT or any(files.read_optional(word_path(pdf)) for pdf in chosen[0].pdf[:1])
     return Listing([row.model_dump() for row in chosen], wanted, notices, caveats, has_word_files=has_word_files)
 
@@ -215,6 +234,17 @@ class _Log(pydantic.BaseModel):
     synthetic: dict[str, int] | None = None
     scans: _Scans | None = None
     documents: list[_Printed] = []
+
+
+def _note_wording(rows: list[QuestionRow], notices: list[str], caveats: list[Caveat]) -> None:
+    """Adds which questions a model wrote. The rows say so themselves, so it holds without forge.json too."""
+    if models := Counter(row.worded_by for row in rows if row.worded_by):
+        by_model = listed([f"{number:,} by {model}" for model, number in models.most_common()])
+        notices.append(f"Model-written questions, of the dataset's {len(rows):,}: {by_model}.")
+        caveat = f"This dataset has model-written questions, by {listed(list(models))}."
+        if any(row.rule_made_question for row in rows):
+            caveat += " A model reader is asked those, and the literal reader their rule-made form."
+        caveats.append(Caveat(text=caveat))
 
 
 def provenance(files: DatasetFiles, split: str) -> tuple[list[str], list[Caveat]]:

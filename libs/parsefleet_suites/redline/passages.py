@@ -41,7 +41,7 @@ class PassageFinder(Reading):
 
     def passage_of(self, row: QuestionRow) -> tuple[Passage | None, bool]:
         """Returns the passage that a question is about, and whether the question itself names the place."""
-        quotes = read_question(row.question)
+        quotes = read_question(row.as_rule_made().question)
         if quotes and (found := self._quoted(quotes)):
             return self.passage(*found), True
         found = self._likeliest(row)

@@ -201,6 +201,7 @@ def _question_cases(
             "task_type": row.task_type,
             "documents": row.documents,
             "question": row.question,
+            **({"worded_by": row.worded_by} if row.worded_by else {}),
             "expected": row.answer,
             "bucket": Counter(answer.bucket for answer in counted or group).most_common(1)[0][0],
             "answers": LazyList(answer_fields, group),

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from parsefleet.errors import InputError
 from parsefleet.records.runs import Run
-from parsefleet.text.phrases import listed
+from parsefleet.text.phrases import count, listed
 from parsefleet.text.quoted_questions import LITERAL_READER, read_question
 from parsefleet.text.token_rule import TOKEN_JUDGE
 from parsefleet.units import JudgeUnit, ParseUnit, ReadUnit, Unit, can_read, repeats_of
@@ -24,6 +24,9 @@ class Work:
         self.arms = [arm for arm in manifest.arms if can_read(arm, manifest.dataset)]
         self.unsupported = [arm.name for arm in manifest.arms if arm not in self.arms]
         self.rows = [QuestionRow.model_validate(case) for case in run.cases]
+        self.model_written = sum(bool(row.worded_by and row.rule_made_question) for row in self.rows)
+        if manifest.reader.name == LITERAL_READER:  # It cannot answer a question in a model's words.
+            self.rows = [row.as_rule_made() for row in self.rows]
         self.asked = [row for row in self.rows if manifest.reader.name != LITERAL_READER or read_question(row.question)]
         self.files = {(document.id, document.role): document for document in manifest.dataset.documents}
         self.document_ids = list(dict.fromkeys(document for row in self.rows for document in row.documents))
@@ -99,6 +102,12 @@ class Work:
             notices.append(
                 f"{without_view} of the {len(self.document_ids)} documents have no oracle view, "
                 "so strike precision and recall leave them out."
+            )
+        if self.model_written and self.manifest.reader.name == LITERAL_READER:
+            worded = count(self.model_written, "model-written question")
+            notices.append(
+                f"The literal reader is asked the rule-made form of {worded}. "
+                "To ask them as the model wrote them, name a model with --reader."
             )
         without_phrases = sum(not row.match_correct for row in self.asked)
         if without_phrases and self.manifest.judge.name == TOKEN_JUDGE:
