@@ -44,7 +44,7 @@ test: $(VENV)/.dev node-modules ## Run the tests
 	@$(call fetch,minio,minio-server) || echo "No MinIO server could be fetched: the S3 tests will skip."
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
-test-model: $(VENV)/.dev $(TOOLS)/model/.installed ## Run reader and judge against a real, small model
+test-model: $(VENV)/.dev $(TOOLS)/model/.installed ## Run reader, judge and forge's wording against a real, small model
 	TRANSFORMERS="$(TOOLS)/model/bin/transformers" $(BIN)/pytest -m model $(ARGS)
 
 test-cluster: $(VENV)/.dev node-modules ## Install the chart with IMAGE in the cluster that KUBECONFIG names, and test it

@@ -1,10 +1,12 @@
-"""Reader and judge against a real server. The model is far too small to answer well, so no score is checked."""
+"""Model calls against a real server. The model is far too small to do well, so no score is checked."""
 
+import json
 import os
 import subprocess
 
 import pytest
 
+from tests.support import word
 from tests.support.commands import read_rows, write_rows
 from tests.support.minio import answers
 from tests.support.needs import free_port, need_program, wait_for
@@ -61,3 +63,24 @@ def test_real_replies_are_recorded_and_bad_ones_are_never_guessed_at(parsefleet,
     assert (row["n"], row["unscored"]) == (len(verdicts), 3 - len(verdicts))
     billed = sum(usage["input_tokens"] + 2 * usage["output_tokens"] for usage in usages) / 1e6
     assert report["spend"]["total_usd"] == pytest.approx(billed)
+
+
+def test_a_real_wording_is_paid_for_once_and_kept_only_if_it_passes(parsefleet, libreoffice, server):
+    word.write_docx(
+        parsefleet.folder / "a.docx", "The Customer shall pay within {--30--}{++45++} days of each invoice."
+    )
+    (parsefleet.folder / "prices.yaml").write_text(f"models: {{{MODEL}: {{input: 1, output: 2}}}}")
+    parsefleet.environment |= {"OPENAI_BASE_URL": server, "PARSEFLEET_PRICES": "prices.yaml"}
+    parsefleet.environment["PARSEFLEET_READER_MAX_OUTPUT_TOKENS"] = "60"
+    command = ("forge", "a.docx", "--out", "D", "--no-scans", "--replace", "--questions", MODEL, "--max-cost-usd", 1)
+    log, ledger = parsefleet.json(*command)["wording"], parsefleet.folder / "D/.model-calls.jsonl"
+    entries = ledger.read_text()
+
+    ended = [entry for entry in map(json.loads, entries.splitlines()) if entry["reply"] is not None]
+    assert 1 <= len(ended) <= 3
+    assert all(0 < entry["usd"] < entry["worst_usd"] for entry in ended)
+    assert (log["spent_usd"], log["assumed_usd"]) == (pytest.approx(sum(entry["usd"] for entry in ended)), 0)
+    (row,) = read_rows(parsefleet.folder / "D")
+    assert log["outcomes"]["model_written"] == ("worded_by" in row) == (not log["rule_made"])
+    assert parsefleet.json(*command)["wording"] == log
+    assert ledger.read_text() == entries
