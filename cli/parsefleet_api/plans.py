@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from parsefleet.errors import InputError
 from parsefleet.progress import Progress
+from parsefleet.records.runs import counted_case_ids
 from parsefleet.rpc.client import SERVICES
 from parsefleet.store import open_store
 from parsefleet.store.marker import store_id_of
@@ -59,7 +60,7 @@ def _as_json(plan: Plan) -> results.Plan:
         "suite": manifest.suite,
         "dataset": manifest.dataset.location,
         "split": manifest.split,
-        "cases": len(manifest.dataset.case_ids),
+        "cases": len(counted_case_ids(manifest.dataset)),
         "pages": sum(document.page_count for document in manifest.dataset.documents) or None,
         "lines": [_line(line) for line in left.lines],
         "calls": sum(line.calls for line in left.lines),

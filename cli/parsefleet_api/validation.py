@@ -13,6 +13,7 @@ from parsefleet.formats.filetypes import measure
 from parsefleet.formats.json_values import write_json
 from parsefleet.processes.workers import Workers
 from parsefleet.progress import Progress
+from parsefleet.records.runs import counted_case_ids
 from parsefleet.units import SOURCE
 from parsefleet_api.files import write_files
 from parsefleet_suites import Suite
@@ -90,4 +91,4 @@ def _check_split(suite: Suite, files: DatasetFiles, split: str, workers: Workers
     roles = dict(Counter(document.role for document in dataset.documents))
     if suite.extracts:  # All the documents may share one schema.
         roles = dict(Counter(role for role, _ in dict.fromkeys((file.role, file.path) for file in dataset.documents)))
-    return Contents(len(dataset.case_ids), roles.pop(SOURCE, 0), sum(pages), roles, list(dataset.notices))
+    return Contents(len(counted_case_ids(dataset)), roles.pop(SOURCE, 0), sum(pages), roles, list(dataset.notices))

@@ -1,6 +1,7 @@
 """`parsefleet forge`."""
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,7 +16,7 @@ from parsefleet_cli.output import require_folder_name
 
 if TYPE_CHECKING:
     from parsefleet_api.wording import WordingLog
-    from parsefleet_suites.redline.forge.output import ForgeLog
+    from parsefleet_suites.redline.forge.output import ForgeLog, Included
 
 
 def forge(
@@ -100,6 +101,29 @@ def forge(
         raise unfinished
 
 
+def _printer(made: "Included") -> str:
+    if made.own_pdf:
+        return f"{made.printed_by} (your PDF)"
+    return f"{made.printed_by} (from a {made.printed_from} copy)" if made.printed_from else made.printed_by
+
+
+def _not_scored(made: "Included") -> Iterator[str]:
+    """Yields where a document's PDF and its Word file disagree."""
+    from parsefleet.text.phrases import count
+
+    if passages := made.left_out_passages:
+        words = count(sum(passage.removed_words for passage in passages), "removed word")
+        yield f"{count(len(passages), 'passage')} that the PDF misprints, with {words}, from “{passages[0].starts}”."
+    if made.stray_strikes:
+        yield f"{count(len(made.stray_strikes), 'word')} that only the PDF strikes, from “{made.stray_strikes[0]}”."
+
+
+def _without_questions(log: "ForgeLog") -> int:
+    """Counts the documents that no question names, not even one across drafts."""
+    compared = {file for group in log.drafts if group.questions for file in group.files}
+    return sum(not made.questions and made.file not in compared for made in log.documents)
+
+
 def _print_log(log: "ForgeLog", worded: "WordingLog | None", out: Path, has_word_files: bool, as_json: bool) -> None:
     from parsefleet_suites.redline.forge.output import WORD_FOLDER
 
@@ -110,13 +134,14 @@ def _print_log(log: "ForgeLog", worded: "WordingLog | None", out: Path, has_word
         )
         return
     forged = [
-        [made.file, str(made.pages), str(made.questions), made.printed_by + (" (your PDF)" if made.own_pdf else "")]
+        [made.file, str(made.pages), str(made.questions), str(made.struck_words), _printer(made)]
         for made in log.documents
     ]
     paired = [[group.paired_by, str(group.questions), ", ".join(group.files)] for group in log.drafts]
     for header, rows in (
-        (["Forged", "Pages", "Questions", "Printed by"], forged),
+        (["Forged", "Pages", "Questions", "Struck words", "Printed by"], forged),
         (["Paired by", "Questions", "Drafts, oldest first"], paired),
+        (["Kept in part", "Not scored"], [[made.file, note] for made in log.documents for note in _not_scored(made)]),
         (["Left out", "Why"], [[left.file, left.message] for left in log.left_out]),
         (["Task type", "Questions"], [[name, str(count)] for name, count in log.task_types.items()]),
     ):
@@ -126,6 +151,12 @@ def _print_log(log: "ForgeLog", worded: "WordingLog | None", out: Path, has_word
     if worded:
         _print_wording(worded)
     print(f"Questions: {questions}. Documents: {len(log.documents)}. Left out: {len(log.left_out)}.")
+    if not questions:
+        print("No edit gave a question, so parsers will be ranked by how well they mark the struck words.")
+    elif unasked := _without_questions(log):
+        print(
+            f"Documents with no question: {unasked}. They are parsed too, and count toward strike precision and recall."
+        )
     if log.synthetic:
         print(f"The Word files are in {out / WORD_FOLDER}.")
     elif has_word_files:

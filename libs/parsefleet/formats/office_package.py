@@ -4,8 +4,10 @@ import io
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from lxml import etree
 
@@ -22,6 +24,11 @@ _PROGRAMS = {"docx": ("Word", "a Word"), "xlsx": ("Excel", "an Excel")}
 def name_of(element: Element) -> str:
     """Returns an element's name without the namespace, which differs between transitional and strict files."""
     return str(element.tag).rpartition("}")[2]
+
+
+def namespace_of(element: Element) -> str:
+    """Returns an element's namespace in braces, to put before a name."""
+    return str(element.tag).removesuffix(name_of(element))
 
 
 def attribute(element: Element | None, name: str = "val") -> str | None:
@@ -44,8 +51,31 @@ def column_count(element: Element | None) -> int:
 
 def add(parent: Element, name: str, **attributes: str) -> Element:
     """Appends a new child, in its parent's namespace."""
-    namespace = str(parent.tag).removesuffix(name_of(parent))
+    namespace = namespace_of(parent)
     return etree.SubElement(parent, namespace + name, {namespace + key: value for key, value in attributes.items()})
+
+
+def remove(element: Element) -> None:
+    if (parent := element.getparent()) is not None:
+        parent.remove(element)
+
+
+def relationships_name(part: str) -> str:
+    """Names the part that holds this one's links. The package's own links are those of the empty name."""
+    folder, file = posixpath.split(part)
+    return posixpath.join(folder, "_rels", f"{file}.rels")
+
+
+class Link(NamedTuple):
+    """A relationship that leads to a part of the package."""
+
+    id: str
+    type: str
+    target: str
+
+    @property
+    def kind(self) -> str:
+        return self.type.rpartition("/")[2]
 
 
 class Package:
@@ -66,18 +96,21 @@ class Package:
         most = limits.MAX_ZIP_ENTRIES
         if len(entries) > most:
             raise DocumentError("too_large", f"It has over {most:,} parts, which is the limit. Split it.")
-        self.names = list(dict.fromkeys(entry.filename for entry in entries))
+        # Some programs write Windows paths. And to Office, the names of parts have no case.
+        self._entries = {entry.filename.replace("\\", "/").lstrip("/"): entry for entry in entries}
+        self.names = list(self._entries)
+        self._by_lower_case = {name.lower(): name for name in self.names}
         main = self._targets("", "officeDocument")
         if not main:
             raise self.damaged()
         self.main = main[0]
 
     def read(self, name: str) -> bytes:
-        with self._readable(), self._zip.open(name) as part:
-            return part.read(self._zip.getinfo(name).file_size)
+        with self._readable(), self._zip.open(self._entries[name]) as part:
+            return part.read(self._entries[name].file_size)
 
     def xml(self, name: str) -> Element:
-        limits.check_size(f"Unzipped, its part {name}", self._zip.getinfo(name).file_size, limits.MAX_XML_BYTES)
+        limits.check_size(f"Unzipped, its part {name}", self._entries[name].file_size, limits.MAX_XML_BYTES)
         parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
         with self._readable():
             root = etree.fromstring(self.read(name), parser)
@@ -89,14 +122,30 @@ class Package:
         """Names the main document's parts of one kind, such as `footnotes` or `header`."""
         return self._targets(self.main, kind)
 
+    def readable_xml(self, names: Iterable[str]) -> dict[str, Element]:
+        """Parses parts that hold no text of the document, and so can be done without if they are damaged."""
+        parts = {}
+        for name in names:
+            try:
+                parts[name] = self.xml(name)
+            except DocumentError as error:
+                if error.reason != "corrupt":
+                    raise
+        return parts
+
+    def links(self, source: str) -> list[Link]:
+        """Returns a part's links, without those that lead outside the package or to nothing."""
+        relations = self._by_lower_case.get(relationships_name(source).lower())
+        links = []
+        for link in self.xml(relations) if relations else ():
+            path = posixpath.join(posixpath.dirname(source), link.get("Target", "").replace("\\", "/"))
+            path = posixpath.normpath(path).lstrip("/").lower()
+            if target := self._by_lower_case.get(path) or self._by_lower_case.get(unquote(path)):
+                links.append(Link(link.get("Id", ""), link.get("Type", ""), target))
+        return links
+
     def _targets(self, source: str, kind: str) -> list[str]:
-        folder, file = posixpath.split(source)
-        relations = posixpath.join(folder, "_rels", f"{file}.rels")
-        if relations not in self.names:
-            return []
-        links = (link for link in self.xml(relations) if link.get("Type", "").endswith(f"/{kind}"))
-        targets = (posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/") for link in links)
-        return [target for target in targets if target in self.names]
+        return [link.target for link in self.links(source) if link.kind == kind]
 
     def damaged(self) -> DocumentError:
         program, kind = _PROGRAMS[self._file_type]

@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 from parsefleet import settings
@@ -38,14 +39,22 @@ def find_libreoffice() -> str:
 
 def print_pdfs(soffice: str, files: list[Path], profile: Path) -> None:
     """Writes NAME.pdf beside each NAME.docx that LibreOffice can print. Its exit status says nothing."""
-    _convert(soffice, files, profile)
-    for file in files if len(files) > 1 else []:
-        if not file.with_suffix(".pdf").exists():  # It may only have come after one that crashed or hung.
-            _convert(soffice, [file], profile)
+    waiting = files
+    for file in files:
+        file.with_suffix(".pdf").unlink(missing_ok=True)
+    while waiting:
+        _convert(soffice, waiting, profile)
+        # It takes them in order. So the one after the last print failed, and the others may not have had their turn.
+        last = max((index for index, file in enumerate(waiting) if _is_printed(file)), default=-1)
+        waiting = waiting[last + 2 :]
     cleanup.require_room(files[0].parent)  # Else a file would be left out as one that cannot be printed.
     for pdf in (file.with_suffix(".pdf") for file in files):
         if pdf.exists():
             pdf.write_bytes(_without_time(pdf.read_bytes()))
+
+
+def _is_printed(file: Path) -> bool:
+    return file.with_suffix(".pdf").exists()
 
 
 def _without_time(pdf: bytes) -> bytes:
@@ -54,7 +63,7 @@ def _without_time(pdf: bytes) -> bytes:
 
 
 def _convert(soffice: str, files: list[Path], profile: Path) -> None:
-    """Runs LibreOffice once over these files, and kills it if it takes too long."""
+    """Runs LibreOffice once over these files, and kills it if one of them takes too long."""
     command = [
         soffice,
         f"-env:UserInstallation={profile.as_uri()}",  # Its own, or an open LibreOffice window would take the job.
@@ -67,9 +76,18 @@ def _convert(soffice: str, files: list[Path], profile: Path) -> None:
         command, stdin=quiet, stdout=quiet, stderr=quiet, env=environment, start_new_session=True
     )
     try:
-        with cleanup.killed_with_us(process.pid), contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(_SECONDS_PER_FILE * len(files))
+        with cleanup.killed_with_us(process.pid):
+            _wait_while_it_prints(process, files)
     finally:
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)  # The launcher has children.
             process.wait()
+
+
+def _wait_while_it_prints(process: subprocess.Popen[bytes], files: list[Path]) -> None:
+    printed, deadline = 0, time.monotonic() + _SECONDS_PER_FILE
+    while process.poll() is None and time.monotonic() < deadline:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(1)
+        if (now_printed := sum(map(_is_printed, files))) > printed:
+            printed, deadline = now_printed, time.monotonic() + _SECONDS_PER_FILE

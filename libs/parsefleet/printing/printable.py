@@ -3,16 +3,20 @@
 It has nothing left that LibreOffice would work out anew, hide, repeat or fetch, so the page and the key can agree.
 """
 
+import copy
 import io
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from lxml import etree
 
+from parsefleet import limits
 from parsefleet.formats.equations import write_out_equations
-from parsefleet.formats.office_package import Element, Package, add, attribute, child, name_of
+from parsefleet.formats.office_package import Element, Package, add, attribute, child, name_of, namespace_of, remove
 from parsefleet.printing.styles import Numbering, Styles
+
+NOTES = ("footnote", "endnote")
 
 _SYMBOL_FONT = {
     **{ord(character): character for character in " !#%&()+,./0123456789:;<=>?[]_{|}"},
@@ -40,22 +44,53 @@ def printable_copy(package: Package) -> bytes:
         for paragraph in list(story.iter("{*}p")):
             if not _numbers_pages(paragraph):
                 _freeze_fields(paragraph)
-    for name in package.related("styles"):
-        changed[name] = package.xml(name)
+    for kind in NOTES:
+        for name in package.related(f"{kind}s")[:1]:
+            _one_note_for_each_reference(changed[package.main], changed[name], kind)
+    textless = [name for kind in ("styles", "settings", "numbering") for name in package.related(kind)]
+    changed |= package.readable_xml(textless)
+    for name in changed.keys() & package.related("styles"):
         etree.strip_elements(changed[name], "{*}framePr")  # It would reach the cells that lose their own, below.
-    for name in package.related("settings"):
-        changed[name] = package.xml(name)
+    for name in changed.keys() & package.related("settings"):
         etree.strip_elements(changed[name], "{*}revisionView")  # With markup turned off, no deletion prints.
-    for name in package.names:
-        if name.endswith(".rels"):
-            changed[name] = package.xml(name)
-            _cut_outside_links(changed[name])
-    copy = io.BytesIO()
-    with zipfile.ZipFile(copy, "w") as archive:
-        for name in package.names:
-            part = etree.tostring(changed[name], encoding="UTF-8") if name in changed else package.read(name)
-            archive.writestr(name, part)
-    return copy.getvalue()
+    relationships = [name for name in package.names if name.lower().endswith(".rels")]
+    for name, links in package.readable_xml(relationships).items():
+        changed[name] = links
+        _cut_outside_links(links)
+    damaged = {*textless, *relationships} - changed.keys()
+    kept = (name for name in package.names if name not in damaged)
+    return zipped({name: changed[name] if name in changed else package.read(name) for name in kept})
+
+
+def zipped(parts: Mapping[str, Element | bytes]) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part if isinstance(part, bytes) else etree.tostring(part, encoding="UTF-8"))
+    return file.getvalue()
+
+
+def _one_note_for_each_reference(body: Element, notes: Element, kind: str) -> None:
+    """Numbers the notes in the order of their references, since LibreOffice takes them in turn whatever their ids.
+
+    A note that was moved with its sentence can have two references, and is then printed once for each.
+    """
+    by_id = {attribute(note, "id"): note for note in notes if attribute(note, "type") in (None, "normal")}
+    for reference in list(body.iter(f"{{*}}{kind}Reference")):
+        if attribute(reference, "id") not in by_id:
+            remove(reference)
+    references = list(body.iter(f"{{*}}{kind}Reference"))
+    referred = [by_id[attribute(reference, "id")] for reference in references]
+    sizes = {note: len(etree.tostring(note)) for note in by_id.values()}
+    limits.check_size("The XML of its notes", sum(sizes[note] for note in referred), limits.MAX_XML_BYTES)
+    for note in [note for note in notes if attribute(note, "type") in (None, "normal")]:
+        notes.remove(note)
+    separators = (attribute(note, "id") or "" for note in notes)
+    first = max((int(id_) for id_ in separators if re.fullmatch("[0-9]{1,5}", id_)), default=0) + 1
+    for number, (reference, note) in enumerate(zip(references, referred, strict=True), first):
+        notes.append(copy.deepcopy(note))
+        for element in (reference, notes[-1]):
+            element.set(f"{namespace_of(element)}id", str(number))
 
 
 def _show_as_stored(story: Element, styles: Styles) -> None:
@@ -84,9 +119,8 @@ def _keep_one_alternative(story: Element) -> None:
 
 def _treat_conflicts_as_revisions(story: Element) -> None:
     """Makes a co-author's unresolved edit a tracked change, as Word shows it. LibreOffice would print it as live."""
-    namespace = str(story.tag).removesuffix(name_of(story))
     for conflict in list(story.iter("{*}conflictIns", "{*}conflictDel")):
-        conflict.tag = namespace + name_of(conflict).removeprefix("conflict").lower()
+        conflict.tag = namespace_of(story) + name_of(conflict).removeprefix("conflict").lower()
 
 
 def _strike_what_would_print_live(story: Element) -> None:
@@ -98,7 +132,7 @@ def _strike_what_would_print_live(story: Element) -> None:
     in_removed_cells = _runs_in([*rows, *cells])
     removed, inserted = _runs_in(story.iter("{*}del", "{*}moveFrom")), _runs_in(story.iter("{*}ins", "{*}moveTo"))
     for run in (removed & inserted) | (in_removed_cells - removed):
-        _set(run, "rPr", "strike", "true")
+        set_property(run, "rPr", "strike", "true")
 
 
 def _runs_in(elements: Iterable[Element]) -> set[Element]:
@@ -110,10 +144,11 @@ def _stop_stretching_arabic(story: Element, styles: Styles) -> None:
     for paragraph in story.iter("{*}p"):
         is_arabic = any(_ARABIC.search(text.text or "") for text in paragraph.iter("{*}t", "{*}delText"))
         if is_arabic and attribute(styles.paragraph_setting(paragraph, "jc")) not in ("center", "right", "end"):
-            _set(paragraph, "pPr", "jc", "start")
+            set_property(paragraph, "pPr", "jc", "start")
 
 
-def _set(element: Element, holder: str, name: str, value: str) -> None:
+def set_property(element: Element, holder: str, name: str, value: str) -> None:
+    """Sets a property of a run or a paragraph. `holder` is `rPr` or `pPr`."""
     if (properties := child(element, holder)) is None:
         properties = add(element, holder)
         element.insert(0, properties)
@@ -146,6 +181,7 @@ def _unwrap_content_controls(story: Element) -> None:
 def _freeze_fields(story: Element) -> None:
     """Leaves each date or cross-reference as the text that Word last showed for it."""
     etree.strip_tags(story, "{*}fldSimple")
+    _remove_unclosed_fields(story)
     in_code: list[bool] = []  # For each open field, whether its code is being read, which never prints.
     for run in list(story.iter("{*}r")):
         for part in list(run):
@@ -162,6 +198,20 @@ def _freeze_fields(story: Element) -> None:
             elif event or (any(in_code) and name_of(part) != "rPr"):
                 run.remove(part)
     etree.strip_elements(story, "{*}instrText", "{*}delInstrText")
+
+
+def _remove_unclosed_fields(story: Element) -> None:
+    """Removes the start of a field that has neither a result nor an end, whose code would take in all later text."""
+    open_fields: list[Element | None] = []
+    for mark in story.iter("{*}fldChar"):
+        event = attribute(mark, "fldCharType")
+        if event == "begin":
+            open_fields.append(mark)
+        elif open_fields:
+            open_fields[-1:] = [None] if event == "separate" else []
+    for start in open_fields:
+        if start is not None:
+            remove(start)
 
 
 def _form_value(form: Element | None) -> str:

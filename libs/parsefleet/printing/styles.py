@@ -14,7 +14,8 @@ _ROMAN = dict(m=1000, cm=900, d=500, cd=400, c=100, xc=90, l=50, xl=40, x=10, ix
 
 class Styles:
     def __init__(self, package: Package) -> None:
-        found = (style for part in package.related("styles") for style in package.xml(part).iterfind("{*}style"))
+        parts = package.readable_xml(package.related("styles")).values()
+        found = (style for part in parts for style in part.iterfind("{*}style"))
         self._by_id = {attribute(style, "styleId"): style for style in found}
 
     def is_on(self, name: str, run: Element, paragraph: Element) -> bool:
@@ -98,7 +99,7 @@ class Numbering:
 
     def __init__(self, package: Package, styles: Styles) -> None:
         self._styles = styles
-        entries = [entry for part in package.related("numbering") for entry in package.xml(part)]
+        entries = [entry for part in package.readable_xml(package.related("numbering")).values() for entry in part]
         definitions = {
             attribute(abstract, "abstractNumId"): abstract for abstract in entries if name_of(abstract) == "abstractNum"
         }

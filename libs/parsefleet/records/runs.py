@@ -40,6 +40,7 @@ from parsefleet.v1.run_pb2 import (
     RUN_STATUS_CANCELLED,
     RUN_STATUS_RUNNING,
     RUN_STATUS_UNFINISHED,
+    Dataset,
     Manifest,
     Purge,
     RunState,
@@ -47,6 +48,9 @@ from parsefleet.v1.run_pb2 import (
 )
 
 Case = dict[str, Any]
+
+DOCUMENT_CASE = "document without a question: "
+"""Starts the id of a case that asks nothing, and only brings its document into a run."""
 
 SINGLE_PARSE = "parse"
 """In place of a suite, for the run behind `parsefleet parse`. It has spend, and no board."""
@@ -91,6 +95,11 @@ def read_run(store: Store, run_id: str) -> Run:
     if len(cases) != len(manifest.dataset.case_ids):
         raise codec.damaged(layout.cases(run_id, manifest.dataset.digest))
     return Run(manifest, cases)
+
+
+def counted_case_ids(dataset: Dataset) -> list[str]:
+    """Returns the ids of the cases that people count. One that only lists a document counts if there is no other."""
+    return [id_ for id_ in dataset.case_ids if not id_.startswith(DOCUMENT_CASE)] or list(dataset.case_ids)
 
 
 def read_cases(store: Store, manifest: Manifest) -> list[Case]:

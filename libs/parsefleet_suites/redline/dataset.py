@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Annotated, Any
@@ -14,6 +14,7 @@ from parsefleet.datasets.files import inner_path, match_names
 from parsefleet.errors import InputError, NotFoundError, many_problems
 from parsefleet.formats import userfiles
 from parsefleet.formats.filetypes import WORD
+from parsefleet.records.runs import DOCUMENT_CASE, Case
 from parsefleet.text.phrases import listed
 from parsefleet.units import SOURCE, TEXT_TWIN
 from parsefleet.v1.judge_pb2 import AnswerKey
@@ -22,6 +23,7 @@ from parsefleet_suites.dataset import smoke_subset
 from parsefleet_suites.suite import Listing, MissingSplitError, WantedFile
 
 ROWS_PATH = "data/eval.jsonl"
+DOCUMENTS_PATH = "data/documents.jsonl"
 WORD_SPLIT = "word"
 PDF_FIELDS = {"tagged": "pdf", "scanned": "pdf_scanned", WORD_SPLIT: "pdf"}
 """By split. A Word file lies beside the tagged PDF that was printed from it, under the same name."""
@@ -133,37 +135,72 @@ class QuestionRow(pydantic.BaseModel, extra="ignore"):
         )
 
 
+class DocumentRow(pydantic.BaseModel, extra="ignore"):
+    """One line of data/documents.jsonl: a document that is parsed for its strikes, though no question names it."""
+
+    id: Annotated[_Filled, pydantic.AfterValidator(_document_id)]
+    pdf: Annotated[_Paths, pydantic.Field(max_length=1)] = []
+    pdf_scanned: Annotated[_Paths, pydantic.Field(max_length=1)] = []
+
+    @property
+    def documents(self) -> list[str]:
+        return [self.id]
+
+    def case(self) -> Case:
+        """Returns it as a run stores it, so that a bundle pins it and a purge finds it as they do a question."""
+        return self.model_dump() | {"id": f"{DOCUMENT_CASE}{self.id}", "documents": self.documents}
+
+
+Row = QuestionRow | DocumentRow
+
+
 def view_path(document_id: str, view: str) -> str:
     return f"views/{document_id}.{view}.md"
 
 
 def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
-    """Lists the questions, with each document's file for this split and its reference views."""
+    """Lists the questions and the documents that have none, with each one's file for this split and its views."""
     name, field = files.name(ROWS_PATH), PDF_FIELDS[split]
-    rows = _read_rows(files)
+    rows = read_rows(files)
     if not any(getattr(row, field) for row in rows.values()):
         raise MissingSplitError(f"{name} has no {split} split: no row has `{field}`. Choose another --split.")
     sources = _sources(rows, field, name)
     if split == WORD_SPLIT:
         sources = _word_files(sources, files)
-    chosen = list(rows.values())
-    if smoke:
-        chosen = smoke_subset(chosen, lambda row: row.id)
+    chosen = _chosen(rows.values(), smoke)
+    unasked = {row.id: sources[row.id].named_at for row in chosen if isinstance(row, DocumentRow)}
     twins = {document: path for row in chosen for document, path in zip(row.documents, row.pdf, strict=False)}
     wanted = []
     for document in dict.fromkeys(document for row in chosen for document in row.documents):
         wanted.append(sources[document])
-        wanted += [WantedFile(document, view, view_path(document, view), "text", None) for view in VIEWS]
+        for view in VIEWS:  # With no question and no oracle view, a document would be paid for and never scored.
+            required_at = unasked.get(document) if view == "oracle" else None
+            wanted.append(WantedFile(document, view, view_path(document, view), "text", required_at))
         if twins.get(document, sources[document].path) != sources[document].path:
             wanted.append(WantedFile(document, TEXT_TWIN, twins[document], "unchecked", None))
     notices, caveats = provenance(files, split)
     _note_wording([row for row in rows.values() if isinstance(row, QuestionRow)], notices, caveats)
     has_word_files = split == WORD_SPLIT or any(files.read_optional(word_path(pdf)) for pdf in chosen[0].pdf[:1])
-    return Listing([row.model_dump() for row in chosen], wanted, notices, caveats, has_word_files=has_word_files)
+    cases = [row.case() if isinstance(row, DocumentRow) else row.model_dump() for row in chosen]
+    return Listing(cases, wanted, notices, caveats, has_word_files=has_word_files)
 
 
-def _read_rows(files: DatasetFiles) -> dict[int, QuestionRow]:
-    """Reads the questions, by line number."""
+def _chosen(rows: Iterable[Row], smoke: bool) -> list[Row]:
+    """Returns the questions, then the documents that have none. A smoke run takes those only if there is no other."""
+    questions: list[Row] = []
+    documents: dict[str, Row] = {}
+    for row in rows:
+        if isinstance(row, QuestionRow):
+            questions.append(row)
+        else:
+            documents[row.id] = row
+    asked = {document for row in questions for document in row.documents}
+    unasked = [row for id_, row in documents.items() if id_ not in asked]
+    return smoke_subset(questions or unasked, lambda row: row.id) if smoke else questions + unasked
+
+
+def read_rows(files: DatasetFiles) -> dict[str, Row]:
+    """Reads the questions and the listed documents, each under the name of its file and line."""
     name = files.name(ROWS_PATH)
     try:
         data = files.read(ROWS_PATH)
@@ -174,22 +211,37 @@ def _read_rows(files: DatasetFiles) -> dict[int, QuestionRow]:
             "`parsefleet rank` takes documents that have no labels."
         ) from error
     problems: list[str] = []
-    rows, line_of = {}, dict[str, int]()
+    rows: dict[str, Row] = {}
+    line_of: dict[str, int] = {}
     for line, row in userfiles.json_lines(data, name, QuestionRow, problems):
-        rows[line] = row
+        rows[f"{name}, line {line}"] = row
         if line_of.setdefault(row.id, line) != line:
             problems.append(f"{name}, line {line}: line {line_of[row.id]} has the id {row.id!r} too. Change one.")
+    listing, listing_name = files.read_optional(DOCUMENTS_PATH) or b"", files.name(DOCUMENTS_PATH)
+    for line, document in userfiles.json_lines(listing, listing_name, DocumentRow, problems):
+        rows[f"{listing_name}, line {line}"] = document
+        if clash := line_of.get(document.case()["id"]):
+            problems.append(f"{name}, line {clash}: this id stands for the document {document.id}. Change it.")
     if problems or not rows:
         raise many_problems(name, problems or [f"{name} has no rows. Write one JSON object on each line."])
     return rows
 
 
-def _sources(rows: dict[int, QuestionRow], field: str, name: str) -> dict[str, WantedFile]:
+def write_rows(rows: Iterable[Row]) -> dict[str, bytes]:
+    """Returns the files that hold these rows, by path. That of the questions is there even if it is empty."""
+    lines: dict[str, list[str]] = {ROWS_PATH: []}
+    for row in rows:
+        path = ROWS_PATH if isinstance(row, QuestionRow) else DOCUMENTS_PATH
+        lines.setdefault(path, []).append(f"{row.model_dump_json()}\n")
+    return {path: "".join(written).encode() for path, written in lines.items()}
+
+
+def _sources(rows: Mapping[str, Row], field: str, name: str) -> dict[str, WantedFile]:
     """Returns each document's PDF, which must be the same in every row that names it."""
     sources: dict[str, WantedFile] = {}
     problems = []
-    for line, row in rows.items():
-        where, paths = f"{name}, line {line}", getattr(row, field)
+    for where, row in rows.items():
+        paths = getattr(row, field)
         if not paths:
             problems.append(f"{where}: `{field}` is missing. Add it.")
         for document, path in zip(row.documents, paths, strict=False):
@@ -222,6 +274,7 @@ def _word_files(pdfs: Mapping[str, WantedFile], files: DatasetFiles) -> dict[str
 class _Printed(pydantic.BaseModel):
     printed_by: str = "LibreOffice"
     own_pdf: bool = False
+    left_out_passages: list[Any] = []
 
 
 class _Scans(pydantic.BaseModel):
@@ -259,6 +312,8 @@ def provenance(files: DatasetFiles, split: str) -> tuple[list[str], list[Caveat]
     )
     printed = ", ".join(f"{count} by {producer}" for producer, count in producers.most_common())
     notices = [f"PDFs printed: {printed}."] if printed else []
+    if misprinted := sum(len(pdf.left_out_passages) for pdf in log.documents):
+        notices.append(f"Passages that the PDFs misprint, on which no parser is scored: {misprinted:,}.")
     favour = (
         "This dataset was made by parsefleet's forge, which checks its PDFs with the same geometry that the "
         "`strike` arm uses. That favours `strike`."

@@ -59,13 +59,16 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         measured = wait_for_strikes()
     oracle, blind = (rates.get(name, {}).get("accuracy") for name in ("oracle", "blind"))
     passages = {document: item.passages for document, item in measured.items()}
-    contract_of = contracts(work.rows)
+    contract_of = contracts(work.rows, work.unasked)
     about = {row.id: _about_question(row, contract_of) for row in work.asked}
-    scores, notices = [], work.notices()
+    scores, notices, unasked = [], work.notices(), set(work.unasked)
     for arm in arms:
         graded, parsing = answers[arm.name], summarise_parses(work.parses_of(arm), records)
         strike_counts = {document: item.by_arm[arm.name] for document, item in measured.items()}
         struck = sum(strike_counts.values(), StrikeCounts())
+        # A document with no question can give no correct answer, so its price is no part of one's.
+        with_questions = [unit for unit in work.parses_of(arm) if unit.document.id not in unasked]
+        usd_per_pass = (summarise_parses(with_questions, records) if unasked and work.rows else parsing).usd_per_pass
         passes = len(work.repeats(arm)) * run.manifest.asks
         figures = rates[arm.name] | {
             "gap_closed": gap_closed(rates[arm.name]["accuracy"], oracle, blind),
@@ -84,7 +87,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
             "judge_usd": judge_usd[arm.name],
             "total_usd": math.fsum([parsing.vendor_usd or 0, reader_usd[arm.name], judge_usd[arm.name]]),
             "parser_usd_per_1k_pages": parsing.usd_per_1k_pages,
-            **per_correct_columns(graded, passes, parsing.usd_per_pass),
+            **per_correct_columns(graded, passes, usd_per_pass),
             "by_task_type": by_task_type(graded, strict),
         }
         if work.asked:
@@ -164,16 +167,17 @@ def _agreement_notice(agreement: float | None, strict: bool) -> list[str]:
     return [f"The judge agrees with {rule} (token_bucket) on {agreement:.1%} of the answers."]
 
 
-def contracts(rows: Sequence[QuestionRow]) -> dict[str, str]:
+def contracts(rows: Sequence[QuestionRow], unasked: Sequence[str] = ()) -> dict[str, str]:
     """Returns each document's cluster. Drafts share their text, so those tied by a question or an id are one
     contract.
     """
     groups: dict[str, frozenset[str]] = {}
-    for row in rows:
-        named = frozenset(map(negotiation, row.documents))
+    shown_together = [*(row.documents for row in rows), *([document] for document in unasked)]
+    for documents in shown_together:
+        named = frozenset(map(negotiation, documents))
         tied = named.union(*(groups.get(name, ()) for name in named))
         groups |= dict.fromkeys(tied, tied)
-    return {document: min(groups[negotiation(document)]) for row in rows for document in row.documents}
+    return {document: min(groups[negotiation(document)]) for documents in shown_together for document in documents}
 
 
 def _about_question(row: QuestionRow, contract_of: Mapping[str, str]) -> About:

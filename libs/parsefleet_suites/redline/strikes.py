@@ -5,9 +5,9 @@ A word is a run of letters or digits with one strike state, so `~~304~~5` gets n
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import repeat
 
@@ -21,6 +21,12 @@ from parsefleet.text.words import WORD
 _GENERATED_LABEL = re.compile(r"\[[^\[\]\n]{1,20}\]")
 REMOVED_NOTE = "<!-- deleted note -->"
 """In an oracle view, it opens a note whose number is printed struck: once in the text, and once beside the note."""
+LEFT_OUT_START, LEFT_OUT_END = "<!-- left out -->", "<!-- end of left out -->"
+"""In an oracle view, they enclose a passage that the PDF misprints. No parse is charged or credited for it."""
+STRAY_STRIKES = "<!-- struck only in the PDF: {} -->"
+"""In an oracle view, it lists words that the PDF strikes and the text does not. A parse may strike each once."""
+_LEFT_OUT = re.compile(f"{LEFT_OUT_START}(.*?){LEFT_OUT_END}")
+_STRAY_STRIKES = re.compile(STRAY_STRIKES.format("([^<>]*)"))
 _NOTE_NUMBER = r"(?:[0-9]{1,3}|[ivxl]{1,6})"
 _RUNNING_LINE = re.compile(r"^<(header|footer)>.*</\1>$", re.MULTILINE)
 
@@ -44,6 +50,9 @@ class Oracle:
     """Without the running headers and footers, which a parser may keep once, repeat or drop."""
     struck_in_running_lines: frozenset[str]
     removed_notes: int
+    left_out: frozenset[int] = frozenset()
+    """The indexes of the words in misprinted passages. None of them is among the struck ones."""
+    stray: Counter[str] = field(default_factory=Counter)
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -105,7 +114,17 @@ def _label_words(text: str) -> list[int]:
 def read_oracle(view: str) -> Oracle:
     running = (words_of(line[0]) for line in _RUNNING_LINE.finditer(view))
     struck = frozenset(words.texts[index] for words in running for index in words.struck)
-    return Oracle(words_of(_RUNNING_LINE.sub("", view)), struck, view.count(REMOVED_NOTE))
+    texts: list[str] = []
+    scored: list[int] = []
+    left_out: set[int] = set()
+    for number, part in enumerate(map(words_of, _LEFT_OUT.split(_RUNNING_LINE.sub("", view)))):
+        if number % 2:
+            left_out.update(range(len(texts), len(texts) + len(part.texts)))
+        else:
+            scored += (len(texts) + index for index in part.struck)
+        texts += part.texts
+    stray = Counter(_words_in(" ".join(_STRAY_STRIKES.findall(view))))
+    return Oracle(Words(texts, scored, set()), struck, view.count(REMOVED_NOTE), frozenset(left_out), stray)
 
 
 def measure(parses: Sequence[str], view: str) -> tuple[list[StrikeCounts], int]:
@@ -121,17 +140,36 @@ def count_strikes(key: Oracle, parse: Words) -> StrikeCounts:
 
     Words are aligned by their text alone, and then their states are compared.
     """
-    oracle, pairs = key.words, _aligned_strikes(key, parse)
+    oracle, (pairs, gaps) = key.words, _aligned_strikes(key, parse)
     found = set(pairs.values()).intersection(oracle.struck)
     lost = [index for index in oracle.struck if index not in found]
-    unaligned = [index for index in parse.struck if index not in pairs and index not in parse.labels]
-    false = len(pairs) - len(found)
+    unaligned = [index for index in gaps if index not in parse.labels]
     lost, unaligned = _not_moved(oracle.texts, lost, parse.texts, unaligned)
+    unaligned = _not_left_out(key, set(pairs.values()), parse.texts, {index: gaps[index] for index in unaligned})
     extra = [parse.texts[index] for index in unaligned if parse.texts[index] not in key.struck_in_running_lines]
+    false = [oracle.texts[index] for index in pairs.values() if index not in found and index not in key.left_out]
     missed, extra = _without_note_numbers([oracle.texts[index] for index in lost], extra, 2 * key.removed_notes)
     true = len(oracle.struck)
     right = true - len(missed)
-    return StrikeCounts(right, right + false + len(extra), true)
+    return StrikeCounts(right, right + (Counter(false + extra) - key.stray).total(), true)
+
+
+def _not_left_out(key: Oracle, paired: set[int], parse: list[str], unaligned: dict[int, range]) -> list[int]:
+    """Returns the unaligned words without those of a left-out passage: read otherwise in its place, or put elsewhere.
+
+    `unaligned` has, for each, the oracle's words in whose place it stands.
+    """
+    if not key.left_out:
+        return list(unaligned)
+    elsewhere = Counter(key.words.texts[index] for index in key.left_out - paired)
+    others = []
+    for index, gap in unaligned.items():
+        if key.left_out.issuperset(gap or (gap.start - 1, gap.start)):
+            continue
+        elsewhere[parse[index]] -= 1
+        if elsewhere[parse[index]] < 0:
+            others.append(index)
+    return others
 
 
 def _without_note_numbers(missed: list[str], extra: list[str], numbers: int) -> tuple[list[str], list[str]]:
@@ -177,13 +215,21 @@ def _with_neighbour(words: list[str], index: int, side: int) -> tuple[str, str]:
     return words[index], words[index + side] if 0 <= index + side < len(words) else ""
 
 
-def _aligned_strikes(key: Oracle, parse: Words) -> dict[int, int]:
-    """Maps each struck word of the parse to the oracle's word that a Levenshtein alignment pairs it with, if any."""
+def _aligned_strikes(key: Oracle, parse: Words) -> tuple[dict[int, int], dict[int, range]]:
+    """Maps each struck word of the parse to the oracle's word that a Levenshtein alignment pairs it with.
+
+    The second map has the others, each with the oracle's words that lie between its nearest paired neighbours.
+    """
+    pairs: dict[int, int] = {}
+    gaps: dict[int, range] = {}
     if not (struck := parse.struck):
-        return {}
+        return pairs, gaps
     theirs = list(map(key.numbers.get, parse.texts, repeat(0)))
-    return {
-        index: block.a + index - block.b
-        for block in Levenshtein.editops(key.numbered, theirs, score_hint=64).as_matching_blocks()
-        for index in struck[bisect_left(struck, block.b) : bisect_left(struck, block.b + block.size)]
-    }
+    oracle_end = done = 0
+    # The last block is empty, and stands at the end of both.
+    for block in Levenshtein.editops(key.numbered, theirs, score_hint=64).as_matching_blocks():
+        first, last = bisect_left(struck, block.b), bisect_left(struck, block.b + block.size)
+        gaps |= dict.fromkeys(struck[done:first], range(oracle_end, block.a))
+        pairs |= {index: block.a + index - block.b for index in struck[first:last]}
+        oracle_end, done = block.a + block.size, last
+    return pairs, gaps

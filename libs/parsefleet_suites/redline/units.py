@@ -12,6 +12,8 @@ from parsefleet.v1.catalog_pb2 import Arm
 from parsefleet_suites.redline import drafts
 from parsefleet_suites.redline.dataset import WORD_SPLIT, QuestionRow
 
+_NAME_A_READER = "It answers only questions in forge's form; name a model with --reader for the others."
+
 
 class Work:
     """A run's questions and their units.
@@ -23,13 +25,14 @@ class Work:
         self.manifest = manifest = run.manifest
         self.arms = [arm for arm in manifest.arms if can_read(arm, manifest.dataset)]
         self.unsupported = [arm.name for arm in manifest.arms if arm not in self.arms]
-        self.rows = [QuestionRow.model_validate(case) for case in run.cases]
+        self.rows = [QuestionRow.model_validate(case) for case in run.cases if "question" in case]
+        self.unasked = [document for case in run.cases if "question" not in case for document in case["documents"]]
         self.model_written = sum(bool(row.worded_by and row.rule_made_question) for row in self.rows)
         if manifest.reader.name == LITERAL_READER:  # It cannot answer a question in a model's words.
             self.rows = [row.as_rule_made() for row in self.rows]
         self.asked = [row for row in self.rows if manifest.reader.name != LITERAL_READER or read_question(row.question)]
         self.files = {(document.id, document.role): document for document in manifest.dataset.documents}
-        self.document_ids = list(dict.fromkeys(document for row in self.rows for document in row.documents))
+        self.document_ids = list(dict.fromkeys(document for case in run.cases for document in case["documents"]))
         # A document goes through every arm before the next starts, so a run that stops early has whole questions.
         self.parses = {
             (arm.name, document, repeat): ParseUnit(arm, self.files[document, arm.input_role], repeat)
@@ -73,30 +76,44 @@ class Work:
     def units(self) -> list[Unit]:
         return [*self.parses.values(), *self._reads.values(), *self.judgings.values()]
 
+    def require_something_to_score(self) -> None:
+        """Raises InputError if no question can be read, and strikes cannot rank the arms either."""
+        if self.asked:
+            return
+        why = "The literal reader cannot read these questions" if self.rows else "The dataset has no question"
+        advice = _NAME_A_READER if self.rows else "Choose a split of PDFs."
+        if self._without_view() == len(self.document_ids):
+            raise InputError(
+                f"{why}, and there are no oracle views to measure strikes against, so nothing could be scored. {advice}"
+            )
+        if self.manifest.split == WORD_SPLIT:
+            raise InputError(
+                f"{why}. Strikes alone cannot rank parsers of Word files, since one may rightly drop what is deleted. "
+                f"{advice}"
+            )
+
+    def _without_view(self) -> int:
+        return sum((document, "oracle") not in self.files for document in self.document_ids)
+
     def notices(self) -> list[str]:
-        """Returns what the reader and the judge will leave out. Raises InputError if nothing could be scored."""
+        """Returns what the reader, the judge and the strike measures will leave out."""
         notices = []
-        total, unread = len(self.rows), len(self.rows) - len(self.asked)
-        without_view = sum((document, "oracle") not in self.files for document in self.document_ids)
-        advice = "It answers only questions in forge's form; name a model with --reader for the others."
-        if not self.asked and without_view == len(self.document_ids):
-            raise InputError(
-                f"The literal reader cannot read these questions, and there are no oracle views to measure strikes "
-                f"against, so nothing could be scored. {advice}"
-            )
-        if not self.asked and self.manifest.split == WORD_SPLIT:
-            raise InputError(
-                "The literal reader cannot read these questions. Strikes alone cannot rank parsers of Word files, "
-                f"since one may rightly drop what is deleted. {advice}"
-            )
-        if not self.asked:
+        total, unread, without_view = len(self.rows), len(self.rows) - len(self.asked), self._without_view()
+        if not self.rows:
+            notices.append("The dataset has no question, so arms are ranked by their strike measures alone.")
+        elif not self.asked:
             notices.append(
                 f"The literal reader cannot read these {total} questions, so arms are ranked by their strike "
-                f"measures alone. {advice}"
+                f"measures alone. {_NAME_A_READER}"
             )
         elif unread:
             notices.append(
-                f"The literal reader cannot read {unread} of the {total} questions, and skips them. {advice}"
+                f"The literal reader cannot read {unread} of the {total} questions, and skips them. {_NAME_A_READER}"
+            )
+        if self.rows and self.unasked:
+            notices.append(
+                f"Documents with no question: {len(self.unasked)} of {len(self.document_ids)}. They are parsed, and "
+                "count toward strike precision and recall but not accuracy."
             )
         if without_view:
             notices.append(
@@ -120,6 +137,7 @@ class Work:
 
 def review(run: Run) -> list[str]:
     work = Work(run)
+    work.require_something_to_score()
     notices = work.notices()
     if work.unsupported:
         notices.append(f"These arms read no Word files, and are shown as unsupported: {listed(work.unsupported)}.")

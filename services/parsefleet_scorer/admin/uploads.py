@@ -4,7 +4,7 @@ from parsefleet import identity
 from parsefleet.datasets.pushed import all_pushed, documents_of, location_of, read_pushed
 from parsefleet.errors import DamagedError, InputError, NotFoundError
 from parsefleet.records.kinds import now
-from parsefleet.records.runs import read_purge, would_undo_purge
+from parsefleet.records.runs import counted_case_ids, read_purge, would_undo_purge
 from parsefleet.store import Store, codec, layout
 from parsefleet.text.phrases import count
 from parsefleet.v1.run_pb2 import PushedDataset
@@ -83,7 +83,7 @@ def summaries(store: Store) -> list[DatasetSummary]:
             run_id=pushed.run_id,
             complete=pushed.complete,
             splits=dict.fromkeys(part.split for part in pushed.parts),
-            case_count=max((len(part.cases) for part in pushed.parts), default=0),
+            case_count=max((len(counted_case_ids(part.dataset)) for part in pushed.parts), default=0),
             document_count=_document_count(pushed),
         )
         for pushed in all_pushed(store)

@@ -9,7 +9,16 @@ from typing import Any
 from parsefleet.errors import InputError
 from parsefleet.money.prices import operators_prices
 from parsefleet.records.model_reviews import review_spend
-from parsefleet.records.runs import SINGLE_PARSE, Run, RunRecords, Snapshot, read_run, status_name, take_snapshot
+from parsefleet.records.runs import (
+    SINGLE_PARSE,
+    Run,
+    RunRecords,
+    Snapshot,
+    counted_case_ids,
+    read_run,
+    status_name,
+    take_snapshot,
+)
 from parsefleet.store import Store, codec
 from parsefleet.text.phrases import suggest
 from parsefleet.v1.catalog_pb2 import ArmPrice
@@ -265,7 +274,7 @@ def ranked_board(
         "dataset": {
             "location": manifest.dataset.location,
             "digest": manifest.dataset.digest,
-            "cases": len(manifest.dataset.case_ids),
+            "cases": len(counted_case_ids(manifest.dataset)),
             "documents": scores.review.documents if scores.review else len(documents),
             "clusters": len({case.cluster for arm in scores.arms for case in arm.cases}),
         },

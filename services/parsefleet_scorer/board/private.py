@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from parsefleet.records.runs import counted_case_ids
 from parsefleet.store import Store
 from parsefleet.store.marker import store_id_of
 from parsefleet.v1.catalog_pb2 import Account, Arm
@@ -42,7 +43,7 @@ def private_manifest(manifest: Manifest, salt: Salt) -> Manifest:
         dataset=Dataset(
             location=salt(dataset.location),
             digest=salt(dataset.digest),
-            case_ids=sorted(map(salt, dataset.case_ids)),
+            case_ids=sorted(map(salt, counted_case_ids(dataset))),
             documents=[
                 Document(id=salt(file.id), role=file.role, sha256=salt(file.sha256)) for file in dataset.documents
             ],

@@ -16,6 +16,7 @@ from parsefleet.errors import DocumentError, ParsefleetError
 from parsefleet.formats import filetypes, lab_input, page_pictures
 from parsefleet.pdf.document import placed_lines
 from parsefleet.processes.workers import Workers
+from parsefleet.records.runs import DOCUMENT_CASE
 from parsefleet.text.phrases import count
 from parsefleet.units import SOURCE, TEXT_TWIN
 from parsefleet.v1.run_pb2 import Document
@@ -57,6 +58,9 @@ def document_list(board: Board) -> dict[str, Any] | None:
         return None
     of_case = _documents_by_case(board, board.source)
     scores: dict[str, dict[str, list[float]]] = {id_: defaultdict(list) for ids in of_case.values() for id_ in ids}
+    for id_ in board.manifest.dataset.case_ids:
+        if id_.startswith(DOCUMENT_CASE):
+            scores.setdefault(id_.removeprefix(DOCUMENT_CASE), defaultdict(list))
     for arm in (arm for arm in board.scores.arms if not board.rows[arm.arm]["reference"]):
         for case in arm.cases:
             for id_ in of_case[case.id]:

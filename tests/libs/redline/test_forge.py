@@ -121,54 +121,28 @@ def test_questions_are_chosen_for_variety(redline_of):
     assert len(questions_of(redline)) == 20
 
 
-@pytest.mark.parametrize(
-    ("misprint", "message"),
-    [
-        ("The Customer shall pay within 3045 days of each invoice.", "did not strike 1 of its 1"),
-        (
-            "The Customer {--shall--} pay within {--30--}45 days of each invoice.",
-            "struck text that is not removed, from about page 1",
-        ),
-        ("The Customer shall pay within {--304--}5 days of each invoice.", "not removed"),
-        ("The Customer shall pay within {--30--}45 days", "printed only"),
-    ],
-)
-def test_a_misprint_is_caught(redline_of, misprint, message):
-    redline, printout = redline_of(CLAUSE), printout_of(redline_of(misprint))
-    with pytest.raises(DocumentError, match=message):
-        make_questions(quoter_of(printout.checked(redline), printout), 20)
-
-
-def test_the_right_letters_struck_in_the_wrong_place_are_caught(redline_of):
-    redline = redline_of("The Customer shall pay within {--30--}{++31++} days of each invoice.")
-    printout = printout_of(redline_of("The Customer shall pay within 3{--03--}1 days of each invoice."))
-    with pytest.raises(DocumentError, match="wrong characters"):
-        make_questions(quoter_of(redline, printout), 20)
-
-
 def test_struck_numbers_that_overlap_are_no_misprint(redline_of):
     redline = redline_of(
         "First it is {--12--}1 for us.\n\nThen it is {--50--}2 for you.\n\nLast is {--250--}3 for them."
     )
-    printout_of(redline).checked(redline)
+    assert printout_of(redline).check(redline).faults == 0
     assert len(questions_of(redline)) == 3
 
 
 def test_a_passage_that_a_page_header_breaks_gives_no_question(redline_of):
     redline = redline_of(CLAUSE)
     printout = printout_of(redline_of(CLAUSE.replace("{++45++}", "{++45++} Page 2 ")))
-    printout.checked(redline)
+    assert printout.check(redline).faults == 0
     assert make_questions(quoter_of(redline, printout), 20) == []
 
 
 def test_a_users_own_pdf_may_strike_old_clause_numbers_and_is_blamed_by_name(redline_of):
     redline, renumbered = redline_of(f"4.1 {CLAUSE}"), redline_of(f"{{--4.2--}} 4.1 {CLAUSE}")
-    printout_of(renumbered, "a.pdf").checked(redline)
-    with pytest.raises(DocumentError, match="LibreOffice struck text"):
-        printout_of(renumbered).checked(redline)
+    checked = printout_of(renumbered, "a.pdf").check(redline)
+    assert (checked.misprints, checked.redline.stray_strikes) == ([], ["4", "2"])
     unmarked = redline_of("4.1 The Customer shall pay within 3045 days of each invoice.")
-    with pytest.raises(DocumentError, match=r"^a\.pdf does not match it: the export did not strike") as refusal:
-        printout_of(unmarked, "a.pdf").checked(redline)
+    with pytest.raises(DocumentError, match=r"^a\.pdf does not match it: the export misprinted") as refusal:
+        printout_of(unmarked, "a.pdf").check(redline)
     assert "LibreOffice" not in str(refusal.value)
 
 
@@ -325,7 +299,7 @@ def test_nothing_is_overwritten_or_left_half_made(tmp_path, libreoffice):
     (out / "notes.txt").write_text("mine")
     with pytest.raises(InputError, match="--replace"):
         forge_into(out, good)
-    with pytest.raises(InputError, match="No file gave a question"):
+    with pytest.raises(InputError, match="No file could be used"):
         forge_into(out, clean, replace=True)
     assert "45 days" in live_text((out / "views/a.oracle.md").read_text())
     forge_into(out, good.rename(tmp_path / "c.docx"), replace=True)

@@ -13,12 +13,21 @@ from parsefleet.errors import InputError
 from parsefleet.network.hosts import DESTINATIONS_FILE
 from parsefleet.processes.cleanup import temporary_folder
 from parsefleet.text.markup import Span, write_spans
-from parsefleet_suites.redline.dataset import FORGE_LOG_PATH, ROWS_PATH, VIEWS, QuestionRow, view_path, word_path
+from parsefleet_suites.redline.dataset import (
+    FORGE_LOG_PATH,
+    VIEWS,
+    DocumentRow,
+    QuestionRow,
+    view_path,
+    word_path,
+    write_rows,
+)
 from parsefleet_suites.redline.forge.keys import TaskType
+from parsefleet_suites.redline.forge.printout import Misprint
 from parsefleet_suites.redline.forge.questions import Question
 from parsefleet_suites.redline.forge.redline import Block, Paragraph, Redline, Role, Table, paragraphs
 from parsefleet_suites.redline.forge.scanning import Scans, scan_path
-from parsefleet_suites.redline.strikes import REMOVED_NOTE
+from parsefleet_suites.redline.strikes import LEFT_OUT_END, LEFT_OUT_START, REMOVED_NOTE, STRAY_STRIKES
 from parsefleet_suites.redline.synthetic.recipe import Recipe
 
 WORD_FOLDER = "synthetic_docx"
@@ -33,6 +42,12 @@ class Included:
     questions: int
     own_pdf: bool
     printed_by: str
+    printed_from: str | None
+    """Which of the simpler copies, if LibreOffice failed on the usual one."""
+    struck_words: int
+    """Those on which parsers are scored."""
+    left_out_passages: list[Misprint]
+    stray_strikes: list[str]
 
 
 @dataclass(frozen=True)
@@ -67,6 +82,7 @@ class DatasetWriter:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._rows: list[QuestionRow] = []
+        self._documents: list[DocumentRow] = []
         self._asked = Counter[str]()
 
     def add_word_file(self, name: str, data: bytes) -> Path:
@@ -75,6 +91,7 @@ class DatasetWriter:
 
     def add_document(self, document: str, redline: Redline, pdf: bytes, scan: bytes | None, word: bytes | None) -> None:
         path = f"documents/{document}.pdf"
+        self._documents.append(DocumentRow(id=document, pdf=[path], pdf_scanned=[scan_path(document)] if scan else []))
         self._write(path, pdf)
         if word:
             self._write(word_path(path), word)
@@ -104,7 +121,9 @@ class DatasetWriter:
 
     def finish(self, log: ForgeLog) -> None:
         log.task_types = {kind.value: sum(row.task_type == kind for row in self._rows) for kind in TaskType}
-        self._write(ROWS_PATH, "".join(f"{row.model_dump_json()}\n" for row in self._rows).encode())
+        asked = {document for row in self._rows for document in row.documents}
+        for path, data in write_rows([*self._rows, *(row for row in self._documents if row.id not in asked)]).items():
+            self._write(path, data)
         self._write(FORGE_LOG_PATH, f"{json.dumps(asdict(log), indent=2)}\n".encode())
 
     def _write(self, path: str, data: bytes) -> None:
@@ -161,7 +180,9 @@ def _replaceable_entries(out: Path, replace: bool) -> list[Path]:
 
 def write_view(redline: Redline, view: str) -> str:
     """Writes a reference text: `oracle` marks every strike, and `blind` leaves struck text in, unmarked."""
-    texts = (_block(block, marked=view == "oracle") for block in redline.blocks)
+    texts = [_block(block, marked=view == "oracle") for block in redline.blocks]
+    if view == "oracle" and redline.stray_strikes:
+        texts.append(STRAY_STRIKES.format(" ".join(redline.stray_strikes)))
     return "\n\n".join(text for text in texts if text) + "\n"
 
 
@@ -190,4 +211,5 @@ def _table(table: Table, marked: bool) -> str:
 
 
 def _inline(paragraph: Paragraph, marked: bool) -> str:
-    return write_spans(Span(span.text, span.struck and marked) for span in paragraph.spans())
+    text = write_spans(Span(span.text, span.struck and marked) for span in paragraph.spans())
+    return f"{LEFT_OUT_START}{text}{LEFT_OUT_END}" if marked and paragraph.left_out else text

@@ -1,10 +1,14 @@
-"""Checks a PDF against its Word file. LibreOffice misprints some files silently, and an export may hide changes."""
+"""Checks a PDF against its Word file. LibreOffice misprints some passages silently, and an export may hide changes."""
 
+import copy
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
 
 from parsefleet.errors import DocumentError
 from parsefleet.text.letters import Letters, letters
@@ -13,16 +17,56 @@ from parsefleet.text.words import WORD
 from parsefleet_strike.page import Page
 from parsefleet_suites.redline.forge.redline import Block, Paragraph, Redline, Role, paragraphs
 
-_MIN_PRINTED_SHARE = 0.97  # Formulas print as pictures.
+_WHOLE_SHARE = 0.97  # Of the text. Formulas print as pictures.
+_NOTE_NUMBER = re.compile("[0-9]{1,4}|[ivxlc]{1,6}")
 _NOTE_NUMBER_CHARACTERS = set("0123456789ivxlc")
-_LIST_LABEL = re.compile(r"\s*(?:\d+(?:\.\d+)+\.?|\(?(?:\d+|[A-Za-z]|[ivxl]+|[IVXL]+)[.)])(?=\s|$)")
+_ALIGNMENTS = 3  # The body, then what is printed elsewhere: notes and text boxes.
+_MIN_ALIGNED_WORDS = 6  # Fewer can follow one another in both texts by chance.
+_EDGE_WORDS = 2  # At the ends of an aligned stretch, a word may be paired with its twin next door.
+_OPENING_CHARACTERS = 60
 
 
 class _Word(NamedTuple):
+    """A word as it is printed, so `3045` where 30 is struck beside 45."""
+
     text: str
+    strikes: str
+    """For each letter, 1 if it is struck, and else 0."""
     place: int
     """The number of its paragraph or page."""
-    is_label: bool
+
+    def struck_parts(self) -> list[str]:
+        return [self.text[slice(*part.span())] for part in re.finditer("1+", self.strikes)]
+
+
+@dataclass(frozen=True)
+class Misprint:
+    """A paragraph that is left out, as forge.json records it."""
+
+    starts: str
+    removed_words: int
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What a PDF can be trusted with."""
+
+    redline: Redline
+    """With its misprinted paragraphs marked as left out, and without the running lines that no page shows."""
+    struck_words: int
+    """Those that are not left out."""
+    misprints: list[Misprint]
+    printed_share: float
+
+    @property
+    def faults(self) -> int:
+        """Zero for a faultless print. Of two prints, the better has fewer."""
+        lost = sum(max(misprint.removed_words, 1) for misprint in self.misprints)
+        return lost + len(self.redline.stray_strikes) + (self.printed_share < _WHOLE_SHARE)
+
+    @property
+    def is_mostly_left_out(self) -> bool:
+        return sum(misprint.removed_words for misprint in self.misprints) > self.struck_words
 
 
 class Printout:
@@ -34,83 +78,123 @@ class Printout:
             (_with_accents_attached(line.spans), number) for number, page in enumerate(pages, 1) for line in page.lines
         ]
         self.letters = Letters("".join(span.text for spans, _ in lines for span in spans))
-        self._struck = [span.struck for spans, _ in lines for span in spans for _ in span.text]
-        self._pages = [number for spans, number in lines for span in spans for _ in span.text]
-        self._struck_words = [word for spans, number in lines for word in _struck_words(spans, number)]
+        self._strikes = _strikes(span for spans, _ in lines for span in spans)
+        self._words = [word for spans, number in lines for word in _words(spans, number)]
         self._own_pdf = own_pdf
 
-    def checked(self, redline: Redline) -> Redline:
-        """Returns the redline without the running lines that no page shows, such as an unused first-page header.
+    def check(self, redline: Redline) -> Checked:
+        """Finds the paragraphs in which the PDF strikes other letters than the redline does.
 
-        Raises DocumentError unless the text is there, and just the struck text is struck.
+        Raises DocumentError if that leaves no removed word, or if the user's own PDF is of another text.
         """
-        body = [block_paragraph for block_paragraph in paragraphs(redline.blocks) if not block_paragraph.is_running]
-        written = [spans for paragraph in body if (spans := paragraph.spans())]
-        self._check_text(written)
-        removed = [word for number, spans in enumerate(written, 1) for word in _struck_words(spans, number)]
-        missed, extra = _unmatched(removed, self._struck_words), _unmatched(self._struck_words, removed)
-        spare = {word.text for word in extra}
-        shown = Redline([block for block in redline.blocks if self._is_shown(block, spare)])
-        running = {
-            text
-            for block_paragraph in paragraphs(shown.blocks)
-            if block_paragraph.is_running
-            for text in _struck_texts(block_paragraph)
-        }
-        extra = [word for word in extra if word.text not in running]
-        if self._own_pdf:  # Word strikes the old number of a renumbered clause, and forge does not.
-            missed, extra = ([word for word in words if not word.is_label] for words in (missed, extra))
-        # Letters decide, since a line's end can split a word. Words only say where to look.
-        if _letter_counts(missed) - _letter_counts(extra):
-            raise self._misprinted(
-                f"did not strike {len(missed)} of its {len(removed)} removed words, "
-                f"from about paragraph {missed[0].place} of {len(written)}"
-            )
-        surplus = _letter_counts(extra) - _letter_counts(missed)
-        # A deleted note's number is struck in the text and again beside the note.
+        redline = copy.deepcopy(redline)
+        body = [paragraph for paragraph in paragraphs(redline.blocks) if not paragraph.is_running]
+        written = [word for number, paragraph in enumerate(body) for word in _words(paragraph.spans(), number)]
+        misprinted, loose, printed = _align(written, self._words)
+        spare = set(_struck_parts(printed) - _struck_parts(loose))
+        redline.blocks = [block for block in redline.blocks if self._is_shown(block, spare)]
+        running = [paragraph for paragraph in paragraphs(redline.blocks) if paragraph.is_running]
+        for line in running:
+            line.left_out = not _struck_texts(line) <= spare
         notes = sum(paragraph.role is Role.REMOVED_NOTE for paragraph in body)
-        if surplus.keys() - _NOTE_NUMBER_CHARACTERS or surplus.total() > 2 * 4 * notes:
-            raise self._misprinted(f"struck text that is not removed, from about page {extra[0].place}")
-        return shown
+        differing, redline.stray_strikes = _compare(loose, printed, set().union(*map(_struck_texts, running)), notes)
+        for number in misprinted | differing:
+            body[number].left_out = True
+        wanted = Counter("".join(word.text for word in written))
+        share = (wanted & Counter(self.letters.text)).total() / wanted.total() if wanted else 1
+        struck_words = sum(_removed_words(paragraph) for paragraph in [*body, *running] if not paragraph.left_out)
+        checked = Checked(redline, struck_words, [_misprint(one) for one in [*body, *running] if one.left_out], share)
+        self._require_trust(checked)
+        return checked
 
     def shows_unbroken(self, text: str, struck: Sequence[bool]) -> bool:
-        """Whether the passage is printed with no page header or note number inside it.
+        """Whether the passage is printed with no page header or note number inside it, and always with these strikes.
 
-        One that is broken up has no single right answer. Only the text decides this, never its strikes: if those
-        differ from the key's, the whole document is misprinted.
+        One that is broken up has no single right answer.
         """
-        passage = Letters(text)
-        at = self.letters.text.find(passage.text)
-        if at < 0:
-            return False
-        for index in range(len(passage.text)):
-            printed_at = self.letters.offset(at + index)
-            if struck[passage.offset(index)] != self._struck[printed_at]:
-                raise self._misprinted(f"put a strike on the wrong characters, on page {self._pages[printed_at]}")
-        return True
-
-    def _check_text(self, written: list[list[Span]]) -> None:
-        wanted = Counter(letters("".join(span.text for spans in written for span in spans)))
-        share = (wanted & Counter(self.letters.text)).total() / max(wanted.total(), 1)
-        if share < _MIN_PRINTED_SHARE:
-            raise self._misprinted(f"printed only {share:.0%} of its text", "Install the fonts that it uses.")
+        passage = letters(text)
+        wanted = _strikes(merged(zip(text, struck, strict=True)))
+        places = [found.span() for found in re.finditer(re.escape(passage), self.letters.text)]
+        return bool(places) and all(self._strikes[start:end] == wanted for start, end in places)
 
     def _is_shown(self, block: Block, spare_struck_words: set[str]) -> bool:
+        """Whether it is on some page, as an unused first-page header is not."""
         if not isinstance(block, Paragraph) or not block.is_running or _struck_texts(block) <= spare_struck_words:
             return True
         text = letters("".join(piece.text for piece in block.pieces))
-        if text in self.letters.text and any(not span.struck for span in block.spans()):
-            raise self._misprinted(f"did not strike the removed words of a {block.role.value}")
-        return False
+        return text in self.letters.text and any(not span.struck for span in block.spans())
 
-    def _misprinted(self, fault: str, advice: str = "Accept or reject that change in Word.") -> DocumentError:
-        if self._own_pdf is None:
-            return DocumentError("misprinted", f"LibreOffice {fault}. {advice} Or put Word's own PDF beside the file.")
-        return DocumentError(
-            "pdf_differs",
-            f"{self._own_pdf} does not match it: the export {fault}. Export this draft again with All Markup and "
-            "all revisions shown inline, or move the PDF away to have one printed.",
-        )
+    def _require_trust(self, checked: Checked) -> None:
+        lost = sum(misprint.removed_words for misprint in checked.misprints)
+        fault = f"misprinted the passages that hold {lost} of its {lost + checked.struck_words} removed words"
+        if checked.printed_share < _WHOLE_SHARE:
+            fault = f"printed only {checked.printed_share:.0%} of its text"
+        if self._own_pdf and (checked.is_mostly_left_out or checked.printed_share < _WHOLE_SHARE):
+            raise DocumentError(
+                "pdf_differs",
+                f"{self._own_pdf} does not match it: the export {fault}. Export this draft again with All Markup and "
+                "all revisions shown inline, or move the PDF away to have one printed.",
+            )
+        if lost and not checked.struck_words:
+            raise DocumentError(
+                "misprinted",
+                f"LibreOffice {fault}. Install the fonts that it uses, or put Word's own PDF beside the file.",
+            )
+
+
+def _align(written: list[_Word], printed: list[_Word]) -> tuple[set[int], list[_Word], list[_Word]]:
+    """Pairs the words of both texts by their order.
+
+    Returns the paragraphs in which a pair's strikes differ, and the words of each text that are in no pair.
+    """
+    misprinted = set()
+    numbers = {text: number for number, text in enumerate(dict.fromkeys(word.text for word in written + printed))}
+    for _ in range(_ALIGNMENTS):
+        ours, theirs = ([numbers[word.text] for word in words] for words in (written, printed))
+        pairs = {}
+        for block in Levenshtein.editops(ours, theirs, score_hint=64).as_matching_blocks():
+            for step in range(block.size if block.size >= _MIN_ALIGNED_WORDS else 0):
+                word, twin = written[block.a + step], printed[block.b + step]
+                if word.strikes != twin.strikes:
+                    if not _EDGE_WORDS <= step < block.size - _EDGE_WORDS:
+                        continue
+                    misprinted.add(word.place)
+                pairs[block.a + step] = block.b + step
+        twins = set(pairs.values())
+        written = [word for index, word in enumerate(written) if index not in pairs]
+        printed = [word for index, word in enumerate(printed) if index not in twins]
+    return misprinted, written, printed
+
+
+def _compare(
+    written: list[_Word], printed: list[_Word], running: set[str], removed_notes: int
+) -> tuple[set[int], list[str]]:
+    """Compares words whose order says nothing, such as those of short cells.
+
+    Returns each paragraph that may be misprinted, and the words that only the PDF strikes.
+    """
+    ours, theirs = (Counter((word.text, word.strikes) for word in words) for words in (written, printed))
+    lacking, surplus = ours - theirs, theirs - ours
+    missed, extra = _struck_parts(written) - _struck_parts(printed), _struck_parts(printed) - _struck_parts(written)
+    extra = Counter({text: times for text, times in extra.items() if text not in running})
+    # A line's end can split a word, and a deleted note's number is struck in the text and again beside the note.
+    missed_letters, extra_letters = Counter("".join(missed.elements())), Counter("".join(extra.elements()))
+    numbers = extra_letters - missed_letters
+    if (
+        missed_letters <= extra_letters
+        and numbers.keys() <= _NOTE_NUMBER_CHARACTERS
+        and numbers.total() <= 8 * removed_notes
+    ):
+        missed, extra = Counter(), Counter()
+    extra -= Counter([text for text in extra.elements() if _NOTE_NUMBER.fullmatch(text)][: 2 * removed_notes])
+    shifted = {text for text, strikes in surplus if "1" in strikes and ("0" in strikes or text in extra)}
+    differing = {
+        word.place
+        for word in written
+        if (word.text, word.strikes) in lacking
+        and (word.text in shifted or not missed.keys().isdisjoint(word.struck_parts()))
+    }
+    return differing, list(extra.elements())
 
 
 def _with_accents_attached(spans: Sequence[Span]) -> list[Span]:
@@ -125,30 +209,30 @@ def _with_accents_attached(spans: Sequence[Span]) -> list[Span]:
     return merged(attached)
 
 
-def _struck_words(spans: Sequence[Span], place: int) -> list[_Word]:
-    words = []
-    for index, span in enumerate(spans):
-        if span.struck:
-            label = _LIST_LABEL.match(span.text) if index == 0 else None
-            label_end = label.end() if label else 0
-            words += [_Word(letters(word[0]), place, word.start() < label_end) for word in WORD.finditer(span.text)]
-    return words
+def _strikes(spans: Iterable[Span]) -> str:
+    return "".join(("1" if span.struck else "0") * len(letters(span.text)) for span in spans)
+
+
+def _words(spans: Sequence[Span], place: int) -> Iterator[_Word]:
+    strikes, done = _strikes(spans), 0
+    for word in WORD.findall("".join(span.text for span in spans)):
+        if text := letters(word):
+            yield _Word(text, strikes[done : done + len(text)], place)
+            done += len(text)
+
+
+def _struck_parts(words: Iterable[_Word]) -> Counter[str]:
+    return Counter(part for word in words if "1" in word.strikes for part in word.struck_parts())
 
 
 def _struck_texts(paragraph: Paragraph) -> set[str]:
-    return {word.text for word in _struck_words(paragraph.spans(), 0)}
+    return set(_struck_parts(_words(paragraph.spans(), 0)))
 
 
-def _letter_counts(words: Iterable[_Word]) -> Counter[str]:
-    return Counter("".join(word.text for word in words))
+def _removed_words(paragraph: Paragraph) -> int:
+    return sum(len(WORD.findall(span.text)) for span in paragraph.spans() if span.struck)
 
 
-def _unmatched(words: list[_Word], others: list[_Word]) -> list[_Word]:
-    """Returns the words that the others lack. Of two that read alike, a label is the one left over."""
-    left = Counter(word.text for word in others)
-    unmatched = []
-    for word in sorted(words, key=lambda word: word.is_label):
-        left[word.text] -= 1
-        if left[word.text] < 0:
-            unmatched.append(word)
-    return sorted(unmatched, key=lambda word: word.place)
+def _misprint(paragraph: Paragraph) -> Misprint:
+    text = " ".join("".join(piece.text for piece in paragraph.pieces).split())
+    return Misprint(text[:_OPENING_CHARACTERS], _removed_words(paragraph))

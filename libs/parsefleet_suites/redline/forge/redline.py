@@ -67,6 +67,8 @@ Block = Paragraph | Table
 class Redline:
     blocks: list[Block]
     """Header lines that hold a strike, the body with its text boxes, the notes, and such footer lines."""
+    stray_strikes: list[str] = field(default_factory=list)
+    """Words that the PDF strikes, and that are no removed text of these blocks."""
 
 
 def paragraphs(blocks: Iterable[Block]) -> Iterator[Paragraph]:

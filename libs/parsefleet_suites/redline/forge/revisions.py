@@ -6,12 +6,12 @@ from itertools import count, groupby
 
 from parsefleet.errors import DocumentError
 from parsefleet.formats.office_package import Element, Package, attribute, child, column_count, name_of
+from parsefleet.printing.printable import NOTES
 from parsefleet.printing.styles import Styles
 from parsefleet.text.normalise import visible
 from parsefleet_suites.redline.forge.redline import Block, Mark, Paragraph, Piece, Redline, Role, Table, paragraphs
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
-_NOTES = ("footnote", "endnote")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def read_redline(package: Package) -> Redline:
     blocks = reader.blocks(body, _Within())
     notes = {
         (name_of(note), attribute(note, "id")): note
-        for kind in _NOTES
+        for kind in NOTES
         for part in package.related(f"{kind}s")
         for note in package.xml(part)
     }
@@ -114,7 +114,7 @@ class _Reader:
                     paragraph.pieces.append(Piece(visible(part.text or ""), mark))
                 elif name in _CHARACTERS:
                     paragraph.pieces.append(Piece(_CHARACTERS[name], mark))
-                elif name.removesuffix("Reference") in _NOTES:
+                elif name.removesuffix("Reference") in NOTES:
                     note = (name.removesuffix("Reference"), attribute(part, "id"))
                     self.note_references.setdefault(note, self._new_story(in_run))
                 elif name in ("drawing", "pict", "object", "AlternateContent"):

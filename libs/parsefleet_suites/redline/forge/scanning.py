@@ -7,12 +7,13 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
+from parsefleet.datasets import open_dataset
 from parsefleet.errors import InputError
 from parsefleet.pdf.scan import QUALITIES, scanned_copy
 from parsefleet.processes.workers import Workers
 from parsefleet.progress import Progress
 from parsefleet.text.phrases import suggest
-from parsefleet_suites.redline.dataset import FORGE_LOG_PATH, ROWS_PATH, QuestionRow
+from parsefleet_suites.redline.dataset import FORGE_LOG_PATH, read_rows, write_rows
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,12 @@ def scan_path(document: str) -> str:
 
 def copy_with_scans(dataset: Path, copy: Path, scans: Scans, progress: Progress) -> None:
     """Copies a dataset that was forged without scans. The copy has only the scanned split."""
-    rows = [QuestionRow.model_validate_json(line) for line in (dataset / ROWS_PATH).read_bytes().splitlines()]
+    rows = read_rows(open_dataset(str(dataset))).values()
     pdfs = {document: path for row in rows for document, path in zip(row.documents, row.pdf, strict=True)}
-    scanned = (row.model_copy(update={"pdf": [], "pdf_scanned": list(map(scan_path, row.documents))}) for row in rows)
+    scanned = [row.model_copy(update={"pdf": [], "pdf_scanned": list(map(scan_path, row.documents))}) for row in rows]
     log = json.loads((dataset / FORGE_LOG_PATH).read_bytes()) | {"scans": asdict(scans)}
     files = {f"views/{view.name}": view.read_bytes() for view in (dataset / "views").iterdir()}
-    files[ROWS_PATH] = "".join(f"{row.model_dump_json()}\n" for row in scanned).encode()
+    files |= write_rows(scanned)
     files[FORGE_LOG_PATH] = json.dumps(log).encode()
     with contextlib.closing(Workers(1)) as workers:
         for done, (document, path) in enumerate(pdfs.items(), 1):

@@ -18,6 +18,7 @@ from parsefleet.markdown.margins import margin_rows, margin_rows_by_page
 from parsefleet.pdf.document import page_count
 from parsefleet.pdf.pages import is_all_blank, separate_pages
 from parsefleet.printing import libreoffice
+from parsefleet.printing.cleaning import SIMPLER_COPIES
 from parsefleet.printing.printable import printable_copy
 from parsefleet.processes.workers import Workers
 from parsefleet_suites.unlabelled.folder.survey import PICTURE, Found
@@ -49,17 +50,23 @@ class PdfMaker:
         self._spool = _Spool()
 
     def print_all(self, documents: Sequence[Found]) -> None:
-        """Prints Word files with one start of LibreOffice. `page_count` then says why any has no print."""
-        copies = []
-        for document in documents:
-            try:
-                copy = self._workers.run(_printable, self._original(document)).result
-            except InputError:
-                continue
-            copies.append(self._scratch / f"{document.sha256}.docx")
-            copies[-1].write_bytes(copy)
-        if copies:
-            libreoffice.print_pdfs(libreoffice.find_libreoffice(), copies, self._scratch / "profile")
+        """Prints Word files together, and then simpler copies of those that LibreOffice fails on.
+
+        `page_count` then says why any has no print.
+        """
+        for simplify in (None, *SIMPLER_COPIES.values()):
+            copies = {}
+            for document in documents:
+                try:
+                    copy = self._workers.run(partial(_printable, simplify), self._original(document)).result
+                except InputError:
+                    continue
+                path = self._scratch / f"{document.sha256}.docx"
+                path.write_bytes(copy)
+                copies[path] = document
+            if copies:
+                libreoffice.print_pdfs(libreoffice.find_libreoffice(), list(copies), self._scratch / "profile")
+            documents = [document for path, document in copies.items() if not path.with_suffix(".pdf").exists()]
 
     def page_count(self, document: Found) -> int:
         return self._workers.run(page_count, self._read(document)).result if document.kind == WORD else document.pages
@@ -120,8 +127,9 @@ class _Spool:
 # These run in a worker.
 
 
-def _printable(data: bytes) -> bytes:
-    return printable_copy(Package(data))
+def _printable(simplify: Callable[[Package], bytes] | None, data: bytes) -> bytes:
+    copy = printable_copy(Package(data))
+    return simplify(Package(copy)) if simplify else copy
 
 
 def _pages(numbers: Sequence[int], data: bytes) -> list[_Made]:
