@@ -44,6 +44,11 @@ class Shape:
         self._nodes = list(found.values())
 
     @property
+    def nodes(self) -> list[dict[str, Json]]:
+        """The schemas that may apply here."""
+        return self._nodes
+
+    @property
     def is_empty(self) -> bool:
         """Whether no schema applies here."""
         return not self._nodes
