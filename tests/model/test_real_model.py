@@ -84,3 +84,9 @@ def test_a_real_wording_is_paid_for_once_and_kept_only_if_it_passes(parsefleet, 
     assert log["outcomes"]["model_written"] == ("worded_by" in row) == (not log["rule_made"])
     assert parsefleet.json(*command)["wording"] == log
     assert ledger.read_text() == entries
+
+    # So small a model seldom writes a question. With one put in its place, the reader's calls are made too.
+    ledger.write_text(json.dumps(ended[0] | {"reply": "When must the Customer pay?"}) + "\n")
+    tried = parsefleet.json(*command)["wording"]
+    assert set(tried["rule_made"].values()) <= {"wrong_from_true_text", "right_from_old_text", "no_reply"}
+    assert tried["spent_usd"] > ended[0]["usd"]
