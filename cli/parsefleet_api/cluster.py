@@ -10,6 +10,7 @@ from parsefleet import identity
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import CapReachedError, InputError, NotFoundError, ParsefleetError, UnavailableError
 from parsefleet.progress import Progress
+from parsefleet.records.baseline_file import is_baseline_file
 from parsefleet.records.runs import UNLABELLED, WITHOUT_BOARD
 from parsefleet.rpc.client import Peer
 from parsefleet.store import layout
@@ -136,6 +137,11 @@ def _check(spec: Spec) -> None:
         raise InputError("A new run needs a dataset. Give --dataset, or a spec file that names one.")
     if spec.run_id:
         layout.run(spec.run_id)
+    if spec.baseline and is_baseline_file(spec.baseline):
+        raise InputError(
+            f"A Job cannot read the baseline file {spec.baseline}. Submit it with --watch and without --baseline, and "
+            f"then run: parsefleet gate RUN --baseline {spec.baseline}"
+        )
 
 
 def _local_dataset(spec: Spec) -> str | None:

@@ -3,10 +3,12 @@
 import asyncio
 import copy
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from parsefleet.errors import CheckFailedError, ParsefleetError
 from parsefleet.progress import Progress
+from parsefleet.records import baseline_file
 from parsefleet.rpc.client import SERVICES, Fleet, Peer
 from parsefleet.store import Store, open_store
 from parsefleet.store.marker import prepare_store
@@ -27,6 +29,16 @@ Rerun = Callable[[Sequence[str]], Awaitable[None]]
 """Drives the stored runs with these ids."""
 
 
+@dataclass(frozen=True)
+class Gated:
+    """What a gate said."""
+
+    report: str
+    tripped: CheckFailedError | None
+    reports: dict[str, str]
+    """The report in each format that was asked for, the first too."""
+
+
 def gate_of(spec: Spec) -> GateRequest | None:
     """The gate that a spec asks for, if it asks for one."""
     if not spec.baseline and spec.min_score is None:
@@ -40,9 +52,12 @@ def gate_of(spec: Spec) -> GateRequest | None:
 
 
 async def fetch_gate(
-    scorer: Peer, request: GateRequest, progress: Progress, rerun: Rerun | None = None
-) -> tuple[str, CheckFailedError | None]:
-    """Returns the gate's report, and its error if it tripped. Without `rerun`, only finished reruns count."""
+    scorer: Peer, request: GateRequest, progress: Progress, rerun: Rerun | None = None, formats: Sequence[str] = ()
+) -> Gated:
+    """Returns the gate's verdict, with its report in these formats too. Without `rerun`, only finished reruns count."""
+    request = copy.deepcopy(request)
+    if baseline_file.is_baseline_file(request.baseline):
+        request.baseline_file = baseline_file.read_bytes(request.baseline)
     pieces = await _ask(scorer, request, can_rerun=rerun is not None)
     if rerun and pieces[0].rerun_ids:
         try:
@@ -50,11 +65,17 @@ async def fetch_gate(
         except ParsefleetError as error:
             progress.notice(f"The changed cases could not be run again. {error}")
         pieces = await _ask(scorer, request, can_rerun=False)
-    report = b"".join(piece.content for piece in pieces).decode()
+    report = _text(pieces)
+    reports = {request.format: report}
+    for format_ in formats:
+        if format_ not in reports:
+            request.format, request.width, request.save, request.for_log = format_, 0, False, False
+            reports[format_] = _text(await _ask(scorer, request, can_rerun=False))
     if not pieces[0].tripped_arms:
-        return report, None
+        return Gated(report, None, reports)
     against = f" against {request.baseline}" if request.baseline else ""
-    return report, CheckFailedError(f"{request.run_id} trips the gate{against}: {', '.join(pieces[0].tripped_arms)}.")
+    message = f"{request.run_id} trips the gate{against}: {', '.join(pieces[0].tripped_arms)}."
+    return Gated(report, CheckFailedError(" ".join([message, *pieces[0].worse])), reports)
 
 
 def rerun_in(place: Place, progress: Progress, functions: "FunctionArms | None" = None) -> Rerun | None:
@@ -94,3 +115,7 @@ async def _ask(scorer: Peer, request: GateRequest, *, can_rerun: bool) -> list[G
     request.can_rerun = can_rerun
     async with scorer.call() as channel:
         return [piece async for piece in ScorerServiceStub(channel).Gate(request)]
+
+
+def _text(pieces: Sequence[GateResponse]) -> str:
+    return b"".join(piece.content for piece in pieces).decode()

@@ -51,7 +51,7 @@ class RunFlags(TypedDict, total=False):
     concurrency: int | None
     run_id: str | None
     reuse: str | None
-    baseline: str | None
+    baseline: Location | None
     create_baseline: bool | None
     max_drop: float | None
     min_score: float | None
@@ -251,7 +251,7 @@ def compare(
 def gate(
     run_id: str,
     *,
-    baseline: str | None = None,
+    baseline: Location | None = None,
     max_drop: float | None = None,
     min_score: float | None = None,
     arms: Arms | None = None,
@@ -262,16 +262,15 @@ def gate(
 ) -> Report:
     """Returns the gate's report if no arm got worse. Else it raises CheckFailedError, whose `result` is that report.
 
+    `baseline` is a name, a run's id or a baseline file.
     To tell a fall from noise, it runs a free arm's changed cases again. For that, a function must be in `arms`.
     """
-    if baseline == "":
-        raise InputError("`baseline` is empty. Give it a value, or drop it.")
     functions = FunctionArms(arms)
     place, progress = _place(where, run_id), _progress(quiet)
     request = GateRequest(
         run_id=run_id,
         format=_FORMAT,
-        baseline=baseline or "",
+        baseline="" if baseline is None else _path("baseline", baseline),
         max_drop=_number("max_drop", max_drop),
         min_score=_number("min_score", min_score),
         arms=functions.names,
@@ -279,15 +278,26 @@ def gate(
         private=private,
     )
 
-    async def fetch() -> tuple[str, ParsefleetError | None]:
+    async def fetch() -> gating.Gated:
         async with scorer_of(place) as peer:
             return await gating.fetch_gate(peer, request, progress, gating.rerun_in(place, progress, functions))
 
-    text, tripped = functions.wait(fetch())
-    if tripped:
-        tripped.result = Report(text)
-        raise tripped
-    return Report(text)
+    gated = functions.wait(fetch())
+    if gated.tripped:
+        gated.tripped.result = Report(gated.report)
+        raise gated.tripped
+    return Report(gated.report)
+
+
+def save_baseline(run_id: str, file: Location, *, scoring: Scoring | None = None, **where: Unpack[PlaceFlags]) -> None:
+    """Writes a run's scores as a baseline file, which holds no content. Give its path as `baseline`."""
+    place, path = _place(where, run_id), settings.user_path(_path("file", file))
+
+    async def save() -> None:
+        async with scorer_of(place) as peer:
+            await scorer.save_baseline(peer, run_id, path, scoring or "")
+
+    Caller().wait(save())
 
 
 def parse(
@@ -397,6 +407,8 @@ def _spec(file: Location | None, functions: FunctionArms, flags: RunFlags) -> Sp
     given: dict[str, object] = {**flags, "arms": functions.names or None}
     if (dataset := flags.get("dataset")) is not None:
         given["dataset"] = _path("dataset", dataset)
+    if (baseline := flags.get("baseline")) is not None:
+        given["baseline"] = _path("baseline", baseline)
     return load_spec(None if file is None else settings.user_path(_path("spec", file)), given)
 
 

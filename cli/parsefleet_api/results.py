@@ -38,7 +38,7 @@ class Report:
         from markdown_it import MarkdownIt
 
         # With these rules alone, no text can become a tag, a link or a picture.
-        renderer = MarkdownIt("zero").enable(["heading", "table", "list", "blockquote", "escape"])
+        renderer = MarkdownIt("zero").enable(["heading", "table", "list", "blockquote", "escape", "backticks"])
         # The classes keep Jupyter from reading the text between two prices as a formula.
         return f'<div class="tex2jax_ignore mathjax_ignore">\n{renderer.render(self._markdown)}</div>'
 

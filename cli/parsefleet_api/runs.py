@@ -1,17 +1,19 @@
 """Carries out a run in this process: plans it, drives it, and fetches its board and its gate."""
 
 import asyncio
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from parsefleet import settings
 from parsefleet.errors import CapReachedError, DocumentError, InputError, ParsefleetError, UnavailableError
 from parsefleet.formats import userfiles
 from parsefleet.money.cost import dollars
 from parsefleet.processes.cleanup import temporary_folder
 from parsefleet.progress import Progress
+from parsefleet.records.baseline_file import is_baseline_file
 from parsefleet.records.kinds import succeeded
 from parsefleet.records.runs import RunRecords
 from parsefleet.rpc.client import SERVICES, Peer
@@ -23,7 +25,7 @@ from parsefleet_api.fleet import connect
 from parsefleet_api.gating import Rerun, drive_reruns, fetch_gate, gate_of
 from parsefleet_api.locations import place_flags
 from parsefleet_api.results import ParseResult
-from parsefleet_api.scorer import fetch_report
+from parsefleet_api.scorer import fetch_report, save_baseline
 from parsefleet_jobs.driver.lease import LeaseTakenError
 from parsefleet_jobs.driver.run import drive
 from parsefleet_jobs.planning.admission import admit
@@ -47,6 +49,8 @@ class Ending:
     """In the first report's format. None if it has no gate, and empty if it could not be gated."""
     gate_error: ParsefleetError | None = None
     """Why its gate was not passed."""
+    gate_reports: Mapping[str, str] = field(default_factory=dict)
+    """The gate's report in each format that was asked for. Empty if it gave no verdict."""
 
 
 class Work:
@@ -84,11 +88,16 @@ class SuiteRun(Work):
         self.explorer_file = ""
         """The path of its stored explorer, if that is a file on this machine."""
 
-    async def run(self, wanted: ReportRequest) -> Ending:
-        """Starts or resumes the run, and fetches this report of it."""
+    async def run(self, wanted: ReportRequest, gate_formats: Sequence[str] = ()) -> Ending:
+        """Starts or resumes the run, and fetches this report of it, and its gate's report in these formats too."""
         store, progress = open_store(self.location), self._progress
         store_id = await asyncio.to_thread(prepare_store, store)
         resolved = await asyncio.to_thread(resolve, self.spec, store)
+        if gate_formats and not gate_of(resolved.spec):
+            raise InputError(
+                "--format and --out write the gate's report, and this run has no gate. Give --baseline or --min-score. "
+                "For the board, run it without them, and then: parsefleet report RUN --out FILE"
+            )
         extra_arms = self._functions.for_gateway(resolved.suite.extracts) if self._functions else []
         async with connect(SERVICES, store, store_id, extra_arms=extra_arms) as fleet:
             draft = await draft_run(resolved, store, store_id, fleet, progress, outputs=self._outputs)
@@ -107,10 +116,20 @@ class SuiteRun(Work):
             rerun = partial(drive_reruns, store, store_id, fleet, progress)
             gate = gate_of(draft.spec)
             wanted.place_flags[:] = place_flags(self.location)
-            ending = await fetch_ending(fleet["scorer"], self.run_id, wanted, gate, incomplete, progress, rerun)
+            scorer = fleet["scorer"]
+            if gate and not incomplete:
+                await self._create_baseline_file(scorer, gate)
+            ending = await fetch_ending(scorer, self.run_id, wanted, gate, incomplete, progress, rerun, gate_formats)
         if isinstance(store, FolderStore) and store.size(layout.explorer(self.run_id)):
             self.explorer_file = f"{store.location}/{layout.explorer(self.run_id)}"
         return ending
+
+    async def _create_baseline_file(self, scorer: Peer, gate: GateRequest) -> None:
+        """Saves the run as its own baseline file, if that was asked for and there is none."""
+        path = settings.user_path(gate.baseline)
+        if gate.create_baseline and is_baseline_file(gate.baseline) and not path.exists():
+            await save_baseline(scorer, self.run_id, path)
+            self._progress.notice(f"Wrote {path}, to which later runs are held. Commit it.")
 
 
 async def fetch_ending(
@@ -121,6 +140,7 @@ async def fetch_ending(
     incomplete: ParsefleetError | None,
     progress: Progress,
     rerun: Rerun | None = None,
+    gate_formats: Sequence[str] = (),
 ) -> Ending:
     """Fetches a stopped run's report and gates it. An incomplete run is gated too: an arm may have stopped working."""
     wanted.run_id = run_id
@@ -134,13 +154,15 @@ async def fetch_ending(
     if gate is None:
         return Ending(report, incomplete)
     gate.MergeFrom(GateRequest(run_id=run_id, format=wanted.format, width=wanted.width, save=wanted.save))
+    gate.for_log = bool(settings.text("PARSEFLEET_LAUNCH_ID"))  # What a Job prints goes to the cluster's logs.
     try:
-        return Ending(report, incomplete, *await fetch_gate(scorer, gate, progress, rerun))
+        gated = await fetch_gate(scorer, gate, progress, rerun, gate_formats)
     except ParsefleetError as error:
         ungated = same_kind(error, f"The run could not be gated. {error}")
         if incomplete:
             progress.notice(str(ungated))
         return Ending(report, incomplete, "", ungated)
+    return Ending(report, incomplete, gated.report, gated.tripped, gated.reports)
 
 
 class SingleParse(Work):

@@ -12,12 +12,14 @@ from parsefleet.datasets.files import inner_path
 from parsefleet.errors import InputError, NotFoundError
 from parsefleet.formats import userfiles
 from parsefleet.progress import Progress
+from parsefleet.records.baseline_file import is_baseline_file, require_writable
 from parsefleet.records.runs import status_name
 from parsefleet.rpc.client import Peer
 from parsefleet.text.volume import read_volume
 from parsefleet.v1 import scorer_pb2 as pb
 from parsefleet.v1.baseline_pb2 import Baseline
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
+from parsefleet_api.files import write_files
 
 
 class _Piece(Protocol):
@@ -47,6 +49,8 @@ def side(text: str) -> pb.Side:
     if not isinstance(text, str):
         raise InputError(f"A run is named by its id, such as result.run_id, and not by a {type(text).__name__}.")
     run_id, colon, arm = text.partition(":")
+    if is_baseline_file(run_id):
+        raise InputError(f"compare takes runs. To hold one to a baseline file: parsefleet gate RUN --baseline {run_id}")
     if not run_id or (colon and not arm):
         raise InputError(f"{text!r} names no {'arm' if run_id else 'run'}. Write RUN or RUN:ARM.")
     return pb.Side(run_id=run_id, arm=arm)
@@ -105,9 +109,20 @@ async def fetch_baselines(scorer: Peer) -> Sequence[Baseline]:
 
 
 async def set_baseline(scorer: Peer, name: str, run_id: str, reason: str) -> Baseline:
+    if is_baseline_file(name):
+        raise InputError(f"{name} names a file. To write it: parsefleet baseline save {run_id} --out {name}")
     request = pb.SetBaselineRequest(name=name, run_id=run_id, reason=reason)
     async with scorer.call() as channel:
         return (await ScorerServiceStub(channel).SetBaseline(request)).baseline
+
+
+async def save_baseline(scorer: Peer, run_id: str, path: Path, scoring: str = "") -> None:
+    """Writes a run's baseline file. It replaces an earlier one."""
+    require_writable(path)
+    request = pb.MakeBaselineFileRequest(run_id=run_id, scoring=scoring)
+    async with scorer.call() as channel:
+        text = await _joined(ScorerServiceStub(channel).MakeBaselineFile(request))
+    write_files({path: text.encode()})
 
 
 async def fetch_datasets(scorer: Peer) -> pb.ListDatasetsResponse:

@@ -1,6 +1,7 @@
 """Flags that several commands share, alone or in groups."""
 
 import copy
+import functools
 import inspect
 import os
 import shlex
@@ -11,6 +12,7 @@ from typing import Annotated, Any, get_args
 from typer import Argument, Option
 
 from parsefleet.errors import InputError
+from parsefleet_cli.gate_reports import GateReports
 from parsefleet_cli.output import Output
 
 Command = Callable[..., None]
@@ -63,6 +65,24 @@ def _format_flags(
     """Only a signature: the flags of every command that writes a report."""
 
 
+def _gate_report_flags(
+    format_: Annotated[
+        str | None,
+        Option(
+            "--format",
+            metavar="table|md|junit|json|csv|html",
+            help="Of the gate's report. [default: table, or as --out is named]",
+        ),
+    ] = None,
+    out: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Write the gate's report here, such as gate.xml or gate.md. It may be repeated."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Only a signature: the flags of every command that gates."""
+
+
 def _place_flags(
     namespace: Annotated[
         str | None, Option("--namespace", "-n", help="Use the release in this Kubernetes namespace.")
@@ -108,7 +128,7 @@ def _run_flags(
         str | None, Option(metavar="RUN", help="Take this run's results, and pay only for the rest.")
     ] = None,
     baseline: Annotated[
-        str | None, Option(metavar="NAME", help="Gate the run against this baseline, or this earlier run.")
+        str | None, Option(metavar="FILE|NAME|RUN", help="Gate the run against a baseline file, a named one or a run.")
     ] = None,
     create_baseline: Annotated[
         bool | None,
@@ -191,6 +211,22 @@ def _hidden(flag: inspect.Parameter) -> inspect.Parameter:
     return flag.replace(annotation=Annotated[type_, option])
 
 
+def _with_gate_reports(build: Callable[..., GateReports]) -> Callable[[Command], Command]:
+    """Makes the decorator for a command's `reports`. Put it outermost, so that it reports errors in other flags too."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def guarded(**given: Any) -> None:
+            with given["reports"].reporting_errors(private=given.get("private", False)):
+                command(**given)
+
+        return _flag_group("reports", _gate_report_flags, build)(guarded)
+
+    return decorate
+
+
+taking_gate_reports = _with_gate_reports(GateReports.of_gate)
+taking_run_reports = _with_gate_reports(GateReports.of_run)
 taking_a_spec = _flag_group("spec", _run_flags, _spec)
 taking_a_spec_to_plan = _flag_group(
     "spec", _run_flags, _spec, hidden=["max_drop", "min_score", "monthly_pages", "core_hour_usd"]

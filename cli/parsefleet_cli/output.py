@@ -9,17 +9,24 @@ from pathlib import Path
 from typer import BadParameter
 
 from parsefleet.errors import InputError
+from parsefleet.text.phrases import suggest
 from parsefleet_api.files import write_files
 from parsefleet_api.progress import print_notice
 from parsefleet_cli import console
 from parsefleet_cli.streams import print_document
 
-_FORMAT_BY_SUFFIX = {".md": "md", ".markdown": "md", ".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"}
+JUNIT = "junit"
+
+_FORMAT_BY_SUFFIX = {
+    **{".md": "md", ".markdown": "md", ".json": "json", ".csv": "csv", ".html": "html", ".htm": "html"},
+    **{".xml": JUNIT, ".junit": JUNIT},
+}
+_GATE_FORMATS = ("table", "md", "json", "csv", "html", JUNIT)
 # Python's own table of media types adds to these, but lacks many of them.
 _FOREIGN_SUFFIXES = {
     *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".odp", ".epub", ".tex", ".rst", ".adoc", ".ipynb"),
     *(".xls", ".xlsx", ".xlsm", ".xlsb", ".ods", ".numbers", ".tsv", ".parquet", ".arrow", ".feather", ".avro"),
-    *(".xml", ".xhtml", ".junit", ".sarif", ".yaml", ".yml", ".toml", ".jsonl", ".ndjson", ".sql", ".db", ".sqlite"),
+    *(".xhtml", ".sarif", ".yaml", ".yml", ".toml", ".jsonl", ".ndjson", ".sql", ".db", ".sqlite"),
     *(".png", ".jpg", ".jpeg", ".webp", ".svg", ".pkl"),
     *(".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"),
 }
@@ -43,8 +50,15 @@ class Output:
         return self.format_ or _FORMAT_BY_SUFFIX.get(suffix, "table")
 
 
-def layout_of(output: Output) -> tuple[str, int]:
+def layout_of(output: Output, of_gate: bool = False) -> tuple[str, int]:
     """Returns the format and the width to ask for. It refuses now what could not be written later."""
+    if output.format == JUNIT and not of_gate:
+        raise InputError(
+            "JUnit XML says what passed and what failed, so only a gate writes it: "
+            "parsefleet gate RUN --baseline BASELINE --out gate.xml. Without a baseline, give --min-score."
+        )
+    if of_gate and output.format not in _GATE_FORMATS:  # The scorer would say so only after the run was paid for.
+        raise InputError(f"There is no format {output.format!r}. {suggest(output.format, _GATE_FORMATS)}")
     if output.out is None and output.format == "html" and sys.stdout.isatty():
         raise InputError("HTML is not for a terminal. Give --out report.html, and open that file.")
     if output.out:
@@ -79,7 +93,7 @@ def deliver(text: str, output: Output) -> None:
     if output.out:
         write_files({output.out: text.encode()})
         print_notice(f"Wrote {output.out}.")
-    elif output.format == "html":
+    elif output.format in ("html", JUNIT):
         print_document(text)
     else:
         print(text, end="", flush=True)

@@ -45,6 +45,7 @@ __all__ = [
     "rank",
     "review",
     "run",
+    "save_baseline",
     "score",
     "uninstall",
 ]
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
         rank,
         review,
         run,
+        save_baseline,
         score,
         uninstall,
     )

@@ -48,6 +48,8 @@ from parsefleet.v1.scorer_pb2 import (
     ListDatasetsResponse,
     ListRunsRequest,
     ListRunsResponse,
+    MakeBaselineFileRequest,
+    MakeBaselineFileResponse,
     NextItemsRequest,
     NextItemsResponse,
     PublishRequest,
@@ -75,6 +77,7 @@ from parsefleet_scorer.admin.spend import month_spend
 from parsefleet_scorer.board.build import build_board
 from parsefleet_scorer.bundles.publish import bundle_files
 from parsefleet_scorer.compare.baselines import all_baselines, move_baseline
+from parsefleet_scorer.compare.file_baselines import as_file
 from parsefleet_scorer.compare.judge_audit import judged_answers, sample
 from parsefleet_scorer.monitoring.gauges import StoreCollector
 from parsefleet_scorer.reports.audit import audit_report
@@ -171,12 +174,19 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
             yield whole
             return
         for piece in limits.pieces(whole.content):
-            yield GateResponse(content=piece, tripped_arms=whole.tripped_arms)
+            yield GateResponse(content=piece, tripped_arms=whole.tripped_arms, worse=whole.worse)
 
     async def SetBaseline(self, request: SetBaselineRequest, context: object) -> SetBaselineResponse:
         board = await asyncio.to_thread(build_board, self._store, request.run_id)
         moved = await asyncio.to_thread(move_baseline, self._store, request.name, board, request.reason)
         return SetBaselineResponse(baseline=moved)
+
+    async def MakeBaselineFile(
+        self, request: MakeBaselineFileRequest, context: object
+    ) -> AsyncIterator[MakeBaselineFileResponse]:
+        board = await asyncio.to_thread(build_board, self._store, request.run_id, request.scoring)
+        for piece in limits.pieces(await asyncio.to_thread(as_file, board)):
+            yield MakeBaselineFileResponse(content=piece)
 
     async def ListBaselines(self, request: ListBaselinesRequest, context: object) -> ListBaselinesResponse:
         return ListBaselinesResponse(baselines=await asyncio.to_thread(all_baselines, self._store))

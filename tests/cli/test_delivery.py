@@ -41,7 +41,7 @@ def refusal(process):
     return said
 
 
-@pytest.mark.parametrize("name", ["x.pdf", "x.XLSX", "x.xml", "x.json.gz", "x.gif"])
+@pytest.mark.parametrize("name", ["x.pdf", "x.XLSX", "x.yaml", "x.json.gz", "x.gif"])
 def test_a_name_that_promises_another_format_is_refused_before_the_store_is_read(parsefleet, name):
     for command in (("report", "r"), ("compare", "r", "s"), ("gate", "r", "--baseline", "s"), ("audit", "r")):
         assert "parsefleet writes no ." in parsefleet.refused(*command, "--out", name)

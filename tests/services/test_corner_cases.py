@@ -63,7 +63,7 @@ def test_a_smoke_run_neither_stays_the_baseline_of_whole_runs_nor_clears_their_a
     monkeypatch.setattr(gate_requests, "build_together", lambda store, ids, *_, **__: [boards[id_] for id_ in ids])
 
     def tripped(run_id, passes):
-        boards[run_id] = made = board(arm("a", cases(SIZES[: len(passes)], passes)), run_id=run_id)
+        boards[run_id] = made = board(arm("a", cases(SIZES[: len(passes)], passes)), run_id=run_id, suite="redline")
         made.manifest.smoke = len(passes) < len(SIZES)
         store.put(layout.manifest(run_id), codec.encode(made.manifest))
         store.put(layout.state(run_id), codec.encode(RunState(status=RUN_STATUS_COMPLETE)))

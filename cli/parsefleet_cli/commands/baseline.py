@@ -1,6 +1,7 @@
-"""`parsefleet baseline set` and `list`."""
+"""`parsefleet baseline save`, `set` and `list`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -8,14 +9,32 @@ from typer import Argument, Option
 
 from parsefleet_api.progress import Notices, print_notice
 from parsefleet_cli import console
-from parsefleet_cli.flags import Json, RunId, taking_a_place
+from parsefleet_cli.flags import Json, RunId, Scoring, taking_a_place
 
 if TYPE_CHECKING:
     from parsefleet.v1.baseline_pb2 import Baseline
     from parsefleet_api.locations import Where
 
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Name the runs that gates compare later runs with.")
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Save or name the runs that gates compare later runs with."
+)
+
+
+@app.command("save")
+@taking_a_place
+def save_baseline(
+    run_id: RunId,
+    out: Annotated[Path, Option(metavar="FILE.json", help="The file to write. An earlier baseline is replaced.")],
+    where: "Where",
+    scoring: Scoring = "",
+) -> None:
+    """Write a run's scores as a small file to commit. It holds no content, and a gate then needs no store."""
+    from parsefleet_api import scorer
+    from parsefleet_api.locations import ask_scorer, place_of_runs
+
+    ask_scorer(place_of_runs(where, Notices(), run_id), scorer.save_baseline, run_id, out, scoring)
+    print_notice(f"Wrote {out}. Commit it, and gate later runs with --baseline {out}")
 
 
 @app.command("set")
@@ -52,7 +71,7 @@ def list_baselines(where: "Where", as_json: Json = False) -> None:
     elif baselines:
         _print(baselines)
     else:
-        print_notice(f"There are no baselines in {place}. `parsefleet baseline set` makes move.")
+        print_notice(f"There are no baselines in {place}. `parsefleet baseline set` makes one.")
 
 
 def _print(baselines: Sequence["Baseline"]) -> None:

@@ -11,6 +11,7 @@ from parsefleet_api.progress import print_notice
 from parsefleet_cli import console
 from parsefleet_cli.commands.run import run_spec
 from parsefleet_cli.flags import Cases, CoreHour, Json, MonthlyPages, Store
+from parsefleet_cli.gate_reports import GateReports
 
 DEMO_DATASET = Path(__file__).parents[1] / "demo_dataset"
 _ARMS = ["oracle", "blind", "pymupdf-text", "strike"]
@@ -49,7 +50,7 @@ def demo(
             with console.showing_progress() as progress:
                 copy_with_scans(DEMO_DATASET, dataset, Scans(), progress)
         chosen = {"dataset": str(dataset), "split": split, "arms": [*_ARMS, *ready], "run_id": new_run_id("demo")}
-        run_spec(load_spec(None, costs | chosen), store, as_json, cases)
+        run_spec(load_spec(None, costs | chosen), store, GateReports(as_json=as_json), cases)
     if missing:
         print_notice(f"\nTo rank more parsers here: parsefleet arms install {' '.join(missing)}")
     if not as_json:

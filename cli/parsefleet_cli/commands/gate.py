@@ -6,21 +6,22 @@ from typer import BadParameter, Option
 
 from parsefleet_api.progress import Notices
 from parsefleet_cli import console
-from parsefleet_cli.flags import MaxDrop, MinScore, Private, RunId, Scoring, taking_a_format, taking_a_place
-from parsefleet_cli.output import Output, deliver, layout_of
+from parsefleet_cli.flags import MaxDrop, MinScore, Private, RunId, Scoring, taking_a_place, taking_gate_reports
+from parsefleet_cli.gate_reports import GateReports
 
 if TYPE_CHECKING:
     from parsefleet_api.locations import Where
 
 
+@taking_gate_reports
 @taking_a_place
-@taking_a_format
 def gate(
     run_id: RunId,
     where: "Where",
-    output: Output,
+    reports: GateReports,
     baseline: Annotated[
-        str | None, Option(metavar="NAME|RUN", help="A named baseline, or an earlier run. [default: the run's own]")
+        str | None,
+        Option(metavar="FILE|NAME|RUN", help="A baseline file, a named one or a run. [default: the run's own]"),
     ] = None,
     max_drop: MaxDrop = None,
     min_score: MinScore = None,
@@ -47,10 +48,12 @@ def gate(
         scoring=scoring,
         private=private,
     )
-    request.format, request.width = layout_of(output)
+    layouts = reports.layouts()
+    request.format, request.width = layouts[0]
+    formats = [format_ for format_, _ in layouts]
     place = place_of_runs(where, Notices(), run_id)
     with console.showing_progress() as progress:
-        report, tripped = ask_scorer(place, fetch_gate, request, progress, rerun_in(place, progress))
-    deliver(report, output)
-    if tripped:
-        raise tripped
+        gated = ask_scorer(place, fetch_gate, request, progress, rerun_in(place, progress), formats)
+    reports.deliver(gated.reports)
+    if gated.tripped:
+        raise gated.tripped

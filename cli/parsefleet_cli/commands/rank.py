@@ -6,15 +6,18 @@ from typer import Argument
 
 from parsefleet_api import DEFAULT_STORE
 from parsefleet_cli.commands.run import run_spec
-from parsefleet_cli.flags import Cases, Json, Store, taking_flags_to_rank
+from parsefleet_cli.flags import Cases, Store, taking_flags_to_rank, taking_run_reports
+from parsefleet_cli.gate_reports import GateReports
 
 if TYPE_CHECKING:
     from parsefleet_jobs.planning.spec import Spec
 
 
+@taking_run_reports
 @taking_flags_to_rank
 def rank(
     spec: "Spec",
+    reports: GateReports,
     folder: Annotated[
         str | None,
         Argument(
@@ -22,7 +25,6 @@ def rank(
         ),
     ] = None,
     store: Store = DEFAULT_STORE,
-    as_json: Json = False,
     cases: Cases = False,
 ) -> None:
     """Rank parsers on a folder of documents that have no labels.
@@ -32,4 +34,4 @@ def rank(
     """
     from parsefleet_jobs.planning.spec import for_ranking
 
-    run_spec(for_ranking(spec, folder), store, as_json, cases)
+    run_spec(for_ranking(spec, folder), store, reports, cases)

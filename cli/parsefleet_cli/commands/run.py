@@ -10,40 +10,50 @@ from parsefleet_api.progress import print_notice
 from parsefleet_cli import console
 from parsefleet_cli.flags import (
     Cases,
-    Json,
     Store,
     taking_a_spec,
+    taking_run_reports,
 )
+from parsefleet_cli.gate_reports import GateReports
 
 if TYPE_CHECKING:
     from parsefleet_api.runs import Ending
     from parsefleet_jobs.planning.spec import Spec
 
 
+@taking_run_reports
 @taking_a_spec
-def run(spec: "Spec", store: Store = DEFAULT_STORE, as_json: Json = False, cases: Cases = False) -> None:
+def run(spec: "Spec", reports: GateReports, store: Store = DEFAULT_STORE, cases: Cases = False) -> None:
     """Run a benchmark and print its board."""
-    run_spec(spec, store, as_json, cases)
+    run_spec(spec, store, reports, cases)
 
 
-def run_spec(spec: "Spec", location: str, as_json: bool, cases: bool, outputs: Mapping[str, str] | None = None) -> None:
+def run_spec(
+    spec: "Spec", location: str, reports: GateReports, cases: bool, outputs: Mapping[str, str] | None = None
+) -> None:
     from parsefleet.v1.scorer_pb2 import ReportRequest
     from parsefleet_api.locations import how_to_open
     from parsefleet_api.runs import SuiteRun
     from parsefleet_cli.stopping import run_until_signal, with_resume_command
 
+    as_json, formats = reports.as_json, [format_ for format_, _ in reports.layouts()]
+    prints_table = not (as_json or reports.takes_standard_output)
     wanted = ReportRequest(format="json" if as_json else "table", cases=cases, width=console.table_width(), save=True)
     wanted.MergeFrom(ReportRequest(monthly_pages=spec.monthly_pages or 0, core_hour_usd=spec.core_hour_usd))
     with console.showing_progress() as progress:
         work = SuiteRun(spec, location, progress, outputs or {})
-        ending = run_until_signal(work, lambda: work.run(wanted), ["run"])
+        ending = run_until_signal(work, lambda: work.run(wanted, formats), ["run"])
     if work.already_complete:
-        if as_json or not sys.stdout.isatty():
+        if not prints_table or not sys.stdout.isatty():
             print_notice(work.already_complete)
-        if not as_json:
+        if prints_table:
             print(work.already_complete, end="\n\n")
-    print_ending(ending, as_json)
-    if ending.report and not as_json:
+    if not reports.takes_standard_output:
+        print_ending(ending, as_json)
+    # A run that stopped short has not passed, whatever the gate says of the part that it did.
+    if ending.gate_reports and (ending.gate_error or not ending.incomplete):
+        reports.deliver(ending.gate_reports)
+    if ending.report and prints_table:
         print_notice(f"\n{how_to_open(work.run_id, work.suite, location)}")
         if work.explorer_file:
             print_notice(f"As one file, to keep or send: {work.explorer_file}")

@@ -31,6 +31,6 @@ def watch(run_id: RunId, where: "Where", as_json: Json = False) -> None:
     if stopped.incomplete:
         raise stopped.incomplete
     if stopped.run and stopped.run.gated:  # Its Job, whose exit code has the verdict, may be gone.
-        _, tripped = ask_scorer(place, fetch_gate, GateRequest(run_id=run_id, format="json"), Notices())
-        if tripped:
-            raise tripped
+        gated = ask_scorer(place, fetch_gate, GateRequest(run_id=run_id, format="json"), Notices())
+        if gated.tripped:
+            raise gated.tripped

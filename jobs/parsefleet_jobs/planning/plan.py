@@ -4,9 +4,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from parsefleet import settings
 from parsefleet.errors import InputError, NotFoundError
 from parsefleet.money.cost import dollars, is_free, is_paid
-from parsefleet.records import cache
+from parsefleet.records import baseline_file, cache
 from parsefleet.records.kinds import is_result
 from parsefleet.records.runs import (
     RunRecords,
@@ -23,6 +24,7 @@ from parsefleet_jobs.planning.draft import Draft
 from parsefleet_jobs.planning.estimate import Estimate, estimate
 from parsefleet_jobs.planning.select_arms import ALL_ARMS
 from parsefleet_jobs.planning.spec import missing_baseline
+from parsefleet_suites import find_suite
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ def make_plan(draft: Draft, store: Store, *, repack: bool = False) -> Plan:
     if not complete:
         problems += _setup_problems(draft, left)
         problems += _money_problems(draft, left, state)
-    if spec.baseline and not (draft.stored or spec.create_baseline or _names_a_baseline(store, spec.baseline)):
+    if spec.baseline and baseline_file.is_baseline_file(spec.baseline):
+        problems += _baseline_file_problems(draft, spec.baseline)
+    elif spec.baseline and not (draft.stored or spec.create_baseline or _names_a_baseline(store, spec.baseline)):
         problems.append(missing_baseline(spec.baseline))
     if reused and not draft.stored:
         problems += _reuse_problems(manifest, parses, reused, store)
@@ -173,6 +177,23 @@ def _reuse_problems(manifest: Manifest, parses: Mapping[str, ParseUnit], reused:
     elif read_state(store, run_id).status == RUN_STATUS_RUNNING:
         problems.append(f"{run_id} is still running. Reuse it once it has stopped.")
     return problems
+
+
+def _baseline_file_problems(draft: Draft, path: str) -> list[str]:
+    """Why the run could not be gated against this file when it ends."""
+    manifest, suite = draft.run.manifest, find_suite(draft.run.manifest.suite)
+    if suite.score_together:
+        return [baseline_file.WITHOUT_LABELS]
+    case_ids = suite.scored_ids(draft.run) if suite.scored_ids else manifest.dataset.case_ids
+    try:
+        if draft.spec.create_baseline and not settings.user_path(path).exists():
+            baseline_file.require_writable(settings.user_path(path))
+            return []
+        saved = baseline_file.decode(baseline_file.read_bytes(path), path)
+        baseline_file.require_fitting(saved, path, manifest, manifest.scoring, suite.scoring_version, case_ids)
+    except InputError as error:
+        return [str(error)]
+    return []
 
 
 def _names_a_baseline(store: Store, name: str) -> bool:

@@ -10,6 +10,7 @@ from parsefleet.errors import InputError, many_problems
 from parsefleet.formats import userfiles
 from parsefleet.formats.yaml_loader import Keys
 from parsefleet.money.cost import MAX_CORE_HOUR_USD
+from parsefleet.records.baseline_file import is_baseline_file
 from parsefleet.records.runs import UNLABELLED
 from parsefleet.store import layout
 from parsefleet.text.volume import read_volume
@@ -95,7 +96,8 @@ def for_ranking(spec: Spec, folder: str | None) -> Spec:
 def require_usable_gate(spec: Spec) -> None:
     """Refuses options of the gate that would check nothing."""
     if spec.baseline:
-        layout.baseline(spec.baseline)
+        if not is_baseline_file(spec.baseline):
+            layout.baseline(spec.baseline)
     elif spec.max_drop is not None or spec.create_baseline:
         flag = "--create-baseline" if spec.create_baseline else "--max-drop"
         raise InputError(f"{flag} needs a baseline. Give --baseline NAME.")
@@ -104,7 +106,7 @@ def require_usable_gate(spec: Spec) -> None:
 def missing_baseline(name: str) -> str:
     return (
         f"No baseline or run is named {name}. To set it: parsefleet baseline set {name} RUN --reason TEXT. "
-        "To make this run the first baseline, add --create-baseline."
+        "To make this run the first baseline, add --create-baseline. A baseline file is named FILE.json."
     )
 
 
@@ -130,4 +132,6 @@ def _read_spec_file(path: Path) -> dict[str, Any]:
     written = userfiles.validate(values, Spec, str(path)).model_dump(exclude_unset=True)
     if (dataset := written.get("dataset")) and "://" not in dataset:
         written["dataset"] = str(path.parent / settings.user_path(dataset))  # So that a spec works from any folder.
+    if is_baseline_file(baseline := written.get("baseline", "")):
+        written["baseline"] = str(path.parent / settings.user_path(baseline))
     return written

@@ -73,6 +73,11 @@ def explorer(run_id: str) -> str:
     return f"{run(run_id)}report.html"
 
 
+def run_baseline(run_id: str) -> str:
+    """A copy of the baseline file that the run was gated against."""
+    return f"{run(run_id)}baseline.json"
+
+
 def run_gate(run_id: str) -> str:
     return f"{run(run_id)}gate.json"
 

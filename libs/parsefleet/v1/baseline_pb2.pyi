@@ -215,7 +215,7 @@ class RunGate(_message.Message):
     baseline: _builtins.str
     """The baseline's name, if it had one."""
     baseline_run_id: _builtins.str
-    """The run that it was held to. Empty if there was only a least score."""
+    """The run that it was held to, or the name of the baseline file. Empty if there was only a least score."""
     max_drop: _builtins.float
     """As in the manifest."""
     min_score: _builtins.float

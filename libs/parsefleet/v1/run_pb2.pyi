@@ -378,7 +378,7 @@ class Manifest(_message.Message):
     reused_run_id: _builtins.str
     """The earlier run whose matching records it takes."""
     baseline: _builtins.str
-    """The named baseline that it is gated against when it ends, unless a resume names another."""
+    """The baseline, by its name or its path, that it is gated against when it ends, unless a resume names another."""
     allow_stale_gold: _builtins.bool
     """It was allowed to begin with expected answers that had expired."""
     imported: _builtins.bool

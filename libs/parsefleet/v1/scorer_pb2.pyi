@@ -667,12 +667,16 @@ class GateRequest(_message.Message):
     MAX_DROP_FIELD_NUMBER: _builtins.int
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     CAN_RERUN_FIELD_NUMBER: _builtins.int
+    BASELINE_FILE_FIELD_NUMBER: _builtins.int
+    FOR_LOG_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run's id."""
     baseline: _builtins.str
-    """A baseline's name, or else a run's id. With neither this nor `min_score`, the run's own gate is used."""
+    """A baseline's name, a run's id, or what to call `baseline_file`: a path, which the scorer never opens.
+    With neither this nor `min_score`, the run's own gate is used.
+    """
     format: _builtins.str
-    """As in ReportRequest."""
+    """As in ReportRequest, or `junit`."""
     scoring: _builtins.str
     """Scores both runs in this mode. Empty means the mode of the run that is gated."""
     width: _builtins.int
@@ -689,6 +693,10 @@ class GateRequest(_message.Message):
     """An arm also trips if its score is under this, from 0 to 1."""
     can_rerun: _builtins.bool
     """The caller can drive runs. If the gate needs reruns, it is sent their ids and no verdict, and then asks again."""
+    baseline_file: _builtins.bytes
+    """A baseline file's content. Absent with a path as `baseline`, it is the copy that was kept as the run ended."""
+    for_log: _builtins.bool
+    """The report goes to a log: it names cases and fields, and quotes no value or question."""
     @_builtins.property
     def arms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Empty means every arm of the baseline."""
@@ -708,15 +716,21 @@ class GateRequest(_message.Message):
         max_drop: _builtins.float | None = ...,
         min_score: _builtins.float | None = ...,
         can_rerun: _builtins.bool = ...,
+        baseline_file: _builtins.bytes | None = ...,
+        for_log: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "max_drop", b"max_drop", "min_score", b"min_score"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_baseline_file", b"_baseline_file", "_max_drop", b"_max_drop", "_min_score", b"_min_score", "baseline_file", b"baseline_file", "max_drop", b"max_drop", "min_score", b"min_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "arms", b"arms", "baseline", b"baseline", "can_rerun", b"can_rerun", "create_baseline", b"create_baseline", "format", b"format", "max_drop", b"max_drop", "min_score", b"min_score", "private", b"private", "run_id", b"run_id", "save", b"save", "scoring", b"scoring", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_baseline_file", b"_baseline_file", "_max_drop", b"_max_drop", "_min_score", b"_min_score", "arms", b"arms", "baseline", b"baseline", "baseline_file", b"baseline_file", "can_rerun", b"can_rerun", "create_baseline", b"create_baseline", "for_log", b"for_log", "format", b"format", "max_drop", b"max_drop", "min_score", b"min_score", "private", b"private", "run_id", b"run_id", "save", b"save", "scoring", b"scoring", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__baseline_file: _TypeAlias = _typing.Literal["baseline_file"]  # noqa: Y015
+    _WhichOneofArgType__baseline_file: _TypeAlias = _typing.Literal["_baseline_file", b"_baseline_file"]  # noqa: Y015
     _WhichOneofReturnType__max_drop: _TypeAlias = _typing.Literal["max_drop"]  # noqa: Y015
     _WhichOneofArgType__max_drop: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop"]  # noqa: Y015
     _WhichOneofReturnType__min_score: _TypeAlias = _typing.Literal["min_score"]  # noqa: Y015
     _WhichOneofArgType__min_score: _TypeAlias = _typing.Literal["_min_score", b"_min_score"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__baseline_file) -> _WhichOneofReturnType__baseline_file | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__max_drop) -> _WhichOneofReturnType__max_drop | None: ...
     @_typing.overload
@@ -733,6 +747,7 @@ class GateResponse(_message.Message):
     CONTENT_FIELD_NUMBER: _builtins.int
     TRIPPED_ARMS_FIELD_NUMBER: _builtins.int
     RERUN_IDS_FIELD_NUMBER: _builtins.int
+    WORSE_FIELD_NUMBER: _builtins.int
     content: _builtins.bytes
     """The pieces, joined, are UTF-8."""
     @_builtins.property
@@ -743,16 +758,21 @@ class GateResponse(_message.Message):
     def rerun_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Stored runs that are to be driven before there is a verdict. Only under `can_rerun`."""
 
+    @_builtins.property
+    def worse(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For each arm that tripped, a sentence that counts its worse cases and names their fields. Every piece has them."""
+
     def __init__(
         self,
         *,
         content: _builtins.bytes = ...,
         tripped_arms: _abc.Iterable[_builtins.str] | None = ...,
         rerun_ids: _abc.Iterable[_builtins.str] | None = ...,
+        worse: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "rerun_ids", b"rerun_ids", "tripped_arms", b"tripped_arms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "rerun_ids", b"rerun_ids", "tripped_arms", b"tripped_arms", "worse", b"worse"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -811,6 +831,54 @@ class SetBaselineResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SetBaselineResponse: _TypeAlias = SetBaselineResponse  # noqa: Y015
+
+@_typing.final
+class MakeBaselineFileRequest(_message.Message):
+    """Names a run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    SCORING_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """A complete run that has labels."""
+    scoring: _builtins.str
+    """As in ReportRequest."""
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        scoring: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["run_id", b"run_id", "scoring", b"scoring"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MakeBaselineFileRequest: _TypeAlias = MakeBaselineFileRequest  # noqa: Y015
+
+@_typing.final
+class MakeBaselineFileResponse(_message.Message):
+    """A piece of a baseline file."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    """The pieces, joined, are the file."""
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MakeBaselineFileResponse: _TypeAlias = MakeBaselineFileResponse  # noqa: Y015
 
 @_typing.final
 class ListBaselinesRequest(_message.Message):

@@ -75,6 +75,11 @@ class ScorerServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.SetBaselineRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.SetBaselineResponse.FromString,
                 _registered_method=True)
+        self.MakeBaselineFile = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/MakeBaselineFile',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.MakeBaselineFileRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.MakeBaselineFileResponse.FromString,
+                _registered_method=True)
         self.ListBaselines = channel.unary_unary(
                 '/parsefleet.v1.ScorerService/ListBaselines',
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ListBaselinesRequest.SerializeToString,
@@ -227,6 +232,13 @@ class ScorerServiceServicer(object):
 
     def SetBaseline(self, request, context):
         """Names a run as a baseline, or moves that name to it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MakeBaselineFile(self, request, context):
+        """Gives a run's scores as a baseline file, which holds no content.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -407,6 +419,11 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.SetBaseline,
                     request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.SetBaselineRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_scorer__pb2.SetBaselineResponse.SerializeToString,
+            ),
+            'MakeBaselineFile': grpc.unary_stream_rpc_method_handler(
+                    servicer.MakeBaselineFile,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.MakeBaselineFileRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.MakeBaselineFileResponse.SerializeToString,
             ),
             'ListBaselines': grpc.unary_unary_rpc_method_handler(
                     servicer.ListBaselines,
@@ -721,6 +738,33 @@ class ScorerService(object):
             '/parsefleet.v1.ScorerService/SetBaseline',
             parsefleet_dot_v1_dot_scorer__pb2.SetBaselineRequest.SerializeToString,
             parsefleet_dot_v1_dot_scorer__pb2.SetBaselineResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MakeBaselineFile(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/MakeBaselineFile',
+            parsefleet_dot_v1_dot_scorer__pb2.MakeBaselineFileRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.MakeBaselineFileResponse.FromString,
             options,
             channel_credentials,
             insecure,

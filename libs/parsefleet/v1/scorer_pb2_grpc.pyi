@@ -49,6 +49,8 @@ class ScorerServiceStub:
     """Says whether a run has fallen below its baseline."""
     SetBaseline: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.SetBaselineRequest, _scorer_pb2.SetBaselineResponse]
     """Names a run as a baseline, or moves that name to it."""
+    MakeBaselineFile: _grpc.UnaryStreamMultiCallable[_scorer_pb2.MakeBaselineFileRequest, _scorer_pb2.MakeBaselineFileResponse]
+    """Gives a run's scores as a baseline file, which holds no content."""
     ListBaselines: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.ListBaselinesRequest, _scorer_pb2.ListBaselinesResponse]
     """Lists the named baselines."""
     SampleAnswers: _grpc.UnaryStreamMultiCallable[_scorer_pb2.SampleAnswersRequest, _scorer_pb2.SampleAnswersResponse]
@@ -109,6 +111,8 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     """Says whether a run has fallen below its baseline."""
     SetBaseline: _aio.UnaryUnaryMultiCallable[_scorer_pb2.SetBaselineRequest, _scorer_pb2.SetBaselineResponse]  # type: ignore[assignment]
     """Names a run as a baseline, or moves that name to it."""
+    MakeBaselineFile: _aio.UnaryStreamMultiCallable[_scorer_pb2.MakeBaselineFileRequest, _scorer_pb2.MakeBaselineFileResponse]  # type: ignore[assignment]
+    """Gives a run's scores as a baseline file, which holds no content."""
     ListBaselines: _aio.UnaryUnaryMultiCallable[_scorer_pb2.ListBaselinesRequest, _scorer_pb2.ListBaselinesResponse]  # type: ignore[assignment]
     """Lists the named baselines."""
     SampleAnswers: _aio.UnaryStreamMultiCallable[_scorer_pb2.SampleAnswersRequest, _scorer_pb2.SampleAnswersResponse]  # type: ignore[assignment]
@@ -214,6 +218,14 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_scorer_pb2.SetBaselineResponse, _abc.Awaitable[_scorer_pb2.SetBaselineResponse]]:
         """Names a run as a baseline, or moves that name to it."""
+
+    @_abc_1.abstractmethod
+    def MakeBaselineFile(
+        self,
+        request: _scorer_pb2.MakeBaselineFileRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.MakeBaselineFileResponse], _abc.AsyncIterator[_scorer_pb2.MakeBaselineFileResponse]]:
+        """Gives a run's scores as a baseline file, which holds no content."""
 
     @_abc_1.abstractmethod
     def ListBaselines(

@@ -30,10 +30,7 @@ def move_baseline(store: Store, name: str, board: Board, reason: str, *, only_if
         raise InputError(
             f"A baseline moves only with a reason, of up to {_MAX_REASON_CHARS:,} characters. Give --reason."
         )
-    if board.report["status"] != "complete":
-        raise InputError(f"{board.run_id} is {board.report['status']}. Only a complete run can be a baseline.")
-    if all(row["score"] is None for row in board.report["ranking"]):
-        raise InputError(f"{board.run_id} has no score, so it cannot be a baseline.")
+    require_fit_for_baseline(board)
     while True:
         baseline, version = _read_versioned(store, name)
         if baseline and only_if_new:
@@ -44,6 +41,13 @@ def move_baseline(store: Store, name: str, board: Board, reason: str, *, only_if
         baseline.moves.add(run_id=board.run_id, reason=reason.strip(), move_time=now())
         if store.put_if(layout.baseline(name), codec.encode(baseline), version):
             return baseline
+
+
+def require_fit_for_baseline(board: Board) -> None:
+    if board.report["status"] != "complete":
+        raise InputError(f"{board.run_id} is {board.report['status']}. Only a complete run can be a baseline.")
+    if all(row["score"] is None for row in board.report["ranking"]):
+        raise InputError(f"{board.run_id} has no score, so it cannot be a baseline.")
 
 
 def save_result(store: Store, baseline: Baseline, run_id: str, arms: Sequence[Row] | None) -> None:

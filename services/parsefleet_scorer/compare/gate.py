@@ -11,15 +11,17 @@ from typing import Any
 
 from parsefleet.errors import InputError
 from parsefleet.money.cost import dollars
+from parsefleet.records.baseline_file import is_baseline_file
 from parsefleet.text import phrases
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.lanes import NO_LANE, arm_in_lane, in_lane, lane_field
 from parsefleet_scorer.board.ranking import MIN_COMPLETE, UNSUPPORTED, Row, is_supported
 from parsefleet_scorer.compare.losses import losses
 from parsefleet_scorer.compare.overlap import Overlap, confounders, require_comparable, require_shared_cases
+from parsefleet_scorer.compare.regressions import Regressions
 from parsefleet_scorer.compare.reruns import ArmInLane
 from parsefleet_scorer.render import wording
-from parsefleet_scorer.stats.differences import Difference, holm, paired_difference
+from parsefleet_scorer.stats.differences import Difference, holm, paired_difference, sign_test
 from parsefleet_scorer.stats.intervals import ALPHA, mean_score
 from parsefleet_suites.suite import ArmScores, CaseScore
 
@@ -77,15 +79,18 @@ def gate(
     limits: Limits | None = None,
     repeated: Mapping[ArmInLane, int | None] | None = None,
     alone: Board | None = None,
+    regressions: Mapping[ArmInLane, Regressions] | None = None,
 ) -> dict[str, Any]:
     """Returns the gate's report, with a verdict on each arm.
 
     `repeated` has the arms that needed a rerun, as `Rerun.repeated_falls` gives them.
     `alone` is the run's own board, for a least score, if `run` was scored together with its baseline.
+    `regressions` says what got worse, which the report lists and by which single fields are tested.
     """
     limits = limits or Limits()
     rows, notices = _against_baseline(run, baseline, arms, repeated or {}) if baseline else ([], [])
     rows = _apply_limits(rows, alone or run, arms, limits)
+    _add_regressions(rows, regressions or {})
     if (alone or run).is_provisional:
         notices.append(
             "The scores are provisional: they rest on how far the parsers agree, so the gate can miss a mistake that "
@@ -95,9 +100,11 @@ def gate(
         # The interval is about other documents of this kind, and so can hold 0 beside a certain fall on these.
         if row["tripped"] and row["ci95"] and row["ci95"][1] >= 0:
             row["ci95"] = None
+    is_file = baseline is not None and is_baseline_file(baseline.run_id)
     return {
         "run_id": run.run_id,
-        "baseline_run_id": baseline.run_id if baseline else None,
+        "baseline_run_id": baseline.run_id if baseline and not is_file else None,
+        "baseline_file": baseline.run_id if baseline and is_file else None,
         **run.grading,
         "max_drop": limits.max_drop,
         "min_score": limits.min_score,
@@ -158,7 +165,7 @@ def _against_baseline(
         for key, row in {_row_key(row): row for row in asked}.items()
         if key not in gated_keys and is_supported(row) and key[0] in run.lanes
     ]
-    return rows, [*confounders(baseline, run), *_notices(rows, overlaps, ungated, run)]
+    return rows, [*confounders(baseline, run), *_notices(rows, overlaps, ungated, run, baseline)]
 
 
 def _add_losses(row: Row, overlap: Overlap, run: Board, baseline: Board) -> None:
@@ -170,6 +177,25 @@ def _add_losses(row: Row, overlap: Overlap, run: Board, baseline: Board) -> None
     message = f"it has lost {'; and '.join(each)}. If that was never there, a review of {baseline.run_id} can show it."
     row["tripped"], row["causes"] = True, [{"check": "lost", "message": message}]
     row["advisories"] = [text for text in row["advisories"] if _MAY_BE_NOISE not in text]
+
+
+def _add_regressions(rows: Sequence[Row], regressions: Mapping[ArmInLane, Regressions]) -> None:
+    """Lists what got worse, and trips an arm in which one field fell by more than noise, unless something else has.
+
+    A score hides such a fall where another field rose. The fields of all arms are a family of their own.
+    """
+    found = [(row, regressions.get(_row_key(row), Regressions())) for row in rows]
+    moved = [(row, own, name) for row, own in found for name in sorted({*own.broken, *own.fixed})]
+    p_values = holm([sign_test(own.broken[name], own.fixed[name]) for _, own, name in moved])
+    passing = {_row_key(row) for row in rows if not row["tripped"]}
+    for (row, own, name), p_holm in zip(moved, p_values, strict=True):
+        if p_holm < ALPHA and _row_key(row) in passing:
+            message = f"{name} went wrong in {phrases.count(own.broken[name], 'document')}, which is more than noise."
+            row["tripped"] = True
+            row["causes"].append({"check": "field", "message": message})
+            row["advisories"] = [text for text in row["advisories"] if _MAY_BE_NOISE not in text]
+    for row, own in found:
+        row |= own.fields()
 
 
 def _apply_limits(rows: list[Row], run: Board, arms: Sequence[str], limits: Limits) -> list[Row]:
@@ -364,13 +390,23 @@ def _slower_or_dearer(now: Row, before: Row) -> Iterator[str]:
         yield f"it is dearer: 1,000 pages went from {dollars(old)} to {dollars(new)}."
 
 
-def _notices(rows: Sequence[Row], overlaps: Sequence[Overlap], ungated: Sequence[str], run: Board) -> Iterator[str]:
+def _unshared(overlap: Overlap) -> str:
+    kinds = {"New": overlap.only_first, "Gone": overlap.only_second, "Changed": overlap.rewritten}
+    return " ".join(f"{kind}: {phrases.listed(ids, 5)}." for kind, ids in kinds.items() if ids)
+
+
+def _notices(
+    rows: Sequence[Row], overlaps: Sequence[Overlap], ungated: Sequence[str], run: Board, baseline: Board
+) -> Iterator[str]:
     if ungated:
         yield f"Not gated, for want of a score in the baseline: {phrases.listed(ungated)}."
     for lane, overlap in {overlap.first.lane: overlap for overlap in reversed(overlaps)}.items():
         if unshared := len(overlap.only_first) + len(overlap.only_second) + len(overlap.rewritten):
             shared = phrases.count(len(overlap.pairs), run.scores.case_noun)
-            yield in_lane(lane, f"The runs share {shared}. `parsefleet compare` lists the other {unshared:,}.")
+            others = f"`parsefleet compare` lists the other {unshared:,}."
+            if is_baseline_file(baseline.run_id):
+                others = f"{_unshared(overlap)} To gate on the dataset as it is now, save the baseline again."
+            yield in_lane(lane, f"The runs share {shared}. {others}")
     references = (row for row in rows if row["tripped"] and _rows_by_key(run).get(_row_key(row), {}).get("reference"))
     if fallen := [row["arm"] for row in references if row["difference"] != 0]:
         yield f"The reference {fallen[0]} fell too, and it parses nothing. Suspect the reader or the judge."

@@ -15,6 +15,8 @@ class Grid:
     rows: list[list[str]]
     labels: int = 1
     """The leading columns that name a row. The rest are figures."""
+    is_quoted: bool = False
+    """Its labels are documents' own text, which Markdown sets as code so that none becomes a link or a mention."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,32 @@ class Page:
     def printable(self) -> "Page":
         """A copy without control characters, and without empty tables."""
         grids = [
-            Grid(printable([grid.title])[0], printable(grid.header), list(map(printable, grid.rows)), grid.labels)
+            Grid(
+                printable([grid.title])[0],
+                printable(grid.header),
+                list(map(printable, grid.rows)),
+                grid.labels,
+                grid.is_quoted,
+            )
             for grid in self.grids
             if grid.rows
         ]
         summary, facts, notes = map(printable, (self.summary, self.facts, self.notes))
-        return Page(self.title, summary, facts, grids, notes, self.warning, printable([self.command])[0])
+        title, command = printable([self.title, self.command])
+        return Page(title, summary, facts, grids, notes, self.warning, command)
+
+
+@dataclass(frozen=True)
+class Test:
+    """One test case of a JUnit report."""
+
+    group: str
+    name: str
+    """The same in every build, since CI compares builds by it."""
+    outcome: str
+    """`passed`, `failure` or `error`."""
+    message: str = ""
+    details: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -62,6 +84,8 @@ class Output:
     page: Page
     view: Callable[[int], View] | None = None
     """Makes the explorer's data, within a size in bytes. Without it, the HTML is just the page."""
+    tests: Sequence[Test] = ()
+    """For JUnit. Only a gate has any."""
 
 
 def printable(texts: Sequence[str]) -> list[str]:

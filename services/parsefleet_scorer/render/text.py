@@ -87,8 +87,20 @@ def as_markdown(page: Page) -> str:
 
 def _markdown_table(grid: Grid) -> str:
     rule = ["---"] * grid.labels + ["--:"] * (len(grid.header) - grid.labels)
-    rows = [list(map(_escaped, grid.header)), rule, *(list(map(_escaped, row)) for row in grid.rows)]
+    label = _as_code if grid.is_quoted else _escaped
+    body = ([*map(label, row[: grid.labels]), *map(_escaped, row[grid.labels :])] for row in grid.rows)
+    rows = [list(map(_escaped, grid.header)), rule, *body]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _as_code(text: str) -> str:
+    """Sets a table's cell as code, between more backticks than it holds in a row."""
+    if not text.strip():
+        return ""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    # Readers differ on whether a backslash before the escape of a bar undoes it, so the two are kept apart.
+    code = text.replace("\\|", "\\ |").replace("|", "\\|")
+    return f"{fence} {code} {fence}" if "`" in code else f"`{code}`"
 
 
 def _escaped_block(text: str) -> str:

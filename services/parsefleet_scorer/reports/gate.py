@@ -1,11 +1,13 @@
-"""Answers a request for a gate: finds the baseline, plans any reruns, saves the result, and lays it out."""
+"""Answers a request for a gate: finds the baseline, plans any reruns, and saves the result."""
 
 import contextlib
 import copy
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
 
 from parsefleet.errors import InputError, NotFoundError, ParsefleetError, UnavailableError
+from parsefleet.records.baseline_file import how_to_save, is_baseline_file
 from parsefleet.records.runs import read_manifest, read_state
 from parsefleet.store import Store, layout
 from parsefleet.v1.baseline_pb2 import (
@@ -18,29 +20,33 @@ from parsefleet.v1.baseline_pb2 import (
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING, Manifest
 from parsefleet.v1.scorer_pb2 import GateRequest, GateResponse
 from parsefleet_scorer.board.build import Board, build_board
-from parsefleet_scorer.board.lanes import arm_in_lane
-from parsefleet_scorer.board.ranking import Row
+from parsefleet_scorer.board.private import Salt
 from parsefleet_scorer.board.together import build_together
 from parsefleet_scorer.compare.baselines import move_baseline, read_baseline, save_result, save_run_gate
+from parsefleet_scorer.compare.file_baselines import board_of_file, private_board_of_file
 from parsefleet_scorer.compare.gate import Limits, gate, undecided
-from parsefleet_scorer.compare.reruns import Rerun, plan_reruns
-from parsefleet_scorer.render.page import Grid, Output, Page
-from parsefleet_scorer.render.wording import change, changes, grading, points, rate
+from parsefleet_scorer.compare.regressions import Regressions, find_regressions
+from parsefleet_scorer.compare.reruns import ArmInLane, Rerun, plan_reruns
 from parsefleet_scorer.reports.formats import render, require_format
-
-_CHANGE_NOTE = (
-    "A change is in points, over the cases that both runs scored. Its interval is for other documents like these. "
-    "For any {noun} that costs money or cannot be run again, a fall within the interval passes unless --max-drop is "
-    "given."
-)
+from parsefleet_scorer.reports.gate_page import gate_output, what_got_worse
 
 _FIRST_REASON = "The first complete run that was gated against this name."
 _AFTER_SMOKE_REASON = "The first complete run that was not a smoke run."
+_PRIVATE_FILE_NAME = "baseline.json"
+
+
+@dataclass(frozen=True)
+class _Sides:
+    """The boards of a run and of its baseline, if it has one."""
+
+    run: Board
+    baseline: Board | None
+    notices: Sequence[str] = ()
 
 
 def gate_report(store: Store, request: GateRequest) -> GateResponse:
     """Returns the whole report and the arms that tripped, or else the reruns that the caller is to drive first."""
-    require_format(request.format)
+    require_format(request.format, of_gate=True)
     manifest = read_manifest(store, request.run_id)
     request = _with_defaults_from_run(request, manifest)
     limits = Limits(
@@ -49,7 +55,8 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
     )
     if read_state(store, request.run_id).status == RUN_STATUS_RUNNING:
         raise UnavailableError(f"{request.run_id} is still running. `parsefleet watch {request.run_id}` waits for it.")
-    named = _named_baseline(store, request) if request.baseline else None
+    is_file = is_baseline_file(request.baseline)
+    named = _named_baseline(store, request) if request.baseline and not is_file else None
     baseline_id = named.moves[-1].run_id if named else request.baseline
     # A smoke run that passes must not clear the alert of a whole run.
     should_save = request.save and (not manifest.smoke or (named and _is_smoke(store, baseline_id)))
@@ -57,12 +64,14 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
     result = RunGate(
         outcome=GATE_OUTCOME_UNUSABLE,
         baseline=named.name if named else "",
-        baseline_run_id=baseline_id,
+        baseline_run_id=_file_name(baseline_id) if is_file else baseline_id,
         max_drop=limits.max_drop,
         min_score=limits.min_score,
     )
     try:
-        run, baseline = _boards(store, request.run_id, baseline_id, scoring, request.private)
+        whole = _sides(store, request, baseline_id, scoring)
+        shown = _private_sides(store, whole, scoring) if request.private else whole
+        run, baseline = shown.run, shown.baseline
         needs_own_board = run.scored_with and limits.min_score is not None
         alone = build_board(store, run.run_id, scoring, private=request.private) if needs_own_board else None
         verdict = gate(run, baseline, request.arms, limits, alone=alone)
@@ -72,15 +81,18 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
         if request.save:
             save_run_gate(store, request.run_id, result)
         fix = f" To move the baseline: parsefleet baseline set {request.baseline} RUN --reason TEXT" if named else ""
+        if is_file and "baseline save" not in str(error):
+            fix = f" To move the baseline: {how_to_save(request.baseline)}"
         raise InputError(f"{error}{fix}") from error
-    reruns = _needed_reruns(store, run, baseline, verdict) if baseline else []
+    # Reruns and regressions need the cases themselves, which a private board lacks.
+    reruns = plan_reruns(whole.run, whole.baseline, undecided(verdict)) if whole.baseline else []
     if request.can_rerun:
         waiting = _save_reruns(store, [rerun for rerun in reruns if not rerun.is_done(store)])
         if waiting:
             return GateResponse(rerun_ids=waiting)
-    if reruns:
-        repeated = {key: count for rerun in reruns for key, count in rerun.repeated_falls(store, scoring).items()}
-        verdict = gate(run, baseline, request.arms, limits, repeated, alone)
+    repeated = {key: count for rerun in reruns for key, count in rerun.repeated_falls(store, scoring).items()}
+    regressions = _regressions(store, whole, request)
+    verdict = gate(run, baseline, request.arms, limits, repeated, alone, regressions)
     if named and should_save:
         save_result(store, named, request.run_id, verdict["arms"])
     result.outcome = GATE_OUTCOME_PASSED if verdict["passed"] else GATE_OUTCOME_TRIPPED
@@ -88,15 +100,19 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
     if request.save:
         save_run_gate(store, request.run_id, result)
     verdict["baseline"] = named.name if named else None
+    verdict["notices"] += shown.notices
     if run is baseline:
         verdict["notices"].append(f"{run.run_id} is the baseline itself. Later runs are held to it.")
-    elif baseline and not request.scoring and baseline.manifest.scoring != scoring:
+    elif baseline and not (request.scoring or is_file) and baseline.manifest.scoring != scoring:
         verdict["notices"].append(
             f"{baseline.run_id} has {baseline.manifest.scoring} scoring, and was scored again as this run is."
         )
+    output = gate_output(verdict, run.scores, run.noun, {key: own.held for key, own in regressions.items()})
+    noun = run.scores.plain_case_noun
     return GateResponse(
-        content=render(gate_output(verdict, run.scores.headline.title, run.noun), request.format, request.width),
+        content=render(output, request.format, request.width),
         tripped_arms=result.tripped_arms,
+        worse=[what_got_worse(row, noun) for row in verdict["arms"] if row["tripped"] and row["worse"]],
     )
 
 
@@ -116,17 +132,50 @@ def _with_defaults_from_run(request: GateRequest, manifest: Manifest) -> GateReq
     return request
 
 
-def _boards(store: Store, run_id: str, baseline_id: str, scoring: str, private: bool) -> tuple[Board, Board | None]:
+def _sides(store: Store, request: GateRequest, baseline_id: str, scoring: str) -> _Sides:
+    if not is_baseline_file(baseline_id):
+        return _stored_sides(store, request.run_id, baseline_id, scoring, private=False)
+    key, notices = layout.run_baseline(request.run_id), []
+    if request.HasField("baseline_file"):
+        data = request.baseline_file
+    elif store.size(key) is not None:
+        data = store.get(key)
+        notices.append("The baseline file is as it was when the run ended. To use it as it is now, give --baseline.")
+    else:
+        raise InputError(f"The store has no copy of the baseline file of {request.run_id}. Give --baseline FILE.")
+    run = build_board(store, request.run_id, scoring)
+    baseline, about_file = board_of_file(data, baseline_id, run)
+    if request.save:  # For `watch`, the web app and `gate`, which may be on another machine.
+        store.put(key, data)
+    return _Sides(run, baseline, [*about_file, *notices])
+
+
+def _stored_sides(store: Store, run_id: str, baseline_id: str, scoring: str, private: bool) -> _Sides:
     boards = build_together(store, list(dict.fromkeys([run_id, baseline_id or run_id])), scoring, private=private)
-    return boards[0], boards[-1] if baseline_id else None
+    return _Sides(boards[0], boards[-1] if baseline_id else None)
 
 
-def _needed_reruns(store: Store, run: Board, baseline: Board, verdict: dict[str, Any]) -> list[Rerun]:
-    if run is baseline:
-        return []
-    if run.report["private"]:  # A rerun needs the cases themselves.
-        run, baseline = build_together(store, [run.run_id, baseline.run_id], run.report["scoring"])
-    return plan_reruns(run, baseline, undecided(verdict))
+def _private_sides(store: Store, whole: _Sides, scoring: str) -> _Sides:
+    run_id, baseline = whole.run.run_id, whole.baseline
+    if not (baseline and is_baseline_file(baseline.run_id)):
+        return _stored_sides(store, run_id, baseline.run_id if baseline else "", scoring, private=True)
+    run = build_board(store, run_id, scoring, private=True)
+    return _Sides(run, private_board_of_file(baseline, _PRIVATE_FILE_NAME, Salt.of(store)), whole.notices)
+
+
+def _file_name(path: str) -> str:
+    """What a list of runs calls a baseline file. Viewers see it, so it has no folder."""
+    name = PurePath(path).name
+    return name if is_baseline_file(name) else _PRIVATE_FILE_NAME
+
+
+def _regressions(store: Store, whole: _Sides, request: GateRequest) -> dict[ArmInLane, Regressions]:
+    """What got worse, with as much of its text as the request may be shown."""
+    found = find_regressions(whole.run, whole.baseline) if whole.baseline else {}
+    if request.private:
+        salt = Salt.of(store)
+        return {key: own.private(salt) for key, own in found.items()}
+    return {key: own.without_text() if request.for_log else own for key, own in found.items()}
 
 
 def _save_reruns(store: Store, reruns: list[Rerun]) -> list[str]:
@@ -166,53 +215,3 @@ def _is_smoke(store: Store, run_id: str) -> bool:
         return read_manifest(store, run_id).smoke
     except InputError:  # The gate itself will say what is wrong with it.
         return False
-
-
-def gate_output(data: dict[str, Any], headline: str, noun: str) -> Output:
-    arms, baseline = data["arms"], data["baseline_run_id"]
-    header = [noun.capitalize(), "Gate", headline, f"Baseline's {headline.lower()}", "Change", "95% interval"]
-    header += ["Completion", "Baseline's completion"]
-    causes = [f"{arm_in_lane(row)}: {cause['message']}" for row in arms for cause in row["causes"]]
-    page = Page(
-        title=f"Run {data['run_id']} {'passes' if data['passed'] else 'trips'} the gate, against {_against(data)}",
-        summary=causes or list(_why_it_passes(data, noun)),
-        facts=[grading(data)],
-        grids=[Grid("", header, list(map(_cells, arms)), labels=2)],
-        notes=[
-            *(f"Advisory for {arm_in_lane(row)}: {advisory}" for row in arms for advisory in row["advisories"]),
-            *([_CHANGE_NOTE.format(noun=noun)] if baseline else []),
-            *data["notices"],
-        ],
-        warning=data["scoring_warning"],
-    )
-    about = {name: data[name] for name in ("run_id", "baseline_run_id")}
-    rows = [row | about | {"causes": " ".join(cause["check"] for cause in row["causes"])} for row in arms]
-    return Output(data, rows, page)
-
-
-def _against(data: dict[str, Any]) -> str:
-    if data["baseline"]:
-        return f"the baseline {data['baseline']} ({data['baseline_run_id']})"
-    return data["baseline_run_id"] or f"a least score of {rate(data['min_score'])}"
-
-
-def _why_it_passes(data: dict[str, Any], noun: str) -> Iterator[str]:
-    if data["baseline_run_id"]:
-        yield f"No {noun} is shown to have fallen by more than noise, and no critical case stopped passing."
-    if data["max_drop"] is not None:
-        yield f"No score fell by more than {points(data['max_drop'])}."
-    if data["min_score"] is not None:
-        yield f"No score is under {rate(data['min_score'])}."
-
-
-def _cells(row: Row) -> list[str]:
-    return [
-        arm_in_lane(row),
-        "TRIPPED" if row["tripped"] else "passed",
-        rate(row["score"]),
-        rate(row["baseline_score"]),
-        change(row["difference"]),
-        changes(row["ci95"]),
-        rate(row["completion"]),
-        rate(row["baseline_completion"]),
-    ]

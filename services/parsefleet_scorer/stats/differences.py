@@ -139,6 +139,13 @@ def paired_difference(first: Sequence[CaseScore], second: Sequence[CaseScore]) -
     )
 
 
+def sign_test(more: int, fewer: int) -> float:
+    """The one-sided p-value of `more` heads or over, in `more + fewer` tosses of a fair coin."""
+    from scipy import special
+
+    return float(special.betainc(more, fewer + 1, 0.5)) if more else 1.0
+
+
 def doubt_between(first: CaseScore, second: CaseScore) -> float:
     """The standard error of two arms' difference that comes from their scores' being estimates."""
     return math.hypot(*(one - other for one, other in zip_longest(first.doubt, second.doubt, fillvalue=0.0)))

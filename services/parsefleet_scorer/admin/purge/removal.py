@@ -95,7 +95,7 @@ class RunRemoval:
     def clear(self) -> None:
         """Deletes the run's reports and unneeded files, and blanks the text of its unneeded records."""
         store, run_id = self._store, self._run_id
-        for key in layout.saved_reports(run_id):
+        for key in (*layout.saved_reports(run_id), layout.run_baseline(run_id)):
             store.delete(key)
         self._clear_review()
         parses = [parse for parse in self._records.parse_attempts if parse.id in self._needed and parse.text_sha256]
@@ -122,6 +122,7 @@ class RunRemoval:
         run = layout.run(self._run_id)
         reports = [
             *layout.saved_reports(self._run_id),
+            layout.run_baseline(self._run_id),
             layout.holds(self._run_id),
             layout.bundled_answers(self._run_id),
         ]

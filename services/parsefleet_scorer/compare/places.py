@@ -1,0 +1,71 @@
+"""Names the places that an arm got wrong in a case, in a form that holds no content and that two runs share."""
+
+import re
+from collections.abc import Container, Iterator
+
+from parsefleet import identity
+from parsefleet.units import SOURCE
+from parsefleet_scorer.board.build import Board
+from parsefleet_suites import find_suite
+from parsefleet_suites.suite import WHOLE_CASE, CaseScore, Mistake
+
+_INVENTED = "+"
+_DIGEST_CHARS = 12
+
+
+class Places:
+    """A place is a path such as `items[3].price`, if the schema names all its keys.
+
+    Any other path may be a document's words, and becomes a digest. What was invented has a plus and no row's number,
+    as in `+items[]`, since an output's rows may stand in any order.
+    """
+
+    def __init__(self, *boards: Board) -> None:
+        """The first board's documents key the digests, and the schemas of all name the fields."""
+        self._suite = find_suite(boards[0].manifest.suite)
+        self._sources = {file.id: file.sha256 for file in boards[0].manifest.dataset.documents if file.role == SOURCE}
+        named = {score.field for board in boards for score in board.scores.by_field if score.in_schema}
+        self._fields = {part for field in named for part in _with_parents(field)}
+
+    def digest(self, case: CaseScore, *values: str) -> str:
+        """Hashes values together with the case's documents, without which no guess at them can be checked."""
+        sources = [self._sources.get(document) for document in sorted(case.about.documents)]
+        return identity.digest(case.id, sources, *values)[:_DIGEST_CHARS]
+
+    def mistakes(self, case: CaseScore) -> list[Mistake]:
+        return [] if case.score in (None, 1) else self._suite.mistakes(case)
+
+    def wrong(self, case: CaseScore) -> list[str]:
+        """The place of each mistake in a case. A mistake in the whole case has none."""
+        return sorted(self.of(case, mistake) for mistake in self.mistakes(case) if mistake.path != WHOLE_CASE)
+
+    def of(self, case: CaseScore, mistake: Mistake) -> str:
+        if mistake.is_invented:
+            return _INVENTED + self._place(case, _without_rows(mistake.path))
+        return self._place(case, mistake.path)
+
+    def around(self, case: CaseScore, path: str) -> list[str]:
+        """The places of a path and of all that holds it, such as its row."""
+        return [self._place(case, part) for part in _with_parents(path)]
+
+    def field(self, place: str) -> str | None:
+        """The schema's field, such as `items[].price`, in which a place lies."""
+        field = _without_rows(place.removeprefix(_INVENTED))
+        return field if field in self._fields else None
+
+    def _place(self, case: CaseScore, path: str) -> str:
+        return path if _without_rows(path) in self._fields else f"#{self.digest(case, path)}"
+
+
+def lies_in(place: str, others: Container[str]) -> bool:
+    """Whether a place is one of the others, or is held by one."""
+    return any(part in others for part in _with_parents(place))
+
+
+def _without_rows(path: str) -> str:
+    return re.sub(r"\[\d+\]", "[]", path)
+
+
+def _with_parents(path: str) -> Iterator[str]:
+    yield from (path[: step.start()] for step in re.finditer(r"(?<=.)[.\[]", path))
+    yield path
