@@ -11,13 +11,15 @@ from parsefleet_suites.suite import WHOLE_CASE, CaseScore, Mistake
 
 _INVENTED = "+"
 _DIGEST_CHARS = 12
+_VALUE_DIGEST_CHARS = 6
 
 
 class Places:
     """A place is a path such as `items[3].price`, if the schema names all its keys.
 
     Any other path may be a document's words, and becomes a digest. What was invented has a plus and no row's number,
-    as in `+items[]`, since an output's rows may stand in any order.
+    as in `+items[]`, since an output's rows may stand in any order. A place in a label's row ends with a digest of the
+    expected value, as in `items[3].price #0f3a9c`, by which it is found again after the label's rows were sorted.
     """
 
     def __init__(self, *boards: Board) -> None:
@@ -41,28 +43,36 @@ class Places:
 
     def of(self, case: CaseScore, mistake: Mistake) -> str:
         if mistake.is_invented:
-            return _INVENTED + self._place(case, _without_rows(mistake.path))
-        return self._place(case, mistake.path)
+            return _INVENTED + self._place(case, without_rows(mistake.path))
+        place = self._place(case, mistake.path)
+        if place == without_rows(place):
+            return place
+        return f"{place} #{self.digest(case, mistake.expected or '')[:_VALUE_DIGEST_CHARS]}"
 
     def around(self, case: CaseScore, path: str) -> list[str]:
-        """The places of a path and of all that holds it, such as its row."""
+        """A path and all that holds it, such as its row, as `path_of` gives those of places."""
         return [self._place(case, part) for part in _with_parents(path)]
 
     def field(self, place: str) -> str | None:
         """The schema's field, such as `items[].price`, in which a place lies."""
-        field = _without_rows(place.removeprefix(_INVENTED))
+        field = without_rows(path_of(place).removeprefix(_INVENTED))
         return field if field in self._fields else None
 
     def _place(self, case: CaseScore, path: str) -> str:
-        return path if _without_rows(path) in self._fields else f"#{self.digest(case, path)}"
+        return path if without_rows(path) in self._fields else f"#{self.digest(case, path)}"
 
 
-def lies_in(place: str, others: Container[str]) -> bool:
-    """Whether a place is one of the others, or is held by one."""
-    return any(part in others for part in _with_parents(place))
+def path_of(place: str) -> str:
+    """A place without the digest of its value."""
+    return re.sub(rf" #[0-9a-f]{{{_VALUE_DIGEST_CHARS}}}$", "", place)
 
 
-def _without_rows(path: str) -> str:
+def lies_in(place: str, paths: Container[str]) -> bool:
+    """Whether a place is at one of these paths, or is held by one."""
+    return any(part in paths for part in _with_parents(path_of(place)))
+
+
+def without_rows(path: str) -> str:
     return re.sub(r"\[\d+\]", "[]", path)
 
 

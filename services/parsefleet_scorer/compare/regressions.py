@@ -9,7 +9,7 @@ from parsefleet_scorer.board.private import Salt
 from parsefleet_scorer.board.ranking import Row
 from parsefleet_scorer.compare.file_baselines import WRONG
 from parsefleet_scorer.compare.overlap import Overlap
-from parsefleet_scorer.compare.places import Places, lies_in
+from parsefleet_scorer.compare.places import Places, lies_in, path_of, without_rows
 from parsefleet_scorer.compare.reruns import ArmInLane
 from parsefleet_suites.suite import WHOLE_CASE, About, CaseScore, Mistake
 
@@ -97,23 +97,30 @@ def _new_mistakes(now: CaseScore, before: CaseScore, was_wrong: Sequence[str], p
     """The mistakes in places that were right."""
     if before.score != 1 and not was_wrong:  # It failed as a whole.
         return
-    left = Counter(was_wrong)
-    for mistake in places.mistakes(now):
-        if mistake.is_invented:
-            place = places.of(now, mistake)
-            left[place] -= 1
-            if left[place] < 0:
-                yield mistake
-        elif not any(left[place] for place in places.around(now, mistake.path)):
+    placed = [(places.of(now, mistake), mistake) for mistake in places.mistakes(now)]
+    wrong_paths = set(map(path_of, was_wrong))
+    # Each of these excuses one mistake like it: one that was invented, or one whose row has moved.
+    spare = Counter(map(without_rows, was_wrong))
+    unexplained = []
+    for place, mistake in placed:
+        if not mistake.is_invented and wrong_paths.intersection(places.around(now, mistake.path)):
+            spare[without_rows(place)] -= 1
+        else:
+            unexplained.append((without_rows(place), mistake))
+    for place, mistake in unexplained:
+        spare[place] -= 1
+        if spare[place] < 0:
             yield mistake
 
 
 def _fixed_places(now: CaseScore, was_wrong: Sequence[str], places: Places) -> list[str]:
     """The places that were wrong and are now right."""
-    is_wrong = Counter(places.wrong(now) if was_wrong else ())
+    is_wrong = places.wrong(now) if was_wrong else []
     if now.score != 1 and not is_wrong:
         return []
-    return [place for place in Counter(was_wrong) - is_wrong if not lies_in(place, is_wrong)]
+    gone = Counter(map(without_rows, was_wrong)) - Counter(map(without_rows, is_wrong))
+    wrong_paths = set(map(path_of, is_wrong))
+    return [place for place in was_wrong if without_rows(place) in gone and not lies_in(place, wrong_paths)]
 
 
 def _change(case: WorseCase) -> float:
