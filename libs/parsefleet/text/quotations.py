@@ -9,14 +9,31 @@ from rapidfuzz import fuzz
 _MIN_SIMILARITY = 80  # Per cent.
 _MAX_GAP = 2_000  # Letters between the quotations.
 _MAX_PLACES = 200
+MAX_REACH = 5_000
+"""Letters from the start of a named clause to a quotation in it."""
 
 _Place = tuple[int, int]
 
 
-def place_quotations(text: str, before: str, after: str) -> tuple[_Place, _Place] | None:
-    """Returns the places of the two quotations, or None. All three texts are as `letters` gives them."""
-    pair = min(_pairs(text, before, after), key=lambda pair: pair[0], default=None)
-    return pair[1:] if pair else None
+def place_quotations(text: str, before: str, after: str, start: str = "") -> tuple[_Place, _Place] | None:
+    """Returns the places of the two quotations, or None. All the texts are as `letters` gives them.
+
+    With `start`, they are the first that follow those words. An empty `after` is placed right after `before`.
+    """
+    if not start and after:
+        pair = min(_pairs(text, before, after), key=lambda pair: pair[0], default=None)
+        return pair[1:] if pair else None
+    first = place_quotation(text, start or before)
+    if first and start:
+        first = place_quotation(text, before, first[0], first[0] + MAX_REACH + len(before))
+    second = first and place_quotation(text, after, first[1], first[1] + _MAX_GAP + len(after))
+    return (first, second) if first and second else None
+
+
+def place_quotation(text: str, quote: str, start: int = 0, end: int | None = None) -> _Place | None:
+    """Returns the first place of a quotation within those bounds, or else of the nearest match, or None."""
+    near = _nearest(text, quote, start, len(text) if end is None else end)
+    return near[1] if near else None
 
 
 def _pairs(text: str, before: str, after: str) -> Iterator[tuple[tuple[float, int], _Place, _Place]]:
@@ -27,6 +44,13 @@ def _pairs(text: str, before: str, after: str) -> Iterator[tuple[tuple[float, in
             starts = [near[1]]
         if near := _nearest(text, after, 0, len(text)):
             ends = [near[1]]
+    # Either may occur many times, and the two that stand closest are meant.
+    touching = [(text.rfind(before, max(end - _MAX_GAP - len(before), 0), end), end) for end, _ in ends]
+    touching += [(start, text.find(after, end, end + _MAX_GAP + len(after))) for start, end in starts]
+    if exact := [(start, end) for start, end in touching if min(start, end) >= 0]:
+        for start, end in exact:
+            yield (0, end - start - len(before)), (start, start + len(before)), (end, end + len(after))
+        return
     for first in starts:
         if near := _nearest(text, after, first[1], first[1] + _MAX_GAP + len(after)):
             distance, second = near

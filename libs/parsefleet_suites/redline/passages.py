@@ -12,7 +12,7 @@ from parsefleet.text.markup import Span
 from parsefleet.text.normalise import normalise
 from parsefleet.text.passages import Passage, Reading
 from parsefleet.text.quotations import place_quotations
-from parsefleet.text.quoted_questions import Quotes, read_question
+from parsefleet.text.quoted_questions import Quotes, read_passages, read_place, read_question
 from parsefleet.text.words import WORD
 from parsefleet_suites.redline.dataset import QuestionRow
 
@@ -41,15 +41,24 @@ class PassageFinder(Reading):
 
     def passage_of(self, row: QuestionRow) -> tuple[Passage | None, bool]:
         """Returns the passage that a question is about, and whether the question itself names the place."""
-        quotes = read_question(row.as_rule_made().question)
-        if quotes and (found := self._quoted(quotes)):
+        question = row.as_rule_made().question
+        quotes = read_question(question)
+        if quotes and (found := self._quoted(quotes, read_place(question))):
             return self.passage(*found), True
+        for quoted in map(letters, read_passages(question) or ()):
+            if quoted not in self._live and (start := self.letters.text.find(quoted)) >= 0:
+                return self.passage(start, start + len(quoted)), True
         found = self._likeliest(row)
         return self.passage(*found) if found else None, False
 
-    def _quoted(self, quotes: Quotes) -> tuple[int, int] | None:
-        pair = place_quotations(self._live, *map(letters, quotes))
-        return (self._from_live(pair[0][1] - 1) + 1, self._from_live(pair[1][0])) if pair else None
+    def _quoted(self, quotes: Quotes, place: str) -> tuple[int, int] | None:
+        pair = place_quotations(self._live, letters(quotes.before), letters(quotes.after), letters(place))
+        if not pair:
+            return None
+        start = self._from_live(pair[0][1] - 1) + 1
+        if quotes.after:
+            return start, self._from_live(pair[1][0])
+        return start, next((end for _, end in self.strikes if end > start), start)
 
     def _from_live(self, index: int) -> int:
         span = min(bisect_right(self._live_ends, index), len(self._ranges) - 1)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from parsefleet.errors import InputError
 from parsefleet.records.runs import Run
 from parsefleet.text.phrases import count, listed
-from parsefleet.text.quoted_questions import LITERAL_READER, read_question
+from parsefleet.text.quoted_questions import LITERAL_READER, is_quoted
 from parsefleet.text.token_rule import TOKEN_JUDGE
 from parsefleet.units import JudgeUnit, ParseUnit, ReadUnit, Unit, can_read, repeats_of
 from parsefleet.v1.catalog_pb2 import Arm
@@ -30,7 +30,7 @@ class Work:
         self.model_written = sum(bool(row.worded_by and row.rule_made_question) for row in self.rows)
         if manifest.reader.name == LITERAL_READER:  # It cannot answer a question in a model's words.
             self.rows = [row.as_rule_made() for row in self.rows]
-        self.asked = [row for row in self.rows if manifest.reader.name != LITERAL_READER or read_question(row.question)]
+        self.asked = [row for row in self.rows if manifest.reader.name != LITERAL_READER or is_quoted(row.question)]
         self.files = {(document.id, document.role): document for document in manifest.dataset.documents}
         self.document_ids = list(dict.fromkeys(document for case in run.cases for document in case["documents"]))
         # A document goes through every arm before the next starts, so a run that stops early has whole questions.

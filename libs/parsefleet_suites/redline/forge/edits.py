@@ -1,20 +1,25 @@
 """Finds a document's edits: each stretch of struck text, with whatever replaces it, widened to whole words."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import compress, groupby, islice
 
 from parsefleet.text.letters import letters
+from parsefleet.text.quoted_questions import LIST_LABEL
 from parsefleet.text.words import WORD, joins
-from parsefleet_suites.redline.forge.redline import Mark, Redline, paragraphs
+from parsefleet_suites.redline.forge.redline import Mark, Redline, Table, paragraphs
 
 WALL = "\f"
 """Separates the body from a note, a text box or a running line. No edit or quotation crosses it."""
 
 _ADDED_NOT = re.compile(r"\b(?:not|never)\b", re.IGNORECASE)
 _MAX_WORDS_FROM_NOT = 8
-_MIN_WORDS_APART = 3  # Edits that are closer leave nothing to quote between them, so they are one.
+_MIN_WORDS_APART = 3  # Edits that are closer leave little to quote between them, and read as one.
+_MAX_HEADING_CHARS = 120  # Contracts often give whole clauses a heading's style, for its numbering.
+_LABEL = re.compile(rf" *{LIST_LABEL} *")
+_PAUSE = re.compile(r"[.;”\"]\W* \w")
 _CONNECTORS = set(".,'’-‑/")  # Within a word, as in 2.5, party's and thirty-five.
 
 
@@ -26,18 +31,34 @@ class Edit:
     end: int
 
 
+@dataclass(frozen=True)
+class ParagraphRange:
+    """A paragraph's range in a `MarkedText`, without its line feed."""
+
+    start: int
+    end: int
+    words_start: int
+    """After its number or letter, if it has one."""
+    is_heading: bool
+    in_table: bool
+    opens_row: bool
+    can_be_asked: bool
+    """Not if the PDF misprints it, or if it is a header or footer, which many parsers leave out on purpose."""
+
+
 class MarkedText:
     """A redline as one string, as printed, with a mark for each character. A line feed ends each paragraph."""
 
     def __init__(self, redline: Redline) -> None:
         texts: list[str] = []
         self.marks: list[Mark] = []
-        self.in_table: list[bool] = []
-        self.running: list[bool] = []
+        self.paragraphs: list[ParagraphRange] = []
+        rows = (row for block in redline.blocks if isinstance(block, Table) for row in block.rows)
+        row_openers = {id(next(paragraphs(block for cell in row for block in cell), None)) for row in rows}
         story = 0
         for paragraph in paragraphs(redline.blocks):
             wall = f"{WALL}\n" if paragraph.story != story else ""
-            story = paragraph.story
+            story, start = paragraph.story, len(self.marks) + len(wall)
             for text, mark in [
                 (wall, Mark.KEPT),
                 *((re.sub(r"\s", " ", text), mark) for text, mark in paragraph.pieces),
@@ -45,19 +66,41 @@ class MarkedText:
             ]:
                 texts.append(text)
                 self.marks += [mark] * len(text)
-                self.in_table += [paragraph.in_table] * len(text)
-                self.running += [paragraph.is_running] * len(text)
+            line = "".join(texts[-len(paragraph.pieces) - 1 :])
+            label = None if paragraph.in_table else _LABEL.match(line)
+            is_title = label is not None and line[label.end() :].istitle()
+            self.paragraphs.append(
+                ParagraphRange(
+                    start,
+                    len(self.marks) - 1,
+                    words_start=start + (label.end() if label else 0),
+                    is_heading=(paragraph.heading_level > 0 or is_title) and len(line) <= _MAX_HEADING_CHARS,
+                    in_table=paragraph.in_table,
+                    opens_row=id(paragraph) in row_openers,
+                    can_be_asked=not (paragraph.left_out or paragraph.is_running),
+                )
+            )
         self.text = "".join(texts)
         self.struck = [mark.struck for mark in self.marks]
 
+    def paragraph_number(self, position: int) -> int:
+        return max(bisect_right(self.paragraphs, position, key=lambda paragraph: paragraph.start) - 1, 0)
+
+    def paragraph_at(self, position: int) -> ParagraphRange:
+        return self.paragraphs[self.paragraph_number(position)]
+
+    def can_be_asked(self, start: int, end: int) -> bool:
+        """Whether a question may touch this range."""
+        touched = self.paragraphs[self.paragraph_number(start) : self.paragraph_number(end - 1) + 1]
+        return all(paragraph.can_be_asked for paragraph in touched)
+
+    def characters(self, start: int, end: int, keeps: Callable[[Mark], bool]) -> str:
+        """Returns the characters of a range whose marks `keeps` accepts, with their white space as it is."""
+        return "".join(compress(self.text[start:end], map(keeps, self.marks[start:end])))
+
     def reading(self, start: int, end: int, keeps: Callable[[Mark], bool] = lambda _: True) -> str:
-        """Returns the characters of a range whose marks `keeps` accepts. By default that is the text as printed."""
-        kept = (
-            character
-            for character, mark in zip(self.text[start:end], self.marks[start:end], strict=True)
-            if keeps(mark)
-        )
-        return " ".join("".join(kept).split())
+        """As `characters`, single-spaced. By default that is the text as printed."""
+        return " ".join(self.characters(start, end, keeps).split())
 
     def agreed(self, start: int, end: int) -> str:
         """Returns a range with its changes accepted."""
@@ -82,22 +125,27 @@ class MarkedText:
         return left in _CONNECTORS and joins(far_left) and joins(right)
 
 
-def find_edits(marked: MarkedText) -> list[Edit]:
+def find_edits(marked: MarkedText, min_words_apart: int = _MIN_WORDS_APART) -> list[Edit]:
     """Returns each struck stretch, widened to its replacement and to whole words. Close ones become one."""
     edits: list[Edit] = []
     for start, end in _struck_stretches(marked):
         if edits and end <= edits[-1].end:
             continue
         edit = _with_added_not(marked, _widened(marked, start, end))
-        while edits and _too_close(marked.text[edits[-1].end : edit.start]):
+        while edits and _are_one(marked, edits[-1], edit, min_words_apart):
             earlier = edits.pop()
             edit = Edit(min(earlier.start, edit.start), edit.end)
         edits.append(edit)
     return [_with_symbols(marked, edit) for edit in edits]
 
 
-def _too_close(between: str) -> bool:
-    return WALL not in between and len(WORD.findall(between)) < _MIN_WORDS_APART
+def _are_one(marked: MarkedText, earlier: Edit, later: Edit, min_words_apart: int) -> bool:
+    """Whether two edits are close. Across paragraphs or cells, only deletions with nothing between them are."""
+    between = marked.text[earlier.end : later.start]
+    if "\n" not in between:
+        return len(WORD.findall(between)) < min_words_apart and not _PAUSE.search(between)
+    last_line = max(earlier.start, marked.paragraph_at(earlier.end - 1).start)
+    return WALL not in between and not letters(marked.agreed(last_line, later.end))
 
 
 def _with_added_not(marked: MarkedText, edit: Edit) -> Edit:

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import compress
 
 from parsefleet.text.letters import letters
 from parsefleet.text.normalise import normalise
-from parsefleet.text.quoted_questions import NOTHING, Quotes, phrase
+from parsefleet.text.quoted_questions import NOTHING, phrase
 from parsefleet.text.token_rule import better_matches, upstream_matches
 from parsefleet.text.words import WORD
 from parsefleet_suites.redline.forge.edits import Edit, MarkedText
@@ -15,42 +16,37 @@ from parsefleet_suites.redline.forge.redline import Mark
 
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
-_CONTEXT = 24  # Characters before an edit: enough for the "shall" or "Section" that it follows.
+_CONTEXT = 24  # Characters before an edit: enough for the "shall" that it follows.
 _NEGATED = re.compile(
     r"\b(?:shall|will|may|must|can|could|should|would|need|is|are|do|does|has|have) (?:not|never)\b|\bcannot\b",
     re.IGNORECASE,
 )
 _MAX_WORDS_STRUCK_IN_A_FLIP = 4  # More is a deletion or a rewording that happens to hold a "not".
-_REFERENCE = re.compile(
-    r"(?i:\b(?:section|(?:sub-?)?clause|article|paragraph|schedule|exhibit|annex|appendix)s? |§+ ?)"
-    r"(?:\d+[A-Z]?(?:\.\d+)*|[IVXL]+\b|[A-Z]\b)(?:\(\w{1,4}\))*"
-)
 
 _MAX_ANSWER_CHARS = 300
 _MAX_EDIT_CHARS = 1_500
 
 
 class TaskType(StrEnum):
-    """The nine kinds of question. Flipped obligations and cross-references are recognised in English only."""
+    """The kinds of edit that a question is about. Flipped obligations are recognised in English only."""
 
     REPLACED_NUMERAL = "replaced_numeral"
     REPLACED_WORDS = "replaced_words"
     DELETED_CLAUSE = "deleted_clause"
     FLIPPED_OBLIGATION = "flipped_obligation"
     STRUCK_TABLE_CELL = "struck_table_cell"
-    RENUMBERED_REFERENCE = "renumbered_reference"
     MOVED_CLAUSE = "moved_clause"
     COUNTER_EDIT = "counter_edit"
     CHANGED_ACROSS_DRAFTS = "changed_across_drafts"
 
 
-def _task_type_of(marked: MarkedText, edit: Edit, marks: set[Mark]) -> TaskType:
-    """Classifies an edit. `marks` are those of the edit's letters."""
+def task_type_of(marked: MarkedText, edit: Edit) -> TaskType:
+    marks = _marks_of_letters(marked, edit)
     if Mark.WITHDRAWN in marks:
         return TaskType.COUNTER_EDIT
     if Mark.MOVED_AWAY in marks:
         return TaskType.MOVED_CLAUSE
-    if marked.in_table[edit.start]:
+    if marked.paragraph_at(edit.start).in_table:
         return TaskType.STRUCK_TABLE_CELL
     end = edit.end + 1 if marked.text[edit.end : edit.end + 1] == ")" else edit.end
     around = max(edit.start - _CONTEXT, 0), end
@@ -60,8 +56,6 @@ def _task_type_of(marked: MarkedText, edit: Edit, marks: set[Mark]) -> TaskType:
         return TaskType.FLIPPED_OBLIGATION
     if not agreed:
         return TaskType.DELETED_CLAUSE
-    if _renumbers(*in_context):
-        return TaskType.RENUMBERED_REFERENCE
     numbers = [NUMBER.findall(text) for text in (old, agreed)]
     return TaskType.REPLACED_NUMERAL if all(numbers) and numbers[0] != numbers[1] else TaskType.REPLACED_WORDS
 
@@ -71,8 +65,8 @@ def _flips(old: str, agreed: str) -> bool:
     return len(_NEGATED.findall(old)) != len(_NEGATED.findall(agreed)) and struck.total() <= _MAX_WORDS_STRUCK_IN_A_FLIP
 
 
-def _renumbers(old: str, agreed: str) -> bool:
-    return _REFERENCE.findall(old) != _REFERENCE.findall(agreed) and _REFERENCE.split(old) == _REFERENCE.split(agreed)
+def _marks_of_letters(marked: MarkedText, edit: Edit) -> set[Mark]:
+    return set(compress(marked.marks[edit.start : edit.end], map(str.isalnum, marked.text[edit.start : edit.end])))
 
 
 @dataclass(frozen=True)
@@ -86,19 +80,16 @@ class Keys:
     stale: list[str]
     fused: list[str]
 
-    def are_given_away_by(self, quotes: Quotes) -> bool:
-        """Whether the quotations hold a key phrase. A reply that only repeats them must earn and lose nothing."""
-        return any(holds(quote, key) for quote in quotes for key in self.correct + self.stale + self.fused)
+    def are_given_away_by(self, quote: str) -> bool:
+        """Whether a quotation holds a key phrase. A reply that only repeats it must earn and lose nothing."""
+        quoted = letters(quote)
+        return any(letters(key) in quoted and holds(quote, key) for key in self.correct + self.stale + self.fused)
 
 
 def keys_of(marked: MarkedText, edit: Edit) -> Keys | None:
     """Returns an edit's keys, or None if no fair question can turn on it, as with a changed comma or capital."""
     start, end = edit.start, edit.end
-    marks = {
-        mark
-        for mark, character in zip(marked.marks[start:end], marked.text[start:end], strict=True)
-        if character.isalnum()
-    }
+    marks = _marks_of_letters(marked, edit)
     agreed, old, printed = marked.agreed(start, end), marked.old(start, end), marked.reading(start, end)
     if not any(mark.struck for mark in marks) or not can_be_asked_for(agreed, printed):
         return None
@@ -115,7 +106,7 @@ def keys_of(marked: MarkedText, edit: Edit) -> Keys | None:
     else:
         correct = [NOTHING] if holds(printed, "nothing") else [NOTHING, "nothing"]
         detail = f"The marked changes delete {struck} and put nothing in its place."
-    return Keys(_task_type_of(marked, edit, marks), agreed or NOTHING, detail, correct, stale, fused)
+    return Keys(task_type_of(marked, edit), agreed or NOTHING, detail, correct, stale, fused)
 
 
 def can_be_asked_for(agreed: str, printed: str) -> bool:

@@ -116,6 +116,7 @@ class DatasetWriter:
                 match_correct=question.keys.correct,
                 match_stale=question.keys.stale,
                 match_fused=question.keys.fused,
+                tags=[question.term.value],
             )
             self._rows.append(row)
 

@@ -1,38 +1,29 @@
 """Writes questions that each have exactly one answer: about one draft's edits, and about a change between two."""
 
-from collections import Counter
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from parsefleet.errors import DocumentError
-from parsefleet.text.quoted_questions import NOTHING, Quotes, write_change, write_drafts_question, write_question
-from parsefleet_suites.redline.forge.edits import WALL, Edit, MarkedText, find_edits
+from parsefleet.text.quoted_questions import (
+    NOTHING,
+    Quotes,
+    read_passages,
+    write_change,
+    write_drafts_question,
+    write_passages_question,
+    write_presence,
+)
+from parsefleet_suites.redline.forge.edits import Edit, MarkedText
+from parsefleet_suites.redline.forge.excerpts import choose_excerpts
 from parsefleet_suites.redline.forge.keys import Keys, TaskType, can_be_asked_for, holds, keys_of, same
-from parsefleet_suites.redline.forge.quotations import Quoter
+from parsefleet_suites.redline.forge.quotations import Quoter, to_end_of_sentence
+from parsefleet_suites.redline.forge.selection import Candidate, choose, find_candidates
+from parsefleet_suites.redline.forge.significance import Classifier, Term
 
 _MAX_EDITS_TRIED = 400  # In each draft. Every one costs several searches of both.
-_PASSAGE_CONTEXT = 400  # Characters on each side of an edit.
-
-
-class Passage(NamedTuple):
-    """The words around an edit as plain text: with the changes rejected, and with them accepted."""
-
-    old: str
-    agreed: str
-
-    @classmethod
-    def around(cls, marked: MarkedText, edit: Edit) -> "Passage":
-        start, end = max(edit.start - _PASSAGE_CONTEXT, 0), min(edit.end + _PASSAGE_CONTEXT, len(marked.text))
-        start = max(start, marked.text.rfind(WALL, start, edit.start))
-        if (wall := marked.text.find(WALL, edit.end, end)) >= 0:
-            end = wall
-        while not marked.is_word_edge(start):
-            start += 1
-        while not marked.is_word_edge(end):
-            end -= 1
-        return cls(marked.old(start, end), marked.agreed(start, end))
 
 
 @dataclass(frozen=True)
@@ -40,45 +31,46 @@ class Question:
     position: int
     text: str
     keys: Keys
-    passage: Passage | None = None
-    """None unless the answer is the wording of one place in one draft."""
+    term: Term
 
 
 def make_questions(quoter: Quoter, most: int) -> list[Question]:
-    """Asks about a varied set of a draft's edits, in the order of the document.
-
-    Raises DocumentError if the PDF strikes other characters than the key does.
-    """
+    """Asks about the edits of a draft that matter most, in the order of the document."""
     marked = quoter.marked
-    waiting = {edit: keys for edit in find_edits(marked) if (keys := keys_of(marked, edit))}
-    questions: list[Question] = []
-    while waiting and len(questions) < most:
-        for edit in _most_varied_first(waiting, questions, len(marked.text)):
-            keys, quotes = waiting.pop(edit), quoter.quotes_around(edit)
-            if quotes and not keys.are_given_away_by(quotes):
-                questions.append(Question(edit.start, write_question(quotes), keys, Passage.around(marked, edit)))
-                break
+    candidates = list(find_candidates(marked, Classifier(marked)))
+    questions = choose(candidates, len(marked.text), most, partial(_ask, quoter))
     return sorted(questions, key=lambda question: question.position)
 
 
-def _most_varied_first(waiting: dict[Edit, Keys], chosen: list[Question], length: int) -> list[Edit]:
-    """Orders edits: a new type first, then a new change, the rarest answer and type, and the farthest from the
-    chosen.
-    """
-    changes = Counter((question.keys.answer, *question.keys.stale) for question in chosen)
-    answers = Counter(question.keys.answer for question in chosen)
-    types = Counter(question.keys.task_type for question in chosen)
-
-    def sameness(edit: Edit) -> tuple[bool, int, int, int]:
-        keys = waiting[edit]
-        distance = min((abs(edit.start - question.position) for question in chosen), default=length)
-        rarity = answers[keys.answer] + types[keys.task_type]
-        return keys.task_type in types, changes[keys.answer, *keys.stale], rarity, -distance
-
-    return sorted(waiting, key=sameness)
+def _ask(quoter: Quoter, candidate: Candidate) -> Question | None:
+    """Asks for an edit's agreed words if quotations can frame them, and else whether its struck words are in force."""
+    written = _ask_for_words(quoter, candidate.edit) or _ask_which_is_in_force(quoter, candidate)
+    return Question(candidate.edit.start, *written, candidate.change.term) if written else None
 
 
-class _Term(NamedTuple):
+def _ask_for_words(quoter: Quoter, edit: Edit) -> tuple[str, Keys] | None:
+    for asked, to_the_end in ((to_end_of_sentence(quoter.marked, edit), True), (edit, False)):
+        keys = asked and keys_of(quoter.marked, asked)
+        if asked and keys and (location := quoter.locate(asked, keys.are_given_away_by, to_the_end)):
+            return location.question(), keys
+    return None
+
+
+def _ask_which_is_in_force(quoter: Quoter, candidate: Candidate) -> tuple[str, Keys] | None:
+    excerpts = choose_excerpts(quoter, candidate.edit, candidate.change)
+    if not excerpts:
+        return None
+    struck, live = excerpts
+    live_first = zlib.crc32(struck.encode(errors="surrogatepass")) % 2 == 0  # So that the order tells nothing.
+    passages = (live, struck) if live_first else (struck, live)
+    text, answer = write_passages_question(*passages), write_presence(live_first, not live_first)
+    detail = f"The marked changes delete “{struck}”. The agreed text has “{live}”."
+    stale = [write_presence(True, True), write_presence(not live_first, live_first)]
+    keys = Keys(candidate.task_type, answer, detail, [answer], stale, [])
+    return (text, keys) if read_passages(text) == passages else None
+
+
+class _Readings(NamedTuple):
     """The readings of one place in one draft."""
 
     agreed: str
@@ -86,7 +78,7 @@ class _Term(NamedTuple):
     printed: str
 
     @classmethod
-    def at(cls, marked: MarkedText, place: Edit) -> "_Term":
+    def at(cls, marked: MarkedText, place: Edit) -> "_Readings":
         return cls(*(read(place.start, place.end) for read in (marked.agreed, marked.old, marked.reading)))
 
 
@@ -96,30 +88,31 @@ def questions_across(earlier: Quoter, later: Quoter, most: int) -> list[Question
     Terms that both drafts mark come first, since the later draft alone says least about them.
     """
     found: dict[str, tuple[int, Question]] = {}
-    for quotes, places in _shared_places(earlier, later):
-        terms = _Term.at(earlier.marked, places[0]), _Term.at(later.marked, places[1])
-        keys = _keys(*terms)
-        if keys and not any(holds(quote, term.agreed) for quote in quotes for term in terms if term.agreed):
-            unmarked = sum(term.printed == term.agreed for term in terms)
-            found.setdefault(keys.answer, (unmarked, Question(places[1].start, write_drafts_question(quotes), keys)))
+    for quotes, places, term in _shared_places(earlier, later):
+        sides = _Readings.at(earlier.marked, places[0]), _Readings.at(later.marked, places[1])
+        keys = _keys(*sides)
+        if keys and not any(holds(quote, side.agreed) for quote in quotes for side in sides if side.agreed):
+            unmarked = sum(side.printed == side.agreed for side in sides)
+            question = Question(places[1].start, write_drafts_question(quotes), keys, term)
+            found.setdefault(keys.answer, (unmarked, question))
     best = sorted(found.values(), key=lambda ranked: (ranked[0], NOTHING in ranked[1].keys.answer))[:most]
     return sorted((question for _, question in best), key=lambda question: question.position)
 
 
-def _shared_places(earlier: Quoter, later: Quoter) -> Iterator[tuple[Quotes, tuple[Edit, Edit]]]:
-    """Yields each pair of quotations that pins down one place in both drafts, with that place in each."""
+def _shared_places(earlier: Quoter, later: Quoter) -> Iterator[tuple[Quotes, tuple[Edit, Edit], Term]]:
+    """Yields each pair of quotations that pins down one changed term in both drafts, with its place in each."""
     for edited, other in ((later, earlier), (earlier, later)):
-        for edit in find_edits(edited.marked)[:_MAX_EDITS_TRIED]:
-            try:
-                quotes = edited.quotes_around(edit) if keys_of(edited.marked, edit) else None
-                place = other.between(quotes) if quotes else None
-            except DocumentError:  # Both drafts have passed their own checks, so only this passage is lost.
-                continue
-            if quotes and place:
-                yield quotes, (place, edit) if edited is later else (edit, place)
+        classifier = Classifier(edited.marked)
+        candidates = (one for one in find_candidates(edited.marked, classifier) if one.change.term is not Term.WORDING)
+        for edit in [candidate.edit for candidate in candidates][:_MAX_EDITS_TRIED]:
+            quotes = edited.unique_quotes(edit) if keys_of(edited.marked, edit) else None
+            place = other.between(quotes) if quotes else None
+            change = place and classifier.change_from(other.marked.agreed(place.start, place.end), edit)
+            if quotes and place and change and change.term is not Term.WORDING:
+                yield quotes, (place, edit) if edited is later else (edit, place), change.term
 
 
-def _keys(earlier: _Term, later: _Term) -> Keys | None:
+def _keys(earlier: _Readings, later: _Readings) -> Keys | None:
     if same(earlier.agreed, later.agreed) or not all(
         can_be_asked_for(side.agreed, side.printed) for side in (earlier, later)
     ):
