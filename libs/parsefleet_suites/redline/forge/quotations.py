@@ -68,22 +68,23 @@ class Quoter:
         Short quotations come first, then the name of the clause, then long quotations. One of the two may occur many
         times, since the nearest is meant. With `to_the_end`, the edit ends a sentence and needs none after it.
         """
-        edit, labels = (edit, ()) if to_the_end else _with_labels(self.marked, edit)
+        frame, labels = (edit, ()) if to_the_end else _with_labels(self.marked, edit)
         befores, afters = (
             [
                 quote
                 for quote in takewhile(lambda quote: not gives_away(quote.text), _quotes_from(self.marked, *side))
                 if len(letters(quote.text)) >= _MIN_LETTERS
             ]
-            for side in ((edit.start, -1), (edit.end, 1))
+            for side in ((frame.start, -1), (frame.end, 1))
         )
         if to_the_end:
             afters = [Quote("", edit.end, 0, ends_paragraph=True, is_plain=True)]
         if not befores or not afters:
             return None
-        for before, after, place in self._ways(edit, befores, afters):
+        for before, after, place in self._ways(frame, befores, afters):
             location = Location(Quotes(before.text, after.text), place, labels)
-            if not (place and gives_away(place.words)) and self._is_sure(location, edit, before.edge, after.edge):
+            is_fair = not (place and gives_away(place.words)) and self._needs_strikes(location, edit)
+            if is_fair and self._is_sure(location, frame, before.edge, after.edge):
                 return location
         return None
 
@@ -200,17 +201,27 @@ class Quoter:
         quote = self._first_unique([one._replace(text=f"{label} {one.text}".strip()) for one in within])
         return quote.text if quote and self.is_printed_whole(start, quote.edge) else None
 
+    def _needs_strikes(self, location: Location, edit: Edit) -> bool:
+        """Whether a reading without strikes gives no answer that could pass for the right one.
+
+        A quotation that passes over struck words can match such a reading nearly, and at another place.
+        """
+        before, after = map(letters, location.quotes)
+        opening = letters(location.place.words) if location.place else ""
+        found = _letters_between(self._printed_letters, before, after, opening)
+        if found is None or not after or letters(self.marked.text[edit.start : edit.end]) in found:
+            return True
+        agreed = letters(self.marked.agreed(edit.start, edit.end))
+        return agreed not in found if agreed else len(found) > len(letters("".join(location.labels)))
+
     def _is_sure(self, location: Location, edit: Edit, start: int, end: int) -> bool:
-        """Whether the question leads to the edit in the agreed text, and to other words where strikes are ignored."""
+        """Whether the question leads to the edit in the agreed text and in the PDF."""
         question, place = location.question(), location.place
         if (read_question(question), read_place(question)) != (location.quotes, place.words if place else ""):
             return False
         before, after, opening = map(letters, (*location.quotes, read_place(question)))
         agreed = letters(self.marked.agreed(edit.start, edit.end))
-        found = [
-            _letters_between(text, before, after, opening) for text in (self.agreed_letters, self._printed_letters)
-        ]
-        if after and (found[0] != agreed or found[1] == agreed):
+        if after and _letters_between(self.agreed_letters, before, after, opening) != agreed:
             return False
         if place and not self._is_first_after(opening, before, Edit(start, end), edit):
             return False
