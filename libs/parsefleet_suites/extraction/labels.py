@@ -57,9 +57,14 @@ class _UnreadableError(Exception):
 
 def with_schema_types(schema: Json, label: Json) -> TypedLabel:
     """Converts a label's values to its schema's types. Raises DocumentError if the label is nested too deeply."""
+    return with_types(Shape(schema, [schema]), label)
+
+
+def with_types(shape: Shape, label: Json) -> TypedLabel:
+    """As `with_schema_types`, for a value at any place in a schema."""
     typed = TypedLabel()
     with shallow(label=label):
-        typed.value = _walk(label, Shape(schema, [schema]), (), typed)
+        typed.value = _walk(label, shape, (), typed)
     return typed
 
 
