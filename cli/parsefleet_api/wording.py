@@ -69,6 +69,7 @@ class Wording:
         self._models = Models(_ROLE)
         self._ledger: Ledger | None = None
         self._writer, self._reader = (self._resolve(name, [out, *sources]) for name in (model, reader or model))
+        self._names = listed(list(dict.fromkeys([self._writer.name, self._reader.name])))
         self._is_paid = not (is_free(self._writer.price) and is_free(self._reader.price))
         if self._is_paid and spec.max_cost_usd is not None:
             _require_policy(spec.max_cost_usd, spec.approval_id)
@@ -141,8 +142,7 @@ class Wording:
 
     async def _obstacle(self) -> str:
         if self._is_paid and self._spec.max_cost_usd is None:
-            names = listed(list(dict.fromkeys([self._writer.name, self._reader.name])))
-            return f"Calls to {names} cost money. Give --max-cost-usd: the most to spend on this dataset's wording."
+            return f"Calls to {self._names} cost money. Give --max-cost-usd: the most to spend on this dataset."
         return await self._models.why_unavailable(self._writer)
 
     def _contracts(self, rows: Sequence[QuestionRow]) -> Iterator[tuple[Contract, list[QuestionRow]]]:
@@ -178,7 +178,7 @@ class Wording:
         expected, worst, contracts = [], [], 0
         for contract, own in self._contracts(left):
             contracts += 1
-            reading = (self._reader, _reading_prompt(contract.true_text, longest))  # The old text is no longer.
+            reading = (self._reader, _reading_prompt(contract.true_text, longest))  # The old text is about as long.
             for writing in filter(None, map(contract.writing_prompt, own)):
                 for model, prompt in ((self._writer, writing), reading, reading):
                     reply_tokens = min(_REPLY_TOKENS, model.max_output_tokens)
@@ -188,7 +188,7 @@ class Wording:
         earlier = f" The cap also covers {dollars(ledger.spent_usd)} of earlier calls." if ledger.spent_usd else ""
         return (
             f"To word {count(len(left), 'question')}, the whole text of {count(contracts, 'contract')} would go to "
-            f"{self._writer.host}, in up to {count(len(worst), 'call')}. That is expected to cost "
+            f"{self._names} at {self._writer.host}, in up to {count(len(worst), 'call')}. That is expected to cost "
             f"{dollars(math.fsum(expected))}, and {dollars(math.fsum(worst))} at worst.{earlier}"
         )
 

@@ -99,7 +99,8 @@ def test_kept_wordings_are_marked_everywhere_and_each_reader_gets_the_form_that_
 def test_no_cap_buys_nothing_and_a_low_one_is_resumed_without_paying_twice(parsefleet, out, model):
     refusal = parsefleet.refused(*FORGE)
     assert re.search(
-        rf"go to {model.url[7:]}, in up to 9 calls. That is expected to cost \$0.00\d+, and \$0.0", refusal
+        rf"go to gpt-6-luna at {model.url[7:]}, in up to 9 calls. That is expected to cost \$0.00\d+, and \$0.0",
+        refusal,
     )
     assert "Give --max-cost-usd" in refusal
     assert not model.calls

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from parsefleet.text.quoted_questions import Quotes, write_question
+from parsefleet.text.quoted_questions import Place, Quotes, write_question
 from parsefleet_suites.redline.dataset import QuestionRow
 from parsefleet_suites.redline.forge.wording import Callers, Contract
 
@@ -120,6 +120,17 @@ def test_the_reader_gets_the_whole_contract_and_then_the_same_with_one_term_as_i
     assert (true_text, old_text) == (f"{BEFORE} ~~{old}~~{new} {AFTER}", f"{BEFORE} {old} {AFTER}")
     assert json.loads(prompt.shared.text) == {"contract": f"{BEFORE} {new} {AFTER}"}
     assert (json.loads(prompt.own)["term"], json.loads(prompt.own)["other_term"]) == (new, old)
+
+
+@pytest.mark.parametrize(("new", "after"), [("45 days", ""), ("", ""), ("45 days", "Beta pays")])
+def test_in_text_that_repeats_the_term_is_that_of_the_named_clause(new, after):
+    clause = "{} goods. Payment is due {}. Beta pays.\n\n"
+    view = clause.format("Fresh", "45 days") + clause.format("Frozen", f"~~30 days~~{new}")
+    question = write_question(Quotes("Payment is due", after), Place("Under the heading", "Frozen goods"))
+    prompt = Contract(view).writing_prompt(row_of(new, "30 days").model_copy(update={"question": question}))
+    passage = json.loads(prompt.own)
+    assert passage["before"].endswith("Frozen goods. Payment is due ")
+    assert (passage["term"], passage["other_term"], passage["after"]) == (new, "30 days", ". Beta pays.\n\n")
 
 
 def test_one_wording_is_kept_once():

@@ -11,7 +11,8 @@ from parsefleet.model.wire import Prompt, Shared
 from parsefleet.text.letters import Letters, letters
 from parsefleet.text.markup import read_spans
 from parsefleet.text.normalise import visible
-from parsefleet.text.quoted_questions import NOTHING, read_question
+from parsefleet.text.quotations import place_quotations
+from parsefleet.text.quoted_questions import NOTHING, is_quoted, read_place, read_question
 from parsefleet.text.token_rule import better_bucket
 from parsefleet_suites.redline.dataset import QuestionRow
 from parsefleet_suites.redline.forge import giveaways
@@ -62,7 +63,7 @@ class Outcome(StrEnum):
 
 MEANINGS = {
     Outcome.MODEL_WRITTEN: "It passed every check.",
-    Outcome.NOT_SUITED: "It compares drafts or asks where text stands, so no model was asked.",
+    Outcome.NOT_SUITED: "It compares drafts or passages, or is about moved text. No model was asked.",
     Outcome.NO_REPLY: "A reply was empty or cut off, or the contract is too long for the model.",
     Outcome.NOT_A_QUESTION: "The reply was not one short, open question.",
     Outcome.GIVES_ANSWER: "The wording held an amount, or part of the new or the old answer.",
@@ -159,7 +160,7 @@ class Contract:
         is_one = (
             wording.endswith("?") and len(wording) <= MAX_QUESTION_CHARS and not _SECOND_SENTENCE.search(wording[:-1])
         )
-        if not is_one or not _OPEN_QUESTION.search(wording) or read_question(wording):
+        if not is_one or not _OPEN_QUESTION.search(wording) or is_quoted(wording):
             return Outcome.NOT_A_QUESTION
         if giveaways.gives_answer(wording, row, f"{passage.before} {passage.after}"):
             return Outcome.GIVES_ANSWER
@@ -168,29 +169,34 @@ class Contract:
         return Outcome.DUPLICATE if letters(wording) in self._kept else None
 
     def _passage_of(self, row: QuestionRow) -> _Passage | None:
-        """Finds a row's term between its two quotations."""
+        """Finds a row's term by its quotations. None if it asks for no term of this one contract."""
         quotes = read_question(row.question)
         if not quotes or len(row.documents) > 1 or row.task_type == TaskType.MOVED_CLAUSE:
             return None
-        before, after = map(letters, quotes)
-        term = "" if row.answer == NOTHING else letters(row.answer)
         agreed, text = self._agreed, self._agreed.source
-        if not agreed.holds_once(before + term + after):
+        before, after, place = map(letters, (*quotes, read_place(row.question)))
+        if not (pair := place_quotations(agreed.text, before, after, place)):
             return None
-        first = agreed.text.find(before + term + after) + len(before)
-        start, end = agreed.offset(first - 1) + 1, agreed.offset(first + len(term))
-        if not term:  # What was struck goes back where it stood, which may be one cell among several empty ones.
-            struck = [(place, words) for place, words in self._struck if start <= place <= end]
-            if not struck:
-                return None
-            edges = [place for place, _ in struck]
-            ends = [*edges[1:], edges[-1]]
-            old = "".join(words + text[place:until] for (place, words), until in zip(struck, ends, strict=True))
-            return _Passage(text[: edges[0]], "", text[edges[-1] :], old)
+        (_, first), (last, _) = pair
+        if not after and row.answer != NOTHING:
+            last = first + len(letters(row.answer))
+        start, end = agreed.offset(first - 1) + 1, agreed.offset(last)
+        if row.answer == NOTHING:
+            return self._deletion(start, end)
         old = (row.match_stale or row.match_fused)[0]
         if found := re.search(r"\s*".join(map(re.escape, row.match_correct[0].split())), text[start:end]):
             return _Passage(text[: start + found.start()], found[0], text[start + found.end() :], old)
-        return _Passage(f"{text[:start]} ", row.answer, f" {text[end:]}", old)
+        return _Passage(f"{text[:start]} ", row.answer, f" {text[end:]}", old)  # It spans cells, or a clause's number.
+
+    def _deletion(self, start: int, end: int) -> _Passage | None:
+        """Puts what was struck in a range back where it stood, which may be one cell among several empty ones."""
+        text = self._agreed.source
+        if not (struck := [(place, words) for place, words in self._struck if start <= place <= end]):
+            return None
+        places = [place for place, _ in struck]
+        ends = [*places[1:], places[-1]]
+        old = "".join(words + text[place:until] for (place, words), until in zip(struck, ends, strict=True))
+        return _Passage(text[: places[0]], "", text[places[-1] :], old)
 
 
 def _without(reply: str | None) -> Outcome:
