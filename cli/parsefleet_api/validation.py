@@ -18,7 +18,7 @@ from parsefleet.units import SOURCE
 from parsefleet_api.files import write_files
 from parsefleet_suites import Suite
 from parsefleet_suites.dataset import load_dataset, require_split
-from parsefleet_suites.suite import Checked, MissingSplitError, Proposal
+from parsefleet_suites.suite import Checked, ColumnReading, MissingSplitError, Proposal
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Contents:
     notices: list[str]
     skipped: dict[str, str] | None = None
     """For a folder without labels: each file that is not used, with the reason."""
+    columns: list[ColumnReading] | None = None
+    """For labels in a spreadsheet."""
 
 
 def validate_dataset(
@@ -91,4 +93,5 @@ def _check_split(suite: Suite, files: DatasetFiles, split: str, workers: Workers
     roles = dict(Counter(document.role for document in dataset.documents))
     if suite.extracts:  # All the documents may share one schema.
         roles = dict(Counter(role for role, _ in dict.fromkeys((file.role, file.path) for file in dataset.documents)))
-    return Contents(len(counted_case_ids(dataset)), roles.pop(SOURCE, 0), sum(pages), roles, list(dataset.notices))
+    documents, columns = roles.pop(SOURCE, 0), list(loaded.columns) or None
+    return Contents(len(counted_case_ids(dataset)), documents, sum(pages), roles, list(dataset.notices), columns=columns)

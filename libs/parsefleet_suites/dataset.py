@@ -23,7 +23,7 @@ from parsefleet.text.phrases import suggest
 from parsefleet.v1.run_pb2 import Dataset, Document
 from parsefleet_suites import all_suites
 from parsefleet_suites.sampling import DEFAULT_PAGES, SMOKE_CASES, Sample
-from parsefleet_suites.suite import Inventory, Listing, Suite, WantedFile
+from parsefleet_suites.suite import ColumnReading, Inventory, Listing, Suite, WantedFile
 
 Listed = TypeVar("Listed")
 Fetch = Callable[[Document], bytes]
@@ -43,6 +43,7 @@ class LoadedDataset:
     inventory: Inventory | None = None
     pages: str = ""
     """The size of its sample, if that is smaller than was asked for, since no more was pushed."""
+    columns: Sequence[ColumnReading] = ()
 
 
 def load_dataset(
@@ -97,7 +98,12 @@ def load_dataset(
         destinations=read_destinations(files, *folders.values()),
     )
     return LoadedDataset(
-        dataset, listing.cases, lambda document: readers[document.sha256](), listing.flaws, listing.inventory
+        dataset,
+        listing.cases,
+        lambda document: readers[document.sha256](),
+        listing.flaws,
+        listing.inventory,
+        columns=listing.columns,
     )
 
 

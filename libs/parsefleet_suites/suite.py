@@ -63,6 +63,19 @@ class Inventory:
 
 
 @dataclass(frozen=True)
+class ColumnReading:
+    """How one column of a spreadsheet was read, for `validate` to show."""
+
+    sheet: str
+    header: str
+    field: str
+    """Such as `items[].price`. Empty if the column is no field's."""
+    read_as: str
+    example: str
+    """One of its cells, and what that became."""
+
+
+@dataclass(frozen=True)
 class Listing:
     """The cases of a dataset that a run uses, each with an `id`, and the files that they need."""
 
@@ -79,6 +92,7 @@ class Listing:
     has_word_files: bool = False
     """It has its documents both as PDFs and as Word files, so a report can say whether the format matters."""
     inventory: Inventory | None = None
+    columns: Sequence[ColumnReading] = ()
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,8 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", ["guides/python.md", "reference/python.md"])
 def test_the_docs_examples_run_as_a_script_without_a_main_guard(page, tmp_path):
-    shutil.copytree(ROOT / "examples/checks", tmp_path / "examples/checks")
+    for folder in ("examples/checks", "examples/invoices"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     examples = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"))
     (tmp_path / "script.py").write_text("\n".join(["print('The script begins.')", *examples]))
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, check=False)

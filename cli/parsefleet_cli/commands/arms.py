@@ -39,7 +39,7 @@ def arms(context: typer.Context, as_json: Json = False) -> None:
         rows = [_row(arm, reply.readiness[arm.name], decimals) for arm in reply.arms if kind_of(arm) is kind]
         console.print_columns([title, "Per 1k pages", "Price as of", "Key", "What it is"], rows)
         print()
-    print("An extractor is for the suites docubench and longextract, and can follow a parser: strike+gpt-extract.")
+    print("An extractor is for the suite extraction and its benchmarks. It can follow a parser: strike+gpt-extract.")
 
 
 @app.command()

@@ -25,8 +25,8 @@ def export(
         str,
         Option(
             metavar="NAME",
-            help="docubench, longextract, docfail or hosted-safe; or outputs, for the parses of a run without labels. "
-            "[default: the run's own]",
+            help="extraction, docubench, longextract, docfail or hosted-safe; or outputs, for the parses of a run "
+            "without labels. [default: the run's own]",
             show_default=False,
         ),
     ] = "",

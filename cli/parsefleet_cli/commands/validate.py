@@ -1,6 +1,6 @@
 """`parsefleet validate`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Annotated
 
@@ -65,6 +65,9 @@ def _validate_dataset(suite_name: str, location: str, only_split: str | None, sa
         for split, found in splits.items()
     ]
     console.print_columns(["Split", "Cases", "Documents", "Pages", "Other files"], rows)
+    if columns := [list(astuple(column)) for found in splits.values() for column in found.columns or ()]:
+        print()
+        console.print_columns(["Sheet", "Column", "Field", "Read as", "Example"], columns)
     for notice in dict.fromkeys(notice for found in splits.values() for notice in found.notices):
         print(f"* {notice}")
     if skipped := [[path, why] for found in splits.values() for path, why in (found.skipped or {}).items()]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from parsefleet.datasets import DatasetFiles
 from parsefleet.errors import DocumentError, InputError
@@ -33,21 +34,27 @@ def read_outputs(files: DatasetFiles, name: str, document_ids: Sequence[str]) ->
     """Reads a JSON file for each document: a bare result, or one in either benchmark's envelope."""
     forms = ("{id}.json", f"{{id}}/{name}.json", f"{name}/{{id}}.json", f"results/{name}/{{id}}.json")
     return {
-        id_: [read_result(files, path, name, is_envelope)]
+        id_: [read_result(files, path, partial(_bare_or_wrapped, name))]
         for id_, path in find_outputs(files, forms, document_ids).items()
     }
 
 
-def read_result(files: DatasetFiles, path: str, name: str, is_wrapped: Callable[[dict[str, Json]], bool]) -> Output:
+def _bare_or_wrapped(name: str, value: Json) -> Output:
+    if not isinstance(value, dict):
+        raise DocumentError("not_an_object", "It is not a JSON object.")
+    return Output(write_json(value)) if value and not is_envelope(value) else unwrap(value, name)
+
+
+def unwrap(envelope: dict[str, Json], name: str) -> Output:
+    """Opens either benchmark's envelope. `name` is the arm's."""
+    is_longextract = "data" not in envelope and ("result" in envelope or "_meta" in envelope)
+    return _from_longextract(envelope, name) if is_longextract else _from_docubench(envelope)
+
+
+def read_result(files: DatasetFiles, path: str, as_output: Callable[[Json], Output]) -> Output:
     """Reads one result. A file that cannot be used is a failure of the arm, and no error."""
     try:
-        value = read_json(userfiles.decode(files.read(path), "It"))
-        if not isinstance(value, dict):
-            raise DocumentError("not_an_object", "It is not a JSON object.")
-        if value and not is_wrapped(value):
-            return Output(write_json(value))
-        is_longextract = "data" not in value and ("result" in value or "_meta" in value)
-        return _from_longextract(value, name) if is_longextract else _from_docubench(value)
+        return as_output(read_json(userfiles.decode(files.read(path), "It")))
     except RecursionError:
         return Output(failure=("too_deep", "The result file cannot be used. Its JSON is nested too deeply."))
     except InputError as error:

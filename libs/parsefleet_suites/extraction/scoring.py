@@ -82,7 +82,8 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
             arms[-1].columns[WHOLLY_RIGHT] = mean(case.fields[WHOLLY_RIGHT] for case in cases[arm.name])
         notices += [*parse_notices(arm, parsing), *_graded_failure_notices(arms[-1], graded[arm.name])]
     by_leaves = grader == "longextract"
-    columns = list(_COLUMNS)
+    # The own suite's table of fields has the rows' columns, and counts a failure's rows too.
+    columns = [column for column in _COLUMNS if not (is_own and column.key in ("precision", "recall"))]
     if any(map(_counts_failures, arms)):
         columns.insert(0, Column("score_on_successes", "On successes", "rate"))
     if is_own:

@@ -15,9 +15,12 @@ from parsefleet_suites.extraction.sheets import find_sheets
 SCHEMA_FILE, LABELS_FILE, LABELS_FOLDER, DOCUMENTS_FOLDER = "schema.json", "labels.json", "labels/", "documents/"
 
 _GUIDELINES = ("guidelines.txt", "guidelines.md")
-_OTHER_FOLDERS = re.compile(r"(labels|guidelines|schemas|(.*[-_ ])?outputs?|out|results|node_modules|venv)/", re.I)
-_OTHER_FILES = re.compile(
-    r"(.*/)?(readme([-_. ][^/]*)?|licen[cs]e\.txt|requirements([-_][^/]*)?\.txt)|(labels|guidelines|schema)\b[^/]*",
+_OTHER_FOLDERS = re.compile(r"(labels|guidelines|schemas|out|results|node_modules|venv)/", re.I)
+_NO_DOCUMENTS = re.compile(
+    r"(^|/)readme\.[^/]*$"
+    r"|(^|[-_ /])outputs?/"
+    r"|^(labels|guidelines|schema)\.[^/]*$"
+    r"|^(licen[cs]e|requirements[^/]*)\.txt$",
     re.I,
 )
 
@@ -39,7 +42,7 @@ def find_layout(paths: Sequence[str]) -> Layout:
     """Sorts a folder's files. If it has `documents/`, no file outside that is a document."""
     sheets = find_sheets(paths)
     readable = [path for path in paths if file_type_of(path) and path not in (*sheets, *DESTINATIONS_NAMES)]
-    candidates = [path for path in readable if not _OTHER_FILES.fullmatch(path)]
+    candidates = [path for path in readable if not _NO_DOCUMENTS.search(path)]
     in_their_folder = [path for path in candidates if path.lower().startswith(DOCUMENTS_FOLDER)]
     return Layout(
         schema=next((path for path in paths if path.lower() == SCHEMA_FILE), None),

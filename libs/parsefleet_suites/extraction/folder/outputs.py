@@ -6,7 +6,7 @@ from functools import partial
 from parsefleet.datasets import DatasetFiles
 from parsefleet.datasets.files import by_name, match_names
 from parsefleet.errors import InputError
-from parsefleet.formats.json_values import Json, read_json, write_json
+from parsefleet.formats.json_values import Json, as_object, read_json, write_json
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet.units import SOURCE
 from parsefleet.v1.run_pb2 import Dataset, Document
@@ -27,13 +27,13 @@ def read_outputs(
     require_folder(files)
     file_names = {file.id: file.path.rpartition("/")[2] for file in dataset.documents if file.role == SOURCE}
     schema = read_json(fetch(next(file for file in dataset.documents if file.role == SCHEMA)).decode())
-    is_envelope = partial(_is_envelope, Shape(schema, [schema]).named_keys)
+    as_output = partial(_as_output, name, Shape(schema, [schema]).named_keys)
     paths = files.paths()
-    is_at_top = bool(_find(files, [path for path in paths if "/" not in path], "", file_names))
-    for folder in ("",) if is_at_top else (f"{name}/", f"results/{name}/", ""):
-        # Beside outputs at the top, a folder holds something else, such as last week's.
-        if found := _find(files, [path for path in paths if not (is_at_top and "/" in path)], folder, file_names):
-            return {id_: [outputs.read_result(files, path, name, is_envelope)] for id_, path in found.items()}
+    # Beside outputs at the top, a folder holds something else, such as last week's.
+    at_the_top = [path for path in paths if "/" not in path]
+    for among, folder in ((at_the_top, ""), (paths, f"{name}/"), (paths, f"results/{name}/"), (paths, "")):
+        if found := _find(files, among, folder, file_names):
+            return {id_: [outputs.read_result(files, path, as_output)] for id_, path in found.items()}
     raise no_outputs(files, f"{next(iter(file_names))}.json")
 
 
@@ -48,6 +48,11 @@ def _find(files: DatasetFiles, paths: list[str], folder: str, file_names: dict[s
         if name in by_file and by_stem.setdefault(id_, by_file[name]) != by_file[name]:
             raise InputError(f"{files.name(by_stem[id_])} and {by_file[name]} are both for {name}. Keep one.")
     return by_stem
+
+
+def _as_output(name: str, fields: frozenset[str], value: Json) -> Output:
+    result = as_object(value)
+    return outputs.unwrap(result, name) if _is_envelope(fields, result) else Output(write_json(result))
 
 
 def _is_envelope(fields: frozenset[str], value: dict[str, Json]) -> bool:

@@ -1,6 +1,6 @@
 // Each parser's accuracy on each field of the schema.
 
-import { armHeading } from "./arms.js";
+import { armHeading, armName } from "./arms.js";
 import { armSortKey } from "./cases.js";
 import { matrixClasses } from "./columns.js";
 import { badge, button, hint, html, isolated, section } from "./dom.js";
@@ -57,11 +57,25 @@ export function fieldsSection(data) {
       "The share of each field’s values that were right, the weakest field first. A value that is wrong, missing or ",
       "invented counts against it. Choose a cell to see what was lost.",
     ),
+    whollyRight(data),
     controls.some(Boolean) && html("div.toolbar.choices", {}, controls),
     table.node,
     fieldsLegend(),
   );
   return { node, dialog: new LostValuesDialog(data) };
+}
+
+/**
+ * Each extractor's share of documents in which nothing was lost, if the suite measures that.
+ * @type {(data: ExplorerData) => Child}
+ */
+function whollyRight({ arms }) {
+  const measured = arms.filter((arm) => isPresent(arm.columns.wholly_right));
+  /** @param {ExplorerArm} arm */
+  const share = (arm) => html("li", {}, html("b", {}, rate(arm.columns.wholly_right)), " ", armName(arm));
+  const list = html("ul", { "aria-labelledby": "wholly-right" }, measured.map(share));
+  const title = html("span", { id: "wholly-right" }, "Documents wholly right");
+  return measured.length > 0 && html("div.wholly-right", {}, title, list);
 }
 
 function fieldsLegend() {
