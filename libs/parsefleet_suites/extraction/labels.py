@@ -18,7 +18,7 @@ from parsefleet_suites.extraction.graders.grade import Path, format_path
 from parsefleet_suites.extraction.graders.limits import shallow
 from parsefleet_suites.extraction.graders.shape import Shape, type_of
 
-BOOLEANS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
+_BOOLEANS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 _NOUNS = {
     "string": "text",
     "number": "a number",
@@ -30,11 +30,11 @@ _NOUNS = {
 }
 _LONGEST_NUMBER = 100
 _CURRENCY = re.compile(r"^([-+]?) ?[$€£¥₹₪₩] ?| ?[$€£¥₹₪₩]$")
-DATE_FORMATS = (
+_DATE_FORMATS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
     *("%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%B %d %Y", "%b %d %Y"),
 )
-MIDNIGHT = re.compile(r"[ T]00:00(:00(\.0+)?)?Z?$")
+_MIDNIGHT = re.compile(r"[ T]00:00(:00(\.0+)?)?Z?$")
 _LIST_SEPARATORS = re.compile(r"[,;|\n]")
 
 
@@ -102,8 +102,8 @@ def _date(written: str, path: Path, typed: TypedLabel) -> str:
     with contextlib.suppress(ValueError):  # Most are right as they are, and this is much quicker.
         if datetime.fromisoformat(written).date().isoformat() == written:
             return written
-    text, dates = MIDNIGHT.sub("", " ".join(written.replace(",", " ").split())), set()
-    for form in DATE_FORMATS:
+    text, dates = _MIDNIGHT.sub("", " ".join(written.replace(",", " ").split())), set()
+    for form in _DATE_FORMATS:
         with contextlib.suppress(ValueError):
             dates.add(datetime.strptime(text, form).date().isoformat())
     if len(dates) != 1:
@@ -135,12 +135,12 @@ def _convert(value: Json, types: frozenset[str]) -> Json:
         text = unicodedata.normalize("NFKC", str(value)).strip().lower()
         if text == "null":
             return None
-        if isinstance(value, str) and types & {"number", "integer"} and (numbers := numbers_written_as(value, types)):
+        if isinstance(value, str) and types & {"number", "integer"} and (numbers := _possible_numbers(value, types)):
             if len(numbers) > 1:
                 raise _UnreadableError("Its comma or point may mark thousands or decimals. Write it without quotes.")
             return numbers.pop()
-        if "boolean" in types and text in BOOLEANS:
-            return BOOLEANS[text]
+        if "boolean" in types and text in _BOOLEANS:
+            return _BOOLEANS[text]
         if "string" in types:
             if isinstance(value, float):  # 2.50 has already become 2.5.
                 raise _UnreadableError("Write it in quotes, as the document spells it.")
@@ -150,7 +150,7 @@ def _convert(value: Json, types: frozenset[str]) -> Json:
     raise _UnreadableError
 
 
-def numbers_written_as(written: str, types: frozenset[str]) -> set[int | float]:
+def _possible_numbers(written: str, types: frozenset[str]) -> set[int | float]:
     """What a text can mean as a number, with either a point or a comma before its decimals."""
     text = _CURRENCY.sub(r"\1", " ".join(written[:_LONGEST_NUMBER].split()).replace("\u2212", "-"), count=1)
     numbers: set[int | float] = set()

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
-from datetime import datetime
+from datetime import datetime, time
 from decimal import Decimal
 from functools import cached_property
 
@@ -11,11 +11,13 @@ from parsefleet.formats.json_values import Json
 from parsefleet_suites.extraction.graders.grade import FieldPath
 from parsefleet_suites.extraction.graders.records import canonical
 from parsefleet_suites.extraction.graders.shape import Shape
-from parsefleet_suites.extraction.spellings import possible_booleans, possible_dates, possible_numbers
+from parsefleet_suites.extraction.sheets.dates import read_date
+from parsefleet_suites.extraction.sheets.kinds import BOOLEANS, means_empty
+from parsefleet_suites.extraction.sheets.numbers import read_amount
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?")
 _CODE = re.compile(r"\+?[a-z0-9 ]+")
-_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
+_TWO_NUMBERS = re.compile(r"\d\D{1,20}\d")
 
 
 def only_labelled(value: Json, shape: Shape, unlabelled: Collection[FieldPath], path: FieldPath = ()) -> Json:
@@ -42,7 +44,7 @@ def _takes_any_key(shape: Shape, key: str) -> bool:
 class LabelSpellings:
     """Rewrites a result's values as its label spells them, where the two mean the same.
 
-    Any other value stays as the arm wrote it, which is what a report then shows.
+    A mark such as N/A becomes null. Any other value stays as the arm wrote it, which is what a report then shows.
     """
 
     def __init__(self, label: Json) -> None:
@@ -64,7 +66,7 @@ class LabelSpellings:
             return {key: self.respell(child, (*path, key)) for key, child in value.items()}
         if isinstance(value, list):
             return [self.respell(child, (*path, None)) for child in value]
-        return self._fields[path].respell(value) if path in self._fields else value
+        return self._fields[path].respell(value)
 
 
 class _Field:
@@ -77,6 +79,8 @@ class _Field:
         form = canonical(value)
         if form is None or form in self.values:
             return value
+        if isinstance(value, str) and means_empty(value.strip(), True):  # As it is in a sheet's cell.
+            return None
         return next((self._by_meaning[one] for one in _result_meanings(value) if one in self._by_meaning), value)
 
     @cached_property
@@ -93,9 +97,8 @@ def _label_meanings(value: Json) -> Iterator[Hashable]:
     else:
         if _PLAIN_NUMBER.fullmatch(value):  # Not 0071, whose zeros a number has lost.
             yield "digits", Decimal(value)
-        if len(dates := possible_dates(value)) == 1:
-            yield "date", *dates
-        yield from _moments(value)
+        if len(moments := _moments(value)) == 1:
+            yield "moment", *moments
         if code := _code(value):
             yield "grouped" if " " in value else "compact", code
 
@@ -109,22 +112,35 @@ def _result_meanings(value: Json) -> Iterator[Hashable]:
         if value in (0, 1):
             yield "boolean", bool(value)
         return
-    # Any program reads "1.200" as 1.2, so it does not pass for 1200 too.
-    numbers = [float(value)] if "." in value and _PLAIN_NUMBER.fullmatch(value.strip()) else possible_numbers(value)
-    yield from (("number", canonical(number)) for number in sorted(numbers))
-    yield from (("boolean", meaning) for meaning in possible_booleans(value))
-    yield from (("date", date) for date in sorted(possible_dates(value)))
-    yield from _moments(value)
-    if code := _code(value):
-        yield "compact" if " " in value.strip() else "grouped", code
+    text = value.strip()
+    for number in _numbers(text):
+        yield "number", int(number) if number == int(number) else canonical(float(number))
+    if text.casefold() in BOOLEANS:
+        yield "boolean", BOOLEANS[text.casefold()]
+    yield from (("moment", moment) for moment in _moments(text))
+    if code := _code(text):
+        yield "compact" if " " in text else "grouped", code
 
 
-def _moments(text: str) -> Iterator[Hashable]:
-    try:
-        if _TIME.match(text):
-            yield "moment", datetime.fromisoformat(text)
-    except ValueError:
-        return
+def _numbers(text: str) -> list[Decimal]:
+    """Returns what a text could mean as a number. 19% is 19 or 0.19, since schemas differ in that."""
+    if _PLAIN_NUMBER.fullmatch(text):  # Any program reads "1.200" as 1.2, so it does not pass for 1200 too.
+        return [Decimal(text)]
+    if not (amount := read_amount(text)):
+        return []
+    numbers = (
+        [amount.readings[amount.usual_mark]] if amount.usual_mark in amount.readings else [*amount.readings.values()]
+    )
+    return [*numbers, *(number / 100 for number in numbers if amount.is_percent)]
+
+
+def _moments(text: str) -> list[datetime]:
+    """Returns what a text could mean as a date, with its time. A date alone is a midnight, in no time zone."""
+    if not (_TWO_NUMBERS.search(text) and (date := read_date(text))):
+        return []
+    orders = [date.usual_order] if date.usual_order in date.readings else ["DMY", "MDY"]
+    moments = [date.readings[order] for order in orders if order in date.readings] or [*date.readings.values()]
+    return list(dict.fromkeys(one if one.time() != time.min else one.replace(tzinfo=None) for one in moments))
 
 
 def _code(text: str) -> str:
