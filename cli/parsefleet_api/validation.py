@@ -94,4 +94,6 @@ def _check_split(suite: Suite, files: DatasetFiles, split: str, workers: Workers
     if suite.extracts:  # All the documents may share one schema.
         roles = dict(Counter(role for role, _ in dict.fromkeys((file.role, file.path) for file in dataset.documents)))
     documents, columns = roles.pop(SOURCE, 0), list(loaded.columns) or None
-    return Contents(len(counted_case_ids(dataset)), documents, sum(pages), roles, list(dataset.notices), columns=columns)
+    return Contents(
+        len(counted_case_ids(dataset)), documents, sum(pages), roles, list(dataset.notices), columns=columns
+    )

@@ -69,10 +69,10 @@ class ColumnReading:
     sheet: str
     header: str
     field: str
-    """Such as `items[].price`. Empty if the column is no field's."""
+    """Such as `items[].price`."""
     read_as: str
     example: str
-    """One of its cells, and what that became."""
+    """One of its cells, and what that became. Unlike a notice, it is a document's content."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 
 import pytest
@@ -136,6 +137,7 @@ def test_a_schema_is_proposed_and_saved_only_when_asked(parsefleet, tmp_path):
     shown = parsefleet("validate", *flags, "--save-schema").stdout
     assert json.loads((dataset / "schema.json").read_text()) == proposed
     assert "1 schema, 4 label" in shown
+    assert re.search(r"labels.csv +total +total +.*number.*1200.5", shown)
 
 
 @pytest.mark.parametrize(

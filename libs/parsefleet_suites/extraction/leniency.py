@@ -128,9 +128,8 @@ def _numbers(text: str) -> list[Decimal]:
         return [Decimal(text)]
     if not (amount := read_amount(text)):
         return []
-    numbers = (
-        [amount.readings[amount.usual_mark]] if amount.usual_mark in amount.readings else [*amount.readings.values()]
-    )
+    marks = [amount.usual_mark] if amount.usual_mark in amount.readings else list(amount.readings)
+    numbers = [number for mark, number in amount.readings.items() if mark in marks]
     return [*numbers, *(number / 100 for number in numbers if amount.is_percent)]
 
 

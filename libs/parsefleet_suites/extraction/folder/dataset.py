@@ -73,6 +73,7 @@ def load(files: DatasetFiles, split: str, smoke: bool) -> Listing:
         cases=[entry.model_dump() for entry in entries],
         files=wanted,
         notices=[*answers.notices, *_left_out_notices(left_out), *encoding_notices(files, chosen)],
+        columns=answers.columns,
     )
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from parsefleet.datasets import DatasetFiles
 from parsefleet.formats.json_values import Json
@@ -17,19 +16,9 @@ from parsefleet_suites.extraction.sheets.settings import SETTINGS_FILE
 from parsefleet_suites.extraction.sheets.tables import Table
 from parsefleet_suites.extraction.sheets.values import ColumnReader, Values
 from parsefleet_suites.extraction.sheets.workbook import Workbook
+from parsefleet_suites.suite import ColumnReading
 
 _NAMED = 5
-
-
-class Column(NamedTuple):
-    """How a column was read, for people to check."""
-
-    sheet: str
-    header: str
-    field: str
-    read_as: str
-    example: str
-    """One cell and its value. Unlike a notice, it is a document's content."""
 
 
 @dataclass
@@ -45,7 +34,7 @@ class Answers:
     sheets: list[str] = field(default_factory=list)
     """The paths of the files that were read, which are no documents."""
     notices: list[str] = field(default_factory=list)
-    columns: list[Column] = field(default_factory=list)
+    columns: list[ColumnReading] = field(default_factory=list)
 
 
 @dataclass
@@ -137,7 +126,7 @@ def _find_parts(book: Workbook, fields: Fields, columns: Columns) -> list[_Part]
     return parts
 
 
-def _read_values(part: _Part, book: Workbook) -> list[Column]:
+def _read_values(part: _Part, book: Workbook) -> list[ColumnReading]:
     """Reads a table's cells, column by column, and says how."""
     sheet, readings, empty = part.table.sheet, [], []
     rows = sorted((row for own in part.rows.by_document.values() for row in own), key=lambda row: row.number)
@@ -147,7 +136,7 @@ def _read_values(part: _Part, book: Workbook) -> list[Column]:
         reader = ColumnReader(sheet, header, target, book.settings.of_column(header), book.findings)
         values = reader.read(cells)
         part.values |= values
-        readings.append(Column(sheet.name, header, dotted(target.path), reader.read_as, reader.example(values)))
+        readings.append(ColumnReading(sheet.name, header, dotted(target.path), reader.read_as, reader.example(values)))
         if rows and not cells and target.index is None:
             empty.append(repr(header))
     if empty:

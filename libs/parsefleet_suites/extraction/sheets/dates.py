@@ -52,7 +52,7 @@ def read_date(written: str) -> WrittenDate | None:
 def read_time(written: str) -> datetime.time | None:
     if len(written) <= _LONGEST and (_TIME.match(written) or _HOUR.fullmatch(written)):
         with contextlib.suppress(ValueError, OverflowError):
-            moment = parser.parse(written.upper(), datetime.datetime(2000, 1, 1))
+            moment = parser.parse(written.upper(), default=datetime.datetime(2000, 1, 1))
             moment.utcoffset()  # It raises for an offset of a day or more.
             return moment.timetz()
     return None
