@@ -104,13 +104,14 @@ def _find_parts(book: Workbook, fields: Fields, columns: Columns) -> list[_Part]
         is_optional = table is not main and not fields.array_named(table.name)
         if table.sheet.file != book.main_file and not array:
             continue
-        matched, key = columns.matched(table, array), book.key_column(table)
+        matched = columns.matched(table, array)
+        key = book.key_column(table, matched if array else ())
         if is_optional and (not matched - {key[0] if key else 0} or (key is None and len(matched) < 3)):
             book.leave_out(table.sheet, "it names no documents" if matched else "no header of it is a field")
         elif key is None:
             book.findings.problems.append(book.no_key_column(table))
         else:
-            paired = columns.pair(table, array, () if array else free_arrays)
+            paired = columns.pair(table, key[0], array, () if array else free_arrays)
             if not paired:
                 headers = listed([header.quoted for header in table.headers.values()], _NAMED)
                 known = listed(

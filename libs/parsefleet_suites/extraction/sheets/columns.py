@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from parsefleet.formats.sheets.cells import Cell, column_letters
 from parsefleet.text.phrases import listed
 from parsefleet_suites.extraction.graders.grade import FieldPath
-from parsefleet_suites.extraction.sheets.fields import Field, Fields, dotted
+from parsefleet_suites.extraction.sheets.fields import Field, Fields, dotted, key_of
 from parsefleet_suites.extraction.sheets.findings import Findings
 from parsefleet_suites.extraction.sheets.settings import IGNORE, SETTINGS_FILE, Settings
-from parsefleet_suites.extraction.sheets.tables import Table
+from parsefleet_suites.extraction.sheets.tables import Table, has_file_endings, is_file_header
 
 _NAMED = 8
 
@@ -59,7 +59,9 @@ class Columns:
             self._findings.problems.append(f"{table.sheet.name} could hold {names}. Give it that name.")
         return best[0]
 
-    def pair(self, table: Table, array: FieldPath, free_arrays: Sequence[FieldPath] = ()) -> dict[int, Field]:
+    def pair(
+        self, table: Table, key_column: int, array: FieldPath, free_arrays: Sequence[FieldPath]
+    ) -> dict[int, Field]:
         """Returns each column's field. The rows of `free_arrays` have no sheet, and so may stand in this one."""
         matches = {column: self._match(header.text, array) for column, header in table.headers.items()}
         for free in free_arrays:
@@ -71,6 +73,10 @@ class Columns:
         for column, (looseness, found) in matches.items():
             header = table.headers[column]
             given = self._settings.of_column(header.text).field
+            if column == key_column and not given:
+                found = [field for field in found if _is_also_field(table, column, field)]
+            if not array:  # Beside a sheet of line items, a column of that name counts or describes them.
+                found = [field for field in found if field.path in free_arrays or field.path not in self._fields.arrays]
             if len(found) > 1:
                 names = listed([f"`{dotted(field.path)}`" for field in found], _NAMED, "or")
                 self._problem(table, header, f"could be {names}. Write the field's whole name.")
@@ -119,6 +125,13 @@ class Columns:
 
     def _problem(self, table: Table, header: Cell, fault: str) -> None:
         self._findings.problems.append(f"{table.sheet.at(header)}: the header {header.quoted} {fault}")
+
+
+def _is_also_field(table: Table, column: int, field: Field) -> bool:
+    """Whether the column that names the files holds a field too, as `Invoice No` may. `Name` is not `vendor.name`."""
+    if has_file_endings(table.cells(column)):
+        return is_file_header(dotted(field.path))
+    return len(field.path) == 1 or key_of(table.headers[column].text) not in ("name", "id", "number")
 
 
 def _yaml_key(header: Cell) -> str:

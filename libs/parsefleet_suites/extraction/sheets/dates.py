@@ -12,6 +12,7 @@ from dateutil import parser
 ORDERS = ("DMY", "MDY", "YMD")
 
 _LONGEST = 60
+_ENGLISH = parser.parserinfo()
 _LAST_SHORT_YEAR = 49  # As on Windows: 49 is 2049, and 50 is 1950.
 _LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "pl", "tr", "ru")
 _TIME = re.compile(
@@ -79,7 +80,7 @@ def _named_day(text: str) -> dict[str, datetime.date]:
     """Reads a date whose month is a word, in which the day comes before a year of two digits."""
     words = re.findall(r"[^\W\d_]+|\d+", _FILLERS.sub(" ", text).casefold())
     numbers = [word for word in words if word.isdecimal()]
-    names = [word for word in words if not word.isdecimal() and parser.parserinfo().weekday(word) is None]
+    names = [word for word in words if not word.isdecimal() and _ENGLISH.weekday(word) is None]
     if len(numbers) != 2 or len(names) != 1 or names[0] not in _months():
         return {}
     day, year = sorted(numbers, key=lambda number: len(number) == 4)

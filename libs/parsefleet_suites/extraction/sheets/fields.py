@@ -20,7 +20,7 @@ _ABBREVIATIONS = {
     **{"qty": "quantity", "amt": "amount", "desc": "description", "inv": "invoice", "pct": "percent", "%": "percent"},
 }
 _HINT = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\W*$|\s+(?:in )?(\S+)$")
-_HARMLESS_HINT = re.compile(r"%|y(es)?/no?|true/false|optional|required|[dmy]{1,4}([-/.][dmy]{1,4}){2}", re.I)
+_HARMLESS_HINT = re.compile(r"y(es)?/no?|true/false|optional|required|[dmy]{1,4}([-/.][dmy]{1,4}){2}", re.I)
 _INDEX = re.compile(r"(?<![^\W_])\d{1,3}(?![^\W_])|(?<=[^\W\d])\d{1,3}(?![^\W_])")
 _CLOSE_ENOUGH = 0.8
 
@@ -174,4 +174,5 @@ def without_hint(header: str) -> str:
     """Drops a currency or a format, as in `Total (EUR)`. Any other remark, such as `(net)`, may change the meaning."""
     found = _HINT.search(header[:_LONGEST_HEADER])
     hint = (found[1] or found[2] or "").strip() if found else ""
-    return header[: found.start()] if found and (_HARMLESS_HINT.fullmatch(hint) or is_currency(hint)) else header
+    is_unit = "rate" in words_of(header) if hint == "%" else is_currency(hint)  # `VAT %` is not the amount of `vat`.
+    return header[: found.start()] if found and (is_unit or _HARMLESS_HINT.fullmatch(hint)) else header

@@ -7,8 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 _LONGEST = 60
-_DASHES = str.maketrans(
-    dict.fromkeys("−–—‒‐‑﹣－", "-") | dict.fromkeys("’‘`´ʼ", "'") | {"（": "(", "）": ")", "％": "%"}
+_PLAIN_SIGNS = str.maketrans(
+    dict.fromkeys("−–—‒‐‑﹣－", "-")
+    | dict.fromkeys("’‘`´ʼ", "'")
+    | {"（": "(", "）": ")", "％": "%", "．": ".", "，": ",", "٫": ".", "٬": ","}
 )
 _PARTS = re.compile(
     r"(?P<before>\D*?)(?P<digits>(?:(?<![^\W\d])[.,])?\d(?:[\d.,' ]*\d)?)(?P<power>[eE][-+]?\d\d?)?(?P<after>\D*)"
@@ -62,7 +64,7 @@ def read_amount(written: str) -> Amount | None:
         return None
     if written.isdecimal():
         return Amount(dict.fromkeys(_GRAMMARS, Decimal(written)))
-    text = " ".join(written.translate(_DASHES).split())
+    text = " ".join(written.translate(_PLAIN_SIGNS).split())
     if not (parts := _PARTS.fullmatch(text)):
         return None
     digits = parts["digits"] + "".join(f"{mark}00" for mark in _NO_CENTS.findall(parts["after"]))
@@ -82,12 +84,12 @@ def read_amount(written: str) -> Amount | None:
 
 def is_accounting_zero(written: str) -> bool:
     """Whether it is 0 as Excel's accounting format shows it, such as `$ -`."""
-    text = written.translate(_DASHES)
+    text = written.translate(_PLAIN_SIGNS)
     return len(text) < 12 and text.count("-") == 1 and is_currency(re.sub(r"[-\s]", "", text))
 
 
 def is_dash(written: str) -> bool:
-    return written.translate(_DASHES) in ("-", "--", "---")
+    return written.translate(_PLAIN_SIGNS) in ("-", "--", "---")
 
 
 def is_currency(unit: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 from parsefleet.datasets import DatasetFiles
@@ -11,7 +12,7 @@ from parsefleet.formats.sheets.cells import Cell, Row
 from parsefleet_suites.extraction.sheets.fields import key_of, without_hint
 from parsefleet_suites.extraction.sheets.kinds import guess_kind, means_empty
 from parsefleet_suites.extraction.sheets.settings import IGNORE
-from parsefleet_suites.extraction.sheets.tables import Table, is_file_header
+from parsefleet_suites.extraction.sheets.tables import Table, has_file_endings, is_file_header
 from parsefleet_suites.extraction.sheets.workbook import Workbook
 
 _ITEMS = "line_items"
@@ -53,6 +54,11 @@ def _add_table(
         is_key = column == key_column and (main or _names_files(table, column))
         if not (is_key or given == IGNORE or (not given and _ABOUT_LABELLING.fullmatch(key_of(header.text)))):
             columns[column] = given or header.text
+    short = Counter(key_of(without_hint(name)) for name in columns.values())
+    columns = {
+        column: without_hint(name) if short[key_of(without_hint(name))] == 1 else name
+        for column, name in columns.items()
+    }
     varying = {column for column in columns if any(len(set(_texts(rows, column))) > 1 for rows in groups)}
     has_rows = main is not None and (
         any(len(rows) > 1 for rows in groups) or bool(_ITEMS_NAME.fullmatch(key_of(table.name)))
@@ -110,7 +116,7 @@ def _object() -> Json:
 
 def _steps(header: str) -> list[str | None]:
     """Returns the path that a header spells. A point is a step only between words: `Inv. No.` is one name."""
-    pieces = re.split(r"(?<=[\w\0])\.(?=\w)", _INDEX.sub("\0", without_hint(header)))
+    pieces = re.split(r"(?<=[\w\0])\.(?=\w)", _INDEX.sub("\0", header))
     if any(len(piece) < 2 for piece in pieces):  # As in P.O. Number.
         pieces = ["".join(pieces)]
     steps: list[str | None] = []
@@ -150,5 +156,5 @@ def _repeats(table: Table, key_column: int) -> bool:
 def _names_files(table: Table, column: int) -> bool:
     """Whether the key column is no more than that. `Invoice No` is also a field, if files are named after it."""
     header = table.headers[column].text
-    has_endings = any(re.search(r"\.[A-Za-z]{3,4}$", text) for text in _texts(table.rows, column))
+    has_endings = has_file_endings(table.cells(column))
     return is_file_header(header) or has_endings or key_of(header) in ("id", "name", "stem", "key")

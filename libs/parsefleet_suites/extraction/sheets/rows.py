@@ -56,8 +56,11 @@ class RowSorter:
         repeats_names = any(name and name == after for name, after in pairwise(names))
         for row, name, after in zip(candidates, names, [*names[1:], None], strict=False):
             found = self.find(name) if name else []
-            above = [rows.by_document[owner], kept] if owner and after != "" else []
-            if not found and self._is_aside(row, name, above[: 2 if after is None else 1]):
+            # Only the last of a document's rows, or of the table's, can be a sum.
+            above = [rows.by_document[owner]] if owner and after != "" and after != name else []
+            above += [kept] if kept and after is None else []
+            is_set_apart = bool(kept) and row.number > kept[-1].number + 1
+            if self._is_subtotal(row, above) if found else self._is_aside(row, name, above, is_set_apart):
                 skipped.append(row.number)
                 continue
             if name:
@@ -108,18 +111,27 @@ class RowSorter:
                 "than the header has. The last ones are read as empty."
             )
 
-    def _is_aside(self, row: Row, name: str, above: list[list[Row]]) -> bool:
+    def _is_subtotal(self, row: Row, above: list[list[Row]]) -> bool:
+        """Whether a row that names its document is no line item, but their `Total`."""
+        cells = [cell for column, cell in row.cells.items() if column in self.columns]
+        if not above or any(cell.column not in self.item_columns for cell in cells):
+            return False
+        is_called_total = any(_TOTAL.fullmatch(cell.text.rstrip(": ")) for cell in cells)
+        return is_called_total and any(_adds_up(cell, above[0]) for cell in cells)
+
+    def _is_aside(self, row: Row, name: str, above: list[list[Row]], is_set_apart: bool) -> bool:
         """Whether a row that names no document is a total or a note. `above` has the rows that it may add up."""
         if filetypes.file_type_of(name):
             return False
         words = [cell.text.rstrip(": ") for cell in row.cells.values() if _is_words(cell)]
         if name:
-            is_note = len(row.cells) == 1 and (" " in name or name.endswith(":") or name.startswith("#"))
-            return is_note or any(_TOTAL.fullmatch(word.strip(":()")) for word in name.split())
+            is_note = len(row.cells) == 1 and not re.fullmatch(r"\w[-\w.]*", name)
+            has_total = len(words) == 1 and any(_TOTAL.fullmatch(word.strip(":()")) for word in name.split())
+            return is_note or has_total or bool(_TOTAL.fullmatch(name.rstrip(": ")))
         if words and (len(words) == 1 or not self.item_columns) and any(map(_TOTAL.fullmatch, words)):
             return True
         if words:
-            return len(row.cells) == 1 and not self._continues(row) and " " in words[0]
+            return len(row.cells) == 1 and " " in words[0] and (is_set_apart or not self._continues(row))
         figures = [cell for cell in row.cells.values() if cell.column in self.columns]
         has_words = (any(_is_words(cell) for cell in rows[-1].cells.values()) for rows in above if rows)
         return any(has_words) and any(_adds_up(cell, rows) for cell in figures for rows in above)

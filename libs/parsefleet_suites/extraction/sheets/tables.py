@@ -1,10 +1,11 @@
 """Finds the table in a sheet: its header, below any title, and the column that names the documents."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from parsefleet.formats import filetypes
 from parsefleet.formats.sheets.cells import Cell, Row, Sheet, column_letters
 from parsefleet.text.phrases import listed
 from parsefleet_suites.extraction.sheets.documents import Documents
@@ -52,7 +53,7 @@ def find_table(sheet: Sheet, is_known: Callable[[str], bool], documents: Documen
         # A note such as `File: | see the shared drive` has a known name too, but fewer cells than the header has.
         words = sum(not _is_figure(cell) for cell in row.cells.values())
         if (rating := (known + words, known)) > best_rating and (known or not best_rating[1] or words > best_rating[0]):
-            if known < best_rating[1] or (best and _names_document(row, documents)):
+            if known < best_rating[1] or (best and known < 2 and _names_document(row, documents)):
                 continue
             best, best_rating = Table(sheet, row, dict(row.cells), sheet.rows[place + 1 :]), rating
     return best and _with_second_row(best, is_known, documents)
@@ -105,9 +106,15 @@ def named_file_column(table: Table, documents: Documents, given: str | None) -> 
     return best if best and found[best] else None
 
 
-def file_column_by_content(table: Table, documents: Documents, findings: Findings) -> int | None:
+def has_file_endings(cells: Iterable[Cell]) -> bool:
+    return any(filetypes.file_type_of(cell.text) for cell in cells if "." in cell.text)
+
+
+def file_column_by_content(
+    table: Table, documents: Documents, findings: Findings, excluded: Collection[int]
+) -> int | None:
     """Returns the column of which most cells name documents. With none, a header such as `File` is enough."""
-    columns = sorted({column for row in table.rows for column in row.cells})
+    columns = sorted({column for row in table.rows for column in row.cells} - set(excluded))
     found = {column: _documents_named(table, column, documents) for column in columns}
     counts = {column: len(set(named.values())) for column, named in found.items()}
     likely = [column for column in columns if found[column] and 2 * len(found[column]) >= len(table.cells(column))]
@@ -121,6 +128,8 @@ def file_column_by_content(table: Table, documents: Documents, findings: Finding
             f"{table.sheet.name}: column {letters} could name the documents. Give the right one the header `file`, "
             f"or write `file_column: ITS HEADER` in {SETTINGS_FILE}."
         )
+    elif not has_file_endings(table.cells(best)):
+        findings.notices.append(f"{table.sheet.name}: column {column_letters(best)} is taken to name the documents.")
     return best
 
 

@@ -33,6 +33,8 @@ _NOUNS = {
 _ERROR = re.compile(r"#(N/A|NV|REF!|BEZUG!|VALUE!|WERT!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|##+)|Err:\d{3}")
 _SHORTENED = re.compile(r"-?\d([.,]\d{1,13})?E\+(1[1-9]|[2-9]\d)")
 _EXCEL_DIGITS = 15
+_DATE_WORDS = {"date", "dated", "due", "issued", "dob", "datum", "fecha"}
+_AS_PRINTED = re.compile(r"as (it is )?(printed|written|shown)|as it appears|verbatim", re.I)
 _ISO_DATE = re.compile(
     r"yyyy-mm-dd(?!.?h)|\\d\{4\}-\\d\{2\}-\\d\{2\}\$?$|\[0-9\]\{4\}(-\[0-9\]\{2\}){2}\$?$"
     r"|iso.?8601 date\b(?!.?(and )?time)",
@@ -176,25 +178,33 @@ class ColumnReader:
     def _texts(self, cells: Sequence[Cell]) -> Values:
         values: Values = {}
         padded = {len(cell.text) for cell in cells if re.fullmatch(r"0\d+", cell.text)}
-        as_dates = f'If `{dotted(self._field.path)}` is a date, give it "format": "date" in the schema.'
-        is_named_date = "date" in words_of(dotted(self._field.path))
         for cell in cells:
             if self._has_lost_digits(cell):
                 continue
-            if isinstance(cell.value, datetime.datetime):
-                if "y" not in cell.number_format.lower() or "d" not in cell.number_format.lower():
-                    fix = "Format the column as text and type it again, or give the cell a whole date's format."
-                    self._faults[f"is a date that Excel may have made of a text such as 3-5. {fix}"].append(cell)
-                    continue
-                self._remarks[f"Excel's dates are read as YYYY-MM-DD, which no arm is asked for. {as_dates}"].append(
-                    cell
-                )
-            elif is_named_date and not re.match(r"\d{4}-", cell.text) and dates.read_date(cell.text):
-                self._remarks[f"dates are compared as text, just as they are written. {as_dates}"].append(cell)
-            elif len(padded) == 1 and cell.text.isdecimal() and len(cell.text) < min(padded):
+            if isinstance(cell.value, datetime.datetime) and not {"d", "y"} <= set(cell.number_format.lower()):
+                fix = "Format the column as text and type it again, or give the cell a whole date's format."
+                self._faults[f"is a date that Excel may have made of a text such as 3-5. {fix}"].append(cell)
+                continue
+            if len(padded) == 1 and cell.text.isdecimal() and len(cell.text) < min(padded):
                 self._remarks["shorter than the numbers that start with 0. Check that no zeros were lost."].append(cell)
             values[cell] = cell.text
-        return values
+        return values | self._dates_among_texts(list(values))
+
+    def _dates_among_texts(self, cells: Sequence[Cell]) -> Values:
+        """Settles each 3/5/2026 in a text field that holds dates. Else an arm's 2026-03-05 would count as wrong."""
+        described = " ".join(str(node.get("description", "")) for node in self._field.shape.nodes)
+        if self._formats.date_order == "mixed" or _AS_PRINTED.search(described):
+            return {}
+        written = {cell: date for cell in cells if not cell.text.isdecimal() and (date := dates.read_date(cell.text))}
+        if not _DATE_WORDS.intersection(words_of(dotted(self._field.path))):  # Then 1.2.10 may be a version.
+            written = {cell: date for cell, date in written.items() if not date.has_short_year}
+            if 2 * len(written) <= len(cells):
+                return {}
+        in_doubt = {cell for cell, date in written.items() if len(set(date.readings.values())) > 1}
+        if not in_doubt:
+            return {}
+        settled = self._dates(list(written), with_time=True)
+        return {cell: value.removesuffix("T00:00:00") for cell, value in settled.items() if cell in in_doubt}
 
     def _has_lost_digits(self, cell: Cell) -> bool:
         is_long = isinstance(cell.value, int | float) and abs(cell.value) >= 10**_EXCEL_DIGITS
@@ -207,7 +217,7 @@ class ColumnReader:
     def _booleans(self, cells: Sequence[Cell]) -> Values:
         values: Values = {}
         for cell in cells:
-            word = str(int(cell.value)) if cell.value in (0, 1) and not isinstance(cell.value, str) else cell.text  # type: ignore[arg-type]
+            word = "1" if cell.value == 1 else "0" if cell.value == 0 else cell.text
             if (value := BOOLEANS.get(word.casefold().removesuffix("\ufe0f"))) is not None:
                 values[cell] = value
             else:
@@ -298,12 +308,7 @@ class ColumnReader:
         self._check_half_converted(list(found), readings)
         usual = {cell: date.usual_order for cell, date in written.items()}
         found |= self._settle(readings, usual, _DATE_ORDER, order)
-        if with_time:
-            return {
-                cell: moment.isoformat().replace("+00:00", "+00:00" if "+00" in cell.text else "Z")
-                for cell, moment in found.items()
-            }
-        return {cell: moment.date().isoformat() for cell, moment in found.items()}
+        return {cell: _iso(moment if with_time else moment.date(), cell) for cell, moment in found.items()}
 
     def _serial_date(self, cell: Cell) -> datetime.datetime | None:
         if isinstance(cell.value, int | float):
@@ -337,7 +342,7 @@ class ColumnReader:
             if time is None:
                 self._faults["is not a time of day. Write it as HH:MM."].append(cell)
             else:
-                values[cell] = time.isoformat("seconds").replace("+00:00", "+00:00" if "+00" in cell.text else "Z")
+                values[cell] = _iso(time, cell)
         return values
 
     # A column's format
@@ -490,6 +495,11 @@ def _may_start_with_year(written: Mapping[Cell, dates.WrittenDate]) -> bool:
     first = [readings["YMD"].year for readings in short]
     last = [next(iter(readings.values())).year for readings in short]
     return max(first) - min(first) < max(last) - min(last)
+
+
+def _iso(moment: datetime.date | datetime.time, cell: Cell) -> str:
+    """Writes a date or a time as JSON Schema does, with UTC as the cell spells it."""
+    return moment.isoformat() if "+00" in cell.text else moment.isoformat().replace("+00:00", "Z")
 
 
 def _spelt_out(value: object) -> str:

@@ -1,5 +1,6 @@
 """Gathers the tables of all a dataset's sheets, and finds whose their rows are."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
@@ -30,6 +31,8 @@ from parsefleet_suites.extraction.sheets.tables import (
 )
 
 Finder = Callable[[str], list[str]]
+
+_COUNTER = re.compile(r"(line|row|item|pos|position)?(number)?")
 
 
 class Workbook:
@@ -120,7 +123,7 @@ class Workbook:
                 known = listed([repr(header) for header in dict.fromkeys(headers)], 30)
                 self.findings.problems.append(f"{SETTINGS_FILE}: no column is called {name!r}. There are {known}.")
 
-    def key_column(self, table: Table) -> tuple[int, Finder] | None:
+    def key_column(self, table: Table, item_columns: Collection[int] = ()) -> tuple[int, Finder] | None:
         """Finds the column that says whose a row is: by a file's name, or by a key of the first table."""
         if column := named_file_column(table, self.documents, self.settings.file_column):
             return column, self.documents.find
@@ -129,7 +132,10 @@ class Workbook:
                 cells = table.cells(column)
                 if 2 * sum(len(find(cell.text)) == 1 for cell in cells) > len(cells):
                     return column, find
-        by_content = file_column_by_content(table, self.documents, self.findings)
+        # If files are called 1.pdf and 2.pdf, a line's quantity or position would seem to name them.
+        counters = [column for column, header in table.headers.items() if _COUNTER.fullmatch(key_of(header.text))]
+        excluded = [*item_columns, *counters] if self._keys else []
+        by_content = file_column_by_content(table, self.documents, self.findings, excluded)
         return (by_content, self.documents.find) if by_content else None
 
     def no_key_column(self, table: Table) -> str:
@@ -147,6 +153,8 @@ class Workbook:
         names = [path.rpartition("/")[2] for path in self.documents.paths]
         rows = RowSorter(table, *key, names, columns, item_columns, self.findings).sort()
         if not self._keys:
+            if not rows.by_document and not self.findings.problems:
+                raise InputError(f"{table.sheet.name} has a header, but no labels. Add a row for each document.")
             for column, header in table.headers.items():
                 owners: dict[str, set[str]] = defaultdict(set)
                 for document, own in rows.by_document.items():
