@@ -75,6 +75,7 @@ def asked(redline, most=20, printout=None):
         ("pay the {--Licensor--}{++Licensee++}", "name"),
         ("pay {--Acme--}{++Bolt++} Ltd", "name"),
         ("let {--Buyer pay Seller--}{++Seller pay Buyer++}", "name"),
+        ("pagar en 30 {--días--}{++semanas++}", "number"),
         ("seat {--40--}{++55++} users", "number"),
         ("оплатить {--расходы на хранение, перевозку, страхование и таможенное оформление товара --}сразу", "clause"),
         ("supply {--copper--}{++steel++} pipes", "wording"),

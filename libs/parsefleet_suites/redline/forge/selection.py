@@ -16,6 +16,7 @@ _Question = TypeVar("_Question")
 _MAX_WORDS_ASKED_WHOLE = 8
 _SECTIONS = 10  # Equal parts of a document, over which its questions are spread.
 _FEW = 3  # A document with fewer questions gets one on other wording, which may matter in ways that we cannot see.
+_MAX_UNKNOWN_CLAUSES = 4
 _MAX_FAILURES = 300  # Each try searches the whole document, so their number must not grow with it.
 _RARER = {Term.NAME, Term.NUMBER, Term.CLAUSE}  # Less sure to matter, so asked half as often.
 
@@ -29,7 +30,8 @@ class Candidate:
     def patterns(self) -> dict[Hashable, int]:
         """Returns the patterns that it is an instance of, each with the most questions that one may have."""
         words, setting = (self.change.removed, self.change.added), self.change.setting
-        return {(words, setting): 1, words: 2, (self.change.term, setting or self.task_type): 3}
+        limits: dict[Hashable, int] = {(words, setting): 1, words: 2, (self.change.term, setting or self.task_type): 3}
+        return limits | ({Term.CLAUSE: _MAX_UNKNOWN_CLAUSES} if self.change.term is Term.CLAUSE else {})
 
 
 class _Group(NamedTuple):

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 
 from rapidfuzz.distance import OSA, Prefix
 
@@ -34,6 +35,7 @@ class Term(StrEnum):
     NAME = "name"
     """A party, a place or a defined term."""
     NUMBER = "number"
+    """Any other number, or the word beside one."""
     WORDING = "wording"
     """Other words, which may or may not matter."""
 
@@ -154,7 +156,7 @@ class Classifier:
         numbers = {word for word in changed if word[0].isnumeric()}
         if numbers and numbers == changed and added and added <= self._clause_numbers and not paragraph.in_table:
             return None  # A cross-reference, in any language.
-        if numbers:
+        if numbers or removed & _beside_numbers(old):
             return Term.NUMBER
         return Term.WORDING if changed else None
 
@@ -229,6 +231,11 @@ def _is_same_word(one: str, other: str) -> bool:
     stem, distance = Prefix.similarity(one, other), OSA.distance(one, other)
     is_ending = stem >= 4 and len(long) - stem <= (4 if stem >= 6 else 3)
     return is_ending or (distance == 1 and (len(long) > 3 or sorted(one) == sorted(other)))
+
+
+def _beside_numbers(words: list[str]) -> set[str]:
+    """The words next to a number. In any language, those are its unit or say how it counts."""
+    return {word for pair in pairwise(words) if any(one[0].isdigit() for one in pair) for word in pair}
 
 
 def _meaningful(words: Counter[str]) -> frozenset[str]:
