@@ -7,6 +7,8 @@ import shutil
 import pytest
 
 from tests.support import invoices
+from tests.support.baselines import gate_both_ways
+from tests.support.commands import read_rows
 from tests.support.drifting import DriftingParser
 from tests.support.needs import ROOT
 
@@ -113,6 +115,7 @@ def test_a_fall_that_does_not_repeat_passes_and_hides_none_that_does(parsefleet,
     totals.get_wrong("cf", ".once")
     gate = parsefleet.json(*totals.run("feb", "--baseline", "jan"))["gate"]
     assert "were run again, and their scores varied" in gate["arms"][0]["advisories"][0]
+    assert gate_both_ways(parsefleet.store, "feb", "jan")["passed"]
 
     totals.get_wrong("c", ".once")
     totals.get_wrong("f")
@@ -127,6 +130,7 @@ def test_a_document_that_a_program_always_crashes_on_trips_the_gate(parsefleet, 
     totals.crash_on("c")
     report = parsefleet.json(*totals.run("feb", *run, "--baseline", "jan"), exit_code=1)
     assert report["ranking"][0]["score"] == pytest.approx(0.9 if scoring == "strict" else 1)
+    assert not gate_both_ways(parsefleet.store, "feb", "jan")["passed"]
 
 
 def test_one_contract_that_is_read_wrongly_trips_the_gate(parsefleet, dataset):
@@ -137,6 +141,14 @@ def test_one_contract_that_is_read_wrongly_trips_the_gate(parsefleet, dataset):
     ours.behave(blind=list(ours.pdfs)[:1])
     gate = parsefleet.json(*run, "feb", "--baseline", "jan", exit_code=1)["gate"]
     assert [row["tripped"] for row in gate["arms"]] == [False, True]
+
+    against_file, rows = gate_both_ways(parsefleet.store, "feb", "jan"), {row["id"]: row for row in read_rows(dataset)}
+    worse = against_file["arms"][1]["worse"][0]
+    assert (worse["title"], worse["mistakes"][0]["expected"]) == (
+        rows[worse["id"]]["question"],
+        rows[worse["id"]]["answer"],
+    )
+    assert not any(row["question"] in against_file["saved"] for row in rows.values())
 
 
 def test_one_lab_case_that_stops_passing_trips_the_gate_of_its_lane(parsefleet):
@@ -149,7 +161,8 @@ def test_one_lab_case_that_stops_passing_trips_the_gate_of_its_lane(parsefleet):
     adapter.write_text(f"import os; assert os.environ['DOCPULL_BENCH_CASE_ID'] != {broken!r}\n{adapter.read_text()}")
     gate = parsefleet.json(*run, "feb", "--baseline", "jan", exit_code=1)["gate"]
     (tripped,) = (row for row in gate["arms"] if row["tripped"])
-    assert tripped["lane"] == "parse"
+    assert (tripped["lane"], [case["id"] for case in tripped["worse"]]) == ("parse", [broken])
+    assert not gate_both_ways(parsefleet.store, "feb", "jan")["passed"]
 
 
 def test_an_arm_that_costs_money_is_never_run_again_and_is_held_to_the_limits(parsefleet):
