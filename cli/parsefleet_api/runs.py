@@ -96,7 +96,7 @@ class SuiteRun(Work):
         if gate_formats and not gate_of(resolved.spec):
             raise InputError(
                 "--format and --out write the gate's report, and this run has no gate. Give --baseline or --min-score. "
-                "For the board, run it without them, and then: parsefleet report RUN --out FILE"
+                "After a run, `parsefleet report RUN --out FILE` writes its board, and `baseline save` a baseline."
             )
         extra_arms = self._functions.for_gateway(resolved.suite.extracts) if self._functions else []
         async with connect(SERVICES, store, store_id, extra_arms=extra_arms) as fleet:

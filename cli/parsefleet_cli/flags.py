@@ -217,6 +217,7 @@ def _with_gate_reports(build: Callable[..., GateReports]) -> Callable[[Command],
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def guarded(**given: Any) -> None:
+            given["reports"].require_apart_from(given["baseline"])
             with given["reports"].reporting_errors(private=given.get("private", False)):
                 command(**given)
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from parsefleet.errors import ParsefleetError
+from parsefleet.errors import InputError, ParsefleetError
 from parsefleet_api.files import write_files
 from parsefleet_cli.output import JUNIT, Output, deliver, layout_of
 
@@ -41,6 +41,14 @@ class GateReports:
     def layouts(self) -> list[tuple[str, int]]:
         """The format and width of each report. It refuses now what could not be written later."""
         return [layout_of(output, of_gate=True) for output in self.outputs]
+
+    def require_apart_from(self, baseline: str | None) -> None:
+        """Refuses to write a report, which quotes documents, over the baseline file that is to be committed."""
+        written = {os.path.realpath(output.out) for output in self.outputs if output.out}
+        if baseline and os.path.realpath(baseline) in written:
+            raise InputError(
+                f"--out is for the gate's report. To move the baseline: parsefleet baseline save RUN --out {baseline}"
+            )
 
     def deliver(self, reports: Mapping[str, str]) -> None:
         """Writes each report, given by its format."""

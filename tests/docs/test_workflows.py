@@ -125,6 +125,7 @@ def test_a_run_that_stops_at_its_cap_does_not_pass(runner):
 def test_a_command_that_has_no_gate_says_what_to_type(runner):
     assert "parsefleet gate RUN --baseline" in runner.refused("report", "first", "--format", "junit")
     assert "Give --baseline or --min-score" in runner.refused("run", "--dataset", "examples/invoices", "--out", "x.xml")
+    assert "baseline save" in runner.refused("gate", "first", "--baseline", "baseline.json", "--out", "baseline.json")
 
 
 def test_the_guide_shows_the_workflows_as_they_are():

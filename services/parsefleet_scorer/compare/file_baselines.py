@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable
 from dataclasses import replace
 
-from parsefleet import identity
+from parsefleet import identity, limits
 from parsefleet.errors import InputError
 from parsefleet.records import baseline_file
 from parsefleet.records.baseline_file import BaselineFile, SavedArm, SavedCase, SavedResult
@@ -53,7 +53,11 @@ def as_file(board: Board) -> bytes:
         labels=_digest_of_labels(cases.values()),
         cases={id_: _saved_case(cases[id_], places) for id_ in sorted(cases)},
     )
-    return baseline_file.encode(saved)
+    data = baseline_file.encode(saved)
+    if len(data) > limits.MAX_BASELINE_BYTES:
+        most = limits.MAX_BASELINE_BYTES // limits.MB
+        raise InputError(f"A baseline file of {board.run_id} would be over {most} MB. Use `parsefleet baseline set`.")
+    return data
 
 
 def _saved_case(case: CaseScore, places: Places) -> SavedCase:
@@ -85,8 +89,7 @@ def board_of_file(data: bytes, path: str, run: Board) -> tuple[Board, list[str]]
     if suite.score_together:
         raise InputError(baseline_file.WITHOUT_LABELS)
     baseline_file.require_fitting(saved, path, run.manifest, run.report["scoring"], suite.scoring_version, own)
-    if saved.extras != dict(run.scores.extras):
-        names = sorted({name for name, _ in saved.extras.items() ^ run.scores.extras.items()})
+    if names := [name for name, was_on in saved.extras.items() if run.scores.extras.get(name, was_on) != was_on]:
         raise InputError(f"{path} and {run.run_id} were not both scored with {listed(names)}. Set it alike for both.")
     cases, notices = _matched_cases(saved, own, Places(run))
     arms = [_arm_scores(arm, cases) for arm in saved.arms]

@@ -160,8 +160,8 @@ def _tests(row: Row, data: dict[str, Any], case_noun: str, held: Sequence[str]) 
         if more := case["mistake_count"] - len(lines):
             lines.append(f"and {more:,} more")
         about = [text for text in (case["title"], _other_documents(case)) if text]
-        message, *rest = [*lines, f"Its score went from {_scores(case)}.", *about]
-        yield Test(group, f"{case_noun} {case['id']} is no worse", outcome, message, rest)
+        lines += [f"Its score went from {_scores(case)}.", *about]
+        yield Test(group, f"{case_noun} {case['id']} is no worse", outcome, lines[0], lines[1:])
     if len(held) <= _MAX_PASSED_TESTS:
         yield from (Test(group, f"{case_noun} {id_} is no worse", "passed") for id_ in held)
 
