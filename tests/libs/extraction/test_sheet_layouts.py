@@ -53,6 +53,7 @@ def labels_of(answers):
         MAIN + ",,8\n",
         MAIN + ",Grand total:,8\n",
         MAIN + MAIN,
+        MAIN.replace("Bé", "February\nBé"),
         {"Labels.CSV": MAIN, "~$labels.xlsx": "lock", "labels.ods": "", "labels (old).csv": MAIN.replace("3", "4")},
         {"labels.csv": "x,No,Sum\n0071,A-1,3\nBé,B-2,5", "labels.yaml": "columns:\n  No: invoice_no\n  sum: total"},
         {"labels.xlsx": as_workbook({"Read me": [["Fill in each row"]], "Jan": MAIN_ROWS[:2], "Feb": MAIN_ROWS[::2]})},
@@ -153,6 +154,17 @@ def test_file_names_are_not_taken_for_a_field(read):
         assert read(schema, text).labels == {DOCUMENTS[0]: {"total": 3}}
 
 
+def test_items_under_a_misspelt_name_do_not_go_to_the_document_above(read):
+    answers = read(LINES, {"labels.csv": MAIN, "lines.csv": "file,item\n0071,\n,rope\nB e,\n,oil"})
+    assert answers.labels[DOCUMENTS[0]]["lines"] == [{"item": "rope"}]
+    assert list(answers.absent) == ["B e"]
+
+
+def test_line_items_with_only_a_header_are_not_labelled(read):
+    answers = read(LINES, {"labels.csv": MAIN, "lines.csv": "file,item,price"})
+    assert (labels_of(answers), answers.unlabelled) == (LABELS, [("lines",)])
+
+
 def test_a_spreadsheet_may_be_a_document(read):
     answers = read(LINES, {"labels.csv": "file,total\nbill.csv,3", "bill.csv": "item,price\nrope,3"}, ["bill.csv"])
     assert (answers.labels, answers.sheets) == ({"bill.csv": {"total": 3}}, ["labels.csv"])
@@ -170,6 +182,8 @@ def test_a_spreadsheet_may_be_a_document(read):
         ("invoice_no,total\nA-1,3", "no column names the documents"),
         ("file,a,b\n0071,1,2", "none of 'file', 'a' and 'b' is a field"),
         ("\n", "is empty"),
+        ({"labels.csv": MAIN, "lines.csv": ""}, "lines.csv is empty"),
+        (MAIN + "\nfile,item,price\n0071,rope,1", "row 5: another table starts here"),
         ("file,total", "has a header, but no labels"),
         ({"labels.csv": MAIN, "lines.csv": "file,item\n0071,a\n0071,b\n,c\nBé,d"}, "row 4: .*names no document"),
         ({"labels.csv": "file,total\n0071,3", "lines.csv": "file,item\nBé,d"}, "has line items, but no row"),
@@ -224,7 +238,7 @@ def test_the_proposed_schema_has_the_right_types_and_reads_the_sheet(folder):
         "0071;17;0042;25.03.2026;1.200;19%;2;yes;Acme;10115;odd\nBé;18;1043;;5,50;7%;1;no;Nord;80331;\nTotal;;;;9;;;;;;"
     )
     items = "File,Inv. No.,Item,Qty,Price\n0071,17,rope,1,4\n,,tar,2,6\nBé,18,oil,1,5"
-    files = folder({"labels.csv": f"Our invoices\n{header}\n{rows}", "line_items.csv": items})
+    files = folder({"labels.csv": f"{'Our;invoices;' * 6}\nFile:;a note\n{header}\n{rows}", "line_items.csv": items})
     schema = propose_schema(files, DOCUMENTS)
     assert schema == object_of(
         inv_no="string",

@@ -106,7 +106,10 @@ def _find_parts(book: Workbook, fields: Fields, columns: Columns) -> list[_Part]
             continue
         matched = columns.matched(table, array)
         key = book.key_column(table, matched if array else ())
-        if is_optional and (not matched - {key[0] if key else 0} or (key is None and len(matched) < 3)):
+        if table is not main and not table.rows:
+            book.leave_out(table.sheet, "it has no rows")
+            book.paths.append(table.sheet.file)
+        elif is_optional and (not matched - {key[0] if key else 0} or (key is None and len(matched) < 3)):
             book.leave_out(table.sheet, "it names no documents" if matched else "no header of it is a field")
         elif key is None:
             book.findings.problems.append(book.no_key_column(table))
@@ -225,8 +228,10 @@ class _Labels:
     def _complete(self) -> None:
         """Gives a document without line items an empty list. Any other field that only some have is refused."""
         wanted = {one.array or one.path: (part, one) for part in self._parts for one in part.fields.values()}
+        absent = {name for part in self._parts for name in part.rows.absent}
+        present = [document for document in self._labels if document not in absent]
         for path, (part, target) in wanted.items():
-            lacking = [document for document in self._labels if (document, path) not in self._sources]
+            lacking = [document for document in present if (document, path) not in self._sources]
             if lacking and target.array:
                 for document in lacking:
                     _put(self._labels[document], path, [])

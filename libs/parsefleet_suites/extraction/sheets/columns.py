@@ -119,7 +119,7 @@ class Columns:
                 f" If one is a field by another name, say so under `columns`, in {SETTINGS_FILE}." if unlabelled else ""
             )
             self._findings.notices.append(
-                f"{table.sheet.name}: these columns are not read, since the schema has no field for them: "
+                f"{table.sheet.name}: these columns are not read, since no field fits them: "
                 f"{listed(unused, _NAMED)}.{fix}"
             )
 

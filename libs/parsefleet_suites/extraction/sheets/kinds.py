@@ -38,7 +38,8 @@ def guess_kind(header: str, cells: Sequence[Cell]) -> str:
     if all(cell.text.casefold() in BOOLEANS for cell in filled):
         words = {cell.text.casefold() for cell in filled}
         is_question = header.endswith("?") or re.match(r"(is|has|paid)\b", name)
-        if is_question or not (words <= {"0", "1", "0.0", "1.0"} or words <= {"f", "t", "j", "si"}):
+        # Digits and most single letters are as likely counts or codes.
+        if is_question or words <= {"y", "n"} or any(re.fullmatch(r"[^\d.]{2,}|[^\w.]", word) for word in words):
             return "boolean"
     if all(isinstance(cell.value, datetime.datetime) for cell in filled):
         return _date_kind(filled)

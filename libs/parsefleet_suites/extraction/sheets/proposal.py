@@ -60,10 +60,9 @@ def _add_table(
         for column, name in columns.items()
     }
     varying = {column for column in columns if any(len(set(_texts(rows, column))) > 1 for rows in groups)}
-    has_rows = main is not None and (
-        any(len(rows) > 1 for rows in groups) or bool(_ITEMS_NAME.fullmatch(key_of(table.name)))
-    )
-    has_rows = has_rows or table.sheet.file != book.main_file
+    # Line items' columns stand together, and one of them may happen not to vary.
+    varying = {column for column in columns if varying and min(varying) <= column <= max(varying)}
+    has_rows = main is not None and (bool(varying) or not _UNNAMED_SHEET.fullmatch(key_of(table.name)))
     arrays = {_steps(columns[column])[0] for column in varying if len(_steps(columns[column])) > 1}
     for column, header in columns.items():
         steps = _steps(header)
@@ -149,8 +148,9 @@ def _same_texts(cells: list[Cell], main: Table, header: str) -> bool:
 
 
 def _repeats(table: Table, key_column: int) -> bool:
-    """Whether a table has more rows than names, by more than a row of totals."""
-    return len(table.rows) > len(set(_texts(table.rows, key_column))) + 1
+    """Whether a document has several rows. A last row without a name may be the totals."""
+    names = _texts(table.rows, key_column)
+    return len(set(names)) < len(names) or any(key_column not in row.cells for row in table.rows[:-1])
 
 
 def _names_files(table: Table, column: int) -> bool:

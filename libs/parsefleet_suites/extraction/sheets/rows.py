@@ -60,7 +60,18 @@ class RowSorter:
             above = [rows.by_document[owner]] if owner and after != "" and after != name else []
             above += [kept] if kept and after is None else []
             is_set_apart = bool(kept) and row.number > kept[-1].number + 1
-            if self._is_subtotal(row, above) if found else self._is_aside(row, name, above, is_set_apart):
+            heads_rows = bool(name and self.item_columns and after == "")
+            if name and not found and name == self._name(self.table.header_row):
+                self.findings.problems.append(
+                    f"{self.table.sheet.name}, row {row.number}: another table starts here. Give it a sheet or a file "
+                    "of its own."
+                )
+                break
+            if found or (heads_rows and len(row.cells) == 1):
+                is_skipped = self._is_subtotal(row, above)
+            else:
+                is_skipped = self._is_aside(row, name, above, is_set_apart)
+            if is_skipped:
                 skipped.append(row.number)
                 continue
             if name:
@@ -125,9 +136,8 @@ class RowSorter:
             return False
         words = [cell.text.rstrip(": ") for cell in row.cells.values() if _is_words(cell)]
         if name:
-            is_note = len(row.cells) == 1 and not re.fullmatch(r"\w[-\w.]*", name)
             has_total = len(words) == 1 and any(_TOTAL.fullmatch(word.strip(":()")) for word in name.split())
-            return is_note or has_total or bool(_TOTAL.fullmatch(name.rstrip(": ")))
+            return len(row.cells) == 1 or has_total or bool(_TOTAL.fullmatch(name.rstrip(": ")))
         if words and (len(words) == 1 or not self.item_columns) and any(map(_TOTAL.fullmatch, words)):
             return True
         if words:

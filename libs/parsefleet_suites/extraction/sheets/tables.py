@@ -44,19 +44,20 @@ def is_file_header(header: str) -> bool:
 
 
 def find_table(sheet: Sheet, is_known: Callable[[str], bool], documents: Documents) -> Table | None:
-    """Takes for the header the row with the most known names, and of those the one with the most words."""
-    best, best_rating = None, (0, 0)
-    for place, row in enumerate(sheet.rows[:_ROWS_SEARCHED]):
-        known = _count_known(row.cells.values(), is_known)
-        if not known and best and _names_document(row, documents):
-            break
-        # A note such as `File: | see the shared drive` has a known name too, but fewer cells than the header has.
-        words = sum(not _is_figure(cell) for cell in row.cells.values())
-        if (rating := (known + words, known)) > best_rating and (known or not best_rating[1] or words > best_rating[0]):
-            if known < best_rating[1] or (best and known < 2 and _names_document(row, documents)):
-                continue
-            best, best_rating = Table(sheet, row, dict(row.cells), sheet.rows[place + 1 :]), rating
-    return best and _with_second_row(best, is_known, documents)
+    """Takes for the header the row with the most known names. With few, it is the one that best covers the data."""
+    rows = sheet.rows[:_ROWS_SEARCHED]
+    if not rows:
+        return None
+    known = [_count_known(row.cells.values(), is_known) for row in rows]
+    words = [sum(not _is_figure(cell) for cell in row.cells.values()) for row in rows]
+    is_data = [count < 2 and _names_document(row, documents) for row, count in zip(rows, known, strict=True)]
+    place = max(range(len(rows)), key=lambda place: (0 if is_data[place] else known[place], words[place]))
+    first_data = next((below for below in range(1, len(rows)) if is_data[below]), None)
+    if first_data and known[place] < 2:  # One known name may be in a note, such as `File: | the shared drive`.
+        width = len(rows[first_data].cells)
+        place = max(range(first_data), key=lambda place: (min(words[place], width), known[place], place))
+    table = Table(sheet, rows[place], dict(rows[place].cells), sheet.rows[place + 1 :])
+    return _with_second_row(table, is_known, documents)
 
 
 def _count_known(cells: Iterable[Cell], is_known: Callable[[str], bool]) -> int:

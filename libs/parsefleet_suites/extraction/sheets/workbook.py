@@ -59,8 +59,6 @@ class Workbook:
         """The files that are labels or their settings, and so no documents."""
         self.documents = Documents([path for path in documents if path not in self.paths])
         self.tables = self._tables_of(self.main_file, self.findings)
-        if not self.tables:
-            raise InputError(f"{files.name(self.main_file)} is empty. Write a header, and a row for each document.")
         self._add_other_files()
         self._choose_sheets()
         self._keys: dict[str, Finder] = {}
@@ -75,7 +73,10 @@ class Workbook:
         sheets = sources.open_sheets(
             self._files, path, lambda text: is_known(text) or bool(self.documents.find(text)), findings
         )
-        return [table for sheet in sheets if (table := find_table(sheet, is_known, self.documents))]
+        tables = [table for sheet in sheets if (table := find_table(sheet, is_known, self.documents))]
+        if not tables:
+            raise InputError(f"{self._files.name(path)} is empty. Write a header, and the rows below it.")
+        return tables
 
     def _add_other_files(self) -> None:
         """Adds the spreadsheets beside the labels. One that a row names is a document, and is left alone."""
