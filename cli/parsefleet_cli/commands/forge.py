@@ -143,7 +143,7 @@ def _print_log(log: "ForgeLog", worded: "WordingLog | None", out: Path, has_word
         (["Paired by", "Questions", "Drafts, oldest first"], paired),
         (["Kept in part", "Not scored"], [[made.file, note] for made in log.documents for note in _not_scored(made)]),
         (["Left out", "Why"], [[left.file, left.message] for left in log.left_out]),
-        (["Task type", "Questions"], [[name, str(count)] for name, count in log.task_types.items()]),
+        (["Task type", "Questions"], [[name, str(count)] for name, count in log.task_types.items() if questions]),
     ):
         if rows:
             console.print_columns(header, rows)

@@ -296,3 +296,9 @@ def test_a_scan_is_blank_with_dust_and_not_with_one_word():
     document.new_page().insert_text((99, 99), "Paid", fontsize=10)
     assert is_all_blank(scanned_copy(blank_pages(1), "office", dpi=100))
     assert not is_all_blank(scanned_copy(document.tobytes(), "office", dpi=100))
+
+
+def test_a_word_file_that_libreoffice_refuses_is_printed_from_a_cleaned_copy(tmp_path, libreoffice):
+    lost_header = '<w:sectPr><w:headerReference w:type="default" r:id="lost"/></w:sectPr>'
+    write_docx(tmp_path / "a.docx", xml=f"<w:p><w:r><w:t>Pay in ten days.</w:t></w:r></w:p>{lost_header}")
+    assert "Pay in ten days." in pymupdf.open(stream=draw(tmp_path).files[0].content())[0].get_text()

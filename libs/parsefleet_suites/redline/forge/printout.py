@@ -4,8 +4,9 @@ import copy
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -23,6 +24,7 @@ _NOTE_NUMBER_CHARACTERS = set("0123456789ivxlc")
 _ALIGNMENTS = 3  # The body, then what is printed elsewhere: notes and text boxes.
 _MIN_ALIGNED_WORDS = 6  # Fewer can follow one another in both texts by chance.
 _EDGE_WORDS = 2  # At the ends of an aligned stretch, a word may be paired with its twin next door.
+_CONTEXTS = [attrgetter("text", "strikes", *sides) for sides in (("before", "after"), ("before",), ("after",))]
 _OPENING_CHARACTERS = 60
 
 
@@ -34,6 +36,9 @@ class _Word(NamedTuple):
     """For each letter, 1 if it is struck, and else 0."""
     place: int
     """The number of its paragraph or page."""
+    before: str
+    after: str
+    """Its neighbours in the paragraph or the line."""
 
     def struck_parts(self) -> list[str]:
         return [self.text[slice(*part.span())] for part in re.finditer("1+", self.strikes)]
@@ -143,7 +148,7 @@ class Printout:
 
 
 def _align(written: list[_Word], printed: list[_Word]) -> tuple[set[int], list[_Word], list[_Word]]:
-    """Pairs the words of both texts by their order.
+    """Pairs the words of both texts by their order, and then by their neighbours.
 
     Returns the paragraphs in which a pair's strikes differ, and the words of each text that are in no pair.
     """
@@ -163,7 +168,24 @@ def _align(written: list[_Word], printed: list[_Word]) -> tuple[set[int], list[_
         twins = set(pairs.values())
         written = [word for index, word in enumerate(written) if index not in pairs]
         printed = [word for index, word in enumerate(printed) if index not in twins]
+    for context in _CONTEXTS:
+        written, printed = _without_twins(written, printed, context)
     return misprinted, written, printed
+
+
+def _without_twins(
+    written: list[_Word], printed: list[_Word], context: Callable[[_Word], tuple[str, ...]]
+) -> tuple[list[_Word], list[_Word]]:
+    """Pairs words by their neighbours. If one of several equal ones is lacking, none is paired: it could be any."""
+    ours, theirs = (Counter(map(context, words)) for words in (written, printed))
+    paired = Counter({key: times for key, times in ours.items() if theirs[key] >= times})
+    written = [word for word in written if context(word) not in paired]
+    left = []
+    for word in printed:
+        paired[context(word)] -= 1
+        if paired[context(word)] < 0:
+            left.append(word)
+    return written, left
 
 
 def _compare(
@@ -177,14 +199,7 @@ def _compare(
     lacking, surplus = ours - theirs, theirs - ours
     missed, extra = _struck_parts(written) - _struck_parts(printed), _struck_parts(printed) - _struck_parts(written)
     extra = Counter({text: times for text, times in extra.items() if text not in running})
-    # A line's end can split a word, and a deleted note's number is struck in the text and again beside the note.
-    missed_letters, extra_letters = Counter("".join(missed.elements())), Counter("".join(extra.elements()))
-    numbers = extra_letters - missed_letters
-    if (
-        missed_letters <= extra_letters
-        and numbers.keys() <= _NOTE_NUMBER_CHARACTERS
-        and numbers.total() <= 8 * removed_notes
-    ):
+    if _differ_only_in_breaks(missed, extra, removed_notes):
         missed, extra = Counter(), Counter()
     extra -= Counter([text for text in extra.elements() if _NOTE_NUMBER.fullmatch(text)][: 2 * removed_notes])
     shifted = {text for text, strikes in surplus if "1" in strikes and ("0" in strikes or text in extra)}
@@ -195,6 +210,18 @@ def _compare(
         and (word.text in shifted or not missed.keys().isdisjoint(word.struck_parts()))
     }
     return differing, list(extra.elements())
+
+
+def _differ_only_in_breaks(missed: Counter[str], extra: Counter[str], removed_notes: int) -> bool:
+    """Whether these are the same struck letters, split or joined otherwise, as at the end of a line.
+
+    A deleted note's number is struck too, in the text and again beside the note.
+    """
+    missed_letters, extra_letters = Counter("".join(missed.elements())), Counter("".join(extra.elements()))
+    numbers = extra_letters - missed_letters
+    are_note_numbers = numbers.keys() <= _NOTE_NUMBER_CHARACTERS and numbers.total() <= 2 * 4 * removed_notes
+    is_backwards = any(text[::-1] in extra for text in missed)  # As LibreOffice prints some right-to-left lines.
+    return missed_letters <= extra_letters and are_note_numbers and not is_backwards
 
 
 def _with_accents_attached(spans: Sequence[Span]) -> list[Span]:
@@ -215,10 +242,10 @@ def _strikes(spans: Iterable[Span]) -> str:
 
 def _words(spans: Sequence[Span], place: int) -> Iterator[_Word]:
     strikes, done = _strikes(spans), 0
-    for word in WORD.findall("".join(span.text for span in spans)):
-        if text := letters(word):
-            yield _Word(text, strikes[done : done + len(text)], place)
-            done += len(text)
+    texts = [text for word in WORD.findall("".join(span.text for span in spans)) if (text := letters(word))]
+    for before, text, after in zip(["", *texts], texts, [*texts[1:], ""], strict=False):
+        yield _Word(text, strikes[done : done + len(text)], place, before, after)
+        done += len(text)
 
 
 def _struck_parts(words: Iterable[_Word]) -> Counter[str]:
