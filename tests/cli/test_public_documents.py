@@ -22,7 +22,7 @@ def test_forge_makes_a_varied_dataset_and_accounts_for_every_file(forged, redlin
     assert max(Counter(row["answer"] for row in rows).values()) < len(rows) / 2
     named = [one["file"] for one in log["documents"] + log["left_out"]]
     assert sorted(named) == sorted(path.name for path in (redlines / "docx").iterdir())
-    assert "misprinted" not in {one["reason"] for one in log["left_out"]}
+    assert {one["file"] for one in log["left_out"]} == {"deleted-paragraph-mark.docx", "numbering-change.docx"}
     assert all(one["reason"] and one["message"] for one in log["left_out"])
 
 
