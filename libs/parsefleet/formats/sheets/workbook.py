@@ -24,11 +24,6 @@ _NOT_CALCULATED = "is a formula that was saved without its result. Open the file
 class _Parser(WorkSheetParser):
     """Adds what openpyxl's read-only mode hides: which cells are formulas, and which are merged."""
 
-    def parse_row(self, row: Any) -> Any:
-        if row.get("r") and not any(map(len, row)):  # Formatting alone, which can run to a million rows.
-            return 0, []
-        return super().parse_row(row)
-
     def parse_cell(self, element: Any) -> Any:
         cell: Any = super().parse_cell(element)
         cell["is_formula"] = element.find(FORMULA_TAG) is not None
@@ -68,12 +63,13 @@ def read_workbook(data: bytes, name: str) -> list[Sheet]:
 def _fill(sheet: Sheet, source: Any) -> Iterator[Cell]:
     """Adds the rows to a sheet, and yields each cell so that the caller can stop at its limit."""
     book = source.parent
-    with source._get_source() as xml:
-        parser = _Parser(xml, source._shared_strings, True, book.epoch, book._date_formats)
-        for number, parsed in parser.parse():
-            if cells := {cell.column: cell for one in parsed if (cell := _cell(one, source))}:
-                sheet.rows.append(Row(number, cells))
-                yield from cells.values()
+    with source._get_source() as part:
+        xml = io.BytesIO(_without_empty_end(part.read()))
+    parser = _Parser(xml, source._shared_strings, True, book.epoch, book._date_formats)
+    for number, parsed in parser.parse():
+        if cells := {cell.column: cell for one in parsed if (cell := _cell(one, source))}:
+            sheet.rows.append(Row(number, cells))
+            yield from cells.values()
     # A cell that is merged downwards holds for each of its rows.
     numbers = [row.number for row in sheet.rows]
     for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
@@ -83,6 +79,13 @@ def _fill(sheet: Sheet, source: Any) -> Iterator[Cell]:
             for place in range(first, bisect_right(numbers, bottom)):
                 sheet.rows[place].cells[column] = cell
                 yield cell
+
+
+def _without_empty_end(xml: bytes) -> bytes:
+    """Cuts out the rows below the last value or formula. Formatting alone can run to a million of them."""
+    rows, end, rest = xml.partition(b"</sheetData>")
+    last = rows.find(b"</row>", max(0, *(rows.rfind(tag) for tag in (b"<v", b"<is", b"<f"))))
+    return rows[: last + len(b"</row>")] + end + rest if end and last >= 0 else xml
 
 
 def _cell(parsed: dict[str, Any], source: Any) -> Cell | None:

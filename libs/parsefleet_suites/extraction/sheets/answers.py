@@ -125,7 +125,7 @@ def _find_parts(book: Workbook, fields: Fields, columns: Columns) -> list[_Part]
                     f"{table.sheet.name}: none of {headers} is a field. The schema has {known or 'none'}. Use its "
                     f"names as headers, or pair them under `columns`, in {SETTINGS_FILE}."
                 )
-            items = [column for column, one in paired.items() if one.array and one.index is None]
+            items = [column for column, one in paired.items() if one.array and one.position is None]
             parts.append(_Part(table, array, key[0], paired, book.sort(table, key, paired, items)))
     return parts
 
@@ -141,7 +141,7 @@ def _read_values(part: _Part, book: Workbook) -> list[ColumnReading]:
         values = reader.read(cells)
         part.values |= values
         readings.append(ColumnReading(sheet.name, header, dotted(target.path), reader.read_as, reader.example(values)))
-        if rows and not cells and target.index is None:
+        if rows and not cells and target.position is None:
             empty.append(repr(header))
     if empty:
         book.findings.notices.append(
@@ -190,10 +190,10 @@ class _Labels:
 
     def _add(self, part: _Part, document: str, rows: list[Row]) -> None:
         self._labels.setdefault(document, {})
-        has_items = any(one.array and one.index is None for one in part.fields.values())
+        has_items = any(one.array and one.position is None for one in part.fields.values())
         arrays: dict[FieldPath, dict[tuple[int, int], Json]] = defaultdict(dict)
         for column, target in part.fields.items():
-            is_per_row = bool(target.array) and target.index is None
+            is_per_row = bool(target.array) and target.position is None
             # Among rows of line items, what is the document's own need stand only once.
             filled = [row for row in rows if column in row.cells] or rows[:1]
             for row in rows if is_per_row or not has_items else filled:
@@ -204,9 +204,9 @@ class _Labels:
                 if not target.array:
                     self._set(document, target.path, value, _where(*where))
                     continue
-                if target.index is not None:
-                    self._agree(document, (*target.path, str(target.index)), value, _where(*where))
-                place = (row.number, 0) if target.index is None else (0, target.index)
+                if target.position is not None:
+                    self._agree(document, (*target.path, str(target.position)), value, _where(*where))
+                place = (row.number, 0) if target.position is None else (0, target.position)
                 _put(arrays[target.array].setdefault(place, {}), target.path[len(target.array) :], value)
         for array, items in arrays.items():
             kept = [item[None] for _, item in sorted(items.items()) if not _is_blank(item)]

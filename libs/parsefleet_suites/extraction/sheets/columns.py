@@ -81,7 +81,7 @@ class Columns:
                 names = listed([f"`{dotted(field.path)}`" for field in found], _NAMED, "or")
                 self._problem(table, header, f"could be {names}. Write the field's whole name.")
             elif found:
-                rivals[found[0].path, found[0].index].append((looseness, column, found[0]))
+                rivals[found[0].path, found[0].position].append((looseness, column, found[0]))
             elif given not in (None, IGNORE) and not self._fields.match(given or "", array)[1]:
                 self._problem(
                     table, header, f"is given to `{given}` in {SETTINGS_FILE}, but the schema has no such field."

@@ -30,7 +30,7 @@ class Field(NamedTuple):
 
     path: FieldPath
     shape: Shape
-    index: int | None = None
+    position: int | None = None
     """For a header such as `lines[2].price`: which row of the array."""
 
     @property
@@ -129,7 +129,7 @@ class Fields:
         key = key_of(_INDEX.sub(" ", header))
         paths = self._by_key.get(((), key)) or self._by_key.get(((), f"{key}s"), [])
         rows = [path if None in path else (*path, None) for path in paths]
-        return [self.all[path]._replace(index=int(numbers[0])) for path in rows if path in self.all]
+        return [self.all[path]._replace(position=int(numbers[0])) for path in rows if path in self.all]
 
     def array_named(self, name: str) -> FieldPath | None:
         """Returns the array that a sheet or a file is named for."""

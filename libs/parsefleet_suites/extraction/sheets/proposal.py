@@ -49,11 +49,11 @@ def _add_table(
 ) -> None:
     """Adds a table's columns. `groups` has each document's rows, and `main` is None for the main table itself."""
     columns = {}
-    for column, header in table.headers.items():
-        given = book.settings.of_column(header.text).field
+    for column, cell in table.headers.items():
+        given = book.settings.of_column(cell.text).field
         is_key = column == key_column and (main or _names_files(table, column))
-        if not (is_key or given == IGNORE or (not given and _ABOUT_LABELLING.fullmatch(key_of(header.text)))):
-            columns[column] = given or header.text
+        if not (is_key or given == IGNORE or (not given and _ABOUT_LABELLING.fullmatch(key_of(cell.text)))):
+            columns[column] = given or cell.text
     short = Counter(key_of(without_hint(name)) for name in columns.values())
     columns = {
         column: without_hint(name) if short[key_of(without_hint(name))] == 1 else name

@@ -319,7 +319,7 @@ class ColumnReader:
 
     def _check_half_converted(self, stored: list[Cell], texts: Mapping[Cell, Mapping[str, datetime.datetime]]) -> None:
         """Refuses a column that Excel read in the wrong order, swapping the dates that it could and leaving others."""
-        left = [(cell, *orders) for cell, orders in texts.items() if len(orders) == 1]
+        left = [(cell, next(iter(orders))) for cell, orders in texts.items() if len(orders) == 1]
         days = {cell: cell.value for cell in stored if isinstance(cell.value, datetime.datetime)}
         has_ambiguous_text = any(len(set(orders.values())) > 1 for orders in texts.values())
         if not left or has_ambiguous_text or any(day.day > 12 for day in days.values()):
@@ -453,7 +453,7 @@ class ColumnReader:
 
 def _options(shape: Shape) -> list[Json]:
     """Returns the values that the schema allows, if it lists them all."""
-    options = []
+    options: list[Json] = []
     for node in shape.nodes:
         if "const" in node or isinstance(node.get("enum"), list):
             options += [node["const"]] if "const" in node else node["enum"]
