@@ -166,6 +166,13 @@ def test_outputs_are_found_and_opened(tmp_path):
         outputs_of(tmp_path / "D", write(tmp_path / "out", {"a.json": {}}))
 
 
+def test_a_result_that_is_nested_too_deeply_counts_against_its_arm(parsefleet, tmp_path):
+    write(tmp_path / "ours", {"a.json": '{"lines": ' + "[" * 150 + "]" * 150 + "}"})
+    score = ("score", "--suite", "extraction", "--dataset", folder(tmp_path / "D"), "--outputs", "ours")
+    case = parsefleet.json(*score, "--cases")["cases"][0]
+    assert (case["failure"], case["score"], case["wholly_right"]) == ("too_deep", 0, 0)
+
+
 def test_a_run_leads_with_fields_and_survives_a_bundle_a_push_and_a_new_save(parsefleet, tmp_path):
     dataset = folder(tmp_path / "D")
     spelt = {"total": "$1,200.50", "status": "PAID", "iban": "not labelled", "confidence": 1, "lines": [TAR, ROPE]}

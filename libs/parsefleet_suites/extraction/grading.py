@@ -119,6 +119,8 @@ class DocumentGrader:
             grade = self._grade(record.text_sha256)
         except DocumentError as error:
             ungraded = Setback("score", error.reason, error.message, self._id)
+            if self._is_own and error.reason == "too_deep":  # Its schema and labels were checked, so the result is.
+                return self._all_lost(unit, ungraded)
             return Graded(unit.repeat, "failure", failure=failure or ungraded)
         return Graded(
             unit.repeat, "failure" if failure else "success", grade, failure, lost=grade.lost, losses=grade.losses

@@ -53,11 +53,11 @@ export function fieldsSection(data) {
   const node = section(
     "fields",
     "Accuracy by field",
+    whollyRight(data),
     hint(
       "The share of each field’s values that were right, the weakest field first. A value that is wrong, missing or ",
       "invented counts against it. Choose a cell to see what was lost.",
     ),
-    whollyRight(data),
     controls.some(Boolean) && html("div.toolbar.choices", {}, controls),
     table.node,
     fieldsLegend(),
