@@ -11,11 +11,13 @@ from junitparser import Failure, JUnitXml
 from markdown_it import MarkdownIt
 
 import parsefleet
+from parsefleet.records.runs import read_state
 from parsefleet.store import open_store
 from parsefleet.v1.scorer_pb2 import GateRequest
 from parsefleet_api.cluster import render_job
 from parsefleet_api.locations import Where
 from parsefleet_jobs.planning.spec import Spec, load_spec
+from parsefleet_scorer.compare.baselines import read_run_gate
 from parsefleet_scorer.reports.gate import gate_report
 from tests.support.baselines import gate_both_ways
 from tests.support.invoices import SCHEMA, write_json
@@ -152,6 +154,10 @@ def test_a_fall_that_repeats_trips_without_the_baselines_store_and_names_only_wh
     (invoices.folder / FILE).unlink()  # As for `watch` or the web app, on another machine.
     with pytest.raises(parsefleet.CheckFailedError, match=r"on 1 document, in the field lines\[\]\.price"):
         parsefleet.gate("second", store="empty")
+    store = open_store("empty")
+    recorded = read_run_gate(store, "second", read_state(store, "second"))
+    request = GateRequest(run_id="second", baseline=recorded.baseline_run_id, format="html", private=True)
+    assert gate_report(store, request).tripped_arms == ["ours"]
 
 
 def test_a_field_that_breaks_as_another_is_fixed_is_named_and_trips_once_it_is_more_than_noise(invoices):

@@ -98,7 +98,17 @@ def test_bad_fields_are_an_invalid_argument_of_every_rpc_that_can_have_them(stat
         ("PushFile", {"content": b"a", "sha256": HASH}),
         *(
             (name, {"run_id": BAD_ID})
-            for name in ("GetRun", "CancelRun", "Report", "Explore", "Gate", "SetBaseline", "SampleAnswers", "Export")
+            for name in (
+                "GetRun",
+                "CancelRun",
+                "Report",
+                "Explore",
+                "Gate",
+                "SetBaseline",
+                "MakeBaselineFile",
+                "SampleAnswers",
+                "Export",
+            )
         ),
         *((name, {"run_id": BAD_ID}) for name in REVIEW_RPCS),
     ]
