@@ -16,9 +16,11 @@ def test_forge_makes_a_varied_dataset_and_accounts_for_every_file(forged, redlin
     dataset, log = forged
     rows = read_rows(dataset)
     per_document = Counter(row["documents"][0] for row in rows)
-    assert len(rows) >= 35
-    assert len(per_document) >= 6
-    assert max(per_document.values()) == 20
+    assert len(rows) >= 25
+    assert len(per_document) >= 12
+    assert max(per_document.values()) <= len(rows) / 3
+    assert per_document["dense-175-clauses"] == 1  # One change, 175 times.
+    assert all(per_document[f"deleted-{name}"] for name in ("rows", "footnote", "field", "numbered-paragraphs"))
     assert max(Counter(row["answer"] for row in rows).values()) < len(rows) / 2
     named = [one["file"] for one in log["documents"] + log["left_out"]]
     assert sorted(named) == sorted(path.name for path in (redlines / "docx").iterdir())
