@@ -6,7 +6,6 @@ import pytest
 from parsefleet.formats.word import word_text
 from parsefleet_suites.redline.forge.build import Options, forge
 from parsefleet_suites.redline.forge.output import write_view
-from parsefleet_suites.redline.forge.questions import make_questions
 from tests.support import word
 from tests.support.commands import read_rows
 from tests.support.quiet import Quiet
@@ -133,5 +132,6 @@ def test_an_inserted_row_or_cell_is_no_part_of_the_old_wording(tmp_path, new):
         + table(first, new, last)
         + paragraph("Reports go to the Customer.")
     )
-    (question,) = make_questions(word.quoter_of(word.redline_of(write_docx(tmp_path / "a.docx", xml=xml))), 20)
-    assert (question.keys.correct, question.keys.stale) == (["Monthly"], ["Weekly Daily"])
+    marked = word.quoter_of(word.redline_of(write_docx(tmp_path / "a.docx", xml=xml))).marked
+    table_range = marked.text.index("Weekly"), marked.text.index("Reports go")
+    assert (marked.agreed(*table_range), marked.old(*table_range)) == ("Monthly", "Weekly Daily")
