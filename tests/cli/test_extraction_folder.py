@@ -216,3 +216,20 @@ def test_a_run_leads_with_fields_and_survives_a_bundle_a_push_and_a_new_save(par
     assert [(one.about.version, one.score) for one in first.cases] == [
         (one.about.version, one.score) for one in second.cases
     ]
+
+
+@pytest.mark.parametrize("name", ["answers.xlsx", "labels - Sheet1.csv", "labels.txt"])
+def test_answers_under_another_name_are_pointed_out(tmp_path, name):
+    with pytest.raises(InputError, match=f"If they are in {name}, rename that file"):
+        load(folder(tmp_path, {name: SHEETS["labels.csv"]}))
+
+
+def test_a_vendor_is_sent_only_labelled_documents_and_the_schema(parsefleet, vendor, tmp_path):
+    standin = vendor("gpt-extract")
+    files = SHEETS | {"labels.yaml": "dash: zero", "e.txt": "Invoice e", "README.txt": "Invoice notes"}
+    dataset = folder(tmp_path / "dataset", files)
+    parsefleet.json("run", "--suite", "extraction", "--dataset", dataset, "--arms", "gpt-extract", "--max-cost-usd", 50)
+    sent = "\n".join(request.body.decode() for request in standin.requests)
+    assert sorted(re.findall(r"Invoice (\w+)", sent)) == list(LABELS)
+    assert '"iban"' in sent
+    assert not re.search(r"\b(007\d|1200|P-1|rope|tar|labels|[a-d]\.txt)\b", sent)

@@ -86,6 +86,10 @@ def test_cells_take_their_fields_type(column, kind, cells):
         ("date", ["26/03/05", "26/04/17"], "date_order: YMD", "2026-03-05"),
         ("number", ["1.200", "35"], "decimal_mark: comma", 1200),
         ("number", ["1,200", "1 000"], "decimal_mark: point", 1200),
+        ("number", ["1.200", "1,200.50", "1.200,50"], "decimal_mark: comma", 1200),
+        ("date", ["3/5/2026", "3/25/2026", "25/3/2026"], "date_order: MDY", "2026-03-05"),
+        ("date", ["3/5/2026", "25.03.2026"], "date_order: DMY", "2026-05-03"),
+        ("number", ["1.200 €", "$84.50"], "decimal_mark: point", 1.2),
         ("integer", ["1.000"], "decimal_mark: comma", 1000),
         ("number", ["19%"], "percentages: fraction", 0.19),
         ("number", [(0.19, "0%")], "percentages: whole", 19),
@@ -103,8 +107,9 @@ def test_an_ambiguous_cell_is_refused_with_the_setting_that_decides_it(column, k
 @pytest.mark.parametrize(
     ("kind", "cells", "message"),
     [
-        ("number", ["1,200.50", "3,5"], r"B3 .*'3,5' has a decimal comma, but '1,200.50' in B2 has a decimal point"),
-        ("date", ["25/3/2026", "3/25/2026"], r"B3 .*has the month first, but '25/3/2026' in B2 has the day first"),
+        ("number", ["1,200.50", "3,5", "1.200"], r"^[^\n]*B4 .*1\.2 or 1200.*B2 has a decimal point and '3,5' in B3"),
+        ("date", ["25/3/2026", "3/25/2026", "3/5/2026"], r"^[^\n]*B4 .*B2 has the day first and .*B3 has the month"),
+        ("date", ["3/25/2026", "05.03.2026", "3/5/2026"], r"B4 .*both formats"),
         ("date", [(date(2026, 5, 3), "mm-dd-yy"), "25/3/2026"], r"B2 .*day and month swapped"),
         ("number", ["1.5k", "12,34,5", "5 kg", "(-3)", "10²", "1-2"], r"B2 .*not a number.*B3, B4, B5 and 2 more"),
         ("number", [date(2026, 5, 1), True], r"B2 .*not a number.*B3"),
@@ -133,10 +138,21 @@ def test_a_column_that_contradicts_the_setting_needs_its_own(column):
     assert column("date", cells, "date_order: DMY\ncolumns: {Value: {date_order: mm/dd/yyyy}}")[0] == "2026-03-05"
 
 
-def test_a_mixed_column_is_read_cell_by_cell(column):
-    assert column("number", ["$1,200.50", "1.200,50 €"], "decimal_mark: mixed") == [1200.5, 1200.5]
-    with pytest.raises(InputError, match=r"B3 .*could be 1\.2 or 1200"):
-        column("number", ["$1,200.50", "1.200"], "decimal_mark: mixed")
+@pytest.mark.parametrize(
+    ("kind", "cells"),
+    [
+        ("number", {"$1,200.50": 1200.5, "1.200,50 €": 1200.5, "84,5": 84.5, "7": 7, "0.125": 0.125}),
+        ("number", {"84,50 €": 84.5, "$1,200": 1200}),
+        ("number", {"$84.50": 84.5, "€1,200": 1200}),
+        ("number", {"$0,125": 0.125, "$1,200": 1.2}),
+        ("integer", {"1,200": 1200, "1.200": 1200}),
+        ("date", {"3/25/2026": "2026-03-25", "25/3/2026": "2026-03-25", "4/4/2026": "2026-04-04"}),
+        ("date", {"3/25/2026": "2026-03-25", "05.03.2026": "2026-03-05", "5 Mar 2026": "2026-03-05"}),
+        ("date", {"03.25.2026": "2026-03-25", "05.03.2026": "2026-05-03"}),
+    ],
+)
+def test_a_column_from_several_countries_is_read_cell_by_cell(column, kind, cells):
+    assert column(kind, list(cells)) == list(cells.values())
 
 
 def test_a_header_can_give_the_order_of_dates(column):

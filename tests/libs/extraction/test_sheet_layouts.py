@@ -268,3 +268,61 @@ def test_line_items_are_proposed_from_one_sheet(folder, text):
     assert [
         one["lines"] for one in labels_of(read_answers(files, propose_schema(files, DOCUMENTS), DOCUMENTS))
     ] == ITEMS
+
+
+TYPED = object_of(total="number", tax="number", quantity="integer", vendor="string")
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "value"),
+    [
+        ("total,notes", "1,200.50", "5", "1,200.50"),
+        ("total,notes", "1,200.50", "5,", "1,200.50"),
+        ("total,notes", "$1,200", "2,300.00", "$1,200"),
+        ("total,notes", "1.200,50", "5,see 2", "1.200,50"),
+        ("total,notes", "84,50", "5,7", "84,50"),
+        ("total,", "1,200.50", "5,", "1,200.50"),
+        ("total,Clerk", "1,200.50", "2,300.00", "1,200.50"),
+        ("total,vendor", "1,200.50,", "2,300.00,", "1,200.50"),
+        ("total,vendor,notes", "1,200.50,Acme", "5,Nord,", "1,200.50"),
+        ("total,tax", "1,200.50", "5", "1,200.50"),
+        ("total,tax,notes", "1,200.50,38.00", "5,1,", "1,200.50"),
+        ("unread,tax,notes", "1,200.50,38.00", "5,1", "1,200.50"),
+        ("total,Clerk,notes", "1,20,000", "5", "1,20,000"),
+        ("vendor,notes", "Acme, Inc.", "Nord", "Acme, Inc."),
+    ],
+)
+def test_a_comma_outside_quotes_is_refused_though_its_row_is_not_too_long(read, header, first, second, value):
+    with pytest.raises(InputError) as refusal:
+        read(TYPED, f"file,{header}\n0071,{first}\nBé,{second}\n")
+    assert f"cell B2: '{value}' has a comma outside quotes" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "label"),
+    [
+        ("total,notes", '"1,200.50"', "5", {"total": 1200.5}),
+        ("total,notes", '1,"200.50"', "5", {"total": 1}),
+        ("total,tax", "1,200.50", "5,", {"total": 1, "tax": 200.5}),
+        ("total,tax,notes", "1,200.50,late", "5,1", {"total": 1, "tax": 200.5}),
+        ("total,Unit price", "1,200.50", "2,300.00", {"total": 1}),
+        ("total,Week", "1,20", "2,21", {"total": 1}),
+        ("total,vendor", "1,200", "2,300", {"total": 1, "vendor": "200"}),
+        ("quantity,total,notes", "1,200.50,", "5", {"quantity": 1, "total": 200.5}),
+        ("vendor,notes", " Acme, late", " Nord", {"vendor": "Acme"}),
+    ],
+)
+def test_neighbours_that_only_look_like_one_value_are_read(read, header, first, second, label):
+    assert labels_of(read(TYPED, f"file,{header}\n0071,{first}\nBé,{second}\n"))[0] == label
+
+
+def test_a_header_may_have_one_word_of_its_arrays_name(read):
+    schema = object_of(total="number", line_items=array_of(object_of(name="string", total="number")))
+    answers = read(schema, "file,Total,Item name,Line total\n0071,3,rope,1\n0071,3,tar,2\nBé,5,oil,5")
+    assert labels_of(answers)[1] == {"total": 5, "line_items": [{"name": "oil", "total": 5}]}
+
+
+def test_a_sheet_with_a_column_for_each_document_gets_one_message(read):
+    files = {"labels.csv": "file,0071,Bé\ninvoice_no,A-1,B-2\ntotal,3,5", "lines.csv": "file,item,price\n0071,rope,1"}
+    with pytest.raises(InputError, match=r"^labels.csv: row 1 names the documents.*Transpose\.$"):
+        read(LINES, files)

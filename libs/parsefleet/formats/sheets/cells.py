@@ -47,6 +47,8 @@ class Row(NamedTuple):
     cells: dict[int, Cell]
     width: int = 0
     """In a CSV file, how many fields its line has, empty ones too."""
+    line: str = ""
+    """In a file that commas separate, the row as it is written, with its quotes."""
 
 
 @dataclass

@@ -24,15 +24,17 @@ def read_csv(text: str, name: str, is_expected: Callable[[str], bool]) -> Sheet:
     else:
         separator = max(_SEPARATORS, key=lambda one: _fit(text[:_SAMPLE_CHARACTERS], one, is_expected))
     sheet, number, count = Sheet(name), 0, 0
-    lines = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    source, start = io.StringIO(text), 0
+    lines = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for number, fields in enumerate(lines, 1):
+            line, start = text[start : source.tell()], source.tell()
             filled = (text_cell(number, column, _unprotected(one)) for column, one in enumerate(fields, 1) if one)
             if any(fields):
                 check_cell_count(count + len(fields) - fields.count(""))
                 if cells := {cell.column: cell for cell in filled if cell}:
                     count += len(cells)
-                    sheet.rows.append(Row(number, cells, len(fields)))
+                    sheet.rows.append(Row(number, cells, len(fields), line if separator == "," else ""))
     except csv.Error as error:
         raise InputError(
             f"{name}, row {number + 1}: a quotation mark opens a cell and does not close at its end, or the cell is "

@@ -3,6 +3,7 @@
 The schema and each label are stored in one form, so that saving them another way changes no case.
 """
 
+import re
 import shlex
 import unicodedata
 from collections.abc import Sequence
@@ -39,6 +40,7 @@ from parsefleet_suites.extraction.graders.limits import shallow
 from parsefleet_suites.extraction.graders.shape import Shape
 from parsefleet_suites.extraction.leniency import only_labelled
 from parsefleet_suites.extraction.sheets import Answers, propose_schema, read_answers
+from parsefleet_suites.extraction.sheets.sources import spreadsheets
 from parsefleet_suites.suite import Listing, Proposal, WantedFile
 
 SPLITS = ("all",)
@@ -110,9 +112,12 @@ def _checked_layout(files: DatasetFiles) -> Layout:
             f"{where} has labels in {listed(kinds)}, which could disagree. Keep one, and move the rest out."
         )
     if not kinds:
+        named = [path for path in files.paths() if re.fullmatch(r"(?i)labels(\.csv)?\.txt", path)]
+        found = named or spreadsheets(files.paths())
+        rename = f" If they are in {listed(found, _DOCUMENTS_NAMED, 'or')}, rename that file." if found else ""
         raise InputError(
             f"{where} has no labels. Save the right answers there as labels.csv or labels.xlsx, with a row for each "
-            f"document and a column that names its file; or as {LABELS_FILE}, or {LABELS_FOLDER}STEM.json."
+            f"document and a column that names its file; or as {LABELS_FILE}, or {LABELS_FOLDER}STEM.json.{rename}"
         )
     if not layout.documents:
         raise InputError(

@@ -10,6 +10,7 @@ from parsefleet.formats.sheets.cells import Cell, Row, Sheet
 from parsefleet.text.phrases import count, listed
 from parsefleet_suites.extraction.graders.grade import FieldPath
 from parsefleet_suites.extraction.sheets.columns import Columns
+from parsefleet_suites.extraction.sheets.commas import CommaCheck
 from parsefleet_suites.extraction.sheets.fields import Field, Fields, dotted
 from parsefleet_suites.extraction.sheets.rows import Rows
 from parsefleet_suites.extraction.sheets.settings import SETTINGS_FILE
@@ -70,7 +71,7 @@ def read_answers(files: DatasetFiles, schema: Json, documents: Sequence[str]) ->
     absent = {name: message for part in reversed(parts) for name, message in part.rows.absent.items()}
     if book.findings.problems:
         book.findings.problems += absent.values()
-    book.findings.raise_problems(files.location)
+    book.findings.raise_problems(book.location)
     answers.labels = {document: label for document, label in labels.items() if document not in absent}
     answers.absent = {name: (labels.get(name), message) for name, message in absent.items()}
     if answers.unlabelled:
@@ -113,6 +114,8 @@ def _find_parts(book: Workbook, fields: Fields, columns: Columns) -> list[_Part]
             book.leave_out(table.sheet, "it names no documents" if matched else "no header of it is a field")
         elif key is None:
             book.findings.problems.append(book.no_key_column(table))
+            if table is main:  # Without it, every line item would seem to lack its document.
+                book.findings.raise_problems(book.location)
         else:
             paired = columns.pair(table, key[0], array, () if array else free_arrays)
             if not paired:
@@ -134,6 +137,7 @@ def _read_values(part: _Part, book: Workbook) -> list[ColumnReading]:
     """Reads a table's cells, column by column, and says how."""
     sheet, readings, empty = part.table.sheet, [], []
     rows = sorted((row for own in part.rows.by_document.values() for row in own), key=lambda row: row.number)
+    CommaCheck(part.table, part.key_column, part.fields, rows).report(book.findings)
     for column, target in part.fields.items():
         header = " ".join(part.table.headers[column].text.split())
         cells = [row.cells[column] for row in rows if column in row.cells]

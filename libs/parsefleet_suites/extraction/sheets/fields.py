@@ -99,6 +99,8 @@ class Fields:
             within = {" ".join(spelling) for spelling in product(*steps[len(field.array) :])}
             for key in {key for name in within for key in _keys(name)}:
                 self._by_key[field.array, key].append(path)
+            for word in set(words_of(dotted(field.array))):  # `Item price` and `Line price`, for line_items.
+                self._by_last_key[word.removesuffix("s") + key_of(dotted(path[len(field.array) :]))].append(path)
         for key in {key for name in names for key in _keys(name)}:
             self._by_key[(), key].append(path)
         for key in {key for name in self._names[path] for key in _keys(name)}:

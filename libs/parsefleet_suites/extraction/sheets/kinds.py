@@ -20,7 +20,10 @@ _IDENTIFIER = re.compile(
     r"(number|nummer|numero)$|\b(id|code|zip|postcode|plz|phone|tel|fax|iban|ref|reference|sku|ean|isbn|po)$"
     r"|^(account|invoice|order)$"
 )
-_MONEY = re.compile(r"total|amount|price|cost|tax|vat|net|gross|sum|balance|fee|rate|discount|due|paid|betrag|preis")
+ABOUT_LABELLING = re.compile(
+    r"notes?|comments?|remarks?|(checked|labell?ed|reviewed|verified|entered)(by|on)|labell?er"
+)
+MONEY = re.compile(r"total|amount|price|cost|tax|vat|net|gross|sum|balance|fee|rate|discount|due|paid|betrag|preis")
 
 
 def means_empty(text: str, could_be_text: bool) -> bool:
@@ -51,7 +54,7 @@ def guess_kind(header: str, cells: Sequence[Cell]) -> str:
     if not all(map(_is_amount, filled)) or any(re.match(r"0\d|\+?\d{12,}$|\+\d+ \d", cell.text) for cell in filled):
         return "string"
     is_whole = all(re.fullmatch(r"-?\d+", cell.text) and not isinstance(cell.value, float) for cell in filled)
-    return "integer" if is_whole and not _MONEY.search(name) else "number"
+    return "integer" if is_whole and not MONEY.search(name) else "number"
 
 
 def _date_kind(cells: Sequence[Cell]) -> str:

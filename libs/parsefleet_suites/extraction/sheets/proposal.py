@@ -10,7 +10,7 @@ from parsefleet.errors import InputError
 from parsefleet.formats.json_values import Json
 from parsefleet.formats.sheets.cells import Cell, Row
 from parsefleet_suites.extraction.sheets.fields import key_of, without_hint
-from parsefleet_suites.extraction.sheets.kinds import guess_kind, means_empty
+from parsefleet_suites.extraction.sheets.kinds import ABOUT_LABELLING, guess_kind, means_empty
 from parsefleet_suites.extraction.sheets.settings import IGNORE
 from parsefleet_suites.extraction.sheets.tables import Table, has_file_endings, is_file_header
 from parsefleet_suites.extraction.sheets.workbook import Workbook
@@ -18,9 +18,6 @@ from parsefleet_suites.extraction.sheets.workbook import Workbook
 _ITEMS = "line_items"
 _ITEMS_NAME = re.compile(r"(labels)?(invoice)?(lines?|(line)?items|rows|position(s|en))")
 _UNNAMED_SHEET = re.compile(r"(sheet|tabelle|feuil|hoja|foglio|blad|planilha)\d*|")
-_ABOUT_LABELLING = re.compile(
-    r"notes?|comments?|remarks?|(checked|labell?ed|reviewed|verified|entered)(by|on)|labell?er"
-)
 _INDEX = re.compile(r"\[\d*\]|\.\d+(?=\.|$)")
 
 
@@ -52,7 +49,7 @@ def _add_table(
     for column, cell in table.headers.items():
         given = book.settings.of_column(cell.text).field
         is_key = column == key_column and (main or _names_files(table, column))
-        if not (is_key or given == IGNORE or (not given and _ABOUT_LABELLING.fullmatch(key_of(cell.text)))):
+        if not (is_key or given == IGNORE or (not given and ABOUT_LABELLING.fullmatch(key_of(cell.text)))):
             columns[column] = given or cell.text
     short = Counter(key_of(without_hint(name)) for name in columns.values())
     columns = {

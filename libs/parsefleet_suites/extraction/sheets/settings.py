@@ -31,8 +31,8 @@ _Texts = Annotated[list[str], pydantic.BeforeValidator(userfiles.as_list)]
 class Formats(pydantic.BaseModel, extra="forbid", coerce_numbers_to_str=True):
     """How cells are written. None leaves it to the column."""
 
-    date_order: Annotated[Literal["DMY", "MDY", "YMD", "mixed"] | None, _CHOICE] = None
-    decimal_mark: Annotated[Literal["point", "comma", "mixed"] | None, _CHOICE] = None
+    date_order: Annotated[Literal["DMY", "MDY", "YMD"] | None, _CHOICE] = None
+    decimal_mark: Annotated[Literal["point", "comma"] | None, _CHOICE] = None
     percentages: Annotated[Literal["whole", "fraction"] | None, _CHOICE] = None
     dash: Annotated[Literal["zero", "empty"] | None, _CHOICE] = None
     empty: _Texts | None = None

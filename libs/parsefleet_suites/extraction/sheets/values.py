@@ -17,6 +17,7 @@ from parsefleet.text.phrases import count, listed
 from parsefleet_suites.extraction.graders.shape import Shape
 from parsefleet_suites.extraction.labels import with_types
 from parsefleet_suites.extraction.sheets import dates, numbers
+from parsefleet_suites.extraction.sheets.column_format import ColumnFormat, Written
 from parsefleet_suites.extraction.sheets.fields import Field, dotted, key_of, words_of
 from parsefleet_suites.extraction.sheets.findings import Findings
 from parsefleet_suites.extraction.sheets.kinds import BOOLEANS, guess_kind, means_empty
@@ -50,10 +51,19 @@ class _Choice(NamedTuple):
 
     setting: str
     meanings: Mapping[str, str]
+    plainly: str
+    """How to write a cell so that it has one meaning."""
+
+    def shown_by(self, form: str, cell: Cell) -> str:
+        return f"{cell.quoted} in {cell.address} has {self.meanings[form]}"
 
 
-_DATE_ORDER = _Choice("date_order", {"DMY": "the day first", "MDY": "the month first", "YMD": "the year first"})
-_DECIMAL_MARK = _Choice("decimal_mark", {"point": "a decimal point", "comma": "a decimal comma"})
+_DATE_ORDER = _Choice(
+    "date_order", {"DMY": "the day first", "MDY": "the month first", "YMD": "the year first"}, "as YYYY-MM-DD"
+)
+_DECIMAL_MARK = _Choice(
+    "decimal_mark", {"point": "a decimal point", "comma": "a decimal comma"}, "as 1200 or 1.2 is written"
+)
 
 
 class ColumnReader:
@@ -71,7 +81,8 @@ class ColumnReader:
         """Says in a few words how the column was read."""
         shape = self._field.shape
         kind = _time_format(shape) or listed([_NOUNS[name] for name in sorted(shape.types - {"null"})], last="or")
-        return ", with ".join(["a choice" if _options(shape) else kind or "any type", *self._forms])
+        kind = "a choice" if _options(shape) else kind or "any type"
+        return kind + (f", with {listed(list(self._forms), last='or')}" if self._forms else "")
 
     @staticmethod
     def example(values: Values) -> str:
@@ -193,7 +204,7 @@ class ColumnReader:
     def _dates_among_texts(self, cells: Sequence[Cell]) -> Values:
         """Settles each 3/5/2026 in a text field that holds dates. Else an arm's 2026-03-05 would count as wrong."""
         described = " ".join(str(node.get("description", "")) for node in self._field.shape.nodes)
-        if self._formats.date_order == "mixed" or _AS_PRINTED.search(described):
+        if _AS_PRINTED.search(described):
             return {}
         written = {cell: date for cell in cells if not cell.text.isdecimal() and (date := dates.read_date(cell.text))}
         if not _DATE_WORDS.intersection(words_of(dotted(self._field.path))):  # Then 1.2.10 may be a version.
@@ -246,9 +257,13 @@ class ColumnReader:
                 self._faults["is not a number. Correct the cell, or the field's type in the schema."].append(cell)
         readings = {cell: amount.readings for cell, amount in amounts.items()}
         if wants_whole and not self._formats.decimal_mark:  # Then 1,200 can only be twelve hundred.
-            readings = {cell: {m: n for m, n in one.items() if n == int(n)} or one for cell, one in readings.items()}
-        usual = {cell: amount.usual_mark for cell, amount in amounts.items()}
-        found |= self._settle(readings, usual, _DECIMAL_MARK, self._formats.decimal_mark)
+            readings = {cell: _whole(one) or one for cell, one in readings.items()}
+        written = {
+            # Money seldom has three decimals, so another currency's cells cannot make 1.200 € one euro twenty.
+            cell: Written(readings[cell], amount.usual_mark, amount.currency, _whole(readings[cell]))
+            for cell, amount in amounts.items()
+        }
+        found |= self._settle(written, _DECIMAL_MARK, self._formats.decimal_mark)
         percentages = self._formats.percentages or _percentages(self._field, shape)
         values: Values = {}
         for cell, number in found.items():
@@ -306,8 +321,15 @@ class ColumnReader:
         if order != "YMD" and not (order is None and _may_start_with_year(written)):
             readings = {cell: {o: day for o, day in one.items() if o != "YMD"} or one for cell, one in readings.items()}
         self._check_half_converted(list(found), readings)
-        usual = {cell: date.usual_order for cell, date in written.items()}
-        found |= self._settle(readings, usual, _DATE_ORDER, order)
+        styled = {
+            cell: Written(
+                readings[cell],
+                None if "YMD" in readings[cell] and date.has_short_year else date.usual_order,
+                "with points" if date.usual_order else "without",
+            )
+            for cell, date in written.items()
+        }
+        found |= self._settle(styled, _DATE_ORDER, order)
         return {cell: _iso(moment if with_time else moment.date(), cell) for cell, moment in found.items()}
 
     def _serial_date(self, cell: Cell) -> datetime.datetime | None:
@@ -347,56 +369,40 @@ class ColumnReader:
 
     # A column's format
 
-    def _settle(
-        self,
-        readings: Mapping[Cell, Mapping[str, T]],
-        usual: Mapping[Cell, str | None],
-        choice: _Choice,
-        given: str | None,
-    ) -> dict[Cell, T]:
-        """Reads each cell in the format that the column's unambiguous cells leave, or else in the one that is given."""
-        possible, witness = list(choice.meanings), None
-        for cell, own in readings.items() if given != "mixed" else ():
-            left = [form for form in possible if form in own]
-            if not left and witness:
-                self._faults[
-                    f"has {choice.meanings[next(iter(own))]}, but {witness.quoted} in {witness.address} has "
-                    f"{choice.meanings[possible[0]]}. Write the column in one way, or if each cell is meant as it "
-                    f"stands, write `{choice.setting}: mixed` in {SETTINGS_FILE}."
-                ].append(cell)
-                return {}
-            if left != possible and (witness is None or len(left) == 1):
-                witness = cell
-            possible = left
+    def _settle(self, written: Mapping[Cell, Written[T]], choice: _Choice, given: str | None) -> dict[Cell, T]:
+        """Reads each cell that has one meaning: by itself, by its column, or by the format that is given."""
+        column = ColumnFormat(written, given)
         values = {}
-        for cell, own in readings.items():
-            open_forms = {form: own[form] for form in own if form in possible}
-            if given in choice.meanings and given not in possible and witness and len(set(own.values())) > 1:
+        for cell, one in written.items():
+            readings = column.readings(one)
+            if column.contradiction and one.is_ambiguous:
                 self._faults[
-                    f"is in doubt: `{choice.setting}` is {given}, but {witness.quoted} in {witness.address} has "
-                    f"{choice.meanings[possible[0]]}. Correct that cell, or give this column its own setting, under "
-                    f"`columns` in {SETTINGS_FILE}."
+                    f"is in doubt: `{choice.setting}` is {given}, but {choice.shown_by(*column.contradiction)}. "
+                    f"Correct that cell, or give this column its own setting, under `columns` in {SETTINGS_FILE}."
                 ].append(cell)
-            elif len(set(open_forms.values())) == 1:
-                values[cell] = next(iter(open_forms.values()))
-            elif (form := given or usual[cell]) in open_forms and not (given is None and "YMD" in open_forms):
-                values[cell] = open_forms[form]
+            elif len(set(readings.values())) > 1:
+                self._ambiguous(cell, readings, choice, column.mixture)
             else:
-                self._ambiguous(cell, open_forms, choice, given)
-            if cell in values and len(forms := [form for form in open_forms if own[form] == values[cell]]) == 1:
-                self._forms[choice.meanings[forms[0]]] = None
+                form, values[cell] = next(iter(readings.items()))
+                if len(readings) == 1 and list(one.readings.values()).count(values[cell]) == 1:
+                    self._forms[choice.meanings[form]] = None
         return values
 
-    def _ambiguous(self, cell: Cell, readings: Mapping[str, object], choice: _Choice, given: str | None) -> None:
+    def _ambiguous(
+        self, cell: Cell, readings: Mapping[str, object], choice: _Choice, mixture: Sequence[tuple[str, Cell]]
+    ) -> None:
         """Reports a cell that nothing settles. The column's first such cell stands for the rest."""
         fault = next((fault for fault in self._faults if fault.startswith("could be ") and choice.setting in fault), "")
         if not fault:
             meanings = listed([_spelt_out(value) for value in readings.values()], last="or")
             lines = listed([f"`{choice.setting}: {form}` for {choice.meanings[form]}" for form in readings], last="or")
-            fix = f"Write {lines} in {SETTINGS_FILE}, beside the sheet."
-            if given == "mixed":
-                fix = f"With `{choice.setting}: mixed`, write the cell so that it has one meaning."
-            fault = f"could be {meanings}, and nothing in its column says which. {fix}"
+            why = f"nothing in its column says which. Write {lines} in {SETTINGS_FILE}, beside the sheet."
+            if mixture:
+                why = (
+                    f"its column has both formats: {listed([choice.shown_by(*one) for one in mixture])}. Write it "
+                    f"{choice.plainly}. Or, if all such cells are meant alike, write {lines} in {SETTINGS_FILE}."
+                )
+            fault = f"could be {meanings}, and {why}"
         self._faults[fault].append(cell)
 
     # Lists and objects
@@ -460,6 +466,10 @@ def _options(shape: Shape) -> list[Json]:
         elif node.get("type", "null") != "null" and not node.keys() & {"anyOf", "oneOf", "allOf", "$ref"}:
             return []
     return [option for option in options if option is not None]
+
+
+def _whole(readings: Mapping[str, Decimal]) -> dict[str, Decimal]:
+    return {mark: number for mark, number in readings.items() if number == int(number)}
 
 
 def _enum_key(text: str) -> str:

@@ -48,7 +48,7 @@ class Workbook:
         is_field: Callable[[str], bool],
         is_array: Callable[[str], bool],
     ) -> None:
-        self.findings = Findings()
+        self.findings, self.location = Findings(), files.location
         self._files, self._is_field, self._is_array = files, is_field, is_array
         self.main_file = sources.main_file(files, self.findings)
         settings = find_settings(files.paths())
@@ -140,6 +140,12 @@ class Workbook:
         return (by_content, self.documents.find) if by_content else None
 
     def no_key_column(self, table: Table) -> str:
+        for row in table.sheet.rows[:1]:
+            if len({path for cell in row.cells.values() for path in self.documents.find(cell.text)}) > 1:
+                return (
+                    f"{table.sheet.name}: row {row.number} names the documents, so each has a column. Give each a row: "
+                    "copy the table, and paste it with Transpose."
+                )
         example = f", such as {self.documents.paths[0].rpartition('/')[2]}" if self.documents.paths else ""
         headers = listed([header.quoted for header in table.headers.values()], 8)
         return (
