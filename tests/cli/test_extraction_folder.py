@@ -233,3 +233,13 @@ def test_a_vendor_is_sent_only_labelled_documents_and_the_schema(parsefleet, ven
     assert sorted(re.findall(r"Invoice (\w+)", sent)) == list(LABELS)
     assert '"iban"' in sent
     assert not re.search(r"\b(007\d|1200|P-1|rope|tar|labels|[a-d]\.txt)\b", sent)
+
+
+def test_the_answer_and_the_board_give_one_interval(parsefleet, tmp_path):
+    outputs = LABELS | {"a": LABELS["a"] | {"total": 1}}
+    write(tmp_path / "out", {f"{id_}.json": output for id_, output in outputs.items()})
+    flags = ["--dataset", folder(tmp_path / "dataset"), "--outputs", f"ours={tmp_path / 'out'}", "--run-id", "near"]
+    assert 0.9995 < parsefleet.json("score", "--suite", "extraction", *flags)["ranking"][0]["ci95"][1] < 1
+    page = parsefleet("report", "near", "--format", "md").stdout
+    low = re.search(r"would score between (\S+) and 100\.0%", page)[1]
+    assert f"{low} to 100.0%" in page

@@ -16,8 +16,10 @@ from parsefleet_suites.extraction.sheets.numbers import read_amount
 from parsefleet_suites.extraction.sheets.tables import Table
 
 _NAMED = 3
-_THOUSANDS = re.compile(r"\D*[1-9]\d{0,2},\d{3}(?P<cents>\.\d+)?\D*|\D*[1-9]\d?,\d\d,\d{3}(\.\d+)?\D*")
+_THOUSANDS = re.compile(r"\D*[1-9]\d{0,2},\d{3}(?P<cents>\.\d+)?\D*")
+_LAKHS = re.compile(r"\D*[1-9]\d?,\d\d,\d{3}(?P<cents>\.\d+)?\D*")
 _DECIMALS = re.compile(r"\D*\d[\d.' ]*,(\d\d?|-)\D*")
+_HAS_CENTS = re.compile(r"\d\.\d\d?(?![\d.,])")
 _EMPTY, _FIGURE, _WORDS = "empty", "figure", "words"
 
 Split = tuple[Cell, Cell, str]
@@ -32,9 +34,12 @@ class CommaCheck:
         self._last_read = max(fields, default=0)
         self._splits = [(row, self._possible_splits(row)) for row in rows if row.line]
         self._narrowest = min([table.header_row.width, *(row.width for row in rows)])
+        self._is_ragged = len({row.width for row in rows}) > 1
+        """Whether rows leave out their last cells, as people do and programs do not."""
         self._kinds: dict[int, set[str]] = defaultdict(set)
         """What each column holds in the rows that are beyond doubt."""
         self._all_kinds: dict[int, set[str]] = defaultdict(set)
+        self._with_cents: set[int] = set()
         if not any(splits for _, splits in self._splits):
             return
         self._narrowest = min((row.width for row, splits in self._splits if not splits), default=self._narrowest)
@@ -44,6 +49,10 @@ class CommaCheck:
                 self._all_kinds[column].add(kind := _kind(row.cells.get(column)))
                 if not splits:
                     self._kinds[column].add(kind)
+            seconds = {second for _, second, _ in splits}
+            self._with_cents.update(
+                cell.column for cell in row.cells.values() if cell not in seconds and _HAS_CENTS.search(cell.text)
+            )
 
     def report(self, findings: Findings) -> None:
         found = [split for row, splits in self._splits for split in splits if self._is_likely(row, split)]
@@ -70,10 +79,10 @@ class CommaCheck:
     def _as_amount(self, row: Row, first: Cell, second: Cell) -> str | None:
         types = self._types(first.column)
         value = f"{first.text},{second.text}"
-        if grouped := _THOUSANDS.fullmatch(value):
+        if (third := row.cells.get(second.column + 1)) and _LAKHS.fullmatch(f"{value},{third.text}"):
+            value = f"{value},{third.text}"
+        if grouped := _THOUSANDS.fullmatch(value) or _LAKHS.fullmatch(value):
             is_possible = not (grouped["cents"] and types == {"integer"})
-        elif (third := row.cells.get(second.column + 1)) and _THOUSANDS.fullmatch(f"{value},{third.text}"):
-            is_possible, value = True, f"{value},{third.text}"  # As in 1,20,000.
         else:
             is_possible = "number" in types and _DECIMALS.fullmatch(value) is not None
         return value if is_possible and read_amount(value) else None
@@ -85,37 +94,48 @@ class CommaCheck:
 
     def _is_likely(self, row: Row, split: Split) -> bool:
         """Whether something stands where it does not belong, or the row would be more like the others if joined."""
-        _, second, value = split
-        if ", " in value:
-            is_odd = second.column not in self._fields
-        else:
-            has_cents = re.search(r",\d{3}\.\d", value) is not None
-            is_odd = self._takes_no_figures(second.column, has_cents)
-        last = row.cells[max(row.cells)]
-        ends_oddly = (
-            last.column not in self._fields
-            and _kind(last) == _FIGURE
-            and _FIGURE not in self._kinds[last.column]
-            and self._takes_no_figures(last.column)
-        )
-        return is_odd or ((row.width > self._narrowest or ends_oddly) and self._fits_if_joined(row, second.column))
+        first, second, value = split
+        is_read, is_longer = second.column in self._fields, row.width > self._narrowest
+        if _kind(second) == _WORDS:
+            return not is_read or (is_longer and self._fits_if_joined(row, second.column))
+        last = max(row.cells)
+        is_shifted = is_longer or (last not in self._fields and self._is_stray(row.cells[last]))
+        if _HAS_CENTS.search(value):
+            has_no_place = "." in second.text and not self._takes_amounts(second.column)
+            return has_no_place or (
+                (is_shifted or self._is_ragged) and not self._would_lose_numbers(row, second.column)
+            )
+        # Two whole numbers side by side are common, so they need more against them.
+        if first.column in self._fields and not is_read and self._is_stray(second):
+            return True
+        is_foreign = _DECIMALS.fullmatch(value) and first.column in self._with_cents
+        return is_shifted and not is_foreign and self._fits_if_joined(row, second.column)
 
-    def _takes_no_figures(self, column: int, has_cents: bool = False) -> bool:
-        header = key_of(self._table.headers[column].text) if column in self._table.headers else ""
-        if self._types(column) & {"number", "integer"} or MONEY.search(header):
+    def _header(self, column: int) -> str:
+        return key_of(self._table.headers[column].text) if column in self._table.headers else ""
+
+    def _takes_amounts(self, column: int) -> bool:
+        return "number" in self._types(column) or column in self._with_cents or bool(MONEY.search(self._header(column)))
+
+    def _is_stray(self, cell: Cell) -> bool:
+        """Whether a figure stands in a column that is for notes, or that other rows use for no figures."""
+        header = self._header(cell.column)
+        if _kind(cell) != _FIGURE or MONEY.search(header):
             return False
         if not header or ABOUT_LABELLING.fullmatch(header):
             return True
-        return _FIGURE not in self._kinds[column] and (has_cents or self._all_kinds[column] != {_FIGURE})
+        return _FIGURE not in self._kinds[cell.column] and self._all_kinds[cell.column] != {_FIGURE}
+
+    def _would_lose_numbers(self, row: Row, start: int) -> bool:
+        """Whether moving the cells after a column one to the left would put words where a number must be."""
+        numeric = (column for column in self._fields if column >= start and self._types(column) & {"number", "integer"})
+        return any(_kind(row.cells.get(column + 1)) == _WORDS for column in numeric)
 
     def _fits_if_joined(self, row: Row, start: int) -> bool:
         """Whether the cells after a column, moved one to the left, are of the kinds that the other rows have there."""
-        moved = {column: _kind(row.cells.get(column + 1)) for column in self._fields if column >= start}
-        return all(kind in self._expected_kinds(column) for column, kind in moved.items())
-
-    def _expected_kinds(self, column: int) -> set[str]:
-        is_number = self._types(column) & {"number", "integer"}
-        return self._kinds[column] or ({_EMPTY, _FIGURE} if is_number else {_EMPTY, _FIGURE, _WORDS})
+        known = (column for column in self._fields if column >= start and self._kinds[column])
+        fits = all(_kind(row.cells.get(column + 1)) in self._kinds[column] for column in known)
+        return fits and not self._would_lose_numbers(row, start)
 
     def _types(self, column: int) -> set[str]:
         return set(self._fields[column].shape.types) - {"null"} if column in self._fields else set()
