@@ -20,7 +20,8 @@ def test_forge_makes_a_varied_dataset_and_accounts_for_every_file(forged, redlin
     assert len(per_document) >= 12
     assert max(per_document.values()) <= len(rows) / 3
     assert per_document["dense-175-clauses"] == 1  # One change, 175 times.
-    assert all(per_document[f"deleted-{name}"] for name in ("rows", "footnote", "field", "numbered-paragraphs"))
+    # Among them are cells that repeat their neighbour, and deleted tables that float.
+    assert per_document.keys() == {one["id"] for one in log["documents"]}
     assert max(Counter(row["answer"] for row in rows).values()) < len(rows) / 2
     named = [one["file"] for one in log["documents"] + log["left_out"]]
     assert sorted(named) == sorted(path.name for path in (redlines / "docx").iterdir())

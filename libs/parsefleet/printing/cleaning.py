@@ -193,7 +193,7 @@ def _unnest_paragraphs(story: Element) -> None:
 
 def _show_all_of_each_cell(story: Element) -> None:
     """Undoes what cuts off a cell's text, turns it, or hides it under the cell above."""
-    etree.strip_elements(story, "{*}framePr")
+    etree.strip_elements(story, "{*}framePr", "{*}tblpPr")  # A floating table is printed away from its place.
     for direction in story.findall(".//{*}tcPr/{*}textDirection"):
         remove(direction)
     for height in story.iter("{*}trHeight"):

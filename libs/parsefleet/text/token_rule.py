@@ -61,6 +61,9 @@ def better_bucket(key: AnswerKey, answer: str) -> str | None:
     spelt = [name for name, phrases in lists.items() if letters(_plain(answer)) in map(letters, phrases)]
     if spelt and "correct" not in spelt:
         return spelt[0]
+    for quote in quotes:  # To repeat a quotation claims nothing, though it may hold the struck words.
+        if any(better_matches(phrase, quote) for phrase in [*key.match_stale, *key.match_fused]):
+            answer = answer.replace(quote, " ", 1)
     if (
         _bucket(lists, answer, better_matches) == "correct"
         and key.answer != NOTHING

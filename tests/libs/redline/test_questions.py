@@ -75,7 +75,19 @@ def asked(redline, most=20, printout=None):
         ("pay the {--Licensor--}{++Licensee++}", "name"),
         ("pay {--Acme--}{++Bolt++} Ltd", "name"),
         ("let {--Buyer pay Seller--}{++Seller pay Buyer++}", "name"),
-        ("pagar en 30 {--días--}{++semanas++}", "number"),
+        ("pagar en 30 {--días--}{++semanas++}", "period"),
+        ("платить {--10--}{++20++} дней", "period"),
+        ("pagar en 30 {--cuotas--}{++plazos++}", "number"),
+        ("y el arrendatario {--podrá--}{++deberá++} pagar", "obligation"),
+        ("pay in {--Dollars--}{++Euros++}", "amount"),
+        ("stop for {--30--}{++10++} or more consecutive days", "period"),
+        ("be bound {--for a time--}{++in perpetuity++}", "period"),
+        ("sue in the courts located in {--Albany--}{++Dover++}", "governing_law"),
+        ("pay all {--undisputed --}sums", "obligation"),
+        ("grant a {--non-assignable--}{++assignable++} right", "obligation"),
+        ("pay Acme {--Holdings--}{++Retail Limited++}", "name"),
+        ("state the {--No. of pipes--}{++length++}", "wording"),
+        ("ask the Acme desk {--Acme --}for help", "wording"),
         ("seat {--40--}{++55++} users", "number"),
         ("оплатить {--расходы на хранение, перевозку, страхование и таможенное оформление товара --}сразу", "clause"),
         ("supply {--copper--}{++steel++} pipes", "wording"),
@@ -111,6 +123,11 @@ def test_a_term_that_matters_is_asked_about_and_named(redline_of, edit, term):
         "obey Sections 4.2 and {--7--}{++8++}",
         "obey {--Schedule B--}{++Schedule C++}",
         "obey clause 7({--b--}{++c++})",
+        "obey this {--Section--}{++Clause++}",
+        "get written {--approval--}{++consent++}",
+        "sell {--without--}{++with no++} warranty",
+        "grant a {--non-exclusive--}{++nonexclusive++} right",
+        "y el arrendatario {--debe--}{++deberá++} pagar",
         "Ziffer {--4.2.1--}{++4.3.1++} beachten",
         "Ziffer {--4.2--}{++4.3++} beachten",
     ],
@@ -172,6 +189,71 @@ def test_each_row_and_cell_of_a_table_is_its_own_question(redline_of):
     ]
     found = [(one.keys.answer, one.keys.stale) for one in asked(redline_of("\n".join(table)))]
     assert found == [("$800", ["$900"]), ("8", ["5"]), ("(nothing)", ["Trainee $200 2 days"]), ("(nothing)", ["$300"])]
+
+
+@pytest.mark.parametrize(
+    ("cell", "answer"),
+    [
+        ("{--85.00--}{++72.50++}", "72.50"),
+        ("{--2--}{++5++} TB", "5"),
+        ("{--1.5--}{++2.5++} FTE", "2.5"),
+        ("{--5--}{++10++} Business Days", "10"),
+        ("{--1--}{++15++} March", "15"),
+    ],
+)
+def test_a_figure_that_opens_a_cell_is_not_taken_for_a_clauses_number(redline_of, cell, answer):
+    (question,) = asked(redline_of(f"|Item|Agreed|Billing|\n|Hosting service|{cell}|Upon request|"))
+    assert question.keys.answer == answer
+
+
+def test_renumbered_rows_are_trivia_but_a_quantity_in_the_first_column_is_not(redline_of):
+    rows = "|Line|Goods|\n|{}|Copper pipes|\n|{}|Steel valves|\n|{}|Brass taps|"
+    assert asked(redline_of(rows.format(1, "{--3--}{++2++}", "{--4--}{++3++}"))) == []
+    assert asked(redline_of(rows.format(1.1, "{--1.3--}{++1.2++}", "{--1.4--}{++1.3++}"))) == []
+    assert [one.keys.answer for one in asked(redline_of(rows.format(10, "{--30--}{++25++}", 40)))] == ["25"]
+
+
+def test_a_defined_terms_new_name_is_trivia_but_a_new_party_is_not(redline_of):
+    name = "{--Recipient--}{++Receiving Party++}"
+    assert asked(redline_of(f"“{name}” means whoever gets a secret.\n\nIt is for the {name} to keep it safe.")) == []
+    party = "This deal is with {--Acme--}{++Bolt++} Ltd of the old harbour road (“{--Acme--}{++Bolt++}”) and no other."
+    assert {one.term for one in asked(redline_of(party))} == {"name"}
+
+
+def test_a_capital_in_a_numbered_title_makes_no_name(redline_of):
+    source = "They read the Policy and the Rules today.\n\n1.1 {--Policy--}{++Rules++}\n\nThey keep it on file."
+    assert [one.term for one in asked(redline_of(source))] == ["wording"]
+
+
+def test_struck_cells_that_repeat_their_neighbour_are_asked_about(redline_of):
+    (question,) = asked(redline_of("|1 2 3|{--2--}|{--3--}|\n|4|5|6|\n|7|8|9|"))
+    assert (question.keys.answer, question.keys.stale) == ("(nothing)", ["2 3"])
+    key = row_of(question).answer_key()
+    assert better_bucket(key, "There is nothing after “1 2 3”.") == "correct"
+    assert better_bucket(key, "After “1 2 3” it has 2 3.") == "stale"
+
+
+def test_a_withdrawn_passages_key_keeps_its_paragraphs_apart(redline_of):
+    withdrawn = (word.revision("ins", word.revision("del", word.run(text))) for text in ("Pay $5", "Ship at once"))
+    xml = "".join(f"<w:p>{one}</w:p>" for one in withdrawn)
+    (question,) = asked(redline_of(xml=word.paragraph("These are the terms.") + xml + word.paragraph("That is all.")))
+    assert question.keys.stale == ["Pay $5 Ship at once"]
+
+
+def test_a_partly_withdrawn_insertion_is_not_explained_as_a_replacement(redline_of):
+    added = word.revision("ins", word.run("for 30 days") + word.revision("del", word.run(" or 500 hours")))
+    (question,) = asked(redline_of(xml=f"<w:p>{word.run('They may stay ')}{added}{word.run(' at the site.')}</w:p>"))
+    assert question.keys.detail == "The marked changes strike “or 500 hours” and leave “for 30 days”."
+
+
+@pytest.mark.parametrize("rest", [" The cap is fixed.", ""], ids=["within a paragraph", "at its end"])
+def test_a_term_is_asked_about_if_a_notes_number_follows_its_full_stop_and_not_if_it_comes_first(redline_of, rest):
+    source = "Fees may rise by no more than {{--7%--}}{{++3%++}}{}" + rest + "\n\nEach side has signed below."
+    redline = redline_of(source.format("."))
+    after, before = (word.printout_of(redline_of(source.format(stop))) for stop in (".1", "1."))
+    (question,) = asked(redline, printout=after)
+    assert LiteralReader(write_view(redline_of(source.format(".1")), "oracle")).answer(question.text) == "3%"
+    assert asked(redline, printout=before) == []
 
 
 def test_a_deleted_note_and_pages_of_deleted_clauses_are_set_beside_live_text(redline_of):

@@ -68,7 +68,8 @@ class MarkedText:
                 self.marks += [mark] * len(text)
             line = "".join(texts[-len(paragraph.pieces) - 1 :])
             label = None if paragraph.in_table else _LABEL.match(line)
-            is_title = label is not None and line[label.end() :].istitle()
+            agreed = "".join(piece.text for piece in paragraph.pieces if not piece.mark.struck)
+            is_title = label is not None and (line[label.end() :].istitle() or agreed.istitle())
             self.paragraphs.append(
                 ParagraphRange(
                     start,

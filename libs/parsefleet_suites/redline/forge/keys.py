@@ -82,8 +82,16 @@ class Keys:
 
     def are_given_away_by(self, quote: str) -> bool:
         """Whether a quotation holds a key phrase. A reply that only repeats it must earn and lose nothing."""
-        quoted = letters(quote)
-        return any(letters(key) in quoted and holds(quote, key) for key in self.correct + self.stale + self.fused)
+        return _holds_any(quote, self.correct + self.stale + self.fused)
+
+    def answer_is_given_away_by(self, quote: str) -> bool:
+        """Whether a quotation holds a phrase that marks a reply as correct."""
+        return _holds_any(quote, self.correct)
+
+
+def _holds_any(quote: str, keys: list[str]) -> bool:
+    quoted = letters(quote)
+    return any(letters(key) in quoted and holds(quote, key) for key in keys)
 
 
 def keys_of(marked: MarkedText, edit: Edit) -> Keys | None:
@@ -93,7 +101,8 @@ def keys_of(marked: MarkedText, edit: Edit) -> Keys | None:
     agreed, old, printed = marked.agreed(start, end), marked.old(start, end), marked.reading(start, end)
     if not any(mark.struck for mark in marks) or not can_be_asked_for(agreed, printed):
         return None
-    withdrawn = marked.reading(start, end, lambda mark: mark is Mark.WITHDRAWN)
+    marked_letters = zip(marked.text[start:end], marked.marks[start:end], strict=True)
+    withdrawn = " ".join("".join(one for one, mark in marked_letters if mark is Mark.WITHDRAWN or one == "\n").split())
     if same(agreed, old) and not letters(withdrawn):
         return None
     stale = [phrase(text) for text in dict.fromkeys([old, withdrawn]) if letters(text) and not same(text, agreed)]
@@ -101,7 +110,9 @@ def keys_of(marked: MarkedText, edit: Edit) -> Keys | None:
     if agreed and any(holds(agreed, wrong) for wrong in stale + fused):
         return None
     struck = " and ".join(f"“{text}”" for text in stale or fused)
-    if agreed:
+    if agreed and not letters(old):  # Part of an insertion was withdrawn, so nothing was replaced.
+        correct, detail = [phrase(agreed)], f"The marked changes strike {struck} and leave “{agreed}”."
+    elif agreed:
         correct, detail = [phrase(agreed)], f"The marked changes turn {struck} into “{agreed}”."
     else:
         correct = [NOTHING] if holds(printed, "nothing") else [NOTHING, "nothing"]

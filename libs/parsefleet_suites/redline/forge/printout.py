@@ -82,7 +82,7 @@ class Printout:
         lines = [
             (_with_accents_attached(line.spans), number) for number, page in enumerate(pages, 1) for line in page.lines
         ]
-        self.letters = Letters("".join(span.text for spans, _ in lines for span in spans))
+        self.letters = Letters("\n".join("".join(span.text for span in spans) for spans, _ in lines))
         self._strikes = _strikes(span for spans, _ in lines for span in spans)
         self._words = [word for spans, number in lines for word in _words(spans, number)]
         self._own_pdf = own_pdf

@@ -1,8 +1,8 @@
 """Writes questions that each have exactly one answer: about one draft's edits, and about a change between two."""
 
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from parsefleet.text.quoted_questions import (
 from parsefleet_suites.redline.forge.edits import Edit, MarkedText
 from parsefleet_suites.redline.forge.excerpts import choose_excerpts
 from parsefleet_suites.redline.forge.keys import Keys, TaskType, can_be_asked_for, holds, keys_of, same
-from parsefleet_suites.redline.forge.quotations import Quoter, to_end_of_sentence
+from parsefleet_suites.redline.forge.quotations import Quoter, closes_sentence, to_end_of_sentence
 from parsefleet_suites.redline.forge.selection import Candidate, choose, find_candidates
 from parsefleet_suites.redline.forge.significance import Classifier, Term
 
@@ -44,15 +44,23 @@ def make_questions(quoter: Quoter, most: int) -> list[Question]:
 
 def _ask(quoter: Quoter, candidate: Candidate) -> Question | None:
     """Asks for an edit's agreed words if quotations can frame them, and else whether its struck words are in force."""
-    written = _ask_for_words(quoter, candidate.edit) or _ask_which_is_in_force(quoter, candidate)
+    written = (
+        _ask_for_words(quoter, candidate.edit, Keys.are_given_away_by)
+        or _ask_which_is_in_force(quoter, candidate)
+        # A struck cell or word may repeat its neighbour, so that every quotation holds it. That tells no answer.
+        or _ask_for_words(quoter, candidate.edit, Keys.answer_is_given_away_by)
+    )
     return Question(candidate.edit.start, *written, candidate.change.term) if written else None
 
 
-def _ask_for_words(quoter: Quoter, edit: Edit) -> tuple[str, Keys] | None:
-    for asked, to_the_end in ((to_end_of_sentence(quoter.marked, edit), True), (edit, False)):
+def _ask_for_words(quoter: Quoter, edit: Edit, gives_away: Callable[[Keys, str], bool]) -> tuple[str, Keys] | None:
+    forms = [(to_end_of_sentence(quoter.marked, edit), True), (edit, False)]
+    if closes_sentence(quoter.marked, edit):  # A note's number after the full stop would break a second quotation.
+        forms.append((edit, True))
+    for asked, to_the_end in forms:
         keys = asked and keys_of(quoter.marked, asked)
-        if asked and keys and (location := quoter.locate(asked, keys.are_given_away_by, to_the_end)):
-            return location.question(), keys
+        if asked and keys and (location := quoter.locate(asked, partial(gives_away, keys), to_the_end)):
+            return location.question(), replace(keys, answer=keys.answer.rstrip(".;")) if to_the_end else keys
     return None
 
 

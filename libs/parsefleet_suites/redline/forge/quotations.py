@@ -223,9 +223,21 @@ class Quoter:
         agreed = letters(self.marked.agreed(edit.start, edit.end))
         if after and _letters_between(self.agreed_letters, before, after, opening) != agreed:
             return False
+        if not after and not self._stops_in_print(start, edit):
+            return False
         if place and not self._is_first_after(opening, before, Edit(start, end), edit):
             return False
         return self.is_printed_whole(start, end)
+
+    def _stops_in_print(self, start: int, edit: Edit) -> bool:
+        """Whether a sentence that ends with an edit does so in the PDF too, where a note's number may come first."""
+        marked, printed = self.marked, self._printout.letters
+        if not re.search(r"[.;!?。؛]", marked.text[edit.end - 1 : marked.paragraph_at(edit.end - 1).end]):
+            return True  # The document's last words, with no full stop.
+        passage = re.escape(letters(marked.text[start : edit.end]))
+        ends = (printed.offset(found.end() - 1) + 1 for found in re.finditer(passage, printed.text))
+        stops = ((end, SENTENCE_END.search(printed.source, end)) for end in ends)
+        return all(stop and not letters(printed.source[end : stop.start()]) for end, stop in stops)
 
     def _is_first_after(self, opening: str, before: str, passage: Edit, edit: Edit) -> bool:
         """Whether a passage is the first to begin so after a clause's opening, and is printed whole just there."""
@@ -258,6 +270,16 @@ def to_end_of_sentence(marked: MarkedText, edit: Edit) -> Edit | None:
     if letters(SENTENCE_END.split(marked.text[edit.start : paragraph.end], maxsplit=1)[0]) == letters(words):
         return None
     return Edit(edit.start, paragraph.end) if letters(rest) else edit
+
+
+def closes_sentence(marked: MarkedText, edit: Edit) -> bool:
+    """Whether an edit is the last words of a sentence, but not all of them, within a paragraph that goes on."""
+    paragraph = marked.paragraph_at(edit.start)
+    lead = marked.agreed(paragraph.words_start, edit.start)
+    if edit.end >= paragraph.end or not letters(lead) or lead[-1] in ".;:!?。" or marked.struck[edit.end]:
+        return False
+    stop = SENTENCE_END.search(marked.text, edit.start)
+    return stop is not None and stop.start() == edit.end
 
 
 def _with_labels(marked: MarkedText, edit: Edit) -> tuple[Edit, tuple[str, ...]]:

@@ -1,7 +1,7 @@
 """Says which kind of term an edit changes, or that it is trivia.
 
 The old and the agreed wording are each put in a plain form, in which mere drafting makes no difference. What still
-differs decides. Digits, symbols, capitals, spelling distance and size work in any language; `vocabulary` adds English.
+differs decides. Digits, symbols, capitals, spelling distance and size work in any language; `vocabulary` adds words.
 """
 
 import re
@@ -56,7 +56,16 @@ _CLAUSE_WORDS = 6  # That carry meaning.
 _SETTING_WORDS = 3  # On each side.
 _MAX_PAIRS = 2_500  # Of words, compared for their spelling.
 
-_LABEL = re.compile(rf"^ *{LIST_LABEL}|(?<![\w)])\((?:[a-z]|[ivx]+)\)", re.MULTILINE)
+_UNIT = f"business|calendar|working|may|{vocabulary.TIME_UNITS}|{vocabulary.MONTHS}|{vocabulary.CURRENCIES}"
+_INNER_LABEL = r"(?<![\w)])\((?:[a-z]|[ivx]+)\)"
+_LABEL = re.compile(rf"^ *(?![\d.]*\d (?i:{_UNIT})s?\b){LIST_LABEL}|{_INNER_LABEL}", re.MULTILINE)
+# What looks like a clause's number is a figure in a cell, as in "72.50" or "5 TB", unless a sentence follows it.
+_LABEL_IN_CELL = re.compile(rf"(?!\d+ |\d+\.\d+(?![\d.]| [A-Z][a-z]))(?:{_LABEL.pattern})", re.MULTILINE)
+_DEFINITION = re.compile(r"[“\"«„]([^“”\"«»„\n]{1,120})[”\"»“](?=\)| (?:means|shall mean|has the meaning))")
+_LEGAL_FORM = re.compile(r"(\b[A-Z]\w+ )Limited\b(?! [A-Z])")
+_NUMBER_SIGN = re.compile(r"\bNo\.(?= *(?:\d|of\b))")
+_ROW_NUMBER = re.compile(r"\d{1,3}(?:\.\d\d?)*")
+_OPPOSITE = re.compile(r"^(?:non|un)")
 _ITEM = r"(?:\d+[A-Z]?(?:\.\d+)*|[IVXL]+\b|[A-Z]\b)(?: ?\(\w{1,4}\))*"
 _REFERENCE = re.compile(
     rf"(?i:\b(?:{vocabulary.PARTS})(?:e?s)?\.? +|§+ ?){_ITEM}"
@@ -73,16 +82,18 @@ _LETTER_RUN = re.compile(r"[^\W\d_]+")
 _INNER_WORD = re.compile(r"(?<=[^\WA-Z] )[^\W\d_]{2,}|(?<=, )[^\W\d_]{2,}|(?<=[“\"(])[^\W\d_]{2,}")
 
 _N = r"\d[\d.,]*"
-_MONEY = rf"(?:[{CURRENCY_SIGNS}元円]|\b(?:{vocabulary.CURRENCIES})\b)"
+_CURRENCY = rf"\b(?:{vocabulary.CURRENCIES})\b"
+_MONEY = rf"(?:[{CURRENCY_SIGNS}元円]|{_CURRENCY})"
 _MONTH = rf"\b(?:{vocabulary.MONTHS})\b"
 _FIGURES = {
-    Term.AMOUNT: re.compile(rf"{_MONEY} {_N}(?: (?:k|m|bn)\b)?|{_N} (?:{_MONEY}|times\b|x\b)"),
+    Term.AMOUNT: re.compile(rf"{_MONEY} {_N}(?: (?:k|m|bn)\b)?|{_N} (?:{_MONEY}|times\b|x\b)|{_CURRENCY}"),
     Term.PERCENTAGE: re.compile(rf"{_N} (?:[%‰]|basis points)"),
     Term.DATE: re.compile(
         rf"(?:\b\d\d? )?{_MONTH}(?: \d+){{0,2}}|\b\d+[./-]\d+[./-]\d+|\b(?:19|20)\d\d\b(?! (?:{vocabulary.TIME_UNITS}))"
     ),
     Term.PERIOD: re.compile(
-        rf"(?:{_N} )?(?:(?:business|calendar|consecutive) )?\b(?:{vocabulary.TIME_UNITS})(?=s?\b)"
+        rf"(?:{_N} (?:or (?:more|fewer|less) )?)?(?:(?:business|calendar|consecutive|full|clear) )*"
+        rf"\b(?:{vocabulary.TIME_UNITS})(?=s?\b)"
         rf"|\bnet {_N}|\b(?:{vocabulary.FREQUENCIES})\b"
     ),
 }
@@ -104,6 +115,9 @@ class Classifier:
             normalise(word) for word, count in inner.items() if word[0].isupper() and count >= inner[word.lower()]
         }
         self._clause_numbers = set(re.findall(r"^ *(\d+\.\d+)\b", readings[1], re.MULTILINE))
+        openers = (marked.agreed(one.start, one.end) for one in marked.paragraphs if one.opens_row)
+        self._row_openers = {opener for opener in openers if _ROW_NUMBER.fullmatch(opener)}
+        self._renamed = _renamed_terms(marked)
 
     def change_at(self, edit: Edit) -> Change | None:
         """Returns what an edit changes, or None if it is trivia."""
@@ -120,17 +134,32 @@ class Classifier:
         """Returns what changes if an edit's agreed words take the place of these, or None if that is trivia."""
         marked = self._marked
         first, last = marked.paragraph_at(edit.start), marked.paragraph_at(edit.end - 1)
+        if first.opens_row and first is last and self._renumbers_row(earlier, first):
+            return None
         before = marked.characters(max(edit.start - _CONTEXT, first.start), edit.start, _is_agreed)
         after = marked.characters(edit.end, min(edit.end + _CONTEXT, last.end), _is_agreed)
         agreed = marked.characters(edit.start, edit.end, _is_agreed)
-        old, new = (_plain_words(before + middle + after) for middle in (earlier, agreed))
+        old, new = (_plain_words(before + middle + after, first.in_table) for middle in (earlier, agreed))
         old = _respelt(old, new)
-        removed, added = (_meaningful(Counter(one) - Counter(other)) for one, other in ((old, new), (new, old)))
+        removed, added = _difference(old, new)
+        if (removed, added) in self._renamed:
+            return None  # A defined term has a new name, and means what it did.
         capitalised = {normalise(word) for word in WORD.findall(f"{earlier} {agreed}") if word[0].isupper()}
         names = vocabulary.PARTIES if first.is_heading else vocabulary.PARTIES | (capitalised & self._names)
-        term = self._term(old, new, removed, added, names & (removed | added), first)
+        names &= removed | added
+        if not added and removed <= set(new):
+            names &= vocabulary.PARTIES  # Any other name was only said once too often.
+        term = self._term(old, new, removed, added, names, first)
         setting = _LETTER_RUN.findall(before)[-_SETTING_WORDS:] + _LETTER_RUN.findall(after)[:_SETTING_WORDS]
         return Change(term, removed, added, " ".join(setting)) if term else None
+
+    def _renumbers_row(self, earlier: str, cell: ParagraphRange) -> bool:
+        """Whether a row's first cell holds only its number: one that another row's comes just before or after."""
+        number = self._marked.agreed(cell.start, cell.end)
+        if number not in self._row_openers or not _ROW_NUMBER.fullmatch(earlier.strip()):
+            return False
+        stem, dot, last = number.rpartition(".")
+        return any(f"{stem}{dot}{int(last) + step}" in self._row_openers for step in (-1, 1))
 
     def _term(
         self,
@@ -147,7 +176,7 @@ class Classifier:
                 return term
         if names - vocabulary.PARTIES and any(map(_LAW.search, texts)):
             return Term.GOVERNING_LAW
-        if changed & vocabulary.OBLIGATIONS and not paragraph.is_heading:
+        if _alters_duty(changed) and not paragraph.is_heading:
             return Term.OBLIGATION
         if sum(0.5 if is_unspaced(word[0]) else 1 for word in removed) >= _CLAUSE_WORDS:
             return Term.CLAUSE
@@ -180,11 +209,35 @@ def _is_agreed(mark: Mark) -> bool:
     return not mark.struck
 
 
-def _plain_words(text: str) -> list[str]:
+def _renamed_terms(marked: MarkedText) -> set[tuple[frozenset[str], frozenset[str]]]:
+    """The words that are removed and added where a definition gives its term another name."""
+    renamed = set()
+    for found in _DEFINITION.finditer(marked.text):
+        removed, added = _difference(*(_plain_words(read(*found.span(1))) for read in (marked.old, marked.agreed)))
+        # In Acme Ltd (“Acme”), a new short name means a new party.
+        is_short_name = removed & set(_plain_words(marked.old(max(found.start() - _CONTEXT, 0), found.start())))
+        if removed and added and not is_short_name:
+            renamed.add((removed, added))
+    return {(removed, added) for removed, added in renamed if (added, removed) not in renamed}  # Not a swap of roles.
+
+
+def _alters_duty(changed: frozenset[str]) -> bool:
+    """Whether a word of obligation comes or goes, or any word turns into its opposite."""
+    roots = {_OPPOSITE.sub("", word) for word in changed if _OPPOSITE.match(word)}
+    return bool((changed | roots) & vocabulary.OBLIGATIONS or roots & changed)
+
+
+def _difference(old: list[str], new: list[str]) -> tuple[frozenset[str], frozenset[str]]:
+    """The words of substance that are removed, and those that are added."""
+    return _meaningful(Counter(old) - Counter(new)), _meaningful(Counter(new) - Counter(old))
+
+
+def _plain_words(text: str, in_table: bool = False) -> list[str]:
     """Returns the words without labels and references, with numbers in digits, and with one synonym for all."""
-    text = _LABEL.sub(" ", _REFERENCE.sub(" ", text))
+    text = (_LABEL_IN_CELL if in_table else _LABEL).sub(" ", _REFERENCE.sub(" ", text))
+    text = _NUMBER_SIGN.sub("number", _LEGAL_FORM.sub(r"\1Ltd", text))
     text = re.sub(r"\bMay\b(?! not)", vocabulary.MAY, text)
-    text = _THOUSANDS.sub("", " ".join(normalise(text).split()))
+    text = _THOUSANDS.sub("", " ".join(normalise(text).split())).replace("non-", "non")
     text = _SYNONYM.sub(lambda found: vocabulary.SYNONYMS[found[0]], text)
     return _TOKEN.findall(_SAID_TWICE.sub(r"\2", _SPELT_NUMBER.sub(_in_digits, text)))
 

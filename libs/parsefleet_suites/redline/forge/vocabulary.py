@@ -1,4 +1,4 @@
-"""The English words by which `significance` tells a contract's terms from its drafting. All are in lower case."""
+"""The words by which `significance` tells a contract's terms from its drafting. All are in lower case."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -14,7 +14,8 @@ FREQUENCIES = "hourly|daily|weekly|monthly|quarterly|annual|immediately|promptly
 CURRENCIES = "usd|eur|gbp|chf|jpy|cny|inr|cad|aud|sek|nok|dkk|pln|rub|dollars?|euros?|pounds?|francs?|yen|cents?"
 PARTS = "section|(?:sub-?)?(?:clause|section|paragraph)|article|schedule|exhibit|annex|appendix|attachment|part|table"
 LAW = (
-    r"laws? of|governing law|governed by(?: \w+){1,2} law|law governs|courts? (?:of|in)|jurisdiction|venue|arbitration"
+    r"laws? of|governing law|governed by(?: \w+){1,2} law|law governs|courts|court (?:of|in)|jurisdiction|venue"
+    r"|arbitration"
 )
 
 _BELOW_TWENTY = (
@@ -30,7 +31,7 @@ NUMBERS = {
 }
 SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 
-NEGATIONS = _words("not no never neither none nothing non without nicht kein keine pas niet não не нет 不")
+NEGATIONS = _words("not no never neither none nothing non without nicht kein keine pas niet não не нет لا ألا 不")
 """With those of a few other languages, since they are too short to count otherwise."""
 
 OBLIGATIONS = NEGATIONS | _words(
@@ -40,6 +41,7 @@ OBLIGATIONS = NEGATIONS | _words(
     defend warrant warrants guarantee guarantees waive waives terminate automatically unlimited limited irrevocable
     revocable transferable refundable sublicensable worldwide gross wilful material direct indirect consequential
     jointly severally including excluding inclusive greater lesser minimum maximum before after advance arrears
+    materially temporarily undisputed attempt binding conditional
     """
 )
 
@@ -74,6 +76,12 @@ _SYNONYMS = {
     "including": "including without limitation, including but not limited to",
     "efforts": "endeavours, endeavors",
     "written": "in writing",
+    "without": "with no",
+    "consent": "approval",
+    "promptly": "without delay, without undue delay",
+    "perpetual": "in perpetuity, perpetually",
+    "despite": "notwithstanding",
+    "section": "clause, article, paragraph",
     "wilful": "willful",
     "annual": "annually, yearly",
     "year": "annum",
@@ -91,5 +99,20 @@ _SYNONYMS = {
     "on": "upon",
     "to": "in order to",
 }
-SYNONYMS = {word: plain for plain, words in _SYNONYMS.items() for word in words.split(", ")}
+# German, Spanish, Portuguese, French, Italian, Dutch, Russian and Arabic, less the words that English has too.
+_TRANSLATIONS = {
+    "shall": "muss, müssen, debe, deben, deberá, deberán, deve, devem, deverá, doit, doivent, devra, devono, dovrà, "
+    "moet, moeten, должен, должна, должны, обязан, обязана, обязаны, обязуется, يجب",
+    "may": "darf, dürfen, kann, können, puede, pueden, podrá, podrán, pode, podem, poderá, peut, peuvent, pourra, può, "
+    "possono, potrà, mogen, kunnen, может, могут, вправе, يجوز",
+    "hour": "stunde, stunden, hora, horas, heure, heures, uur, час, часа, часов, ساعة, ساعات",
+    "day": "tage, tagen, día, días, dias, jour, jours, giorno, giorni, dag, dagen, день, дня, дней, يوم, يوما, أيام",
+    "week": "woche, wochen, semana, semanas, semaine, semaines, settimana, settimane, weken, неделя, недели, недель, "
+    "أسبوع, أسابيع",
+    "month": "monat, monate, monaten, meses, mês, mois, mese, mesi, maand, maanden, месяц, месяца, месяцев, شهر, أشهر",
+    "year": "jahr, jahre, jahren, año, años, ano, anos, ans, année, années, anni, jaar, год, года, лет, سنة, سنوات",
+}
+SYNONYMS = {
+    word: plain for table in (_SYNONYMS, _TRANSLATIONS) for plain, words in table.items() for word in words.split(", ")
+}
 SYNONYMS |= {"including, without limitation": "including", "including, but not limited to": "including"}
