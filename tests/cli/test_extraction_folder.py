@@ -241,5 +241,5 @@ def test_the_answer_and_the_board_give_one_interval(parsefleet, tmp_path):
     flags = ["--dataset", folder(tmp_path / "dataset"), "--outputs", f"ours={tmp_path / 'out'}", "--run-id", "near"]
     assert 0.9995 < parsefleet.json("score", "--suite", "extraction", *flags)["ranking"][0]["ci95"][1] < 1
     page = parsefleet("report", "near", "--format", "md").stdout
-    low = re.search(r"would score between (\S+) and 100\.0%", page)[1]
-    assert f"{low} to 100.0%" in page
+    low = re.search(r"would score between (\S+) and 99\.9%", page)[1]
+    assert f"{low} to 99.9%" in page

@@ -14,7 +14,7 @@ from parsefleet_scorer.board.choice import Choice, Standings
 from parsefleet_scorer.board.cost_and_time import Cost
 from parsefleet_scorer.board.ranking import MIN_COMPLETE, Row, is_complete, is_tie
 from parsefleet_scorer.board.statements import Gap, Part, Setting, Statement, UnlessGiven
-from parsefleet_scorer.render.wording import bound, gap, points, rate
+from parsefleet_scorer.render.wording import gap, points, rate
 from parsefleet_scorer.stats.differences import Difference
 from parsefleet_scorer.stats.intervals import ALPHA
 from parsefleet_suites.suite import WHOLLY_RIGHT
@@ -241,7 +241,7 @@ def _certainty(standings: Standings, choice: Choice, subject: Subject) -> str:
     if not choice.runner_up:
         if not leader["ci95"]:
             return f"That is too small a test to say how it would do {elsewhere}."
-        low, high = map(bound, leader["ci95"])
+        low, high = map(rate, leader["ci95"])
         return f"With 95% confidence, it would score between {low} and {high} {elsewhere}."
     rival = choice.runner_up["arm"]
     if choice.verdict == "most_accurate" and (lead := standings.difference(name, rival)):

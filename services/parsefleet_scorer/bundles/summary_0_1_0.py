@@ -9,7 +9,7 @@ from parsefleet.text.phrases import listed
 from parsefleet_scorer.board.build import Board
 from parsefleet_scorer.board.lanes import in_lane
 from parsefleet_scorer.board.ranking import MIN_COMPLETE, Row, is_complete, is_supported
-from parsefleet_scorer.render.wording import points, rate, rates
+from parsefleet_scorer.render.wording import points, rate
 
 VERSION = "0.1.0"
 
@@ -52,7 +52,7 @@ def _sentences(ranking: Sequence[Row], margin: float, among: str = "") -> list[s
 
 
 def _the_best(best: Row, others: Sequence[Row]) -> str:
-    score = rate(best["score"]) + (f" (95% interval {rates(best['ci95'])})" if best["ci95"] else "")
+    score = rate(best["score"]) + (" (95% interval {:.1%} to {:.1%})".format(*best["ci95"]) if best["ci95"] else "")
     if not others:
         alone = "" if "lane" in best else ", and has no other arm to be held against"
         return f"{best['arm']} scores {score}{alone}."

@@ -16,14 +16,9 @@ def rate(value: float | None) -> str:
     return "99.9%" if 0.999 < value < 1 else f"{value:.1%}"
 
 
-def bound(value: float) -> str:
-    """Writes one end of an interval. Unlike a score, 99.97% reads as 100.0%, or the interval would seem narrower."""
-    return f"{value:.1%}"
-
-
 def rates(bounds: Sequence[float] | None) -> str:
     """Writes an interval of rates."""
-    return " to ".join(map(bound, bounds)) if bounds else UNKNOWN
+    return " to ".join(map(rate, bounds)) if bounds else UNKNOWN
 
 
 def change(value: float | None) -> str:

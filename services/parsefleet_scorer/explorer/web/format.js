@@ -52,7 +52,7 @@ export function chosenRate(value) {
 
 /** @type {(bounds: Interval | null) => string} */
 export function rateRange(bounds) {
-  return bounds ? `${percent(bounds[0])} to ${percent(bounds[1])}` : UNKNOWN;
+  return bounds ? `${rate(bounds[0])} to ${rate(bounds[1])}` : UNKNOWN;
 }
 
 /** @type {(difference: number) => string} */
