@@ -2,6 +2,7 @@
 
 import itertools
 import statistics
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from parsefleet_scorer.board.ranking import DEFAULT_MARGIN
 from parsefleet_scorer.compare.gate import gate_arms
 from parsefleet_scorer.compare.overlap import Overlap
+from parsefleet_scorer.compare.regressions import Regressions
 from parsefleet_scorer.compare.reruns import Changes
 from parsefleet_scorer.stats.differences import paired_difference
 from parsefleet_scorer.stats.intervals import ALPHA, interval
@@ -34,6 +36,8 @@ FREE_ARMS = {
     "90 steady, and 10 that pass 1 time in 10": [1.0] * 90 + [0.1] * 10,
     "90 steady, and 10 that pass 1 time in 30": [1.0] * 90 + [1 / 30] * 10,
 }
+EXTRACTIONS = ((10, 5), (30, 10), (100, 10), (100, 40))
+"""Documents, and the fields of each."""
 
 
 class Figures(NamedTuple):
@@ -120,6 +124,34 @@ def free_trip_rate(chances: list[float], broken: int, runs: int) -> float:
     return tripped / runs
 
 
+def field_trip_rate(documents: int, fields: int, broken: float, runs: int, *, by_field: bool = True) -> float:
+    """How often the gate trips on an extractor that is not run again, and gets each value right 8 times in 10.
+
+    After the baseline, its first field is wrong in the share `broken` of the documents too.
+    """
+    world, tripped = Simulation([], 0), 0
+    for _ in range(runs):
+        now, before = world.random.random((2, documents, fields)) < 0.8
+        now[: round(broken * documents), 0] = False
+        cases = ([CaseScore(str(at), str(at), one) for at, one in enumerate(side.mean(1))] for side in (now, before))
+        overlap = Overlap.of(*(ArmScores("arm", 1, {}, own, [], []) for own in cases))
+        fell, rose = (
+            Counter({str(field): int(n) for field, n in enumerate(moved.sum(0))})
+            for moved in (before & ~now, now & ~before)
+        )
+        regressions = {("", "arm"): Regressions(broken=fell, fixed=rose)} if by_field else {}
+        tripped += gate_arms([overlap], regressions=regressions)[0]["tripped"]
+    return tripped / runs
+
+
+def print_field_rates() -> None:
+    print("\nDocuments  Fields  Trips if a field breaks in half  By the score alone  Trips on none")
+    for size in EXTRACTIONS:
+        power, false = (field_trip_rate(*size, broken, RUNS) for broken in (0.5, 0))
+        alone = field_trip_rate(*size, 0.5, RUNS, by_field=False)
+        print(f"{size[0]:>9}  {size[1]:>6}  {power:>31.1%}  {alone:>18.1%}  {false:>13.1%}", flush=True)
+
+
 def main() -> None:
     with ProcessPoolExecutor() as pool:
         print(
@@ -142,6 +174,7 @@ def main() -> None:
         rates = [[pool.submit(free_trip_rate, one, broken, RUNS) for broken in (2, 0)] for one in FREE_ARMS.values()]
         for name, (power, false) in zip(FREE_ARMS, rates, strict=True):
             print(f"{name:<44}  {power.result():>26.1%}  {false.result():>13.1%}", flush=True)
+    print_field_rates()
 
 
 if __name__ == "__main__":

@@ -129,6 +129,10 @@ def test_the_file_holds_no_content_and_no_hash_that_a_guess_could_be_checked_aga
     digests = [set(re.findall(r'(?:#|"label": "|"files": ")(\w+)', text)) for text in (saved, guessed)]
     assert len(digests[0]) == 15
     assert not digests[0] & digests[1]
+    spares = [
+        {one for case in json.loads(text)["cases"].values() for one in case["spare"]} for text in (saved, guessed)
+    ]
+    assert (len(spares[0]), spares[0] & spares[1]) == (12, set())
 
 
 def test_the_same_results_give_the_same_bytes_and_a_diff_shows_what_moved(invoices):
@@ -196,6 +200,46 @@ def test_a_dataset_that_has_changed_gets_the_verdict_of_the_stored_run(invoices)
     assert (row["cases"], worse(row)) == (3, {"f": ["$"], "b": ["number"]})
     assert checks(row) == ["completion", "max_drop", "min_score"]
     assert "New: g. Gone: c. Changed: d and e." in invoices.report("changed", "md")
+
+
+def test_a_document_that_was_saved_again_is_checked_though_other_labels_changed_or_left(invoices):
+    invoices.add("b", "saved again")
+    invoices.answers["b"]["number"] = "0"
+    invoices.remove("c")
+    invoices.relabel("e", label("e") | {"number": "corrected"})
+    invoices.run("resaved")
+    row = invoices.verdict("resaved")
+    assert (row["cases"], row["unchecked"], worse(row)) == (4, 1, {"b": ["number"]})
+    for format_ in ("md", "junit"):
+        assert "Not checked, being new or changed since the baseline: 1 document." in invoices.report(
+            "resaved", format_
+        )
+
+
+@pytest.mark.parametrize(("changed", "text"), [(IDS, "another team's"), ("abcd", MARKER)])
+def test_a_file_with_the_same_ids_and_mostly_other_labels_is_refused_before_any_work(invoices, changed, text):
+    for id_ in changed:
+        invoices.add(id_, text)
+        invoices.relabel(id_, label("x"))
+    with pytest.raises(parsefleet.InputError, match=f"{len(changed)} of the 6 cases with its ids have changed"):
+        invoices.run("second", baseline=FILE)
+    assert invoices.calls == []
+    invoices.run("second")
+    with pytest.raises(parsefleet.InputError, match="would go unchecked"):
+        invoices.report("second", "md")
+
+
+def test_outputs_with_one_broken_field_say_what_fails_them(invoices):
+    invoices.answers["b"]["number"] = "0"
+    for id_, answer in invoices.answers.items():
+        write_json(invoices.folder / f"out/{id_}.json", answer)
+    flags = {"suite": "extraction", "dataset": "invoices", "outputs": {"ours": "out"}, "baseline": FILE, "quiet": True}
+    assert parsefleet.score(run_id="lenient", **flags).gate["passed"]
+    for format_ in ("md", "junit"):
+        assert "To fail on any fall of the score, give --max-drop 0." in invoices.report("lenient", format_)
+        assert "To fail on any fall" not in invoices.report("first", format_)
+    with pytest.raises(parsefleet.CheckFailedError, match="on 1 document, in the field number"):
+        parsefleet.score(max_drop=0, **flags)
 
 
 def test_a_critical_case_that_breaks_or_leaves_trips(invoices):

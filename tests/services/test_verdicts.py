@@ -1,15 +1,17 @@
 """The summary, compare, the gate and the decision page, on scores whose right reading is known."""
 
 import itertools
+from collections import Counter
 from dataclasses import replace
 
 import pytest
 from scipy import stats
 
-from benchmarks.statistics_simulation import free_trip_rate, trip_rate
+from benchmarks.statistics_simulation import field_trip_rate, free_trip_rate, trip_rate
 from parsefleet.errors import InputError
 from parsefleet_scorer.compare.decision import decide
 from parsefleet_scorer.compare.gate import gate
+from parsefleet_scorer.compare.regressions import Regressions
 from parsefleet_scorer.compare.trend import trend
 from parsefleet_scorer.compare.verdicts import compare
 from parsefleet_scorer.stats.differences import paired_difference
@@ -34,6 +36,19 @@ def gated(now, before):
 
 def checks(row):
     return [cause["check"] for cause in row["causes"]]
+
+
+def test_fields_share_the_gates_five_percent_unless_they_moved_too_little_to_count():
+    def row(now, **broken):
+        run, before = board(arm("a", now), run_id="now"), board(arm("a", losing(1)), run_id="before")
+        return gate(run, before, regressions={("", "a"): Regressions(broken=Counter(broken))})["arms"][0]
+
+    # Five documents of five have a p-value of 1 in 32, which is significant only in a family of one.
+    swapped = cases(LARGE, [16] * 93 + [15])
+    assert [checks(row(now, total=5)) for now in (losing(1), swapped)] == [["field"], []]
+    assert checks(row(swapped, total=6)) == ["field"]
+    assert row(losing(30), a=4, b=4)["p_holm"] == row(losing(30))["p_holm"]
+    assert field_trip_rate(30, 10, 0, 200) <= 0.05 < 0.5 < field_trip_rate(30, 10, 0.5, 100)
 
 
 def test_the_cheapest_arm_that_is_shown_to_be_close_leads_while_a_cheaper_one_is_undecided():

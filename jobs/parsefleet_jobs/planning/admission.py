@@ -3,11 +3,13 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from parsefleet import identity
+from parsefleet import identity, settings
 from parsefleet.errors import InputError, many_problems
 from parsefleet.progress import Progress
+from parsefleet.records import baseline_file
 from parsefleet.records.runs import (
     Run,
+    RunRecords,
     read_manifest,
 )
 from parsefleet.rpc.client import Fleet
@@ -17,7 +19,9 @@ from parsefleet_jobs.planning.draft import Draft
 from parsefleet_jobs.planning.plan import Plan, plan_to_start, require_room
 from parsefleet_jobs.planning.resume import require_same
 from parsefleet_jobs.planning.supplied import store_supplied
+from parsefleet_suites import find_suite
 from parsefleet_suites.dataset import Fetch
+from parsefleet_suites.saved_cases import shared_cases
 
 
 async def admit(draft: Draft, store: Store, fleet: Fleet, progress: Progress) -> Plan:
@@ -29,6 +33,8 @@ async def admit(draft: Draft, store: Store, fleet: Fleet, progress: Progress) ->
     if plan.warning:
         progress.notice(plan.warning)
     await asyncio.to_thread(_store_documents, store, draft.run.manifest.dataset, draft.fetch, progress)
+    if not plan.finished:
+        await asyncio.to_thread(_require_baselines_labels, store, draft)
     if not draft.stored:
         await asyncio.to_thread(_store_run, store, draft.run)
     if draft.supplied:
@@ -48,6 +54,15 @@ def _store_documents(store: Store, dataset: Dataset, fetch: Fetch, progress: Pro
     with ThreadPoolExecutor(4) as pool:
         for done, _ in enumerate(pool.map(copy, dataset.documents), 1):
             progress.update("store", done, len(dataset.documents))
+
+
+def _require_baselines_labels(store: Store, draft: Draft) -> None:
+    """Refuses a baseline file of other labels before anything is spent. A suite reads its labels from the store."""
+    path, manifest = draft.spec.baseline, draft.run.manifest
+    if path and baseline_file.is_baseline_file(path) and settings.user_path(path).exists():
+        saved = baseline_file.decode(baseline_file.read_bytes(path), path)
+        scores = find_suite(manifest.suite).score(draft.run, RunRecords(store, manifest.run_id), manifest.scoring)
+        shared_cases(saved, path, manifest, scores)
 
 
 def _store_run(store: Store, run: Run) -> None:

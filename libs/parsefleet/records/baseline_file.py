@@ -39,6 +39,8 @@ class SavedCase(_Part):
     """A digest of its documents."""
     label: str
     """A digest of what it tests. It is keyed by those documents, so no guess can be checked without them."""
+    spare: list[str] = []
+    """The same, keyed by the documents before and after its own, to recognise it after those were saved again."""
     critical: bool = False
 
 

@@ -1,13 +1,12 @@
 """Turns a run's board into a baseline file, and such a file into a board that the gate takes as it does a run's."""
 
 import copy
-from collections.abc import Iterable
 from dataclasses import replace
 
-from parsefleet import identity, limits
+from parsefleet import limits
 from parsefleet.errors import InputError
 from parsefleet.records import baseline_file
-from parsefleet.records.baseline_file import BaselineFile, SavedArm, SavedCase, SavedResult
+from parsefleet.records.baseline_file import BaselineFile, SavedArm, SavedResult
 from parsefleet.text.phrases import count, listed
 from parsefleet.v1.run_pb2 import Manifest
 from parsefleet_scorer.board.build import Board
@@ -18,6 +17,7 @@ from parsefleet_scorer.compare.baselines import require_fit_for_baseline
 from parsefleet_scorer.compare.places import Places
 from parsefleet_scorer.stats.intervals import mean_score
 from parsefleet_suites import find_suite
+from parsefleet_suites.saved_cases import CaseDigests, cases_by_id, digest_of_labels, shared_cases
 from parsefleet_suites.suite import About, ArmScores, CaseScore
 
 WRONG = "wrong_places"
@@ -33,7 +33,7 @@ def as_file(board: Board) -> bytes:
     if suite.score_together:
         raise InputError(baseline_file.WITHOUT_LABELS)
     require_fit_for_baseline(board)
-    places, cases = Places(board), _cases_of(board)
+    places, cases = Places(board), cases_by_id(board.scores)
     saved = BaselineFile(
         parsefleet_baseline=baseline_file.FORMAT_VERSION,
         suite=manifest.suite,
@@ -50,19 +50,14 @@ def as_file(board: Board) -> bytes:
             for lane in by_lane(board.scores).values()
             for arm in sorted(lane.arms, key=lambda arm: arm.arm)
         ],
-        labels=_digest_of_labels(cases.values()),
-        cases={id_: _saved_case(cases[id_], places) for id_ in sorted(cases)},
+        labels=digest_of_labels(cases.values()),
+        cases=CaseDigests(manifest).saved(cases.values()),
     )
     data = baseline_file.encode(saved)
     if len(data) > limits.MAX_BASELINE_BYTES:
         most = limits.MAX_BASELINE_BYTES // limits.MB
         raise InputError(f"A baseline file of {board.run_id} would be over {most} MB. Use `parsefleet baseline set`.")
     return data
-
-
-def _saved_case(case: CaseScore, places: Places) -> SavedCase:
-    label = places.digest(case, case.about.version)
-    return SavedCase(files=places.digest(case), label=label, critical=case.about.critical)
 
 
 def _saved_arm(arm: ArmScores, places: Places) -> SavedArm:
@@ -85,13 +80,13 @@ def board_of_file(data: bytes, path: str, run: Board) -> tuple[Board, list[str]]
 
     The file says only whether a case is still the same. What the case is comes from the run.
     """
-    saved, suite, own = baseline_file.decode(data, path), find_suite(run.manifest.suite), _cases_of(run)
+    saved, suite, own = baseline_file.decode(data, path), find_suite(run.manifest.suite), cases_by_id(run.scores)
     if suite.score_together:
         raise InputError(baseline_file.WITHOUT_LABELS)
     baseline_file.require_fitting(saved, path, run.manifest, run.report["scoring"], suite.scoring_version, own)
     if names := [name for name, was_on in saved.extras.items() if run.scores.extras.get(name, was_on) != was_on]:
         raise InputError(f"{path} and {run.run_id} were not both scored with {listed(names)}. Set it alike for both.")
-    cases, notices = _matched_cases(saved, own, Places(run))
+    cases, notices = _matched_cases(saved, path, run)
     arms = [_arm_scores(arm, cases) for arm in saved.arms]
     lanes = list(dict.fromkeys(arm.lane for arm in arms))
     ranked = sorted(arms, key=lambda arm: (lanes.index(arm.lane), -(mean_score(arm.cases) or 0)))
@@ -116,21 +111,17 @@ def private_board_of_file(board: Board, name: str, salt: Salt) -> Board:
     return Board(board.report | {"private": True}, private_scores(board.scores, salt), manifest)
 
 
-def _matched_cases(
-    saved: BaselineFile, own: dict[str, CaseScore], places: Places
-) -> tuple[dict[str, CaseScore], list[str]]:
+def _matched_cases(saved: BaselineFile, path: str, run: Board) -> tuple[dict[str, CaseScore], list[str]]:
     """Each of the file's cases. One that the run shares has the run's version, and any other has none of the run's."""
-    same_labels = saved.labels == _digest_of_labels(own[id_] for id_ in saved.cases if id_ in own)
+    shared, digests = shared_cases(saved, path, run.manifest, run.scores), CaseDigests(run.manifest)
     cases, changed_files = {}, 0
     for id_, before in saved.cases.items():
-        about = About(version=_ANOTHER_VERSION, critical=before.critical)
-        cases[id_] = CaseScore(id_, id_, None, about=about)
-        if case := own.get(id_):
-            now = _saved_case(case, places)
-            changed_files += now.files != before.files
-            if same_labels or now.label == before.label:
-                about = replace(case.about, critical=before.critical)
-                cases[id_] = CaseScore(id_, case.cluster, None, items=case.items, about=about)
+        if case := shared.get(id_):
+            changed_files += digests.of(case) != before.files
+            about = replace(case.about, critical=before.critical)
+            cases[id_] = CaseScore(id_, case.cluster, None, items=case.items, about=about)
+        else:
+            cases[id_] = CaseScore(id_, id_, None, about=About(version=_ANOTHER_VERSION, critical=before.critical))
     notice = f"The files of {count(changed_files, 'case')} have changed since the baseline was saved."
     return cases, [notice] if changed_files else []
 
@@ -152,12 +143,3 @@ def _row(arm: ArmScores) -> Row:
         "score": mean_score(arm.cases),
         **dict.fromkeys(("median_seconds", "environment", "base_usd_per_1k_pages")),
     }
-
-
-def _cases_of(board: Board) -> dict[str, CaseScore]:
-    """Each case by its id, as an arm that supports it has it."""
-    return {case.id: case for arm in sorted(board.scores.arms, key=lambda arm: arm.supported) for case in arm.cases}
-
-
-def _digest_of_labels(cases: Iterable[CaseScore]) -> str:
-    return identity.digest(sorted((case.id, case.about.version) for case in cases))

@@ -72,6 +72,22 @@ class _Measure:
         return f"{self.name} fell from {wording.rate(mean_score(self.before))} to {wording.rate(mean_score(self.now))}"
 
 
+@dataclass(frozen=True, eq=False)
+class _Field:
+    """One field of an arm's extractions, with the documents in which it went from right to wrong, and the reverse."""
+
+    name: str
+    broken: int
+    fixed: int
+
+    @property
+    def p_value(self) -> float:
+        return sign_test(self.broken, self.fixed)
+
+    def fall(self) -> str:
+        return f"{self.name} went wrong in {phrases.count(self.broken, 'document')}, which is more than noise."
+
+
 def gate(
     run: Board,
     baseline: Board | None,
@@ -87,10 +103,11 @@ def gate(
     `alone` is the run's own board, for a least score, if `run` was scored together with its baseline.
     `regressions` says what got worse, which the report lists and by which single fields are tested.
     """
-    limits = limits or Limits()
-    rows, notices = _against_baseline(run, baseline, arms, repeated or {}) if baseline else ([], [])
+    limits, regressions = limits or Limits(), regressions or {}
+    rows, notices = _against_baseline(run, baseline, arms, repeated or {}, regressions) if baseline else ([], [])
     rows = _apply_limits(rows, alone or run, arms, limits)
-    _add_regressions(rows, regressions or {})
+    for row in rows:
+        row |= regressions.get(_row_key(row), Regressions()).fields()
     if (alone or run).is_provisional:
         notices.append(
             "The scores are provisional: they rest on how far the parsers agree, so the gate can miss a mistake that "
@@ -120,7 +137,11 @@ def undecided(verdict: dict[str, Any]) -> list[ArmInLane]:
 
 
 def _against_baseline(
-    run: Board, baseline: Board, arms: Sequence[str], repeated: Mapping[ArmInLane, int | None]
+    run: Board,
+    baseline: Board,
+    arms: Sequence[str],
+    repeated: Mapping[ArmInLane, int | None],
+    regressions: Mapping[ArmInLane, Regressions],
 ) -> tuple[list[Row], list[str]]:
     """Returns a row for each arm that the baseline has a score for, and the notices."""
     require_comparable(baseline, run)
@@ -150,7 +171,7 @@ def _against_baseline(
         require_shared_cases(overlaps, baseline, run)
     overlaps = [overlap for overlap in overlaps if overlap.supported]
     # The gate is one decision, so the checks of all lanes are one family. Else each lane would add false alarms.
-    results = {_row_key(row): row for row in gate_arms(overlaps, not run.manifest.smoke, repeated)}
+    results = {_row_key(row): row for row in gate_arms(overlaps, not run.manifest.smoke, repeated, regressions)}
     rows = [results.get(_key(arm)) or _missing_arm(arm, run) for arm in gated]
     for key, row in results.items():
         row["advisories"] += _slower_or_dearer(run_rows[key], baseline_rows[key])
@@ -177,25 +198,6 @@ def _add_losses(row: Row, overlap: Overlap, run: Board, baseline: Board) -> None
     message = f"it has lost {'; and '.join(each)}. If that was never there, a review of {baseline.run_id} can show it."
     row["tripped"], row["causes"] = True, [{"check": "lost", "message": message}]
     row["advisories"] = [text for text in row["advisories"] if _MAY_BE_NOISE not in text]
-
-
-def _add_regressions(rows: Sequence[Row], regressions: Mapping[ArmInLane, Regressions]) -> None:
-    """Lists what got worse, and trips an arm in which one field fell by more than noise, unless something else has.
-
-    A score hides such a fall where another field rose. The fields of all arms are a family of their own.
-    """
-    found = [(row, regressions.get(_row_key(row), Regressions())) for row in rows]
-    moved = [(row, own, name) for row, own in found for name in sorted({*own.broken, *own.fixed})]
-    p_values = holm([sign_test(own.broken[name], own.fixed[name]) for _, own, name in moved])
-    passing = {_row_key(row) for row in rows if not row["tripped"]}
-    for (row, own, name), p_holm in zip(moved, p_values, strict=True):
-        if p_holm < ALPHA and _row_key(row) in passing:
-            message = f"{name} went wrong in {phrases.count(own.broken[name], 'document')}, which is more than noise."
-            row["tripped"] = True
-            row["causes"].append({"check": "field", "message": message})
-            row["advisories"] = [text for text in row["advisories"] if _MAY_BE_NOISE not in text]
-    for row, own in found:
-        row |= own.fields()
 
 
 def _apply_limits(rows: list[Row], run: Board, arms: Sequence[str], limits: Limits) -> list[Row]:
@@ -251,9 +253,12 @@ def _rows_by_key(board: Board) -> dict[ArmInLane, Row]:
 
 
 def gate_arms(
-    overlaps: Sequence[Overlap], whole: bool = True, repeated: Mapping[ArmInLane, int | None] | None = None
+    overlaps: Sequence[Overlap],
+    whole: bool = True,
+    repeated: Mapping[ArmInLane, int | None] | None = None,
+    regressions: Mapping[ArmInLane, Regressions] | None = None,
 ) -> list[Row]:
-    """Tests each arm's score, completion and coverage for a fall, as one family for Holm's correction.
+    """Tests each arm's score, completion, coverage and fields for a fall, as one family for Holm's correction.
 
     The first side of each overlap is the run's. `whole` says that the run should have all its baseline's cases.
     """
@@ -267,11 +272,34 @@ def gate_arms(
     ]
     # A measure on which no case moved cannot raise a false alarm, so it does not count against the others.
     moved = [measure for measure in chain.from_iterable(by_arm) if measure.difference and measure.difference.squares]
-    p_holm = dict(zip(moved, holm([measure.p_value for measure in moved]), strict=True))
-    return [
+    fields = [_testable_fields((regressions or {}).get(_key(overlap.first), Regressions())) for overlap in overlaps]
+    family: list[_Measure | _Field] = [*moved, *chain.from_iterable(fields)]
+    p_holm = dict(zip(family, holm([check.p_value for check in family]), strict=True))
+    rows = [
         _gate_arm(overlap, measures, [p_holm.get(measure, 1.0) for measure in measures], whole, repeated or {})
         for overlap, measures in zip(overlaps, by_arm, strict=True)
     ]
+    for row, own in zip(rows, fields, strict=True):
+        _add_fallen_fields(row, [field for field in own if p_holm[field] < ALPHA])
+    return rows
+
+
+def _testable_fields(regressions: Regressions) -> list[_Field]:
+    """The fields that moved in enough documents to be significant, had all of those fallen.
+
+    The others cannot raise a false alarm, and a wide schema has so many that they would drown a fall of the score.
+    """
+    broken, fixed = regressions.broken, regressions.fixed
+    fields = (_Field(name, broken[name], fixed[name]) for name in sorted({*broken, *fixed}))
+    return [field for field in fields if sign_test(field.broken + field.fixed, 0) < ALPHA]
+
+
+def _add_fallen_fields(row: Row, fallen: Sequence[_Field]) -> None:
+    """Trips an arm for these fields, unless something else has. A score hides their fall where another field rose."""
+    if row["tripped"] or not fallen:
+        return
+    row["tripped"], row["causes"] = True, [{"check": "field", "message": field.fall()} for field in fallen]
+    row["advisories"] = [text for text in row["advisories"] if _MAY_BE_NOISE not in text]
 
 
 def _gate_arm(
@@ -324,6 +352,7 @@ def _gate_arm(
         "completion": mean_score(completion.now),
         "baseline_completion": mean_score(completion.before),
         "cases": difference.cases if difference else 0,
+        "unchecked": len(overlap.only_first) + len(overlap.rewritten) if overlap.second.cases else 0,
         "critical_failures": critical,
     }
 

@@ -3,14 +3,12 @@
 import re
 from collections.abc import Container, Iterator
 
-from parsefleet import identity
-from parsefleet.units import SOURCE
 from parsefleet_scorer.board.build import Board
 from parsefleet_suites import find_suite
+from parsefleet_suites.saved_cases import CaseDigests
 from parsefleet_suites.suite import WHOLE_CASE, CaseScore, Mistake
 
 _INVENTED = "+"
-_DIGEST_CHARS = 12
 _VALUE_DIGEST_CHARS = 6
 
 
@@ -25,14 +23,9 @@ class Places:
     def __init__(self, *boards: Board) -> None:
         """The first board's documents key the digests, and the schemas of all name the fields."""
         self._suite = find_suite(boards[0].manifest.suite)
-        self._sources = {file.id: file.sha256 for file in boards[0].manifest.dataset.documents if file.role == SOURCE}
+        self._digests = CaseDigests(boards[0].manifest)
         named = {score.field for board in boards for score in board.scores.by_field if score.in_schema}
         self._fields = {part for field in named for part in _with_parents(field)}
-
-    def digest(self, case: CaseScore, *values: str) -> str:
-        """Hashes values together with the case's documents, without which no guess at them can be checked."""
-        sources = [self._sources.get(document) for document in sorted(case.about.documents)]
-        return identity.digest(case.id, sources, *values)[:_DIGEST_CHARS]
 
     def mistakes(self, case: CaseScore) -> list[Mistake]:
         return [] if case.score in (None, 1) else self._suite.mistakes(case)
@@ -47,7 +40,7 @@ class Places:
         place = self._place(case, mistake.path)
         if place == without_rows(place):
             return place
-        return f"{place} #{self.digest(case, mistake.expected or '')[:_VALUE_DIGEST_CHARS]}"
+        return f"{place} #{self._digests.of(case, mistake.expected or '')[:_VALUE_DIGEST_CHARS]}"
 
     def around(self, case: CaseScore, path: str) -> list[str]:
         """A path and all that holds it, such as its row, as `path_of` gives those of places."""
@@ -59,7 +52,7 @@ class Places:
         return field if field in self._fields else None
 
     def _place(self, case: CaseScore, path: str) -> str:
-        return path if without_rows(path) in self._fields else f"#{self.digest(case, path)}"
+        return path if without_rows(path) in self._fields else f"#{self._digests.of(case, path)}"
 
 
 def path_of(place: str) -> str:

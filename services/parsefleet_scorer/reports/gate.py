@@ -74,7 +74,8 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
         run, baseline = shown.run, shown.baseline
         needs_own_board = run.scored_with and limits.min_score is not None
         alone = build_board(store, run.run_id, scoring, private=request.private) if needs_own_board else None
-        verdict = gate(run, baseline, request.arms, limits, alone=alone)
+        regressions = _regressions(store, whole, request)
+        verdict = gate(run, baseline, request.arms, limits, alone=alone, regressions=regressions)
     except InputError as error:
         if named and should_save:
             save_result(store, named, request.run_id, None)
@@ -91,7 +92,6 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
         if waiting:
             return GateResponse(rerun_ids=waiting)
     repeated = {key: count for rerun in reruns for key, count in rerun.repeated_falls(store, scoring).items()}
-    regressions = _regressions(store, whole, request)
     verdict = gate(run, baseline, request.arms, limits, repeated, alone, regressions)
     if named and should_save:
         save_result(store, named, request.run_id, verdict["arms"])

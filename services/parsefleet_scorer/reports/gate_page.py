@@ -35,7 +35,11 @@ def gate_output(data: dict[str, Any], scores: Scores, noun: str, held: Mapping[A
     worse = sorted((row for row in arms if row["worse"]), key=lambda row: not row["tripped"])[:_MAX_ROWS]
     page = Page(
         title=f"Run {data['run_id']} {'passes' if data['passed'] else 'trips'} the gate, against {_against(data)}",
-        summary=[*(causes or _why_it_passes(data, noun)), *(what_got_worse(row, case_noun) for row in worse)],
+        summary=[
+            *(causes or _why_it_passes(data, noun)),
+            *(what_got_worse(row, case_noun) for row in worse),
+            *_what_was_let_through(arms, data, case_noun),
+        ],
         facts=[grading(data)],
         grids=[
             Grid("", header, list(map(_cells, arms)), labels=2),
@@ -84,6 +88,15 @@ def _why_it_passes(data: dict[str, Any], noun: str) -> Iterator[str]:
         yield f"No score fell by more than {points(data['max_drop'])}."
     if data["min_score"] is not None:
         yield f"No score is under {rate(data['min_score'])}."
+
+
+def _what_was_let_through(rows: Sequence[Row], data: dict[str, Any], case_noun: str) -> Iterator[str]:
+    """What a reader could take a pass to rule out, though it does not, and how to have it checked."""
+    passed = [row for row in rows if not row["tripped"]]
+    if data["max_drop"] is None and any(row["worse"] and round(row["difference"] or 0, 9) < 0 for row in passed):
+        yield "A fall that may be noise passes. To fail on any fall of the score, give --max-drop 0."
+    if unchecked := max((row["unchecked"] for row in passed), default=0):
+        yield f"Not checked, being new or changed since the baseline: {count(unchecked, case_noun)}."
 
 
 def _cells(row: Row) -> list[str]:
@@ -151,6 +164,7 @@ def _tests(row: Row, data: dict[str, Any], case_noun: str, held: Sequence[str]) 
     group, outcome = arm_in_lane(row), "failure" if row["tripped"] else "passed"
     said = [f"{group}: {cause['message']}" for cause in row["causes"]]
     said += [what_got_worse(row, case_noun)] if row["worse"] else []
+    said += _what_was_let_through([row], data, case_noun)
     scores = f"Score {rate(row['score'])}, against {_against(data)}"
     scores += f", which has {rate(row['baseline_score'])}." if row["baseline_score"] is not None else "."
     details = [scores, *(f"Advisory: {text}" for text in row["advisories"]), *data["notices"]]
