@@ -51,3 +51,5 @@ class Page:
     """It is no scan, but much of it is a picture with no text over it."""
     is_doubtful: bool = False
     """It is a scan, and much of it could not be read with confidence."""
+    figures: Sequence[Box] = ()
+    """The boxes of charts and diagrams, with their labels. Layout takes their lines and rules out before all else."""
