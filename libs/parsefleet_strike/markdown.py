@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from parsefleet.pdf.geometry import Box
 from parsefleet.text.markup import Span, write_paragraph, write_spans
+from parsefleet_strike.layout.joiner import Joiner
 from parsefleet_strike.layout.margins import is_page_number, without_page_number
-from parsefleet_strike.layout.paragraphs import Joiner, paragraphs_of
+from parsefleet_strike.layout.paragraphs import paragraphs_of
 from parsefleet_strike.layout.parts import Layout, Part
 from parsefleet_strike.layout.pieces import BULLETS, Piece, joined, rows_of
 
