@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from parsefleet.pdf.geometry import Box
 from parsefleet.text.markup import Span, write_paragraph, write_spans
 from parsefleet_strike.layout.joiner import Joiner
 from parsefleet_strike.layout.margins import is_page_number, without_page_number
-from parsefleet_strike.layout.paragraphs import paragraphs_of
 from parsefleet_strike.layout.parts import Layout, Part
-from parsefleet_strike.layout.pieces import BULLETS, Piece, joined, rows_of
+from parsefleet_strike.layout.pieces import BULLETS
+from parsefleet_strike.layout.tables.writing import write_table
 
 _BULLET = re.compile(f"[{BULLETS}]|[-–*o] ")
 _NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3} ?[^\W\d]")
@@ -78,52 +77,10 @@ class _Writer:
         """Returns the Markdown of a part, with those that continue it."""
         first = chain[0]
         if first.kind == "table":
-            return self._table(chain)
+            return write_table([part.paragraph.table for part in chain], self._joiner, self._leading)
         lines = [line for part in chain for line in part.paragraph.lines]
         spans = self._joiner.spans(lines)
         bullet = None if first.continues else _BULLET.match(lines[0].text)
         if bullet and len(lines[0].text) > 1 and (lines[0].has_label or lines[0].text[0] not in "*o"):
             return f"- {write_spans([Span(spans[0].text[1:], spans[0].struck), *spans[1:]])}"
         return f"{'#' * first.level} {write_spans(spans)}" if first.level else write_paragraph(spans)
-
-    def _table(self, chain: Sequence[Part]) -> str:
-        """Returns one table, joined across the pages that it runs over."""
-        cells = list(chain[0].paragraph.table)
-        for part in chain[1:]:
-            more = part.paragraph.table
-            if _words(more[0]) == _words(cells[0]):  # The header, again.
-                more = more[1:]
-            if more and _is_rest_of_a_row(more[0]):
-                cells[-1] = [_continued(*halves) for halves in zip(cells[-1], more[0], strict=True)]
-                more = more[1:]
-            cells += more
-        rows = [[self._cell(cell) for cell in row] for row in cells]
-        rows.insert(1, ["---"] * len(rows[0]))
-        return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-    def _cell(self, pieces: list[Piece]) -> str:
-        if len(pieces) < 2:
-            return write_spans(pieces[0].spans) if pieces else ""
-        paragraphs = paragraphs_of(list(map(joined, rows_of(pieces))), self._leading)
-        return "<br>".join(write_spans(self._joiner.spans(paragraph.lines)) for paragraph in paragraphs)
-
-
-def _words(row: Sequence[list[Piece]]) -> list[list[Span]]:
-    return [[span for piece in cell for span in piece.spans] for cell in row]
-
-
-def _is_rest_of_a_row(row: Sequence[list[Piece]]) -> bool:
-    """Whether a page's first row is the end of one that the page before began."""
-    return (
-        not all(row)
-        and any(cell and cell[0].text[0].islower() for cell in row)
-        and not (row[0] and row[0][0].text[0].isupper())
-    )
-
-
-def _continued(cell: list[Piece], rest: list[Piece]) -> list[Piece]:
-    """Joins the two halves of a cell, as if the page had not ended."""
-    if not (cell and rest):
-        return cell + rest
-    shift = max(piece.baseline for piece in cell) + 1.2 * rest[0].size - min(piece.baseline for piece in rest)
-    return cell + [replace(piece, baseline=piece.baseline + shift) for piece in rest]

@@ -10,7 +10,7 @@ from parsefleet_strike.layout.margins import split_margins, without_line_numbers
 from parsefleet_strike.layout.paragraphs import Paragraph, carries_over, paragraphs_of, usual_leading
 from parsefleet_strike.layout.pieces import Piece, PieceRow, piece_of, with_drop_caps_joined
 from parsefleet_strike.layout.reading_order import flows_of
-from parsefleet_strike.layout.ruled_tables import with_tables
+from parsefleet_strike.layout.tables.ruled import with_tables
 from parsefleet_strike.page import Page
 
 _LONGEST_HEADING = 130

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, rows_of
-from parsefleet_strike.layout.unruled_tables import table_of
+from parsefleet_strike.layout.tables.unruled import table_along
 
 # In font sizes.
 _NARROWEST_GUTTER = 0.7
@@ -40,9 +40,9 @@ def _flows(rows: list[PieceRow], depth: int) -> list[Flow]:
         sides = [side for band in _bands(rows[first:last], x) for side in _sides(band, x)]
         middle = [flow for side in sides for flow in _flows(rows_of(side), depth + 1)]
         return [*_flows(rows[:first], depth + 1), *middle, *_flows(rows[last:], depth + 1)]
-    first, last = _tabular_part(rows, first, last, x)
+    first, last, table = table_along(rows, first, last, x)
     above, below = _flows(rows[:first], depth + 1), _flows(rows[last:], depth + 1)
-    return [*above[:-1], [*above[-1], *table_of(rows[first:last]), *below[0]], *below[1:]]
+    return [*above[:-1], [*above[-1], *table, *below[0]], *below[1:]]
 
 
 def _longest_gutter(rows: list[PieceRow]) -> tuple[float, int, int] | None:
@@ -142,17 +142,6 @@ def _bands(rows: list[PieceRow], x: float) -> list[list[PieceRow]]:
     if len(pairs) < 2 or any(after != before + 1 for before, after in pairwise(order)):
         return [rows]
     return [rows[first:last] for first, last in pairwise([0, *pairs, len(rows)])]
-
-
-def _tabular_part(rows: list[PieceRow], first: int, last: int, x: float) -> tuple[int, int]:
-    """Returns the table's range: from the first row with text right of the gutter to the end of the last such row."""
-    with_right = [at for at in range(first, last) if rows[at][-1].end > x]
-    start, end = with_right[0], with_right[-1] + 1
-    while end < len(rows) and len(rows[end]) > 2 and not _is_blank_between(rows[end - 1], rows[end]):
-        end += 1  # Its first cell spans the gutter.
-    while end < last and rows[end][0].text[0].islower() and not _is_blank_between(rows[end - 1], rows[end]):
-        end += 1
-    return start, end
 
 
 def _is_blank_between(above: PieceRow, below: PieceRow) -> bool:

@@ -10,6 +10,7 @@ from parsefleet_strike.layout.pieces import Piece, PieceRow, joined
 # In font sizes.
 _NARROWEST_GAP = 0.5
 _OVERLAPPING = 0.8
+_BLANK_LINE = 2.2
 
 _FEWEST_FULL_ROWS = 4
 
@@ -17,7 +18,28 @@ _OFF_CENTRE = 1.5  # In font sizes.
 _YEAR = re.compile(r"(?<![\d.])(?:19|20)\d\d(?!\d)")
 
 
-def table_of(rows: list[PieceRow]) -> list[Piece]:
+def table_along(rows: list[PieceRow], first: int, last: int, x: float) -> tuple[int, int, list[Piece]]:
+    """Returns the range of the rows that make a table around a gutter at `x`, and the pieces that replace them."""
+    first, last = _tabular_part(rows, first, last, x)
+    return first, last, _table_of(rows[first:last])
+
+
+def _tabular_part(rows: list[PieceRow], first: int, last: int, x: float) -> tuple[int, int]:
+    """Returns the table's range: from the first row with text right of the gutter to the end of the last such row."""
+    with_right = [at for at in range(first, last) if rows[at][-1].end > x]
+    start, end = with_right[0], with_right[-1] + 1
+    while end < len(rows) and len(rows[end]) > 2 and not _is_blank_between(rows[end - 1], rows[end]):
+        end += 1  # Its first cell spans the gutter.
+    while end < last and rows[end][0].text[0].islower() and not _is_blank_between(rows[end - 1], rows[end]):
+        end += 1
+    return start, end
+
+
+def _is_blank_between(above: PieceRow, below: PieceRow) -> bool:
+    return below[0].baseline - above[0].baseline > _BLANK_LINE * min(above[0].size, below[0].size)
+
+
+def _table_of(rows: list[PieceRow]) -> list[Piece]:
     """Returns one piece for the table that these rows make, or their lines if it has only one row or column."""
     edges = max(_column_edges(rows), _edges_of_full_rows(rows), key=len)
     columns = [[_column_of(piece, edges) for piece in row] for row in rows]

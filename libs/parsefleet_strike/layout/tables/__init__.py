@@ -1,0 +1,1 @@
+"""Finds tables, with their rows, columns and merged cells, and writes them."""
