@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from parsefleet.text.markup import Span, write_spans
-from parsefleet_strike.layout.paragraphs import Joiner, paragraphs_of
+from parsefleet_strike.layout.joiner import Joiner
+from parsefleet_strike.layout.paragraphs import paragraphs_of
 from parsefleet_strike.layout.pieces import Piece, joined, rows_of
 
 
