@@ -6,6 +6,7 @@ Positions are in points, in a frame turned so that most of the text is upright: 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from parsefleet.pdf.geometry import Box, Matrix
 from parsefleet.text.markup import Span
@@ -15,6 +16,17 @@ WIDE = re.compile(f"[{UNSPACED}\u3000-\u303f\uff00-\uff60]")
 """A Chinese or Japanese character, or their punctuation."""
 WIDEST_PADDING = 0.5
 """In font sizes. Beside a wide character, a narrower gap is no space."""
+
+
+class Font(NamedTuple):
+    """How text is set, apart from its size."""
+
+    family: str
+    bold: bool
+    italic: bool
+    colour: int
+    """As 0xRRGGBB."""
+    is_maths: bool = False
 
 
 @dataclass(slots=True)
@@ -31,6 +43,8 @@ class Line:
     is_turned: bool = False
     """It runs another way than most. Its place is then that of its box, or of its foot if it heads a column."""
     is_watermark: bool = False
+    fonts: tuple[Font, ...] = ()
+    """Those of its words, each once, from the first. A scan has none."""
 
 
 @dataclass(frozen=True)

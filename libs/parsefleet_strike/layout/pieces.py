@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import Literal
 
 from parsefleet.text.markup import Span
 from parsefleet.text.words import LEFT_TO_RIGHT, RIGHT_TO_LEFT
-from parsefleet_strike.page import WIDE, WIDEST_PADDING, Line
+from parsefleet_strike.page import WIDE, WIDEST_PADDING, Font, Line
 
 BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤✓❖\ue000-\uf8ff"
 _NUMBER = r"(?:\d{1,3}|[A-Za-zА-яא-ي]|[a-z]{2}(?=\))|[ivxl]{1,6}|[IVXL]{1,6})"
@@ -38,6 +39,10 @@ class Piece:
     """It begins with a number or a bullet that stands apart."""
     cells: list[list[list["Piece"]]] = field(default_factory=list)
     """By row and column, if it stands for a whole table."""
+    fonts: tuple[Font, ...] = ()
+    """Those of its words, each once, from the first."""
+    role: Literal["", "entry", "formula", "caption"] = ""
+    """What it is known to be: an entry in a table of contents, a displayed formula, or a caption's first line."""
 
 
 PieceRow = list[Piece]
@@ -57,7 +62,9 @@ def piece_of(line: Line, mirrored: bool, drawn_at: int) -> Piece:
     spans[-1] = Span(spans[-1].text.rstrip(), spans[-1].struck)
     start, end = (-line.end, -line.start) if mirrored else (line.start, line.end)
     text = "".join([span.text for span in spans])
-    return Piece(spans, text, start, end, line.baseline, line.size, line.bold, drawn_at, ends_in_space)
+    return Piece(
+        spans, text, start, end, line.baseline, line.size, line.bold, drawn_at, ends_in_space, fonts=line.fonts
+    )
 
 
 def begins_with_label(piece: Piece) -> bool:
@@ -96,13 +103,15 @@ def joined(row: Sequence[Piece]) -> Piece:
             spans.append(Span(" ", spans[-1].struck and piece.spans[0].struck))
         spans += piece.spans
     after_label = row[1:] if has_label else row
+    worded = [piece for piece in after_label if any(map(str.isalpha, piece.text))] or after_label
     return replace(
         main,
         spans=spans,
         text="".join([span.text for span in spans]),
         start=first.start,
         end=max(piece.end for piece in row),
-        bold=all(piece.bold for piece in after_label),
+        bold=all(piece.bold for piece in worded),
+        fonts=tuple(dict.fromkeys(font for piece in worded for font in piece.fonts)),
         ends_in_space=ordered[-1].ends_in_space,
         has_label=first.has_label,
     )

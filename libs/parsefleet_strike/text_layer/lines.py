@@ -1,6 +1,7 @@
 """MuPDF's lines, measured along the direction of their own text."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,9 +9,12 @@ from itertools import pairwise, product
 
 from parsefleet.pdf.contents import Json
 from parsefleet.pdf.geometry import UPRIGHT, Box, Direction, Point, bounds, corners, turned
+from parsefleet_strike.page import Font
+from parsefleet_strike.text_layer.fonts import font_of
 from parsefleet_strike.text_layer.strikes import Run
 
-_BOLD = 16
+_LETTER = re.compile(r"[^\W\d_]")
+_SMALL = 0.72  # Of a line's size. Superscripts are smaller, and small capitals are not.
 _WATERMARK_SIZE = 2.2  # Times the page's usual size.
 _WIDEST_SLANTED_COLUMN = 10  # In font sizes.
 
@@ -27,14 +31,20 @@ class TextLine:
     """The span with the most ink."""
     size: float
     is_watermark: bool = False
+    is_doubled: bool = False
+    """It is drawn twice, a little apart, to look bold."""
     heads_a_column: bool = False
     """It is one of a table's slanted headings."""
     runs: dict[int, Run] = field(default_factory=dict)
     """By span, for those that a rule crosses."""
 
-    @property
-    def is_bold(self) -> bool:
-        return all(span["flags"] & _BOLD for span in self.spans if not span["text"].isspace())
+    def fonts(self) -> tuple[Font, ...]:
+        """Returns the fonts of its words, each once. Numbers, bullets and note marks are often set in another."""
+        spans = self.spans
+        if len(spans) > 1:
+            spans = [span for span in spans if span["size"] > _SMALL * self.size and _LETTER.search(span["text"])]
+        fonts = dict.fromkeys(map(font_of, spans or [self.main]))
+        return tuple(font._replace(bold=True) for font in fonts) if self.is_doubled else tuple(fonts)
 
     def shows(self, span: Json) -> bool:
         """Whether a span is part of the output. Hidden text counts only in a line that has no other."""
@@ -85,19 +95,22 @@ def advance(character: Json, direction: Direction) -> tuple[float, float]:
 
 def text_lines(lines: list[Json]) -> Iterator[TextLine]:
     """Yields MuPDF's lines that have text, each once."""
-    seen: dict[str, Box] = {}
+    seen: dict[str, TextLine] = {}
     for line in lines:
         spans, box = line["spans"], line["bbox"]
         text = "".join([span["text"] for span in spans])
-        twin, seen[text] = seen.get(text), box
-        if not text.strip() or (twin and math.dist(twin, box) < 2):  # Drawing text twice makes it bold.
+        if not text.strip():
+            continue
+        if (twin := seen.get(text)) and math.dist(twin.raw["bbox"], box) < 2:
+            twin.is_doubled |= twin.raw["bbox"] != box
             continue
         direction = UPRIGHT if line["dir"] == UPRIGHT else (round(line["dir"][0], 3), round(line["dir"][1], 3))
         for span in spans:
             if span["size"] < 0.1 or span["font"].startswith(("Type3", "T3")):
                 span["size"] = _likely_size(span, direction)
         main = spans[0] if len(spans) == 1 else max(spans, key=_ink)
-        yield TextLine(line, spans, text, direction, main, main["size"])
+        seen[text] = TextLine(line, spans, text, direction, main, main["size"])
+        yield seen[text]
 
 
 def rows_of(lines: list[TextLine], wanted: Iterable[int]) -> list[list[int]]:

@@ -201,8 +201,9 @@ class _PageReader:
             spans = glyphs.plain(spans)
             if not any(span.text.strip() for span in spans):
                 return
-        is_turned = source.direction != self._frame
-        yield Line(spans, start, end, baseline, source.size, source.is_bold, is_turned, source.is_watermark)
+        is_turned, fonts = source.direction != self._frame, source.fonts()
+        is_bold = all(font.bold for font in fonts)
+        yield Line(spans, start, end, baseline, source.size, is_bold, is_turned, source.is_watermark, fonts)
 
     def _glyphs(self, line: TextLine) -> list[Glyph]:
         """Returns a line's visible characters, each with its place and strike."""
