@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from parsefleet.pdf.geometry import Box
 from parsefleet.text.markup import Span, write_paragraph, write_spans
+from parsefleet_strike.layout.figures import write_figure
 from parsefleet_strike.layout.joiner import Joiner
 from parsefleet_strike.layout.margins import is_page_number, without_page_number
 from parsefleet_strike.layout.parts import Layout, Part
@@ -76,6 +77,8 @@ class _Writer:
     def text(self, chain: Sequence[Part]) -> str:
         """Returns the Markdown of a part, with those that continue it."""
         first = chain[0]
+        if first.kind == "figure":
+            return write_figure(first.paragraph.lines[0])
         if first.kind == "table":
             return write_table([part.paragraph.table for part in chain], self._joiner, self._leading)
         lines = [line for part in chain for line in part.paragraph.lines]

@@ -46,6 +46,14 @@ class Line:
     fonts: tuple[Font, ...] = ()
     """Those of its words, each once, from the first. A scan has none."""
 
+    @property
+    def text(self) -> str:
+        return "".join([span.text for span in self.spans])
+
+    @property
+    def box(self) -> Box:
+        return self.start, self.baseline - 0.75 * self.size, self.end, self.baseline + 0.2 * self.size
+
 
 @dataclass(frozen=True)
 class Page:

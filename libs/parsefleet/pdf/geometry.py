@@ -28,3 +28,45 @@ def corners(box: Box) -> list[Point]:
     """Returns a box's outline, which ends at its first corner again."""
     x0, y0, x1, y1 = box
     return [(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)]
+
+
+def area(box: Box) -> float:
+    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
+
+
+def around(boxes: Iterable[Box]) -> Box:
+    """Returns the smallest box that holds them all."""
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def common(one: Box, other: Box) -> Box:
+    """Returns what two boxes share. It has no area if they are apart."""
+    return max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3])
+
+
+def gap(one: Box, other: Box) -> float:
+    """Returns how far apart two boxes are, across or down, whichever is more. It is negative if they overlap."""
+    return max(one[0] - other[2], other[0] - one[2], one[1] - other[3], other[1] - one[3])
+
+
+def holds_middle(outer: Box, inner: Box) -> bool:
+    return outer[0] <= (inner[0] + inner[2]) / 2 <= outer[2] and outer[1] <= (inner[1] + inner[3]) / 2 <= outer[3]
+
+
+def clusters(boxes: Iterable[Box], widest_gap: float) -> list[list[Box]]:
+    """Groups boxes from the top down: each joins the groups whose bounds it comes near."""
+    done: list[list[Box]] = []
+    active: list[tuple[Box, list[Box]]] = []
+    for box in sorted(boxes, key=lambda box: box[1]):
+        bound, members, others = box, [box], []
+        for other, group in active:
+            if gap(bound, other) <= widest_gap:
+                group += members
+                bound, members = around([bound, other]), group
+            elif other[3] + widest_gap < box[1]:
+                done.append(group)
+            else:
+                others.append((other, group))
+        active = [*others, (bound, members)]
+    return done + [group for _, group in active]

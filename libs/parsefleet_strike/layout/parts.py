@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from parsefleet.pdf.geometry import Box
 from parsefleet.text.words import reads_right_to_left
+from parsefleet_strike.layout.figures import take_figures
 from parsefleet_strike.layout.margins import split_margins, without_line_numbers
 from parsefleet_strike.layout.paragraphs import Paragraph, carries_over, paragraphs_of, usual_leading
 from parsefleet_strike.layout.pieces import Piece, PieceRow, piece_of, with_drop_caps_joined
@@ -24,7 +25,7 @@ class Part:
     """A paragraph or a table, within one column of one page."""
 
     kind: str
-    """One of heading, paragraph, table, note, header, footer, aside and watermark."""
+    """One of heading, paragraph, table, figure, note, header, footer, aside and watermark."""
     page: int
     box: Box
     paragraph: Paragraph
@@ -63,6 +64,8 @@ def lay_out(pages: Sequence[Page]) -> Layout:
             for at, paragraph in enumerate(paragraphs):
                 if at >= first_note:
                     part = page.part("note", paragraph)
+                elif paragraph.lines[0].is_figure:
+                    part = page.part("figure", paragraph)
                 else:
                     part = page.part("table" if paragraph.table else "paragraph", paragraph)
                 if at == 0 and last and part.kind == last.kind and _continues(last, part):
@@ -92,13 +95,14 @@ class _PageLayout:
     def __init__(self, page: Page, number: int) -> None:
         self._page, self._number = page, number
         self._mirrored = reads_right_to_left("".join([span.text for line in page.lines for span in line.spans]))
-        rules = [(-x1, y0, -x0, y1) for x0, y0, x1, y1 in page.rules] if self._mirrored else page.rules
         pieces = [
             (line, piece_of(line, self._mirrored, 0 if page.is_scan else at)) for at, line in enumerate(page.lines)
         ]
+        figures, pieces, rules = take_figures(pieces, page.rules, page.figures)
+        rules = [(-x1, y0, -x0, y1) for x0, y0, x1, y1 in rules] if self._mirrored else rules
         # Short turned text heads a table's columns. Long turned text is a stamp in the margin.
         turned = {piece for line, piece in pieces if line.is_turned and len(piece.text) > _LONGEST_TURNED_CELL}
-        placed = with_tables([piece for line, piece in pieces if not line.is_watermark], rules)
+        placed = with_tables([piece for line, piece in pieces if not line.is_watermark], rules) + figures
         self.pieces = with_drop_caps_joined([piece for piece in placed if piece not in turned])
         self.asides = [("aside", piece) for piece in placed if piece in turned]
         self.asides += [("watermark", piece) for line, piece in pieces if line.is_watermark]

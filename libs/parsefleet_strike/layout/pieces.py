@@ -39,6 +39,8 @@ class Piece:
     """It begins with a number or a bullet that stands apart."""
     cells: list[list[list["Piece"]]] = field(default_factory=list)
     """By row and column, if it stands for a whole table."""
+    is_figure: bool = False
+    """It stands for a chart or a diagram, and each row of `cells` is one row of its labels."""
     fonts: tuple[Font, ...] = ()
     """Those of its words, each once, from the first."""
     role: Literal["", "entry", "formula", "caption"] = ""

@@ -12,6 +12,7 @@ from parsefleet.pdf.geometry import UPRIGHT, Box, Direction, bounds, corners
 from parsefleet.pdf.shapes import Shape
 from parsefleet.text.markup import Span, merged
 from parsefleet.text.words import RIGHT_TO_LEFT, reads_right_to_left
+from parsefleet_strike.figures.charts import find_figures
 from parsefleet_strike.page import WIDE, Line, Page
 from parsefleet_strike.text_layer import glyphs, right_to_left
 from parsefleet_strike.text_layer.glyphs import Glyph
@@ -92,7 +93,8 @@ class _PageReader:
                 line.start, line.end, line.baseline = line.start - x0, line.end - x0, line.baseline - y0
         rules = [(box[0] - x0, box[1] - y0, box[2] - x0, box[3] - y0) for box in rules]
         to_shown = self._page.to_shown(self._frame, x0, y0)
-        return Page(lines, x1 - x0, y1 - y0, rules, to_shown, self._is_scan, self._has_unread_picture)
+        figures = find_figures(lines, self._shapes, self._frame, (x0, y0))
+        return Page(lines, x1 - x0, y1 - y0, rules, to_shown, self._is_scan, self._has_unread_picture, figures=figures)
 
     def _mark_strikes(self, direction: Direction) -> set[Rule]:
         """Fills in the `runs` of the lines that run this way, and returns the rules that strike them."""
