@@ -1,7 +1,7 @@
 """Writes a document's parts as Markdown, and as blocks with their places."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from parsefleet.pdf.geometry import Box
@@ -10,11 +10,11 @@ from parsefleet_strike.layout.figures import write_figure
 from parsefleet_strike.layout.joiner import Joiner
 from parsefleet_strike.layout.margins import is_page_number, without_page_number
 from parsefleet_strike.layout.parts import Layout, Part
-from parsefleet_strike.layout.pieces import BULLETS
+from parsefleet_strike.layout.pieces import BULLETS, begins_with_note_mark
 from parsefleet_strike.layout.tables.writing import write_table
 
 _BULLET = re.compile(f"[{BULLETS}]|[-–*o] ")
-_NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3} ?[^\W\d]")
+_WIDEST_INDENT = 5  # In font sizes. A bullet that is further in is in the next column.
 _REPEATED = ("header", "footer", "watermark", "aside")
 
 
@@ -37,7 +37,10 @@ def write(layout: Layout) -> tuple[str, list[Block]]:
     writer = _Writer(layout)
     texts = {part: writer.text([part]) for part in layout.parts}
     chains, notes = _body_and_footnotes(layout.parts)
-    body = [texts[chain[0]] if len(chain) == 1 else writer.text(chain) for chain in chains]
+    body = [
+        "  " * depth + (texts[chain[0]] if len(chain) == 1 else writer.text(chain))
+        for chain, depth in zip(chains, _list_depths(chains), strict=True)
+    ]
 
     repeated: dict[str, Part] = {}
     for part in layout.parts:
@@ -56,7 +59,7 @@ def _body_and_footnotes(parts: Sequence[Part]) -> tuple[list[list[Part]], list[P
     chain_of: dict[Part, list[Part]] = {}
     notes: list[Part] = []
     for part in parts:
-        is_numbered = _NOTE_MARK.match(part.paragraph.lines[0].text) or (notes and notes[-1].page == part.page)
+        is_numbered = begins_with_note_mark(part.paragraph.lines[0]) or (notes and notes[-1].page == part.page)
         if part.kind == "note" and is_numbered:
             notes.append(part)
         elif part.kind not in _REPEATED:
@@ -65,6 +68,25 @@ def _body_and_footnotes(parts: Sequence[Part]) -> tuple[list[list[Part]], list[P
             chain_of[part] = chain_of[part.continues] if part.continues else chains[-1]
             chain_of[part].append(part)
     return chains, notes
+
+
+def _is_bulleted(part: Part) -> bool:
+    line = part.paragraph.lines[0]
+    if part.continues or len(line.text) < 2 or not _BULLET.match(line.text):
+        return False
+    return line.has_label or line.text[0] not in "*o"
+
+
+def _list_depths(chains: Sequence[list[Part]]) -> Iterator[int]:
+    """Yields how deeply each chain is nested in a bulleted list, by how far its bullet is indented."""
+    starts: list[float] = []
+    for first, *_ in chains:
+        line = first.paragraph.lines[0]
+        if not _is_bulleted(first) or (starts and line.start - starts[-1] > _WIDEST_INDENT * line.size):
+            starts = []
+        if _is_bulleted(first):
+            starts = [*(start for start in starts if start < line.start - line.size / 2), line.start]
+        yield max(len(starts) - 1, 0)
 
 
 class _Writer:
@@ -83,7 +105,7 @@ class _Writer:
             return write_table([part.paragraph.table for part in chain], self._joiner, self._leading)
         lines = [line for part in chain for line in part.paragraph.lines]
         spans = self._joiner.spans(lines)
-        bullet = None if first.continues else _BULLET.match(lines[0].text)
-        if bullet and len(lines[0].text) > 1 and (lines[0].has_label or lines[0].text[0] not in "*o"):
+        if _is_bulleted(first):
             return f"- {write_spans([Span(spans[0].text[1:], spans[0].struck), *spans[1:]])}"
-        return f"{'#' * first.level} {write_spans(spans)}" if first.level else write_paragraph(spans)
+        level = first.paragraph.level
+        return f"{'#' * level} {write_spans(spans)}" if level else write_paragraph(spans)

@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, rows_of
+from parsefleet_strike.layout.pieces import Piece, PieceRow, begins_with_note_mark, joined, rows_of
 
 _NUMBER = re.compile(r"\d+")
 _BAND = 0.14  # Of the page's height, at its top and its bottom.
 _EDGE_BAND = 0.08  # Of its height too. Running text seldom comes so near the edge.
+_LONE_BAND = 0.1
 _MOST_ROWS = 4
 _SAME_LEVEL = 12  # In points. A scanner shifts the page.
 _PAGES_COMPARED = 4
@@ -58,6 +60,8 @@ def split_margins(pages: Sequence[list[Piece]], sizes: Sequence[tuple[float, flo
         header, footer = _running_rows(tops, number, pieces), _running_rows(bottoms, number, pieces)[::-1]
         if len(pages) == 1:
             header = header or _lone_header(tops[0], pieces, sizes[0])
+            header = header or _lone_margin(tops[0], pieces, sizes[0], is_top=True)
+            footer = _lone_margin(bottoms[0], pieces, sizes[0], is_top=False)[::-1] or footer
             footer = footer or [row for row in bottoms[0][:1] if _is_lone_number(row, pieces, sizes[0])]
         top = max((piece.baseline for row in header for piece in row), default=float("-inf"))
         bottom = min((piece.baseline for row in footer for piece in row), default=float("inf"))
@@ -66,7 +70,7 @@ def split_margins(pages: Sequence[list[Piece]], sizes: Sequence[tuple[float, flo
         header = rows_of(piece for piece in pieces if piece.baseline <= top and not piece.cells)
         footer = rows_of(piece for piece in pieces if piece.baseline >= bottom and not piece.cells)
         if len(pages) == 1:  # With nothing to compare it with, a number beside words is kept with them.
-            header = [[joined(row)] for row in header]
+            header, footer = ([[joined(row)] for row in rows] for rows in (header, footer))
         split.append(Margins(header, body, footer))
     return split
 
@@ -104,6 +108,27 @@ def _lone_header(rows: list[PieceRow], pieces: list[Piece], size: tuple[float, f
         if is_numbered and row[0].baseline < _EDGE_BAND * size[1] and _is_set_apart(rows[:count], pieces, _BLANK_LINE):
             return rows[:count]
     return []
+
+
+def _lone_margin(rows: list[PieceRow], pieces: list[Piece], size: tuple[float, float], is_top: bool) -> list[PieceRow]:
+    """Returns the row at one edge of a lone page if it looks like a running head or foot: modest, and well clear.
+
+    A title can stand as high, so at the top it must also be small, or in parts that are spread across the page.
+    """
+    if not rows or len(pieces) < _FEWEST_PIECES:
+        return []
+    row, (width, height) = rows[0], size
+    text = " ".join(piece.text for piece in row)
+    if min(row[0].baseline, height - row[0].baseline) > _LONE_BAND * height or len(row) > 3:
+        return []
+    if not any(map(str.isalpha, text)) or _BARE_NUMBER.fullmatch(text) or not _is_set_apart([row], pieces, _BLANK_LINE):
+        return []
+    scale = max(piece.size for piece in row) / median(piece.size for piece in pieces)
+    is_spread = any(after.start - before.end > width / 4 for before, after in pairwise(row))
+    if is_top:
+        return [row] if scale < (1.3 if is_spread else 0.95) and (is_spread or not row[0].bold) else []
+    is_note = len(row) == 1 and begins_with_note_mark(row[0]) and text.endswith(".")
+    return [row] if scale < 1.3 and not is_note else []
 
 
 def _is_lone_number(row: PieceRow, pieces: list[Piece], size: tuple[float, float]) -> bool:

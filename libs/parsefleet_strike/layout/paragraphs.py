@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from parsefleet.text.words import is_unspaced
+from parsefleet_strike.layout.captions import is_caption
 from parsefleet_strike.layout.pieces import Piece, begins_with_label
+from parsefleet_strike.page import WIDE
 
+_PLAIN_BULLETS = "•◦▪■●‣➢➤❖"  # They never begin a line by chance.
 _SENTENCE_END = re.compile(r"[.:;!?。：；！？؟][\"'”’)\]）」』]*$|[;,] (?:and|or)$")
 
 
@@ -21,6 +24,8 @@ class Paragraph:
     """Between its last line's end and the margin."""
     width: float
     """Of its column."""
+    level: int = 0
+    """Of a heading."""
 
     @property
     def table(self) -> list[list[list[Piece]]]:
@@ -37,6 +42,8 @@ class Paragraph:
         slack = 0.35 if line.text[:1].islower() and not (last.drawn_at or line.drawn_at) else 0.12
         if last.cells or line.cells or line.has_label or abs(line.size - last.size) > slack * last.size:
             return False
+        if last.role or line.role == "formula" or line.text[0] in _PLAIN_BULLETS:
+            return False
         if len(set(last.text)) < 3:  # A rule, typed.
             return False
         ended = bool(_SENTENCE_END.search(last.text))
@@ -46,9 +53,18 @@ class Paragraph:
             return True
         if last.bold and not line.bold and len(self.lines) == 1 and self.room > last.size:
             return False
+        if _changes_font(last, line) and (ended or len(self.lines) <= 2 or is_caption(line.text)):
+            return False
         # If the line's first word would have fitted on the line above, that line ended on purpose.
         word = 1 if is_unspaced(line.text[0]) else len(line.text.split(maxsplit=1)[0])
         return self.room < (line.end - line.start) * (word + 1) / len(line.text) * 1.2 + line.size
+
+
+def _changes_font(last: Piece, line: Piece) -> bool:
+    """Whether two lines share no font, as a heading and its text do. Colour is ignored, since it marks changes."""
+    if last.fonts == line.fonts or line.text[0].islower() or WIDE.search(last.text + line.text):
+        return False
+    return not {font[:3] for font in last.fonts} & {font[:3] for font in line.fonts}
 
 
 def usual_leading(columns: Iterable[Sequence[Piece]]) -> float:
@@ -69,8 +85,12 @@ def paragraphs_of(lines: Sequence[Piece], leading: float) -> list[Paragraph]:
     margin = ends[-1 - len(ends) // 15]  # A line or two may overrun it.
     width = margin - min(line.start for line in texts)
     paragraphs: list[Paragraph] = []
-    for line in lines:
-        if paragraphs and _is_close(paragraphs[-1], line, leading) and paragraphs[-1].runs_on_into(line):
+    for at, line in enumerate(lines):
+        if (
+            paragraphs
+            and _is_close(paragraphs[-1], line, leading)
+            and (paragraphs[-1].runs_on_into(line) or _wraps(lines, at))
+        ):
             paragraphs[-1].lines.append(line)
             paragraphs[-1].room = margin - line.end
         else:
@@ -81,11 +101,25 @@ def paragraphs_of(lines: Sequence[Piece], leading: float) -> list[Paragraph]:
 def carries_over(paragraph: Paragraph, line: Piece) -> bool:
     """Whether a paragraph continues in a line of another column or page, where spacing shows nothing."""
     last = paragraph.lines[-1]
+    if is_caption(paragraph.lines[0].text) != is_caption(line.text) and not line.text[0].islower():
+        return False
     is_long = last.end - last.start > 12 * last.size
     is_indented = len(paragraph.lines) > 1 and abs(paragraph.lines[0].start - last.start) > last.size
     same_indent = is_indented and abs(line.start - last.start) < 1  # Where a new paragraph would have another.
     unended = line.text[:1].islower() or not _SENTENCE_END.search(last.text)
     return is_long and paragraph.runs_on_into(line) and (unended or same_indent)
+
+
+def _wraps(lines: Sequence[Piece], at: int) -> bool:
+    """Whether a line goes on with a sentence that is set narrower than its column, as beside a picture."""
+    last, line = lines[at - 1], lines[at]
+    if not line.text[:1].islower() or begins_with_label(line) or last.role or line.role or last.text.count(" ") < 2:
+        return False
+    if _SENTENCE_END.search(last.text) or abs(line.size - last.size) > 0.05 * last.size:
+        return False
+    near = [other.end for other in lines[max(at - 2, 0) : at + 1] if other is not last]
+    is_full = any(abs(end - last.end) < 4 * last.size for end in near)
+    return is_full and abs(line.start - last.start) < 2 * last.size
 
 
 def _is_close(paragraph: Paragraph, line: Piece, leading: float) -> bool:
@@ -97,6 +131,10 @@ def _is_close(paragraph: Paragraph, line: Piece, leading: float) -> bool:
         leading = (last.baseline - paragraph.lines[-2].baseline) / line.size
         if abs(line.start - last.start) > 0.8 * line.size and _SENTENCE_END.search(last.text):
             return False  # An indent.
+        first = paragraph.lines[0]
+        hangs = paragraph.lines[1].start - first.start > 0.8 * line.size and abs(line.start - first.start) < 1
+        if hangs and last.start - line.start > 0.8 * line.size and not line.text[:1].islower():
+            return False  # The next item, as in a list of references.
     if last.start - line.start > 7 * line.size and not line.text[:1].islower():
         return False  # The line above was centred.
     if goes_on:

@@ -6,17 +6,27 @@ from dataclasses import dataclass
 
 from parsefleet.pdf.geometry import Box
 from parsefleet.text.words import reads_right_to_left
+from parsefleet_strike.layout.captions import is_caption, with_captions_joined
+from parsefleet_strike.layout.contents import with_contents_joined
 from parsefleet_strike.layout.figures import take_figures
+from parsefleet_strike.layout.formulas import with_formulas_joined
+from parsefleet_strike.layout.headings import mark_headings
 from parsefleet_strike.layout.margins import split_margins, without_line_numbers
 from parsefleet_strike.layout.paragraphs import Paragraph, carries_over, paragraphs_of, usual_leading
-from parsefleet_strike.layout.pieces import Piece, PieceRow, piece_of, with_drop_caps_joined
+from parsefleet_strike.layout.pieces import (
+    Piece,
+    PieceRow,
+    begins_with_note_mark,
+    piece_of,
+    with_drop_caps_joined,
+    with_marks_joined,
+)
 from parsefleet_strike.layout.reading_order import flows_of
 from parsefleet_strike.layout.tables.ruled import with_tables
 from parsefleet_strike.page import Page
 
-_LONGEST_HEADING = 130
 _LONGEST_TURNED_CELL = 20
-_MUCH_LARGER, _LARGER, _SMALLER = 1.4, 1.14, 0.93  # Than the body's size.
+_SMALLER = 0.93  # Than the body's size.
 _NOTES_FROM, _LOW = 0.55, 0.6  # Of the page's height.
 
 
@@ -32,8 +42,6 @@ class Part:
     is_low: bool
     """It ends far enough down its page to have been cut by the page's end."""
     continues: "Part | None" = None
-    level: int = 0
-    """Of a heading."""
 
 
 @dataclass(frozen=True)
@@ -50,25 +58,28 @@ def lay_out(pages: Sequence[Page]) -> Layout:
     layouts = [_PageLayout(page, number) for number, page in enumerate(pages, 1)]
     all_margins = split_margins([layout.pieces for layout in layouts], [(page.width, page.height) for page in pages])
     bodies = [_split_comments(body) for body in without_line_numbers([margins.body for margins in all_margins])]
-    all_flows = [flows_of(body) for body, _ in bodies]
+    all_flows = [flows_of(with_contents_joined(body)) for body, _ in bodies]
     leading = usual_leading(flow for flows in all_flows for flow in flows)
-    body_size, body_is_bold = _usual_font(piece for margins in all_margins for piece in margins.body)
+    body_size = _usual_size(piece for margins in all_margins for piece in margins.body)
+    all_columns = [[paragraphs_of(flow, leading) for flow in flows] for flows in all_flows]
+    mark_headings(pages, all_columns, leading)
 
     parts: list[Part] = []
     last = None  # The latest part that a new column or page may continue.
-    for page, margins, flows, (_, comments) in zip(layouts, all_margins, all_flows, bodies, strict=True):
+    for page, margins, columns, (_, comments) in zip(layouts, all_margins, all_columns, bodies, strict=True):
         parts += page.margin_parts("header", margins.header)
-        for flow in flows:
-            paragraphs = paragraphs_of(flow, leading)
-            first_note = page.first_note(paragraphs, body_size) if flow is flows[-1] else len(paragraphs)
+        for paragraphs in columns:
+            first_note = page.first_note(paragraphs, columns, body_size)
             for at, paragraph in enumerate(paragraphs):
                 if at >= first_note:
                     part = page.part("note", paragraph)
                 elif paragraph.lines[0].is_figure:
                     part = page.part("figure", paragraph)
+                elif paragraph.level:
+                    part = page.part("heading", paragraph)
                 else:
                     part = page.part("table" if paragraph.table else "paragraph", paragraph)
-                if at == 0 and last and part.kind == last.kind and _continues(last, part):
+                if at == 0 and last and part.kind == last.kind != "heading" and _continues(last, part):
                     part.continues = last
                 if part.kind != "note":
                     last = part
@@ -77,16 +88,15 @@ def lay_out(pages: Sequence[Page]) -> Layout:
             parts += [page.part("note", paragraph) for paragraph in paragraphs_of(flow, leading)]
         parts += page.margin_parts("footer", margins.footer)
         parts += [page.part(kind, Paragraph([piece], 0, 0)) for kind, piece in page.asides]
-    _mark_headings(parts, body_size, body_is_bold)
     return Layout(parts, leading)
 
 
-def _usual_font(pieces: Iterable[Piece]) -> tuple[float, bool]:
-    """Returns the size of most of the text, to half a point, and whether that text is bold."""
-    lengths: Counter[tuple[float, bool]] = Counter()
+def _usual_size(pieces: Iterable[Piece]) -> float:
+    """Returns the size of most of the text, to half a point."""
+    lengths: Counter[float] = Counter()
     for piece in pieces:
-        lengths[round(piece.size * 2) / 2, piece.bold] += len(piece.text)
-    return max(lengths, key=lengths.__getitem__, default=(0, False))
+        lengths[round(piece.size * 2) / 2] += len(piece.text)
+    return max(lengths, key=lengths.__getitem__, default=0)
 
 
 class _PageLayout:
@@ -103,7 +113,9 @@ class _PageLayout:
         # Short turned text heads a table's columns. Long turned text is a stamp in the margin.
         turned = {piece for line, piece in pieces if line.is_turned and len(piece.text) > _LONGEST_TURNED_CELL}
         placed = with_tables([piece for line, piece in pieces if not line.is_watermark], rules) + figures
-        self.pieces = with_drop_caps_joined([piece for piece in placed if piece not in turned])
+        self.pieces = [piece for piece in placed if piece not in turned]
+        for join in (with_drop_caps_joined, with_marks_joined, with_formulas_joined, with_captions_joined):
+            self.pieces = join(self.pieces)
         self.asides = [("aside", piece) for piece in placed if piece in turned]
         self.asides += [("watermark", piece) for line, piece in pieces if line.is_watermark]
 
@@ -121,14 +133,22 @@ class _PageLayout:
     def margin_parts(self, kind: str, rows: list[PieceRow]) -> list[Part]:
         return [self.part(kind, Paragraph([piece], 0, 0)) for row in rows for piece in row]
 
-    def first_note(self, paragraphs: list[Paragraph], body_size: float) -> int:
-        """Returns the index at which the footnotes begin. Footnotes are small, and end the page."""
-        at = len(paragraphs)
-        while at > 1 and paragraphs[at - 1].size < _SMALLER * body_size and not paragraphs[at - 1].table:
-            if paragraphs[at - 1].lines[0].baseline < _NOTES_FROM * self._page.height:
-                return len(paragraphs)
+    def first_note(self, column: list[Paragraph], columns: list[list[Paragraph]], body_size: float) -> int:
+        """Returns the index at which a column's footnotes begin. They are small, and nothing stands under them."""
+        at, highest = len(column), int(column is columns[0])
+        while at > highest and column[at - 1].size < _SMALLER * body_size and not column[at - 1].table:
+            if column[at - 1].lines[0].baseline < _NOTES_FROM * self._page.height:
+                return len(column)
+            if column[at - 1].level or is_caption(column[at - 1].lines[0].text):
+                break
             at -= 1
-        return at
+        if at == len(column) or (column is columns[-1] and at > 0):
+            return at
+        last = column[-1].lines[-1]
+        others = (line for other in columns for paragraph in other for line in paragraph.lines)
+        if any(line.baseline > last.baseline and line.start < last.end and last.start < line.end for line in others):
+            return len(column)
+        return next((at for at in range(at, len(column)) if begins_with_note_mark(column[at].lines[0])), len(column))
 
 
 def _split_comments(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:
@@ -153,36 +173,3 @@ def _continues(last: Part, part: Part) -> bool:
             and abs(above.lines[0].start - below.lines[0].start) < 6
         )
     return carries_over(above, below.lines[0])
-
-
-def _mark_headings(parts: list[Part], body_size: float, body_is_bold: bool) -> None:
-    """Turns short, prominent paragraphs into headings, with levels by their sizes and numbers."""
-    continued = {part.continues for part in parts}
-    whole = (part for part in parts if part.kind == "paragraph" and not part.continues and part not in continued)
-    headings = [part for part in whole if _is_heading(part.paragraph.lines, body_size, body_is_bold)]
-    steps: list[float] = []
-    for size in sorted({part.paragraph.size for part in headings}, reverse=True):
-        if not steps or size < _SMALLER * steps[-1]:
-            steps.append(size)
-    for part in headings:
-        rank = sum(part.paragraph.size < _SMALLER * step for step in steps)
-        number = part.paragraph.lines[0].text.split(maxsplit=1)[0].rstrip(".")
-        depth = number.count(".") if number[:1].isdigit() and rank == len(steps) - 1 else 0
-        part.kind, part.level = "heading", min(1 + rank + depth, 6)
-
-
-def _is_heading(lines: list[Piece], body_size: float, body_is_bold: bool) -> bool:
-    text = " ".join(line.text for line in lines) if len(lines) <= 3 else ""
-    if (
-        not 2 <= len(text) <= _LONGEST_HEADING
-        or text[-1] in ",;，；、"
-        or text[0].islower()
-        or sum(map(str.isalpha, text)) < 2
-    ):
-        return False
-    is_sentence = text[-1] in ".:" and len(text.split()) > 6
-    if lines[0].size >= _LARGER * body_size:  # Where small print fills most of a page, the body itself is larger.
-        return not is_sentence or lines[0].size >= _MUCH_LARGER * body_size
-    is_marked = all(line.bold for line in lines) and not body_is_bold
-    is_capitals = len(lines) == 1 and text.isupper() and lines[0].has_label
-    return (is_marked or is_capitals) and not is_sentence and lines[0].size >= _SMALLER * body_size

@@ -1,6 +1,7 @@
 """A page's lines as rows of pieces, and the labels that begin clauses."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -17,6 +18,9 @@ _WHOLE_LABEL = re.compile(rf"(?:{_ONE_LABEL} ?){{1,2}}|[-–—*o§]")
 _CHINESE_NUMBER = r"(?:[一二三四五六七八九十]{1,3}|\d{1,2})"
 _CHINESE_LABEL = rf"第.{{1,5}}[条章节條]|[（(]{_CHINESE_NUMBER}[）)](?![ -~])|{_CHINESE_NUMBER}[、．](?!\d)"
 _LEADING_LABEL = re.compile(rf"(?:{_ONE_LABEL}){{1,2}}\s|[{BULLETS}]|[-–] |{_CHINESE_LABEL}")
+_NOTE_MARK = re.compile(r"[0-9]+|[*∗†‡]+")
+_LEADING_NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3} ?(?:[^\W\d]|[“\"])")
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _CURRENCIES = {"$", "€", "£", "¥"}
 _LABEL_GAP = 6  # In font sizes.
 
@@ -43,8 +47,8 @@ class Piece:
     """It stands for a chart or a diagram, and each row of `cells` is one row of its labels."""
     fonts: tuple[Font, ...] = ()
     """Those of its words, each once, from the first."""
-    role: Literal["", "entry", "formula", "caption"] = ""
-    """What it is known to be: an entry in a table of contents, a displayed formula, or a caption's first line."""
+    role: Literal["", "entry", "formula"] = ""
+    """What it is known to be: an entry in a table of contents, or a numbered formula."""
 
 
 PieceRow = list[Piece]
@@ -71,6 +75,10 @@ def piece_of(line: Line, mirrored: bool, drawn_at: int) -> Piece:
 
 def begins_with_label(piece: Piece) -> bool:
     return bool(_LEADING_LABEL.match(piece.text))
+
+
+def begins_with_note_mark(piece: Piece) -> bool:
+    return bool(_LEADING_NOTE_MARK.match(piece.text))
 
 
 def rows_of(pieces: Iterable[Piece]) -> list[PieceRow]:
@@ -134,6 +142,37 @@ def with_drop_caps_joined(pieces: list[Piece]) -> list[Piece]:
             first.spans, first.text = cap.spans + first.spans, cap.text + first.text
             pieces = [piece for piece in pieces if piece is not cap]
     return pieces
+
+
+def with_marks_joined(pieces: list[Piece]) -> list[Piece]:
+    """Moves each note's mark that was drawn apart into the line at whose start or end it is raised."""
+    marks = [piece for piece in pieces if len(piece.text) <= 3 and _NOTE_MARK.fullmatch(piece.text)]
+    if not marks:
+        return pieces
+    by_level = sorted(pieces, key=lambda piece: piece.baseline)
+    levels = [piece.baseline for piece in by_level]
+    moved = set()
+    for mark in marks:
+        first, last = (bisect(levels, mark.baseline + drop * mark.size) for drop in (0.2, 1.7))
+        below = by_level[first:last]
+        if any(other.size < 1.1 * mark.size and abs(other.start - mark.start) < mark.size / 2 for other in below):
+            continue  # A fraction's numerator.
+        hosts = [line for line in below if line not in moved and _is_raised_beside(mark, line)]
+        if hosts:
+            host = min(hosts, key=lambda line: line.start)
+            raised = [Span(span.text.translate(_RAISED), span.struck) for span in mark.spans]
+            host.spans = raised + host.spans if mark.start < host.start else host.spans + raised
+            host.text = "".join(span.text for span in host.spans)
+            host.start, host.end = min(host.start, mark.start), max(host.end, mark.end)
+            moved.add(mark)
+    return [piece for piece in pieces if piece not in moved]
+
+
+def _is_raised_beside(mark: Piece, line: Piece) -> bool:
+    rise = (line.baseline - mark.baseline) / line.size
+    if mark.size > 0.87 * line.size or not 0.2 < rise < 0.9 or not any(map(str.isalpha, line.text)):
+        return False
+    return -0.4 < (mark.start - line.end) / line.size < 0.6 or -0.2 < (line.start - mark.end) / line.size < 0.6
 
 
 def _clashes(piece: Piece, row: PieceRow) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from statistics import median
 
+from parsefleet_strike.layout.captions import is_caption
 from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, rows_of
 from parsefleet_strike.layout.tables.unruled import table_along
 
@@ -14,6 +15,8 @@ _WIDE_GUTTER = 2
 _NARROWEST_PROSE = 10
 _BLANK_LINE = 2.2
 
+_TITLE_SIZE = 1.12  # Times that of the text under it.
+_BULLETS = "•◦▪■●○‣➢➤❖✓"
 _MOST_GAPS = 80
 _DEEPEST = 12
 _ITEM_NUMBER = re.compile(r"(\d{1,3})[.)、](?!\d)")
@@ -90,25 +93,57 @@ def _are_columns(left: list[Piece], right: list[Piece]) -> bool:
     """Whether two sides are columns of text, and not parts of a table."""
     if any(piece.cells for piece in left + right):
         return True
+    if all(any(piece.role == "entry" for piece in side) or is_caption(side[0].text) for side in (left, right)):
+        return True
     prose = _is_prose(left), _is_prose(right)
-    if not any(prose):
-        return False
     # A table is drawn row by row, with each row's cells level at the top. Columns are drawn one after the other.
-    drawn = sorted(left + right, key=lambda piece: piece.drawn_at)
-    on_left = set(left)
-    turns = [next(run) for _, run in groupby(drawn, key=on_left.__contains__)] if drawn[-1].drawn_at else []
-    if 0 < len(turns) <= 3 and min(sum(len(piece.text) for piece in side) / len(side) for side in (left, right)) > 12:
+    turns = _turns(left, right)
+    is_drawn_by_side = 0 < len(turns) <= 3
+    if not any(prose):
+        return is_drawn_by_side and _are_panels(left, right)
+    if is_drawn_by_side and min(sum(len(piece.text) for piece in side) / len(side) for side in (left, right)) > 12:
+        return True
+    if len(turns) > 3 and all(prose) and _are_stacked_panels(left, right):
         return True
     if all(prose):
         level = sum(
             abs(piece.baseline - other.baseline) < 2 for piece, other in zip(turns[::2], turns[1::2], strict=False)
         )
-        return not (2 <= level == len(turns) // 2 < len(drawn) / 4)
+        return not (2 <= level == len(turns) // 2 < len(left + right) / 4)
+    sizes = sorted(median(piece.size for piece in side) for side in (left, right))
+    return _share_aligned(left, right) < 0.3 or sizes[0] < 0.8 * sizes[1]
+
+
+def _turns(left: list[Piece], right: list[Piece]) -> list[Piece]:
+    """Returns the pieces at which the drawing goes over to the other side, with the first. A scan has none."""
+    drawn = sorted(left + right, key=lambda piece: piece.drawn_at)
+    on_left = set(left)
+    return [next(run) for _, run in groupby(drawn, key=on_left.__contains__)] if drawn and drawn[-1].drawn_at else []
+
+
+def _share_aligned(left: list[Piece], right: list[Piece]) -> float:
+    """Returns the share of the shorter side's lines that are level with a line of the other side."""
     few, many = sorted((left, right), key=len)
     levels = {round(piece.baseline) + slack for piece in many for slack in (-1, 0, 1)}
-    aligned = sum(round(piece.baseline) in levels for piece in few) / len(few)
-    sizes = sorted(median(piece.size for piece in side) for side in (left, right))
-    return aligned < 0.3 or sizes[0] < 0.8 * sizes[1]
+    return sum(round(piece.baseline) in levels for piece in few) / len(few)
+
+
+def _are_panels(left: list[Piece], right: list[Piece]) -> bool:
+    """Whether two sides of short lines are each a text of its own, as on a slide: lists, or lines that make no rows."""
+    sides = left, right
+    if any(sum(any(map(str.isalpha, piece.text)) for piece in side) < 0.7 * len(side) for side in sides):
+        return False
+    if all(sum(piece.text[0] in _BULLETS for piece in side) >= 2 for side in sides):
+        return True
+    has_titles = all(side[0].size > _TITLE_SIZE * median(piece.size for piece in side) for side in sides)
+    wrap = all(sum(piece.text[0].islower() and " " in piece.text for piece in side) >= len(side) / 3 for side in sides)
+    return (has_titles or wrap or _share_aligned(left, right) < 0.5) and min(map(len, sides)) > 2
+
+
+def _are_stacked_panels(left: list[Piece], right: list[Piece]) -> bool:
+    """Whether two sides are a grid of panels, each drawn whole under a large title, which a table's cells lack."""
+    usual = median(piece.size for piece in left + right)
+    return all(piece.size > _TITLE_SIZE * usual for piece in _turns(left, right))
 
 
 def _is_prose(pieces: list[Piece]) -> bool:
@@ -131,6 +166,24 @@ def _without_strays(rows: list[PieceRow], first: int, last: int, x: float) -> tu
 
 
 def _bands(rows: list[PieceRow], x: float) -> list[list[PieceRow]]:
+    """Cuts columns into the bands that are read one after another.
+
+    A band ends at a blank across both columns, if all above it is drawn before all below, one column at a time.
+    """
+    latest = list(accumulate((max(piece.drawn_at for piece in row) for row in rows), max))
+    earliest = list(accumulate((min(piece.drawn_at for piece in row) for row in reversed(rows)), min))[::-1]
+    cuts = [0]
+    for at in range(1, len(rows)):
+        if latest[at - 1] < earliest[at] and _is_blank_between(rows[at - 1], rows[at]):
+            left, right = _sides(rows[cuts[-1] : at], x)
+            if max(len(left), len(right)) > 1 and 2 <= len(_turns(left, right)) <= 3:
+                cuts.append(at)
+    if len(cuts) == 1:
+        return _numbered_bands(rows, x)
+    return [rows[first:last] for first, last in pairwise([*cuts, len(rows)])]
+
+
+def _numbered_bands(rows: list[PieceRow], x: float) -> list[list[PieceRow]]:
     """Cuts rows into bands where panels are numbered across the page, 1 and 2 above 3 and 4."""
     pairs = {}
     for at, row in enumerate(rows):
