@@ -29,6 +29,22 @@ class Font(NamedTuple):
     is_maths: bool = False
 
 
+class Space(NamedTuple):
+    """A space between two words of a line."""
+
+    offset: int
+    """In the line's text, without the spaces that begin it."""
+    start: float
+    end: float
+
+
+class Shade(NamedTuple):
+    """A filled rectangle, such as a table's cell or band."""
+
+    box: Box
+    colour: tuple[float, ...]
+
+
 @dataclass(slots=True)
 class Line:
     """Text on one baseline, with no gap as wide as its size and no upright rule within it."""
@@ -45,6 +61,8 @@ class Line:
     is_watermark: bool = False
     fonts: tuple[Font, ...] = ()
     """Those of its words, each once, from the first. A scan has none."""
+    spaces: tuple[Space, ...] = ()
+    """Known only where the line may hold several of a table's cells."""
 
     @property
     def text(self) -> str:
@@ -75,3 +93,5 @@ class Page:
     """It is a scan, and much of it could not be read with confidence."""
     figures: Sequence[Box] = ()
     """The boxes of charts and diagrams, with their labels. Layout takes their lines and rules out before all else."""
+    shades: Sequence[Shade] = ()
+    """In the order in which the PDF draws them. A scan has none."""

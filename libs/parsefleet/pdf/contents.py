@@ -91,6 +91,12 @@ class TextPage:
             self._fetch(self._whole)
         return [span["chars"] for span in self._detailed[key]["spans"]]
 
+    def words(self) -> list[Box]:
+        """Returns the box of each word. That is much quicker than fetching all characters."""
+        limit = self._text.this.m_internal.mediabox
+        limit.x0, limit.y0, limit.x1, limit.y1 = self._whole
+        return [word[:4] for word in self._text.extractWORDS()]
+
     @cached_property
     def has_own_spaces(self) -> bool:
         """Whether the page's text has any real space. Where a producer writes none, only gaps separate "a b c"."""

@@ -19,6 +19,8 @@ class Shape(NamedTuple):
     is_white: bool = False
     is_dashed: bool = False
     is_filled: bool = True
+    fill: tuple[float, ...] | None = None
+    """The colour of its inside."""
 
 
 def drawn_shapes(page: "pymupdf.Page") -> list[Shape]:
@@ -40,7 +42,8 @@ def drawn_shapes(page: "pymupdf.Page") -> list[Shape]:
             for _, clip in clips:
                 if not _holds(clip, drawing["rect"]):
                     pieces = [inner for points in pieces if (inner := _clipped(points, clip))]
-            shapes += [Shape(points, width, white, dashed, filled) for points in pieces]
+            fill = drawing["fill"] if filled else None
+            shapes += [Shape(points, width, white, dashed, filled, fill) for points in pieces]
     return shapes
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from parsefleet.text.markup import Span
 from parsefleet.text.words import LEFT_TO_RIGHT, RIGHT_TO_LEFT
-from parsefleet_strike.page import WIDE, WIDEST_PADDING, Font, Line
+from parsefleet_strike.page import WIDE, WIDEST_PADDING, Font, Line, Space
 
 BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤✓❖\ue000-\uf8ff"
 _NUMBER = r"(?:\d{1,3}|[A-Za-zА-яא-ي]|[a-z]{2}(?=\))|[ivxl]{1,6}|[IVXL]{1,6})"
@@ -49,6 +49,8 @@ class Piece:
     """Those of its words, each once, from the first."""
     role: Literal["", "entry", "formula"] = ""
     """What it is known to be: an entry in a table of contents, or a numbered formula."""
+    spaces: tuple[Space, ...] = ()
+    """Those whose places are known, at which it can be cut into a table's cells."""
 
 
 PieceRow = list[Piece]
@@ -68,9 +70,9 @@ def piece_of(line: Line, mirrored: bool, drawn_at: int) -> Piece:
     spans[-1] = Span(spans[-1].text.rstrip(), spans[-1].struck)
     start, end = (-line.end, -line.start) if mirrored else (line.start, line.end)
     text = "".join([span.text for span in spans])
-    return Piece(
-        spans, text, start, end, line.baseline, line.size, line.bold, drawn_at, ends_in_space, fonts=line.fonts
-    )
+    piece = Piece(spans, text, start, end, line.baseline, line.size, line.bold, drawn_at, ends_in_space)
+    piece.fonts, piece.spaces = line.fonts, () if mirrored else line.spaces
+    return piece
 
 
 def begins_with_label(piece: Piece) -> bool:
@@ -106,12 +108,16 @@ def joined(row: Sequence[Piece]) -> Piece:
     words = "".join(piece.text for piece in row)
     other_way, page_way = (LEFT_TO_RIGHT, RIGHT_TO_LEFT) if first.end <= 0 else (RIGHT_TO_LEFT, LEFT_TO_RIGHT)
     ordered = row[::-1] if other_way.search(words) and not page_way.search(words) else row
-    spans = list(ordered[0].spans)
+    spans, spaces, length = list(ordered[0].spans), list(ordered[0].spaces), len(ordered[0].text)
     for before, piece in pairwise(ordered):
         no_space = WIDEST_PADDING if WIDE.search(before.text[-1] + piece.text[0]) else 0.15
         if before.ends_in_space or max(piece.start - before.end, before.start - piece.end) > no_space * main.size:
             spans.append(Span(" ", spans[-1].struck and piece.spans[0].struck))
+            spaces.append(Space(length, before.end, piece.start))
+            length += 1
         spans += piece.spans
+        spaces += [space._replace(offset=length + space.offset) for space in piece.spaces]
+        length += len(piece.text)
     after_label = row[1:] if has_label else row
     worded = [piece for piece in after_label if any(map(str.isalpha, piece.text))] or after_label
     return replace(
@@ -124,6 +130,7 @@ def joined(row: Sequence[Piece]) -> Piece:
         fonts=tuple(dict.fromkeys(font for piece in worded for font in piece.fonts)),
         ends_in_space=ordered[-1].ends_in_space,
         has_label=first.has_label,
+        spaces=tuple(spaces) if ordered is row else (),
     )
 
 

@@ -13,7 +13,7 @@ from parsefleet.pdf.shapes import Shape
 from parsefleet.text.markup import Span, merged
 from parsefleet.text.words import RIGHT_TO_LEFT, reads_right_to_left
 from parsefleet_strike.figures.charts import find_figures
-from parsefleet_strike.page import WIDE, Line, Page
+from parsefleet_strike.page import WIDE, Line, Page, Shade, Space
 from parsefleet_strike.text_layer import glyphs, right_to_left
 from parsefleet_strike.text_layer.glyphs import Glyph
 from parsefleet_strike.text_layer.lines import (
@@ -27,6 +27,7 @@ from parsefleet_strike.text_layer.lines import (
 )
 from parsefleet_strike.text_layer.pictures import Pictures
 from parsefleet_strike.text_layer.strikes import Candidates, Rule, Run
+from parsefleet_strike.text_layer.table_signs import place_spaces, shades_of
 
 _THICKEST_RULE = 3.1  # In points.
 _SLACK = 0.08  # Of the font size: less than half of the narrowest character.
@@ -86,15 +87,29 @@ class _PageReader:
             lines = self._mixed_lines()
         else:
             lines = [part for line in self._lines for part in self._split(line)]
+            place_spaces(lines, self._page.text.words, self._frame)
+        shades = list(shades_of(self._shapes, self._frame))
 
         x0, y0, x1, y1 = bounds(corners(self._page.box), self._frame)
         if x0 or y0:
             for line in lines:
                 line.start, line.end, line.baseline = line.start - x0, line.end - x0, line.baseline - y0
+                line.spaces = tuple(Space(at, start - x0, end - x0) for at, start, end in line.spaces)
+            shades = [Shade((a - x0, b - y0, c - x0, d - y0), colour) for (a, b, c, d), colour in shades]
         rules = [(box[0] - x0, box[1] - y0, box[2] - x0, box[3] - y0) for box in rules]
         to_shown = self._page.to_shown(self._frame, x0, y0)
         figures = find_figures(lines, self._shapes, self._frame, (x0, y0))
-        return Page(lines, x1 - x0, y1 - y0, rules, to_shown, self._is_scan, self._has_unread_picture, figures=figures)
+        return Page(
+            lines,
+            x1 - x0,
+            y1 - y0,
+            rules,
+            to_shown,
+            self._is_scan,
+            self._has_unread_picture,
+            figures=figures,
+            shades=shades,
+        )
 
     def _mark_strikes(self, direction: Direction) -> set[Rule]:
         """Fills in the `runs` of the lines that run this way, and returns the rules that strike them."""
