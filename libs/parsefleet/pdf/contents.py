@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from parsefleet.pdf.decoding import Decoder
 from parsefleet.pdf.document import opened
 from parsefleet.pdf.geometry import Box, Direction, Matrix
 from parsefleet.pdf.shapes import drawn_shapes, struck_areas
@@ -80,6 +81,7 @@ class TextPage:
         self.lines: list[Json] = [line for block in self._text.extractDICT()["blocks"] for line in block["lines"]]
         self._detailed: dict[tuple[object, ...], Json] = {}
         self._fetches = 0
+        self._decode(Decoder(page))
 
     def characters(self, line: Json) -> list[list[Json]]:
         """Returns a line's characters, by span."""
@@ -102,6 +104,16 @@ class TextPage:
         """Whether the page's text has any real space. Where a producer writes none, only gaps separate "a b c"."""
         spans = (span for line in self.lines for span in self.characters(line))
         return any(character["c"] == " " and not character["synthetic"] for span in spans for character in span)
+
+    def _decode(self, decoder: Decoder) -> None:
+        """Corrects the characters of the lines that need it."""
+        for line in self.lines:
+            if any(map(decoder.is_needed, line["spans"])):
+                spans = [[dict(one) for one in span] for span in self.characters(line)]
+                for span, characters in zip(line["spans"], spans, strict=True):
+                    decoder.decode(span, characters, is_level=abs(line["dir"][0]) > 0.5)
+                key = _key(line, [span["text"] for span in line["spans"]])
+                self._detailed[key] = {"spans": [{"chars": characters} for characters in spans]}
 
     def _fetch(self, box: Box) -> None:
         """Extracts the characters of the lines that touch a box."""

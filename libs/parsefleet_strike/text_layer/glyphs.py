@@ -10,19 +10,23 @@ from typing import NamedTuple
 from parsefleet.text.markup import Span, merged
 from parsefleet_strike.page import WIDE, WIDEST_PADDING
 
-MAYBE_LETTER_SPACED = re.compile(r" [^\W\d] [^\W\d](?!\w)")
+MAYBE_LETTER_SPACED = re.compile(r" (?:\w \S|\S \w)(?!\S)")
 MAYBE_RUN_TOGETHER = re.compile(r"\b[A-Za-z]{20}")
 _COMBINING = dict(
     zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
 )
 LOOSE_ACCENT = re.compile(f"[{''.join(_COMBINING)}]")
-SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+SOFT_HYPHEN = "\u00ad"
 
 # In font sizes.
 _NARROWEST_SPACE = 0.1
 _TOUCHING = 0.02
+_KERNING = 0.12  # By how much the gaps between spaced letters differ.
+_WORD_SPACE = 0.2
+_WIDEST_DIGIT_SPACING = 0.35  # Digits that stand further apart may be a table's.
 
-_LETTER_SPACED = re.compile("(?<!a)a(?:_a){2,}(?!a)")
+_SPACED_OUT = re.compile("(?<!a)a(?:_a)+(?!a)")
+_FEWEST_SPACED, _FEWEST_WITHOUT_SPACES = 3, 6
 UNUSUAL = re.compile("[\x00-\x08\x0e-\x1f\u0335\u0336\ufb1d-\ufdff\ufe70-\ufefc]")
 _OVERLAID = re.compile("((?:.[\u0335\u0336]+)+)")
 _SHAPED = re.compile("[\ufb1d-\ufdff\ufe70-\ufefc]+")
@@ -41,18 +45,49 @@ class Glyph(NamedTuple):
     """Which of the page's lines it came from."""
 
 
-def without_letter_spacing(glyphs: Sequence[Glyph]) -> list[Glyph]:
+def without_letter_spacing(glyphs: Sequence[Glyph], size: float, has_own_spaces: bool) -> list[Glyph]:
     """Removes the spaces that MuPDF puts in each gap of letter-spaced text."""
-    shape = "".join(map(_kind, glyphs))
-    gaps = {at for word in _LETTER_SPACED.finditer(shape) for at in range(word.start() + 1, word.end(), 2)}
-    return [glyph for at, glyph in enumerate(glyphs) if at not in gaps]
+    shape = "".join("_" if glyph.is_guessed else " " if glyph.text.isspace() else "a" for glyph in glyphs)
+    runs = [
+        {at: (glyphs[at + 1].start - glyphs[at - 1].end) / size for at in range(run.start() + 1, run.end(), 2)}
+        for run in _SPACED_OUT.finditer(shape)
+    ]
+    spaced = [gaps for gaps in runs if _is_letter_spaced(glyphs, gaps, has_own_spaces)]
+    if has_own_spaces and not spaced and "a_a a_a" in shape:  # All its words are short.
+        spaced = [gaps for gaps in runs if glyphs[min(gaps) - 1].text.isalpha()]
+    # The longer words show the spacing, which the line's shorter ones and its figures then share.
+    spacings = {round(median(gaps.values()), 2) for gaps in spaced}
+    removed = {
+        at
+        for gaps in (runs if has_own_spaces else spaced)
+        for at, gap in gaps.items()
+        if any(-2 * _KERNING < gap - spacing < _KERNING for spacing in spacings)
+    }
+    return [glyph for at, glyph in enumerate(glyphs) if at not in removed]
 
 
-def _kind(glyph: Glyph) -> str:
-    """Returns the character that stands for a glyph in `_LETTER_SPACED`."""
-    if glyph.is_guessed:
-        return "_"
-    return "a" if glyph.text.isalpha() else "."
+def _is_letter_spaced(glyphs: Sequence[Glyph], gaps: dict[int, float], has_own_spaces: bool) -> bool:
+    """Whether single characters with these gaps, each by the index of its space, are letter-spaced words."""
+    text = "".join(glyph.text for glyph in glyphs[min(gaps) - 1 : max(gaps) + 2 : 2])
+    spacing = median(gaps.values())
+    if not has_own_spaces:  # Then "a b c" has such gaps too, but all as wide as a space.
+        is_words = sum(map(str.isalpha, text)) >= max(_FEWEST_WITHOUT_SPACES, 0.8 * len(text))
+        return is_words and (spacing < _WORD_SPACE or max(gaps.values()) > spacing + _WORD_SPACE)
+    if len(text) < _FEWEST_SPACED or 2 * sum(map(str.isalnum, text)) <= len(text) or "=" in text:
+        return False
+    return sum(map(str.isalpha, text)) > 1 or spacing < _WIDEST_DIGIT_SPACING
+
+
+def with_soft_hyphens_resolved(glyphs: Sequence[Glyph], size: float) -> list[Glyph]:
+    """Drops the soft hyphens within a line, but for those that show. Some fonts report every hyphen as a soft one."""
+    last = max((at for at, glyph in enumerate(glyphs) if not glyph.text.isspace()), default=0)
+    resolved: list[Glyph] = []
+    for at, glyph in enumerate(glyphs):
+        if glyph.text != SOFT_HYPHEN or at >= last:
+            resolved.append(glyph)
+        elif glyphs[at + 1].start - (glyphs[at - 1].end if at else glyph.start) > _WORD_SPACE * size:
+            resolved.append(glyph._replace(text="-"))
+    return resolved
 
 
 def without_padding(glyphs: Sequence[Glyph], size: float) -> list[Glyph]:

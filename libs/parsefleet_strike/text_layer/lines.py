@@ -68,12 +68,6 @@ class TextLine:
         """Whether it runs neither along the frame nor at a right angle to it."""
         return self.direction != frame and min(map(abs, turned(self.direction, frame))) > 0.1
 
-    def is_raised_number(self, span: Json) -> bool:
-        """Whether a span is a superscript number. Clause 5 with the note 2 must not read as clause 52."""
-        if span["size"] > 0.85 * self.size or not span["text"].strip(" *").replace(",", "").isdecimal():
-            return False
-        return self.baseline(span) < self.baseline(self.main) - self.size / 5
-
 
 def extent(box: Box, direction: Direction) -> tuple[float, float]:
     """Returns where a box starts and ends along a direction."""

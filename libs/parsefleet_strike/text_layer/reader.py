@@ -14,7 +14,7 @@ from parsefleet.text.markup import Span, merged
 from parsefleet.text.words import RIGHT_TO_LEFT, reads_right_to_left
 from parsefleet_strike.figures.charts import find_figures
 from parsefleet_strike.page import WIDE, Line, Page, Shade, Space
-from parsefleet_strike.text_layer import glyphs, right_to_left
+from parsefleet_strike.text_layer import glyphs, right_to_left, scripts
 from parsefleet_strike.text_layer.glyphs import Glyph
 from parsefleet_strike.text_layer.lines import (
     TextLine,
@@ -183,8 +183,11 @@ class _PageReader:
         """Returns only the fixes that its text may need, since they take each character's place, which is slow."""
         text = line.text
         fixes: list[_Fix] = []
-        if glyphs.MAYBE_LETTER_SPACED.search(text) and self._page.text.has_own_spaces:
-            fixes.append(glyphs.without_letter_spacing)
+        if glyphs.MAYBE_LETTER_SPACED.search(text):
+            has_own_spaces = self._page.text.has_own_spaces
+            fixes.append(partial(glyphs.without_letter_spacing, size=line.size, has_own_spaces=has_own_spaces))
+        if glyphs.SOFT_HYPHEN in text.rstrip()[:-1]:
+            fixes.append(partial(glyphs.with_soft_hyphens_resolved, size=line.size))
         if glyphs.LOOSE_ACCENT.search(text):
             fixes.append(glyphs.with_accents_placed)
         if glyphs.MAYBE_RUN_TOGETHER.search(text):
@@ -198,13 +201,17 @@ class _PageReader:
         lines = self._lines
         untouched = [at for at, line in enumerate(lines) if line.direction != self._frame or line.is_watermark]
         numbered = [(at, part) for at in untouched for part in self._split(lines[at])]
+        page_reads_leftward = reads_right_to_left("".join(line.text for line in lines))
+        margin = max((self._position(line)[1] for line in lines if RIGHT_TO_LEFT.search(line.text)), default=0)
         pieces = []
         for row in rows_of(lines, (at for at in range(len(lines)) if at not in untouched)):
             main = max((lines[at] for at in row), key=lambda line: len(line.text))
             characters = (glyph._replace(line=at) for at in row for glyph in self._glyphs(lines[at]))
             cuts = self._cuts(-math.inf, math.inf, main.baseline(main.main), main.size)
-            pieces += glyphs.split(right_to_left.as_seen(characters, main.size), cuts, main.size)
-        page_reads_leftward = reads_right_to_left("".join(line.text for line in lines))
+            parted = glyphs.split(right_to_left.as_seen(characters, main.size), cuts, main.size)
+            if page_reads_leftward and not cuts:
+                parted = right_to_left.with_tab_read_leftward(parted, main.size, margin)
+            pieces += parted
         for piece in right_to_left.in_reading_order(pieces, page_reads_leftward):
             at = min(glyph.line for glyph in piece if not glyph.text.isspace())
             source = lines[at]
@@ -225,18 +232,18 @@ class _PageReader:
     def _glyphs(self, line: TextLine) -> list[Glyph]:
         """Returns a line's visible characters, each with its place and strike."""
         found: list[Glyph] = []
+        translations = scripts.translations(line)
         for at, characters in enumerate(self._page.text.characters(line.raw)):
             if not line.shows(line.spans[at]):
                 continue
             states = line.runs[at].struck if at in line.runs else [False]
             if len(states) == 1:  # The span was taken whole.
                 states = states * len(characters)
-            is_raised = line.is_raised_number(line.spans[at])
             for character, struck in zip(characters, states, strict=True):
                 start, end = advance(character, line.direction)
                 if found and end - start < 0.01:  # An accent, or the rest of a ligature, has no place of its own.
                     struck = found[-1].struck
-                text = character["c"].translate(glyphs.SUPERSCRIPTS) if is_raised else character["c"]
+                text = character["c"].translate(translations[at]) if at in translations else character["c"]
                 found.append(Glyph(text, start, end, struck, character["synthetic"]))
         return found
 
@@ -249,9 +256,10 @@ class _PageReader:
 def _whole_spans(line: TextLine) -> list[Span]:
     """Returns the text of a line in which each span is all struck or all live."""
     spans = []
+    translations = scripts.translations(line)
     for at, span in enumerate(line.spans):
         if line.shows(span):
-            text = span["text"].translate(glyphs.SUPERSCRIPTS) if line.is_raised_number(span) else span["text"]
+            text = span["text"].translate(translations[at]) if at in translations else span["text"]
             spans.append((text, at in line.runs and line.runs[at].struck[0]))
     return merged(spans)
 
