@@ -73,6 +73,14 @@ class Line:
         return self.start, self.baseline - 0.75 * self.size, self.end, self.baseline + 0.2 * self.size
 
 
+class Picture(NamedTuple):
+    """Part of a page whose text, if it has any, must be read from pixels."""
+
+    box: Box
+    identity: tuple[int, ...]
+    """With the box, it is equal for the same picture on other pages. It is empty where that is not known."""
+
+
 @dataclass(frozen=True)
 class Page:
     """One page's lines and rules."""
@@ -88,10 +96,12 @@ class Page:
     is_scan: bool = False
     """A picture with little or no visible text, so any strikes are pixels."""
     has_unread_picture: bool = False
-    """It is no scan, but much of it is a picture with no text over it."""
+    """It is no scan, but much of it is a picture that was not read, with no text over it."""
     is_doubtful: bool = False
-    """It is a scan, and much of it could not be read with confidence."""
+    """Much of the scan, or of the text in one of its pictures, could not be read with confidence."""
     figures: Sequence[Box] = ()
     """The boxes of charts and diagrams, with their labels. Layout takes their lines and rules out before all else."""
     shades: Sequence[Shade] = ()
     """In the order in which the PDF draws them. A scan has none."""
+    pictures: Sequence[Picture] = ()
+    """Those that are worth reading, the largest last."""

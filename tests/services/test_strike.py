@@ -171,7 +171,7 @@ def test_hidden_words_are_left_out_of_a_line_that_shows():
 @pytest.mark.parametrize(("height", "is_scan"), [(640, True), (330, False)])
 def test_a_large_picture_under_a_typed_title_is_read_or_named(height, is_scan):
     page = pdfs.page_with("Exhibit A")
-    grey = pymupdf.Pixmap(pymupdf.csGRAY, 1, 1, b"\xee", False)
+    grey = pdfs.page_with(f"{TEXT} of the date on which the invoice is received\n" * 30).get_pixmap()
     page.insert_image((72, 120, 520, 120 + height), pixmap=grey, keep_proportion=False)
     (read,) = read_pages(page.parent.tobytes())
     assert (read.is_scan, read.has_unread_picture) == (is_scan, not is_scan)

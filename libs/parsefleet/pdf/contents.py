@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from parsefleet.pdf.decoding import Decoder
 from parsefleet.pdf.document import opened
 from parsefleet.pdf.geometry import Box, Direction, Matrix
+from parsefleet.pdf.pictures import PagePictures
 from parsefleet.pdf.shapes import drawn_shapes, struck_areas
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class PageContents:
     def __init__(self, page: "pymupdf.Page") -> None:
         self._page = page
         self.text = TextPage(page)
+        self.pictures = PagePictures(page)
         self.picture_log = _picture_log(page)
         self.shapes = drawn_shapes(page)
         self.struck_areas = list(struck_areas(page))

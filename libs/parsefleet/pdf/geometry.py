@@ -70,3 +70,14 @@ def clusters(boxes: Iterable[Box], widest_gap: float) -> list[list[Box]]:
                 others.append((other, group))
         active = [*others, (bound, members)]
     return done + [group for _, group in active]
+
+
+def moved(point: Point, matrix: Matrix) -> Point:
+    a, b, c, d, e, f = matrix
+    return a * point[0] + c * point[1] + e, b * point[0] + d * point[1] + f
+
+
+def inverse(matrix: Matrix) -> Matrix:
+    a, b, c, d, e, f = matrix
+    scale = a * d - b * c
+    return d / scale, -b / scale, -c / scale, a / scale, (c * f - d * e) / scale, (b * e - a * f) / scale

@@ -27,6 +27,11 @@ def pp_ocr_model() -> Path | None:
     return path if path and path.is_file() else None
 
 
+def detector_model() -> Path:
+    """Returns the file of the model that finds text in pictures. It comes with the recogniser's."""
+    return Path(pp_ocr_model() or "").with_name("PP-OCRv6_det_small.onnx")
+
+
 def what_to_install() -> str:
     """Returns a message that says what to install, or an empty one if scans can be read."""
     if not all(map(util.find_spec, _MODULES)) or not pp_ocr_model():

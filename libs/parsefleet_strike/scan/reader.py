@@ -70,6 +70,13 @@ def read_picture(grey: Pixels, per_point: float) -> Page:
     )
 
 
+def read_rows(ink: Pixels, rows: Sequence[TextRow]) -> list[tuple[Line, float]]:
+    """Returns a line, in pixels, and a confidence for each of the rows that a caller has found by other means."""
+    texts = {id(text.row): text for text in _without_unlikely_strikes(_read(ink, rows))}
+    found = (texts.get(id(row), _Text(row, Marks([], [], False), [])) for row in rows)
+    return [(_line(text, 1), text.confidence) for text in found]
+
+
 def _upright(ink: Pixels, per_point: float) -> tuple[_Oriented, list[_Text]]:
     """Returns the page, turned so that its widest lines can be read, and those lines."""
     tried = []

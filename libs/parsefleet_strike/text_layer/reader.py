@@ -47,7 +47,7 @@ class _PageReader:
 
     def __init__(self, page: PageContents) -> None:
         self._page = page
-        pictures = Pictures(page)
+        self._pictures = pictures = Pictures(page)
         self._shapes = page.shapes + pictures.lines
 
         all_lines = list(text_lines(page.text.lines))
@@ -99,6 +99,7 @@ class _PageReader:
         rules = [(box[0] - x0, box[1] - y0, box[2] - x0, box[3] - y0) for box in rules]
         to_shown = self._page.to_shown(self._frame, x0, y0)
         figures = find_figures(lines, self._shapes, self._frame, (x0, y0))
+        pictures = [] if self._is_scan else self._pictures.worth_reading(lines, self._frame, (x0, y0))
         return Page(
             lines,
             x1 - x0,
@@ -109,6 +110,7 @@ class _PageReader:
             self._has_unread_picture,
             figures=figures,
             shades=shades,
+            pictures=pictures,
         )
 
     def _mark_strikes(self, direction: Direction) -> set[Rule]:

@@ -1,0 +1,197 @@
+"""Turns a picture on an ordinary page into lines of struck and live text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import median
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from parsefleet.pdf.geometry import Box, area, common, holds_middle
+from parsefleet.pdf.pictures import Rendering
+from parsefleet.text.markup import Span
+from parsefleet_strike.page import WIDE, Line
+from parsefleet_strike.pictures import kinds
+from parsefleet_strike.pictures.cutting import HEIGHT, Cutting, cut_out
+from parsefleet_strike.pictures.detector import Place, find_places
+from parsefleet_strike.pictures.letters import may_be_text, printed_words
+from parsefleet_strike.pictures.placing import PictureText
+from parsefleet_strike.pictures.ruling import find_rules
+from parsefleet_strike.scan.pixels import Boxes, Pixels
+
+# An engine's confidence.
+_LEGIBLE, _CLEAR, _CRISP = 0.6, 0.85, 0.95
+_LEAST_CLEAR, _MOSTLY_CLEAR = 0.5, 0.8  # Of a picture's lines, by their length.
+_DOUBTFUL, _SHORTEST_LOSS = 0.3, 20  # Of the print, and in font sizes.
+_FEWEST_CHARACTERS = 4
+_SAME_SIZE = 0.22
+_TALLEST_INLINE = 24  # In points.
+_SLANTED = 10  # In degrees.
+_SYMBOL = re.compile(r"^[)'’,;:] (?=\w)|(?<=[\d%]) ?[-–—一]$")
+
+
+class _Found(NamedTuple):
+    """A line as it was read. Its positions are those in its cutting."""
+
+    cutting: Cutting
+    line: Line
+    confidence: float
+
+
+def read_part(part: Rendering, others: Sequence[Box] = ()) -> PictureText:
+    """Returns the text of part of a page, but for that in the other boxes."""
+    cv2.setNumThreads(0)
+    colours = _without(part, others)
+    if min(colours.shape[:2]) < 4:
+        return PictureText()
+    grey = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
+    words = printed_words(grey, part.per_point)
+    if not may_be_text(grey, words):
+        return PictureText()
+    places = find_places(colours, _usual_height(words))
+    found = _read(colours, places)
+    kept = _believed(found)
+    printed = _length([one for one in found if one.cutting.is_on_plain_ground])
+    is_doubtful = printed - _length(kept) > max(_DOUBTFUL * printed, _SHORTEST_LOSS)
+    if not kept:
+        return PictureText(is_doubtful=is_doubtful)
+    lines = _with_even_sizes([_in_picture(one) for one in kept])
+    labels = [_without_symbols(line) for line in lines]
+    rules, drawing = find_rules(colours, [line.box for line in lines], median(line.size for line in lines))
+    is_table = kinds.is_table(labels, rules, drawing)
+    if is_table:  # A lost cell would go unnoticed.
+        missed = _believed_in_table(_read(colours, list(_missed(words, lines))), found, kept)
+        lines = _with_even_sizes([_in_picture(one) for one in kept + missed])
+    is_figure = not (is_table or kinds.is_prose(lines) or len(colours) < _TALLEST_INLINE * part.per_point)
+    lines = [line for row in kinds.rows_of(labels if is_figure else lines) for line in row]
+    rules = [_on_page(rule, part) for rule in rules] if is_table else []
+    return PictureText([_line_on_page(line, part) for line in lines], rules, is_figure, is_doubtful)
+
+
+def _without(part: Rendering, boxes: Sequence[Box]) -> Pixels:
+    colours = part.pixels.copy()
+    for box in boxes:
+        left, top, right, bottom = np.maximum((np.array(box) - (part.left, part.top) * 2) * part.per_point, 0).astype(
+            int
+        )
+        colours[top:bottom, left:right] = np.median(colours[::9, ::9], (0, 1))
+    return colours
+
+
+def _usual_height(words: Boxes) -> float:
+    """Returns the height of a picture's smaller words, in pixels."""
+    widths, heights = (words[:, 2:] - words[:, :2]).T
+    return float(np.quantile(np.repeat(heights, np.ceil(widths / heights).astype(int)), 0.35)) - 1
+
+
+def _read(colours: Pixels, places: Sequence[Place]) -> list[_Found]:
+    """Reads each place. One that is taller than long is tried upright, upwards and downwards."""
+    ways = [[list(cut_out(colours, way)) for way in _ways(place)] for place in places]
+    cuttings = [cutting for place in ways for way in place for cutting in way]
+    if not cuttings:
+        return []
+    from parsefleet_strike.scan.reader import read_rows  # Slow to import, and a photograph does not need it.
+
+    ink = np.zeros((HEIGHT * len(cuttings), max(cutting.ink.shape[1] for cutting in cuttings)), np.uint8)
+    for at, cutting in enumerate(cuttings):
+        ink[at * HEIGHT : (at + 1) * HEIGHT, : cutting.ink.shape[1]] = cutting.ink
+    rows = [replace(cutting.row, baseline=cutting.row.baseline + at * HEIGHT) for at, cutting in enumerate(cuttings)]
+    readings = iter(read_rows(ink, rows))
+    found: list[_Found] = []
+    for place in ways:
+        tried = [[_Found(cutting, *next(readings)) for cutting in way] for way in place]
+        found += max(tried, key=lambda way: sum(len(one.line.text) * one.confidence**8 for one in way))
+    return found
+
+
+def _ways(place: Place) -> list[Place]:
+    turned = [place._replace(length=place.height, height=place.length, degrees=degrees) for degrees in (-90, 90)]
+    if place.height < 1.35 * place.length:
+        return [place]
+    return turned if place.height > 2.2 * place.length else [place, *turned]
+
+
+def _length(found: Sequence[_Found]) -> float:
+    """Returns the length of lines, in font sizes."""
+    return sum((one.cutting.row.end - one.cutting.row.start) / one.cutting.row.size for one in found)
+
+
+def _believed(found: Sequence[_Found]) -> list[_Found]:
+    """Drops what may be invented: an engine finds letters in leaves, in icons and in handwriting too."""
+    found = [one for one in found if any(map(str.isalnum, one.line.text))]
+    if not any(len(WIDE.findall(one.line.text)) > 1 and one.confidence > _CRISP for one in found):
+        found = [one for one in found if not WIDE.fullmatch(one.line.text)]  # A symbol looks like such a character.
+    clear = [one for one in found if one.confidence > _CLEAR and one.cutting.is_on_plain_ground]
+    crisp = sum(len(one.line.text) for one in clear if one.confidence > _CRISP and len(one.line.text) > 1)
+    if crisp < _FEWEST_CHARACTERS or _length(clear) < _LEAST_CLEAR * _length(found):
+        return []
+    is_print = _length(clear) > _MOSTLY_CLEAR * _length(found)
+
+    def least_confidence(one: _Found) -> float:
+        if len(one.line.text) < 3:
+            return _CLEAR if one.cutting.is_on_plain_ground else _CRISP
+        return (
+            (_LEGIBLE if is_print and len(one.line.text) > 12 else _CLEAR) if one.cutting.is_on_plain_ground else _CRISP
+        )
+
+    return [one for one in found if one.confidence > least_confidence(one)]
+
+
+def _missed(words: Boxes, lines: Sequence[Line]) -> Iterator[Place]:
+    """Yields the places of print that no line covers. The detector can miss a lone digit."""
+    size = median(line.size for line in lines)
+    for left, top, right, bottom in words.tolist():
+        box = left, top, right, bottom
+        if 0.5 * size < bottom - top < 1.4 * size and not any(area(common(box, line.box)) for line in lines):
+            yield Place((left + right) / 2, (top + bottom) / 2, max(right - left + 0.5 * size, size), 1.3 * size)
+
+
+def _believed_in_table(missed: Sequence[_Found], found: Sequence[_Found], kept: Sequence[_Found]) -> list[_Found]:
+    """Returns what a table has beyond the kept lines: in a cell, a mark is text."""
+    known = [_in_picture(one).box for one in kept]
+    more = []
+    for one in [*found, *missed]:
+        box = _in_picture(one).box
+        if one.confidence > _LEGIBLE and one.line.text and not any(holds_middle(other, box) for other in known):
+            more.append(one)
+            known.append(box)
+    return more
+
+
+def _in_picture(found: _Found) -> Line:
+    """Returns a line with its place in the picture's pixels. That of a turned one is its box's."""
+    row, back = found.cutting.row, found.cutting.to_picture
+    scale = float(np.hypot(*back[0, :2]))
+    corners = [(x, y, 1) for x in (row.start, row.end) for y in (row.baseline, row.baseline - 0.7 * row.size)]
+    xs, ys = back @ np.array(corners).T
+    is_turned = abs(np.degrees(np.arctan2(back[1, 0], back[0, 0]))) > _SLANTED
+    baseline = float(ys.mean() if is_turned else ys[::2].mean())
+    start, end = float(xs.min()), float(xs.max())
+    return replace(
+        found.line, start=start, end=end, baseline=baseline, size=row.size * scale, is_turned=bool(is_turned)
+    )
+
+
+def _with_even_sizes(lines: Sequence[Line]) -> list[Line]:
+    """Gives the usual size to the lines that differ from it only by measurement, or by having no tall letter."""
+    usual = median(line.size for line in lines for _ in line.text)
+    return [replace(line, size=usual) if 0.65 < line.size / usual < 1 + _SAME_SIZE else line for line in lines]
+
+
+def _without_symbols(line: Line) -> Line:
+    """Returns a label without an axis's tick or a legend's key, which read as punctuation."""
+    return (
+        replace(line, spans=[Span(_SYMBOL.sub("", line.text), line.spans[0].struck)]) if len(line.spans) == 1 else line
+    )
+
+
+def _on_page(box: Box, part: Rendering) -> Box:
+    left, top, right, bottom = (at / part.per_point for at in box)
+    return left + part.left, top + part.top, right + part.left, bottom + part.top
+
+
+def _line_on_page(line: Line, part: Rendering) -> Line:
+    start, baseline, end, _ = _on_page((line.start, line.baseline, line.end, line.baseline), part)
+    return replace(line, start=start, end=end, baseline=baseline, size=line.size / part.per_point)
