@@ -105,3 +105,5 @@ class Page:
     """In the order in which the PDF draws them. A scan has none."""
     pictures: Sequence[Picture] = ()
     """Those that are worth reading, the largest last."""
+    hidden_characters: int = 0
+    """How many were left out because nobody can see them."""

@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 from parsefleet.errors import DocumentError
 from parsefleet.pdf.pictures import without_text
 from parsefleet.processes.workers import Timed
-from parsefleet.text.phrases import listed
+from parsefleet.text.phrases import count, listed
 from parsefleet_strike.layout.parts import lay_out
 from parsefleet_strike.markdown import Block, write
 from parsefleet_strike.page import Page
@@ -135,6 +135,12 @@ def _output_of(pages: Sequence[Page]) -> Output:
     if pictured := [number for number, page in enumerate(pages, 1) if page.has_unread_picture]:
         warnings.append(
             f"Any text in the large pictures of these pages was not read: {listed(pictured, _PAGES_NAMED)}."
+        )
+    if hiding := [number for number, page in enumerate(pages, 1) if page.hidden_characters and not page.is_scan]:
+        total = sum(pages[number - 1].hidden_characters for number in hiding)
+        warnings.append(
+            f"Text that does not show was left out: {count(total, 'character')}, "
+            f"on these pages: {listed(hiding, _PAGES_NAMED)}."
         )
     if doubtful := [number for number, page in enumerate(pages, 1) if page.is_doubtful and page.is_scan]:
         warnings.append(

@@ -29,7 +29,7 @@ def line(page, start, end, height, **style):
 
 def bar(page, start, end, height, thickness=0.6):
     box = start, level(height) - thickness / 2, end, level(height) + thickness / 2
-    page.draw_rect(box, color=None, fill=(1, 0, 0))
+    page.draw_rect(box, color=None, fill=(1, 0, 0), overlay=thickness < 1)
 
 
 def polygons(page, start, end):
@@ -151,7 +151,7 @@ def test_a_watermark_is_not_struck_and_breaks_no_sentence(angle):
     line(page, *pdfs.extent(TEXT, "30"), 0.25)
     line(page, *pdfs.extent(TEXT, "pay within"), -0.13)
     origin = pymupdf.Point(pdfs.LEFT, pdfs.BASELINE + 14)
-    page.insert_text(origin, "DRAFT", fontsize=50, color=0.8, morph=(origin, pymupdf.Matrix(angle)))
+    page.insert_text(origin, "DRAFT", fontsize=40, color=0.8, morph=(origin, pymupdf.Matrix(angle)))
     expected = "pay within ~~30~~45 days of the date on which the invoice is received by the buyer\n\nDRAFT\n"
     assert markdown_of(page) == expected
 

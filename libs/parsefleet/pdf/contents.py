@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from parsefleet.pdf.decoding import Decoder
 from parsefleet.pdf.document import opened
-from parsefleet.pdf.geometry import Box, Direction, Matrix
+from parsefleet.pdf.geometry import Box, Direction, Matrix, grown
 from parsefleet.pdf.pictures import PagePictures
 from parsefleet.pdf.shapes import drawn_shapes, struck_areas
+from parsefleet.pdf.visibility.plain import is_plain
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,24 +24,42 @@ Result = TypeVar("Result")
 
 _UNCERTAIN = re.compile(r"\W+")
 _MOST_SINGLE_LINES = 8  # Then the whole page is quicker.
-_PICTURE_OPERATOR = re.compile(rb"\sDo\b|BI\s*/")
+_OFF_PAGE = 100_000  # In points. Text is extracted this far out, so that it can be counted.
 _LOWEST_DPI, _HIGHEST_DPI = 200, 300
 _MAX_PIXELS = 18_000_000  # A3 at 300 dpi.
 _MAX_SIDE = 16_000
 
 
 class PageContents:
-    """One page of a PDF that is open. Positions are those before the page's own rotation."""
+    """What shows on one page of a PDF that is open. Positions are those before the page's own rotation."""
 
     def __init__(self, page: "pymupdf.Page") -> None:
         self._page = page
-        self.text = TextPage(page)
         self.pictures = PagePictures(page)
-        self.picture_log = _picture_log(page)
-        self.shapes = drawn_shapes(page)
-        self.struck_areas = list(struck_areas(page))
         self.box: Box = tuple(page.rect * page.derotation_matrix)
         self.area: float = abs(page.rect)
+        self.struck_areas = list(struck_areas(page))
+        extracted = page.get_textpage(clip=grown(self.box, _OFF_PAGE), flags=0)
+        self.text = TextPage(page, extracted)
+        drawings = page.get_cdrawings(extended=True)
+        self.shapes = drawn_shapes(drawings)
+        self.picture_boxes: list[Box] = []
+        self.hidden_characters = 0
+        """How many were left out because they do not show, not counting spaces."""
+        self.hidden: list[Box] = []
+        """The boxes of those that lay on the page."""
+        if not is_plain(page, self.box, self.text.lines, drawings, self.shapes):
+            self._keep_what_shows(extracted)
+
+    def _keep_what_shows(self, extracted: "pymupdf.TextPage") -> None:
+        from parsefleet.pdf.visibility.page import ShownPage
+
+        shown = ShownPage(self._page, self.box, extracted, self.text.lines)
+        if shown.text is not extracted:
+            self.text = TextPage(self._page, shown.text)
+        self.shapes = shown.shapes(self.shapes, self.text.lines)
+        self.picture_boxes = shown.pictures
+        self.hidden_characters, self.hidden = shown.hidden_characters, shown.hidden
 
     def to_shown(self, direction: Direction, left: float, top: float) -> Matrix:
         """Returns the matrix from a frame with that direction and corner to the page as a viewer shows it."""
@@ -57,28 +76,11 @@ def contents_of(data: bytes, read: Callable[[PageContents], Result]) -> list[Res
         return [read(PageContents(page)) for page in document.pages()]
 
 
-class PictureLog(NamedTuple):
-    painted: list[tuple[str, Box]]
-    """All that the page paints, in order, by MuPDF's kinds, such as `fill-image`. Empty if it has no picture."""
-    has_mask: bool
-    """Some picture is partly transparent."""
-
-
-def _picture_log(page: "pymupdf.Page") -> PictureLog:
-    stream = page.read_contents()  # To spare most pages the time that it takes to run them once more.
-    if not ((b"Do" in stream or b"BI" in stream) and _PICTURE_OPERATOR.search(stream)):
-        return PictureLog([], False)
-    has_mask = any(mask for _, mask, *_ in page.get_images())
-    return PictureLog(page.get_bboxlog(), has_mask)
-
-
 class TextPage:
     """MuPDF's lines of a page. The place of each character is slow to get, so it is fetched only on demand."""
 
-    def __init__(self, page: "pymupdf.Page") -> None:
-        import pymupdf
-
-        self._text = page.get_textpage(flags=pymupdf.TEXT_MEDIABOX_CLIP)
+    def __init__(self, page: "pymupdf.Page", text: "pymupdf.TextPage") -> None:
+        self._text = text
         self._whole: Box = tuple(self._text.rect)
         self.lines: list[Json] = [line for block in self._text.extractDICT()["blocks"] for line in block["lines"]]
         self._detailed: dict[tuple[object, ...], Json] = {}

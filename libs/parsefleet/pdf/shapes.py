@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from parsefleet.pdf.geometry import UPRIGHT, Box, Point, bounds, corners
+from parsefleet.pdf.geometry import UPRIGHT, Box, Point, bounds, corners, holds
 
 if TYPE_CHECKING:
     import pymupdf
 
+THICKEST_LINE = 3.1
+"""In points. A thicker shape is an area."""
 _FAINTEST = 0.2  # Opacity.
 
 
@@ -21,13 +23,15 @@ class Shape(NamedTuple):
     is_filled: bool = True
     fill: tuple[float, ...] | None = None
     """The colour of its inside."""
+    order: int = 0
+    """How many things the page paints before it."""
 
 
-def drawn_shapes(page: "pymupdf.Page") -> list[Shape]:
-    """Returns a page's visible shapes, with those of form objects and of annotations that show."""
+def drawn_shapes(drawings: Iterable[Any]) -> list[Shape]:
+    """Returns the shapes of PyMuPDF's extended drawings, which include those of form objects and annotations."""
     shapes: list[Shape] = []
     clips: list[tuple[int, Box]] = []
-    for drawing in page.get_cdrawings(extended=True):
+    for drawing in drawings:
         while clips and clips[-1][0] >= drawing["level"]:
             clips.pop()
         stroked = drawing.get("color") is not None and drawing.get("stroke_opacity", 1) >= _FAINTEST
@@ -40,10 +44,10 @@ def drawn_shapes(page: "pymupdf.Page") -> list[Shape]:
             dashed = stroked and not (drawing.get("dashes") or "[]").startswith("[]")
             pieces = _pieces(drawing["items"])
             for _, clip in clips:
-                if not _holds(clip, drawing["rect"]):
+                if not holds(clip, drawing["rect"]):
                     pieces = [inner for points in pieces if (inner := _clipped(points, clip))]
             fill = drawing["fill"] if filled else None
-            shapes += [Shape(points, width, white, dashed, filled, fill) for points in pieces]
+            shapes += [Shape(points, width, white, dashed, filled, fill, drawing["seqno"]) for points in pieces]
     return shapes
 
 
@@ -56,10 +60,6 @@ def struck_areas(page: "pymupdf.Page") -> Iterator[list[Point]]:
         if not annotation.flags & unseen:
             points = annotation.vertices or corners(tuple(annotation.rect))
             yield from (points[first : first + 4] for first in range(0, len(points) - 3, 4))
-
-
-def _holds(outer: Box, inner: Box) -> bool:
-    return outer[0] <= inner[0] and outer[1] <= inner[1] and inner[2] <= outer[2] and inner[3] <= outer[3]
 
 
 def _clipped(points: list[Point], clip: Box) -> list[Point]:

@@ -46,10 +46,6 @@ class TextLine:
         fonts = dict.fromkeys(map(font_of, spans or [self.main]))
         return tuple(font._replace(bold=True) for font in fonts) if self.is_doubled else tuple(fonts)
 
-    def shows(self, span: Json) -> bool:
-        """Whether a span is part of the output. Hidden text counts only in a line that has no other."""
-        return bool(span["alpha"] or not self.main["alpha"])
-
     def baseline(self, span: Json) -> float:
         """Returns how far down a span's baseline is, measured across the line's direction."""
         if self.raw["wmode"]:  # Text that runs down has none, and is struck through its middle.
@@ -161,10 +157,9 @@ def mark_watermarks(lines: list[TextLine], frame: Direction) -> None:
             )
 
 
-def _ink(span: Json) -> tuple[bool, float]:
-    """Ranks a line's spans: visible ones first, and then by how much they print."""
-    ink = len(span["text"].strip()) * span["size"] ** 2
-    return bool(ink and span["alpha"]), ink
+def _ink(span: Json) -> float:
+    """Returns roughly how much a span prints."""
+    return float(len(span["text"].strip()) * span["size"] ** 2)
 
 
 def _overlap(line: TextLine, other: TextLine) -> float:

@@ -33,24 +33,18 @@ class Pictures:
 
     def __init__(self, page: PageContents) -> None:
         self._page = page
-        painted = page.picture_log.painted
-        boxes = [(at, box) for at, (kind, box) in enumerate(painted) if kind.startswith("fill-im")]
-        self.lines = [Shape(corners(box)) for _, box in boxes if _is_thin(box)]
-        self._boxes = [shown for _, box in boxes if area(shown := common(box, page.box))]
+        self.lines = [Shape(corners(box)) for box in page.picture_boxes if _is_thin(box)]
+        self._boxes = [shown for box in page.picture_boxes if area(shown := common(box, page.box))]
         self._cover = sum(area(box) for box in self._boxes if not _is_thin(box)) / (page.area or 1)
         self._largest = max(self._boxes, key=area, default=(0, 0, 0, 0))
-        # Some OCR programs hide their text by laying the picture over it.
-        full_page = max((at for at, box in boxes if area(box) > 0.9 * page.area), default=0)
-        text_under = sum(area(box) for kind, box in painted[:full_page] if kind == "fill-text")
-        text_over = sum(area(box) for kind, box in painted[full_page:] if kind == "fill-text")
-        self.hide_the_text = text_under > text_over and not page.picture_log.has_mask
 
-    def make_a_scan(self, shown: Sequence[TextLine], hidden_characters: int) -> bool:
+    def make_a_scan(self, shown: Sequence[TextLine]) -> bool:
         """Whether the page's words are in a picture of paper, and not in the visible lines."""
         count = sum(len(line.text) for line in shown)
-        if self.hide_the_text or (self._cover > 0 and not count):
+        if self._cover > 0 and not count:
             return True
-        if self._cover > _LARGE_COVER and hidden_characters > count:
+        # An OCR program leaves invisible text over the picture, or text under it.
+        if self._cover > _LARGE_COVER and len(self._page.hidden) > count:
             return True
         is_mostly_picture = self._cover > _SCAN_COVER and count < _FRAME_CHARACTERS
         return is_mostly_picture and self.may_hold_text(shown) and self._shows_print(shown)

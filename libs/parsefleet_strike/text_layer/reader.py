@@ -4,12 +4,13 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 from parsefleet.pdf.contents import PageContents, contents_of
-from parsefleet.pdf.geometry import UPRIGHT, Box, Direction, bounds, corners
-from parsefleet.pdf.shapes import Shape
+from parsefleet.pdf.geometry import UPRIGHT, Box, Direction, bounds, corners, turned
+from parsefleet.pdf.shapes import THICKEST_LINE, Shape
 from parsefleet.text.markup import Span, merged
 from parsefleet.text.words import RIGHT_TO_LEFT, reads_right_to_left
 from parsefleet_strike.figures.charts import find_figures
@@ -29,9 +30,7 @@ from parsefleet_strike.text_layer.pictures import Pictures
 from parsefleet_strike.text_layer.strikes import Candidates, Rule, Run
 from parsefleet_strike.text_layer.table_signs import place_spaces, shades_of
 
-_THICKEST_RULE = 3.1  # In points.
 _SLACK = 0.08  # Of the font size: less than half of the narrowest character.
-_WHITE = 0xF0F0F0
 _OUTLINED_SHAPES = 200  # With no text, so many may be letters that were turned into curves.
 
 _Fix = Callable[[Sequence[Glyph]], list[Glyph]]
@@ -39,7 +38,11 @@ _Fix = Callable[[Sequence[Glyph]], list[Glyph]]
 
 def read_pages(data: bytes) -> list[Page]:
     """Returns every page of a PDF. One that `is_scan` is still to be read from its pixels."""
-    return contents_of(data, lambda page: _PageReader(page).read())
+    return contents_of(data, _read_page)
+
+
+def _read_page(contents: PageContents) -> Page:
+    return replace(_PageReader(contents).read(), hidden_characters=contents.hidden_characters)
 
 
 class _PageReader:
@@ -50,23 +53,16 @@ class _PageReader:
         self._pictures = pictures = Pictures(page)
         self._shapes = page.shapes + pictures.lines
 
-        all_lines = list(text_lines(page.text.lines))
-        visible = [line for line in all_lines if line.main["alpha"]]
-        text = "".join(line.text for line in visible)
-        hidden_characters = sum(len(line.text) for line in all_lines) - len(text)
-        unreadable = 2 * text.count("\ufffd") > len(text) or (not text and len(self._shapes) > _OUTLINED_SHAPES)
-        self._is_scan = unreadable or pictures.make_a_scan(visible, hidden_characters)
-        self._has_unread_picture = not self._is_scan and pictures.may_hold_text(visible)
-        self._is_unusual = bool(hidden_characters or glyphs.UNUSUAL.search(text))
+        lines = list(text_lines(page.text.lines))
+        text = "".join(line.text for line in lines)
+        # Letters that were turned into curves may have invisible text over them, which tells how many they are.
+        is_outlined = not text and len(self._shapes) > min(_OUTLINED_SHAPES, len(page.hidden) or math.inf)
+        unreadable = 2 * text.count("\ufffd") > len(text) or is_outlined
+        self._is_scan = unreadable or pictures.make_a_scan(lines)
+        self._has_unread_picture = not self._is_scan and pictures.may_hold_text(lines)
+        self._is_unusual = bool(glyphs.UNUSUAL.search(text))
         self._mixes_directions = bool(RIGHT_TO_LEFT.search(text))
-
-        self._lines: list[TextLine]
-        if unreadable or pictures.hide_the_text:
-            self._lines = []
-        elif visible or self._is_scan:
-            self._lines = visible
-        else:  # Hidden text is all that the page has.
-            self._lines = all_lines
+        self._lines: list[TextLine] = [] if unreadable else lines
 
         self._directions: Counter[Direction] = Counter()
         distinct = dict.fromkeys((line.direction, line.text) for line in self._lines)  # A watermark may be tiled.
@@ -74,6 +70,8 @@ class _PageReader:
             self._directions[direction] += len(words)
         self._frame = max(self._directions, key=self._directions.__getitem__, default=UPRIGHT)
         self._uprights: list[Box] = []
+        middles = (turned(((x0 + x1) / 2, (y0 + y1) / 2), self._frame) for x0, y0, x1, y1 in page.hidden)
+        self._hidden = sorted((y, x) for x, y in middles)
 
     def read(self) -> Page:
         mark_slanted_headings(self._lines, self._frame)
@@ -129,8 +127,6 @@ class _PageReader:
                 rules = candidates.crossing(start, end, line.baseline(span), span["size"])
                 if span["size"] < line.size:  # A strike may go straight through a superscript, or under it.
                     rules = list({*rules, *candidates.crossing(start, end, baseline, line.size)})
-                if rules and span["color"] & _WHITE != _WHITE:  # A white line strikes only white text.
-                    rules = [rule for rule in rules if not rule.is_white]
                 if rules:
                     line.runs[at] = Run(self._extents(line, at, rules), line.baseline(span), span["size"], rules)
         return candidates.mark([run for line in lines for run in line.runs.values()])
@@ -154,6 +150,8 @@ class _PageReader:
         in_frame, text = line.direction == self._frame, line.text
         start, end, baseline = self._position(line)
         cuts = self._cuts(start, end, baseline, line.size) if in_frame else []
+        holes = self._holes(start, end, baseline, line.size) if in_frame else []
+        cuts += holes
         fixes = self._fixes(line)
         if cuts or fixes or "   " in text.rstrip() or any(len(run.extents) > 1 for run in line.runs.values()):
             characters = self._glyphs(line)
@@ -161,6 +159,8 @@ class _PageReader:
                 characters = fix(characters)
             widest_gap = line.size if in_frame and "  " in text else math.inf
             for piece in glyphs.split(characters, cuts, widest_gap):
+                if holes and piece[-1].is_guessed:  # Other text may fill the hole, within a word.
+                    piece = piece[:-1]
                 piece_start, piece_end = _inked_extent(piece) if in_frame else (start, end)
                 yield from self._line(line, glyphs.spans_of(piece), piece_start, piece_end, baseline)
         elif len(line.spans) == 1 and not line.runs:
@@ -232,12 +232,10 @@ class _PageReader:
         yield Line(spans, start, end, baseline, source.size, is_bold, is_turned, source.is_watermark, fonts)
 
     def _glyphs(self, line: TextLine) -> list[Glyph]:
-        """Returns a line's visible characters, each with its place and strike."""
+        """Returns a line's characters, each with its place and strike."""
         found: list[Glyph] = []
         translations = scripts.translations(line)
         for at, characters in enumerate(self._page.text.characters(line.raw)):
-            if not line.shows(line.spans[at]):
-                continue
             states = line.runs[at].struck if at in line.runs else [False]
             if len(states) == 1:  # The span was taken whole.
                 states = states * len(characters)
@@ -248,6 +246,11 @@ class _PageReader:
                 text = character["c"].translate(translations[at]) if at in translations else character["c"]
                 found.append(Glyph(text, start, end, struck, character["synthetic"]))
         return found
+
+    def _holes(self, start: float, end: float, baseline: float, size: float) -> list[float]:
+        """Returns where hidden text was taken out of a line. A correction may be typed there, as a line of its own."""
+        first, last = (bisect_left(self._hidden, (level,)) for level in (baseline - 0.7 * size, baseline))
+        return [x for _, x in self._hidden[first:last] if start < x < end]
 
     def _cuts(self, start: float, end: float, baseline: float, size: float) -> list[float]:
         """Returns where upright rules cross a line."""
@@ -260,9 +263,8 @@ def _whole_spans(line: TextLine) -> list[Span]:
     spans = []
     translations = scripts.translations(line)
     for at, span in enumerate(line.spans):
-        if line.shows(span):
-            text = span["text"].translate(translations[at]) if at in translations else span["text"]
-            spans.append((text, at in line.runs and line.runs[at].struck[0]))
+        text = span["text"].translate(translations[at]) if at in translations else span["text"]
+        spans.append((text, at in line.runs and line.runs[at].struck[0]))
     return merged(spans)
 
 
@@ -282,5 +284,5 @@ def _ruling(shapes: Iterable[Shape], direction: Direction) -> Iterator[Box]:
         segments = pairwise(shape.points) if shape.stroke_width else [shape.points]
         for points in segments:
             x0, y0, x1, y1 = bounds(points, direction)
-            if min(x1 - x0, y1 - y0) <= _THICKEST_RULE < max(x1 - x0, y1 - y0):
+            if min(x1 - x0, y1 - y0) <= THICKEST_LINE < max(x1 - x0, y1 - y0):
                 yield x0, y0, x1, y1

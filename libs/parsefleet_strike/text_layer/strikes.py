@@ -24,7 +24,6 @@ _TYPESET = 0.18, 0.42  # A line at this height that starts with its text may run
 _WOBBLE_POINTS = 4
 _MOST_IN_A_BAND = 4  # A double strike, drawn twice. More is shading.
 _FEWEST_DASHES = 5
-_MOST_COVERED = 300  # Bounds the time for a drawing.
 
 
 class Rule(NamedTuple):
@@ -34,7 +33,6 @@ class Rule(NamedTuple):
     start: float
     end: float
     thickness: float
-    is_white: bool = False
     is_dashed: bool = False
     is_annotation: bool = False
 
@@ -54,15 +52,8 @@ class Candidates:
     """The rules of a page that run one way, any of which may be a strike."""
 
     def __init__(self, shapes: Iterable[Shape], areas: Iterable[Sequence[Point]], direction: Direction) -> None:
-        rules: list[Rule] = []
-        for shape in shapes:
-            rule = _rule(shape, direction)
-            if shape.is_white and shape.is_filled and rule.thickness > _WOBBLE_POINTS:
-                if len(rules) < _MOST_COVERED:
-                    rules = [part for below in rules for part in _uncovered(below, rule)]
-            elif rule.end - rule.start > rule.thickness:
-                rules.append(rule)
-        self.rules = sorted(set(rules))
+        rules = (_rule(shape, direction) for shape in shapes)
+        self.rules = sorted({rule for rule in rules if rule.end - rule.start > rule.thickness})
         self._levels = [rule.level for rule in self.rules]
         self._annotated = [_rule(Shape(area), direction)._replace(is_annotation=True) for area in areas]
 
@@ -116,15 +107,7 @@ def _rule(shape: Shape, direction: Direction) -> Rule:
     start, top, end, bottom = bounds(shape.points, direction)
     by_hand = not shape.is_filled and bottom - top < min(_WOBBLE_POINTS, (end - start) / 8)
     thickness = shape.stroke_width + (0 if by_hand else bottom - top)
-    return Rule((top + bottom) / 2, start, end, thickness, shape.is_white, shape.is_dashed)
-
-
-def _uncovered(rule: Rule, cover: Rule) -> list[Rule]:
-    """Returns what a white box leaves of a rule, as behind a label on a diagram."""
-    if abs(rule.level - cover.level) > cover.thickness / 2 or rule.end < cover.start or cover.end < rule.start:
-        return [rule]
-    parts = rule._replace(end=cover.start), rule._replace(start=cover.end)
-    return [part for part in parts if part.start < part.end]
+    return Rule((top + bottom) / 2, start, end, thickness, shape.is_dashed)
 
 
 def _pen(rule: Rule, run: Run) -> tuple[object, ...]:

@@ -1,0 +1,222 @@
+"""Logs all that a page paints, in order, with what may keep each paint from showing."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pymupdf
+from numpy.typing import NDArray
+from pymupdf import mupdf
+
+from parsefleet.pdf.geometry import Box, common, grown, holds
+from parsefleet.pdf.shapes import THICKEST_LINE
+
+Colour = tuple[int, int, int]
+"""Red, green and blue, from 0 to 255."""
+
+PAPER: Colour = (255, 255, 255)
+DARKEST = 40
+"""Darker values count as this one. The black of CMYK is drawn as a very dark grey, and cannot be read on black."""
+CLEAR_CONTRAST = 32
+"""Colours that differ by this much in some channel are surely told apart."""
+_OPAQUE = 0.5  # Fainter paint may be lost on a ground that its colour would stand out from.
+
+
+class Paint(NamedTuple):
+    """One painting operation."""
+
+    kind: str
+    """MuPDF's name for it, such as `fill-text` or `fill-image`."""
+    box: Box
+    """Of its ink, before any clip."""
+    clip: Box
+    colour: Colour | None
+    """None for a picture, a gradient or a pattern."""
+    is_veiled: bool
+    """It is translucent, blended, masked, or clipped by more than a box."""
+    is_area: bool
+    """It is broad enough to cover text, or to be its ground."""
+
+
+class _State(NamedTuple):
+    clip: Box
+    is_veiled: bool = False
+    is_pattern: bool = False
+
+
+class PaintLog:
+    """A page's paints. Their indexes are the `order` of its shapes."""
+
+    def __init__(self, page: pymupdf.Page, box: Box) -> None:
+        device = _Recorder(box)
+        run_page(page, device)
+        self.paints = device.paints
+        self.stencils = device.stencils
+        """The boxes of text that only clips other paint, as for letters that are filled with a gradient."""
+        self._orders = np.array([at for at, paint in enumerate(self.paints) if paint.is_area], int)
+
+    @cached_property
+    def has_clipped_text(self) -> bool:
+        return any(paint.kind.endswith("text") and not holds(paint.clip, paint.box) for paint in self.paints)
+
+    def areas_at(self, box: Box) -> Iterator[tuple[int, Paint]]:
+        """Yields the areas that overlap a box, each with its order."""
+        if len(self._orders):
+            left, top, right, bottom = self._sides
+            touching = (left < box[2]) & (box[0] < right) & (top < box[3]) & (box[1] < bottom)
+            yield from ((at, self.paints[at]) for at in self._orders[touching].tolist())
+
+    @cached_property
+    def _sides(self) -> NDArray[np.float64]:
+        return np.array([common(self.paints[at].box, self.paints[at].clip) for at in self._orders]).T
+
+
+def may_match(first: Colour | None, second: Colour | None) -> bool:
+    """Whether one colour may be lost on the other."""
+    if first is None or second is None:
+        return True
+    return all(abs(max(a, DARKEST) - max(b, DARKEST)) < CLEAR_CONTRAST for a, b in zip(first, second, strict=True))
+
+
+def run_page(page: pymupdf.Page, device: Any) -> None:
+    """Paints a page on one of MuPDF's devices, as it is before its own rotation."""
+    with unturned(page):
+        mupdf.fz_run_page(page.this, device, mupdf.FzMatrix(), mupdf.FzCookie())
+    mupdf.fz_close_device(device)
+
+
+@contextmanager
+def unturned(page: pymupdf.Page) -> Iterator[None]:
+    """Takes a page's rotation off for a while, as PyMuPDF does to extract its text and shapes."""
+    if rotation := page.rotation:
+        page.set_rotation(0)
+    try:
+        yield
+    finally:
+        if rotation:
+            page.set_rotation(rotation)
+
+
+def box_of(rect: Any) -> Box:
+    return rect.x0, rect.y0, rect.x1, rect.y1
+
+
+class Device(mupdf.FzDevice2):  # type: ignore[misc]
+    """A device of MuPDF's that is written in Python. It is called for the operations that its class defines."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        for name in vars(type(self)):
+            enable: Callable[[], None] | None = getattr(self, f"use_virtual_{name}", None)
+            if enable:
+                enable()
+
+
+class _Recorder(Device):
+    """Makes a `Paint` of each operation."""
+
+    def __init__(self, box: Box) -> None:
+        super().__init__()
+        self.paints: list[Paint] = []
+        self.stencils: list[Box] = []
+        self._states = [_State(box)]
+        self._colours: dict[tuple[float, ...], Colour] = {}
+        self._spaces: dict[int, Any] = {}
+
+    def fill_path(self, _: Any, path: Any, even_odd: int, ctm: Any, *ink: Any) -> None:
+        x0, y0, x1, y1 = box = box_of(mupdf.ll_fz_bound_path(path, None, ctm))
+        self._add("fill-path", box, *self._ink(*ink), is_area=min(x1 - x0, y1 - y0) > THICKEST_LINE)
+
+    def stroke_path(self, _: Any, path: Any, stroke: Any, ctm: Any, *ink: Any) -> None:
+        width = stroke.linewidth * mupdf.ll_fz_matrix_max_expansion(ctm)
+        x0, y0, x1, y1 = box_of(mupdf.ll_fz_bound_path(path, None, ctm))
+        box = x0 - width / 2, y0 - width / 2, x1 + width / 2, y1 + width / 2
+        self._add("stroke-path", box, *self._ink(*ink), is_area=width > THICKEST_LINE)
+
+    def fill_text(self, _: Any, text: Any, ctm: Any, *ink: Any) -> None:
+        self._add("fill-text", _text_box(text, ctm), *self._ink(*ink))
+
+    def stroke_text(self, _: Any, text: Any, stroke: Any, ctm: Any, *ink: Any) -> None:
+        self._add("stroke-text", _text_box(text, ctm), *self._ink(*ink))
+
+    def ignore_text(self, _: Any, text: Any, ctm: Any) -> None:
+        self._add("ignore-text", _text_box(text, ctm), None, 0)
+
+    def fill_shade(self, _: Any, shade: Any, ctm: Any, alpha: float, *rest: Any) -> None:
+        self._add("fill-shade", box_of(mupdf.ll_fz_bound_shade(shade, ctm)), None, alpha, is_area=True)
+
+    def fill_image(self, _: Any, image: Any, ctm: Any, alpha: float, *rest: Any) -> None:
+        self._add("fill-image", _picture_box(ctm), None, alpha, is_area=True)  # Even a thin one: it may be a strip.
+
+    def fill_image_mask(self, _: Any, image: Any, ctm: Any, *ink: Any) -> None:
+        self._add("fill-imgmask", _picture_box(ctm), *self._ink(*ink), is_area=True)
+
+    def clip_path(self, _: Any, path: Any, even_odd: int, ctm: Any, *rest: Any) -> None:
+        self._push(box_of(mupdf.ll_fz_bound_path(path, None, ctm)), not mupdf.ll_fz_path_is_rect(path, ctm))
+
+    def clip_stroke_path(self, _: Any, path: Any, stroke: Any, ctm: Any, *rest: Any) -> None:
+        self._push(box_of(mupdf.ll_fz_bound_path(path, stroke, ctm)))
+
+    def clip_text(self, _: Any, text: Any, ctm: Any, *rest: Any) -> None:
+        self.stencils.append(_text_box(text, ctm))
+        self._push(self.stencils[-1])
+
+    def clip_stroke_text(self, context: Any, text: Any, stroke: Any, ctm: Any, *rest: Any) -> None:
+        self.clip_text(context, text, ctm)
+
+    def clip_image_mask(self, _: Any, image: Any, ctm: Any, *rest: Any) -> None:
+        self._push(_picture_box(ctm))
+
+    def begin_mask(self, *_: Any) -> None:
+        self._push(self._states[-1].clip)  # It ends as a clip does.
+
+    def begin_group(
+        self, _: Any, area: Any, space: Any, isolated: int, knockout: int, blend: int, alpha: float
+    ) -> None:
+        self._push(self._states[-1].clip, alpha < _OPAQUE or blend != mupdf.FZ_BLEND_NORMAL)
+
+    def begin_tile(self, *_: Any) -> int:
+        self._states.append(self._states[-1]._replace(is_pattern=True))
+        return 0  # The tile is not cached.
+
+    def pop_clip(self, _: Any) -> None:
+        if len(self._states) > 1:
+            self._states.pop()
+
+    end_group = end_tile = pop_clip
+
+    def _push(self, clip: Box, is_veiled: bool = True) -> None:
+        state = self._states[-1]
+        if not state.is_pattern:
+            state = _State(common(state.clip, clip), state.is_veiled or is_veiled)
+        self._states.append(state)
+
+    def _add(self, kind: str, box: Box, colour: Colour | None, alpha: float, is_area: bool = False) -> None:
+        clip, is_veiled, is_pattern = self._states[-1]
+        if is_pattern:  # A tile is painted once, and repeated all over the clip.
+            self.paints.append(Paint("fill-pattern", clip, clip, None, True, True))
+        else:
+            self.paints.append(Paint(kind, box, clip, colour, is_veiled or alpha < _OPAQUE, is_area))
+
+    def _ink(self, space: Any, values: Any, alpha: float, parameters: Any) -> tuple[Colour | None, float]:
+        """Returns a paint's colour and opacity."""
+        if not space:
+            return None, alpha
+        address = int(space.this)
+        key = address, *[mupdf.floats_getitem(values, at) for at in range(space.n)]
+        if key not in self._colours:
+            if address not in self._spaces:  # Held, so that no other space can take its address.
+                self._spaces[address] = mupdf.FzColorspace(mupdf.ll_fz_keep_colorspace(space))
+            rgb = mupdf.ll_fz_convert_color(space, values, mupdf.ll_fz_device_rgb(), None, parameters)
+            self._colours[key] = round(255 * rgb[0]), round(255 * rgb[1]), round(255 * rgb[2])
+        return self._colours[key], alpha
+
+
+def _picture_box(ctm: Any) -> Box:
+    return box_of(mupdf.ll_fz_transform_rect(mupdf.fz_unit_rect, ctm))
+
+
+def _text_box(text: Any, ctm: Any) -> Box:
+    return grown(box_of(mupdf.ll_fz_bound_text(text, None, ctm)), -1)  # MuPDF adds a point all round.

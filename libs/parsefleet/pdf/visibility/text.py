@@ -1,0 +1,218 @@
+"""Finds the glyphs that nobody can see, by drawing their place with and without them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pymupdf import mupdf
+
+from parsefleet.pdf.geometry import Box, around, common, gap, grown, holds
+from parsefleet.pdf.visibility.canvas import FAINTEST, Canvas, Glyph, Picture
+from parsefleet.pdf.visibility.paints import CLEAR_CONTRAST, DARKEST, PAPER, Colour, PaintLog, may_match
+from parsefleet.pdf.visibility.plain import BLOCK, SMALLEST_SIZE
+
+_LEGIBLE = 0.4  # Of a glyph. A tail that sticks out from under a box is less.
+_CLEARLY_LEGIBLE = 0.8
+_PIXELS_PER_EM, _LOWEST_ZOOM, _HIGHEST_ZOOM = 16, 2, 6
+_GROUND_ZOOM = 1
+_CLIP_SLACK = 0.5  # In points.
+_MOST_AREAS = 16  # At one text. With more, all of it is suspect.
+_MOST_BATCHES = 12  # Bounds the drawing for a heap of glyphs.
+_CELL = 2  # In pixels.
+
+
+class _Suspect(NamedTuple):
+    """A place where text may not show."""
+
+    box: Box
+    colour: Colour | None = None
+    """The text's, if the only doubt is whether it stands out from its ground."""
+
+
+def remove_hidden(canvas: Canvas, log: PaintLog, spans: Sequence[Any]) -> list[Box]:
+    """Takes the glyphs that do not show off the canvas, and returns their boxes. `spans` are as PyMuPDF gives them."""
+    small = [span["bbox"] for span in spans if span["size"] < SMALLEST_SIZE and not span["text"].isspace()]
+    suspects = [*_suspects(log), *(_Suspect(span["bbox"]) for span in spans if BLOCK in span["text"])]
+    if on_ground := [suspect.box for suspect in suspects if suspect.colour]:
+        ground = canvas.draw(on_ground, _GROUND_ZOOM, with_text=False)
+        suspects = [suspect for suspect in suspects if not _stands_out(suspect.colour, suspect.box, ground)]
+    if not (suspects or small or any(paint.kind == "ignore-text" for paint in log.paints)):
+        return []
+
+    places = np.array([suspect.box for suspect in suspects] + list(small)).reshape(-1, 4).T
+    texts: list[list[Glyph]] = []
+    hidden: set[Glyph] = set()
+    doubted: list[Glyph] = []
+    for text in canvas.texts:
+        x0, y0, x1, y1 = text.box
+        (near,) = ((places[0] < x1) & (x0 < places[2]) & (places[1] < y1) & (y0 < places[3])).nonzero()
+        if not (text.is_invisible or len(near)):
+            continue
+        texts.append(glyphs := list(text.glyphs()))
+        if text.is_invisible:
+            hidden.update(glyphs)
+            continue
+        here = [suspects[at] for at in near if at < len(suspects)]
+        if len(here) > _MOST_AREAS:
+            here = [_Suspect(text.box)]
+        doubted += [
+            glyph
+            for glyph in glyphs
+            if (box := glyph.box)
+            and glyph.item.ucs != ord(BLOCK)
+            and any(gap(box, place) < 0 and not (colour and _stands_out(colour, box, ground)) for place, colour in here)
+        ]
+    hidden.update(_microscopic([glyph for glyphs in texts for glyph in glyphs]))
+    hidden.update(_unseen(canvas, [glyph for glyph in doubted if glyph not in hidden]))
+    removed = [glyph for glyphs in texts for glyph in _with_blanks(glyphs, hidden)]
+    _put(removed, on_page=False)
+    return [glyph.box or _speck(glyph) for glyph in removed if glyph.box or glyph.item.ucs > ord(" ")]
+
+
+def _suspects(log: PaintLog) -> Iterator[_Suspect]:
+    yield from map(_Suspect, log.stencils)
+    for order, paint in enumerate(log.paints):
+        if paint.kind not in ("fill-text", "stroke-text"):
+            continue
+        ink = paint.box
+        if min(ink[2] - ink[0], ink[3] - ink[1]) < 0.01:  # Spaces.
+            continue
+        if paint.is_veiled:
+            yield _Suspect(ink)
+            continue
+        if not holds(paint.clip, ink):
+            yield from map(_Suspect, _outside(ink, grown(paint.clip, _CLIP_SLACK)))
+        if may_match(paint.colour, PAPER):
+            yield _Suspect(ink, paint.colour)
+        over, under = [], []
+        for at, area in log.areas_at(ink):
+            if at > order:
+                over.append(common(common(area.box, area.clip), ink))
+            elif area.is_veiled or may_match(paint.colour, area.colour):
+                under.append(common(common(area.box, area.clip), ink))
+        for boxes, colour in ((over, None), (under, paint.colour)):
+            yield from (_Suspect(box, colour) for box in (boxes if len(boxes) <= _MOST_AREAS else [around(boxes)]))
+
+
+def _outside(box: Box, clip: Box) -> list[Box]:
+    """Returns the parts of a box that lie beyond each side of a clip."""
+    x0, y0, x1, y1 = box
+    parts = (x0, y0, clip[0], y1), (clip[2], y0, x1, y1), (x0, y0, x1, clip[1]), (x0, clip[3], x1, y1)
+    return [common(part, box) for part in parts if part[0] < part[2] and part[1] < part[3]]
+
+
+def _stands_out(colour: Colour | None, box: Box, ground: Picture) -> bool:
+    """Whether a colour clearly differs from all of the ground in a box."""
+    if colour is None or not (pixels := ground.at(box)).size:
+        return False
+    return bool((np.abs(pixels - np.maximum(colour, DARKEST)) >= CLEAR_CONTRAST).any(axis=2).all())
+
+
+def _microscopic(glyphs: Sequence[Glyph]) -> Iterator[Glyph]:
+    """Yields the glyphs that are too small to read. A font that the PDF draws itself may be far larger than it says."""
+    small = [
+        ((glyph.span.m_internal.font.name, round(glyph.size, 2)), glyph)
+        for glyph in glyphs
+        if glyph.size < SMALLEST_SIZE
+    ]
+    larger = {
+        font for font, glyph in small if (box := glyph.box) and min(box[2] - box[0], box[3] - box[1]) > SMALLEST_SIZE
+    }
+    return (glyph for font, glyph in small if font not in larger)
+
+
+def _unseen(canvas: Canvas, glyphs: Sequence[Glyph]) -> list[Glyph]:
+    """Returns those of the glyphs that leave no legible mark."""
+    if not glyphs:
+        return []
+    zoom = min(max(_PIXELS_PER_EM / (min(glyph.size for glyph in glyphs) or 1), _LOWEST_ZOOM), _HIGHEST_ZOOM)
+    # Each is first tried without the others, since text that is drawn twice would show without either copy.
+    unseen = _without_mark(canvas, glyphs, zoom)
+    if unseen and len(unseen) < len(glyphs):  # One that shows may be the ground of another, as a disc is of its digit.
+        inked = {cell for glyph in set(glyphs).difference(unseen) for cell in _cells(glyph, zoom, canvas.box)}
+        on_others = [glyph for glyph in unseen if not inked.isdisjoint(_cells(glyph, zoom, canvas.box))]
+        seen = set(on_others).difference(_without_mark(canvas, on_others, zoom))
+        return [glyph for glyph in unseen if glyph not in seen]
+    return unseen
+
+
+def _without_mark(canvas: Canvas, glyphs: Sequence[Glyph], zoom: float) -> list[Glyph]:
+    """Draws the page without these glyphs, then with a batch at a time, and returns those that change too little."""
+    if not glyphs:
+        return []
+    area = [glyph.box for glyph in glyphs if glyph.box]
+    _put(glyphs, on_page=False)
+    bare, unseen = canvas.draw(area, zoom), []
+    for batch in _batches(glyphs, bare.zoom, canvas.box):
+        _put(batch, on_page=True)
+        drawn = canvas.draw(area, zoom)
+        _put(batch, on_page=False)
+        unseen += [glyph for glyph in batch if not _is_legible(glyph, drawn, bare)]
+    _put(glyphs, on_page=True)
+    return unseen
+
+
+def _batches(glyphs: Iterable[Glyph], zoom: float, page: Box) -> Iterable[list[Glyph]]:
+    """Groups glyphs so that no two of a batch share a pixel, and each change is known to be one glyph's."""
+    batches: dict[int, list[Glyph]] = defaultdict(list)
+    taken: list[set[tuple[int, int]]] = [set() for _ in range(_MOST_BATCHES)]
+    for glyph in glyphs:
+        cells = _cells(glyph, zoom, page)
+        free = next((at for at, others in enumerate(taken) if others.isdisjoint(cells)), _MOST_BATCHES - 1)
+        taken[free].update(cells)
+        batches[free].append(glyph)
+    return batches.values()
+
+
+def _cells(glyph: Glyph, zoom: float, page: Box) -> list[tuple[int, int]]:
+    """Returns the cells of a fine grid that a glyph's box touches."""
+    assert glyph.box
+    x0, y0, x1, y1 = (math.floor(side * zoom / _CELL) for side in common(glyph.box, page))
+    return list(product(range(x0, x1 + 1), range(y0, y1 + 1)))
+
+
+def _is_legible(glyph: Glyph, drawn: Picture, bare: Picture) -> bool:
+    """Whether enough of a glyph differs between the pictures with it and without it."""
+    assert glyph.box
+    changed = np.abs(drawn.at(glyph.box) - bare.at(glyph.box)).max(axis=2) > FAINTEST
+    shown = _spread(changed)
+    x0, y0, x1, y1 = glyph.box
+    if shown >= _CLEARLY_LEGIBLE * (x1 - x0) * (y1 - y0) * bare.zoom**2:
+        return True
+    if not shown:
+        return False
+    ink = glyph.ink(bare.zoom)  # Its box may be mostly empty, as a colon's is.
+    return bool(shown >= _LEGIBLE * _spread(ink) or changed.sum() >= _LEGIBLE * ink.sum())
+
+
+def _spread(marks: NDArray[np.bool_]) -> int:
+    """Returns the rows that have a mark times the columns that do. An outline spreads as far as a filled letter."""
+    return int(np.count_nonzero(marks.any(axis=0)) * np.count_nonzero(marks.any(axis=1)))
+
+
+def _with_blanks(glyphs: Sequence[Glyph], hidden: set[Glyph]) -> Iterator[Glyph]:
+    """Yields a text's hidden glyphs, with the rest of their ligatures and the spaces that touch none that shows."""
+    runs = [list(run) for _, run in groupby(glyphs, key=lambda glyph: glyph.box is None)]
+    for at, run in enumerate(runs):
+        beside = [runs[at - 1][-1]] if at else []
+        ends_hidden = bool(beside) and beside[0] in hidden
+        beside += runs[at + 1][:1] if at + 1 < len(runs) else []
+        is_inner = bool(beside) and hidden.issuperset(beside)
+        for glyph in run:
+            if glyph in hidden or (not glyph.box and (is_inner or (ends_hidden and glyph.item.gid < 0))):
+                yield glyph
+
+
+def _speck(glyph: Glyph) -> Box:
+    """Returns the place of a glyph that has no ink, as those of an OCR layer may not."""
+    point = mupdf.fz_transform_point(mupdf.FzPoint(*glyph.origin), glyph.ctm)
+    return point.x, point.y, point.x, point.y
+
+
+def _put(glyphs: Iterable[Glyph], on_page: bool) -> None:
+    for glyph in glyphs:
+        glyph.put(on_page)
