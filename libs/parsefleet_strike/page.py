@@ -79,6 +79,8 @@ class Picture(NamedTuple):
     box: Box
     identity: tuple[int, ...]
     """With the box, it is equal for the same picture on other pages. It is empty where that is not known."""
+    may_be_logo: bool = False
+    """It is small, and stands where a letterhead or a footer does."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from parsefleet.pdf.document import opened
 from parsefleet.pdf.geometry import Box, Matrix
@@ -18,7 +18,7 @@ _DRAWN_OBJECT = re.compile(rb"/([^\s/]+)\s+Do\b")
 _INLINE_PICTURE = re.compile(rb"\bBI\s*/")
 _LOWEST_DPI, _HIGHEST_DPI, _CURVES_DPI = 72, 300, 220
 _MAX_PIXELS, _MAX_SIDE = 5_000_000, 8000
-_PREVIEW_SIDE = 800
+_PREVIEW_SIDE, _SMALL_DPI = 800, 120
 
 
 class Rendering(NamedTuple):
@@ -55,8 +55,26 @@ class PagePictures:
         scale = _PREVIEW_SIDE / max(self._page.rect.width, self._page.rect.height, 1)
         matrix = self._page.derotation_matrix * pymupdf.Matrix(scale, scale)
         picture = self._page.get_pixmap(matrix=matrix, colorspace=pymupdf.csGRAY)
-        samples = picture.samples
-        return [samples[start : start + picture.width] for start in range(0, len(samples), picture.stride)]
+        return _rows(picture)
+
+
+def grey_rows_of(parts: Sequence[tuple[int, Box, Matrix]], data: bytes) -> list[list[bytes]]:
+    """Renders small boxes, a byte to a pixel. Each has its page's number, and the matrix to that page as shown."""
+    import pymupdf
+
+    found = []
+    with opened(data) as document:
+        for number, box, to_shown in parts:
+            shown = pymupdf.Rect(box) * pymupdf.Matrix(to_shown)
+            scale = min(_SMALL_DPI / 72, 2 * _PREVIEW_SIDE / max(shown.width, shown.height, 1))
+            matrix = ~pymupdf.Matrix(to_shown) * pymupdf.Matrix(scale, scale)
+            found.append(_rows(document[number - 1].get_pixmap(matrix=matrix, clip=shown, colorspace=pymupdf.csGRAY)))
+    return found
+
+
+def _rows(picture: "pymupdf.Pixmap") -> list[bytes]:
+    samples = picture.samples
+    return [samples[start : start + picture.width] for start in range(0, len(samples), picture.stride or 1)]
 
 
 def without_text(number: int, data: bytes) -> bytes:
@@ -89,7 +107,7 @@ def render_parts(number: int, boxes: Sequence[Box], to_shown: Matrix, data: byte
     return found
 
 
-def _own_dpi(images: Sequence[dict], box: "pymupdf.Rect") -> float:  # type: ignore[type-arg]
+def _own_dpi(images: Sequence[dict[str, Any]], box: "pymupdf.Rect") -> float:
     """Returns the resolution of the sharpest large picture in a box. MuPDF would enlarge one in blocks."""
     parts = [(abs(box & image["bbox"]), image) for image in images]
     largest = max((size for size, _ in parts), default=0)

@@ -1,1 +1,1 @@
-"""Reads the text in the pictures of an ordinary page. All but `plan`, `placing` and `kinds` need the extra `ocr`."""
+"""Reads the text in the pictures of an ordinary page. What works on arrays of pixels needs the extra `ocr`."""

@@ -17,7 +17,8 @@ def find_rules(colours: Pixels, texts: Sequence[Box], size: float) -> tuple[list
     """Returns the level and upright lines outside the texts, and the length of all other outlines, in pixels."""
     is_free = np.ones(colours.shape[:2], np.uint8)
     for left, top, right, bottom in np.rint(texts).astype(int).tolist():
-        is_free[max(top, 0) : bottom + 1, max(left - 1, 0) : right + 2] = 0
+        slack = (bottom - top) // 6  # In a tight row, the rules come as near as tall letters and tails reach.
+        is_free[max(top + slack // 2, 0) : bottom - slack, max(left, 0) : right + 1] = 0
     level_edges, upright_edges = _edges(colours, kernel(1, 3)), _edges(colours, kernel(3, 1))
     rules: list[Box] = []
     ruled = np.zeros_like(is_free)
@@ -26,8 +27,10 @@ def find_rules(colours: Pixels, texts: Sequence[Box], size: float) -> tuple[list
         along, joint, across = (
             kernel(*sides[:: 1 if is_level else -1]) for sides in ((length, 1), (0.5 * size, 1), (1, 0.25 * size))
         )
-        # Along a rule the tone is steady, unlike in the ripples that compression leaves beside text.
-        mask = np.asarray((edges > _FAINTEST_RULE) & (edges // 2 > crossing)).view(np.uint8) & is_free
+        # Compression leaves ripples beside rules and text. They are fainter than a rule, and less steady along it.
+        strongest = cv2.dilate(edges * is_free, joint.T)
+        is_edge = (edges > np.maximum(strongest // 3, _FAINTEST_RULE)) & (edges // 2 > crossing)
+        mask = np.asarray(is_edge).view(np.uint8) & is_free
         mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, joint), cv2.MORPH_CLOSE, joint)
         mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, along), cv2.MORPH_CLOSE, across)
         ruled |= mask
@@ -38,7 +41,7 @@ def find_rules(colours: Pixels, texts: Sequence[Box], size: float) -> tuple[list
             elif not is_level and right - left < _THICKEST * size:
                 rules.append((x, top - 2, x, bottom + 2))
     drawn = np.asarray(np.maximum(level_edges, upright_edges) > _FAINTEST_DRAWING).view(np.uint8)
-    near_text = cv2.dilate(1 - is_free, kernel(0.6 * size, 0.6 * size))
+    near_text = cv2.dilate(1 - is_free, kernel(0.6 * size, 0.9 * size))
     drawn &= 1 - (near_text | cv2.dilate(ruled, kernel(0.5 * size, 0.5 * size)))
     return rules, cv2.countNonZero(drawn) / 3
 

@@ -61,7 +61,7 @@ class Pictures:
         return sum(len(line.text) for line in over) < _STAMP_CHARACTERS
 
     def worth_reading(self, lines: Sequence[Line], frame: Direction, corner: Point) -> list[Picture]:
-        """Returns the pictures, and the text that is drawn as curves, without icons and logos.
+        """Returns the pictures, and the text that is drawn as curves, without icons.
 
         Like the lines, they are in the frame that has this corner. Tiles that touch are one picture.
         """
@@ -80,9 +80,10 @@ class Pictures:
         for group in [*clusters(tiles + outlined, 1), *filter(None, [backgrounds])]:
             box = in_frame(common(around(group), self._page.box))
             width, height = box[2] - box[0], box[3] - box[1]
-            if min(width, height) > _LOWEST and max(width, height) > _ICON and not _is_logo(box, page, lines):
+            if min(width, height) > _LOWEST and max(width, height) > _ICON:
                 is_drawn = not set(outlined).isdisjoint(group)
-                found.append(Picture(box, () if is_drawn else self._page.pictures.identity))
+                identity = () if is_drawn else self._page.pictures.identity
+                found.append(Picture(box, identity, _may_be_logo(box, page, lines)))
         return sorted(found, key=lambda picture: area(picture.box))[-_MOST_PICTURES:]
 
     def _shows_print(self, shown: Sequence[TextLine]) -> bool:
@@ -108,7 +109,7 @@ class Pictures:
         return sum(row.translate(to_ink).count(b"\0\1") >= _STROKES_IN_PRINT for row in rows) >= _ROWS_OF_PRINT
 
 
-def _is_logo(box: Box, page: Box, lines: Sequence[Line]) -> bool:
+def _may_be_logo(box: Box, page: Box, lines: Sequence[Line]) -> bool:
     """Whether a picture lies in the margin, or is a letterhead: small, and beyond all the page's text."""
     width, height = page[2], page[3]
     if box[3] < _MARGIN * height or box[1] > (1 - _MARGIN) * height:

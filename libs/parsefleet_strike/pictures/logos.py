@@ -1,0 +1,39 @@
+"""Leaves out logos, with no model and no array library. Loading those would cost more than a contract's text does."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from parsefleet.pdf.pictures import grey_rows_of
+from parsefleet_strike.page import Page
+
+_CONTRAST = 60
+_STROKES_IN_A_LINE, _MOST_STROKES = 25, 110  # A letter has about one and a half.
+_FEWEST_REPEATS = 3
+
+
+def without_logos(pages: Sequence[Page], data: bytes) -> list[Page]:
+    """Returns the pages without those pictures in a logo's place that repeat there, or that have few letters."""
+    places = Counter(picture.box for page in pages for picture in page.pictures if picture.may_be_logo)
+    doubtful = [
+        (number, picture.box, page.to_shown)
+        for number, page in enumerate(pages, 1)
+        for picture in page.pictures
+        if picture.may_be_logo and places[picture.box] < _FEWEST_REPEATS
+    ]
+    renderings = grey_rows_of(doubtful, data) if doubtful else []
+    wordy = {part[:2] for part, rows in zip(doubtful, renderings, strict=True) if _strokes(rows) > _MOST_STROKES}
+    return [
+        replace(page, pictures=[one for one in page.pictures if not one.may_be_logo or (number, one.box) in wordy])
+        for number, page in enumerate(pages, 1)
+    ]
+
+
+def _strokes(rows: Sequence[bytes]) -> int:
+    """Counts the strokes across each line of print."""
+    tones = sorted(b"".join(rows)[::7])
+    ground = tones[len(tones) // 2] if tones else 0
+    to_ink = bytes(abs(tone - ground) > _CONTRAST for tone in range(256))
+    counts = (row.translate(to_ink).count(b"\0\1") for row in rows)
+    return sum(max(line) for is_print, line in groupby(counts, lambda count: count >= _STROKES_IN_A_LINE) if is_print)
