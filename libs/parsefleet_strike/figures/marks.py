@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from parsefleet.pdf.geometry import Box, Point, area, around, clusters, gap
@@ -46,15 +47,16 @@ def bars(marks: Sequence[Mark]) -> Iterator[list[Box]]:
     """
     boxes = {mark.box for mark in marks if mark.is_filled and min(mark.width, mark.height) > 0.5}
     for base, tip, side, other_side in ((3, 1, 0, 2), (0, 2, 1, 3)):
-        sets: defaultdict[tuple[int, int], list[Box]] = defaultdict(list)
-        for box in boxes:
-            if _THINNEST_BAR < (thickness := box[other_side] - box[side]) < _THICKEST_BAR:
-                sets[round(box[base]), round(thickness)].append(box)
-        for (_, thickness), found in sets.items():
-            found.sort(key=lambda box: box[side])
+        bases: defaultdict[int, list[Box]] = defaultdict(list)
+        for box in sorted(boxes, key=itemgetter(side, tip)):
+            if _THINNEST_BAR < box[other_side] - box[side] < _THICKEST_BAR:
+                bases[round(box[base])].append(box)
+        for found in bases.values():
             runs = [[found[0]]]
             for before, box in pairwise(found):
-                if box[side] - before[other_side] > max(6 * thickness, 60):
+                thickness = before[other_side] - before[side]
+                is_apart = box[side] - before[other_side] > max(6 * thickness, _THICKEST_BAR)
+                if is_apart or abs(box[other_side] - box[side] - thickness) > 1:
                     runs.append([])
                 runs[-1].append(box)
             for run in runs:

@@ -8,6 +8,7 @@ from parsefleet_strike.scan.pixels import Boxes, Pixels, connected_boxes, kernel
 _FAINTEST_EDGE, _FLAT = 40, 14  # Differences of tone.
 _HEIGHTS = (2, 60)  # In points.
 _LEAST_FLAT = 0.6  # Of the ground around a word.
+_MOSTLY_GROUND = 0.5  # Of a picture.
 _FEWEST_STROKES = 6
 
 
@@ -21,6 +22,8 @@ def printed_words(grey: Pixels, per_point: float) -> Boxes:
     widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
     least, most = _HEIGHTS
     boxes = boxes[(heights > least * per_point + 2) & (heights < most * per_point) & (widths > 0.25 * heights)]
+    if np.mean(abs(grey[::3, ::3] - np.median(grey[::3, ::3])) < _FLAT) > _MOSTLY_GROUND:
+        return np.asarray(boxes)  # In dense print, what is around a word is other words.
     flat = cv2.integral(np.asarray(edges < _FLAT).view(np.uint8))
     outer = np.clip(boxes + np.array([-4, -4, 4, 4]), 0, [grey.shape[1], grey.shape[0]] * 2)
     ring = _areas(outer) - _areas(boxes)
@@ -40,6 +43,16 @@ def may_be_text(grey: Pixels, words: Boxes) -> bool:
         if strokes >= _FEWEST_STROKES:
             return True
     return False
+
+
+def dashes(grey: Pixels, size: float) -> Boxes:
+    """Returns the boxes of the short, level strokes that stand alone, in print of this size."""
+    edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, kernel(3, 3))
+    boxes = connected_boxes(np.asarray(edges > _FAINTEST_EDGE).view(np.uint8)) + np.array([1, 1, -1, -1])
+    widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
+    return np.asarray(
+        boxes[(heights < 0.2 * size + 1) & (widths > np.maximum(heights, 0.2 * size)) & (widths < 1.2 * size)]
+    )
 
 
 def _is_steady(grey: Pixels, along: Pixels) -> Pixels:

@@ -9,7 +9,8 @@ from parsefleet.pdf.pictures import grey_rows_of
 from parsefleet_strike.page import Page
 
 _CONTRAST = 60
-_STROKES_IN_A_LINE, _MOST_STROKES = 25, 110  # A letter has about one and a half.
+_STROKES_IN_A_LINE, _STROKES_IN_A_SENTENCE = 25, 80  # A letter has about one and a half.
+_LOWEST_LINE = 4  # In pixels.
 _FEWEST_REPEATS = 3
 
 
@@ -23,17 +24,19 @@ def without_logos(pages: Sequence[Page], data: bytes) -> list[Page]:
         if picture.may_be_logo and places[picture.box] < _FEWEST_REPEATS
     ]
     renderings = grey_rows_of(doubtful, data) if doubtful else []
-    wordy = {part[:2] for part, rows in zip(doubtful, renderings, strict=True) if _strokes(rows) > _MOST_STROKES}
+    wordy = {part[:2] for part, rows in zip(doubtful, renderings, strict=True) if _is_wordy(rows)}
     return [
         replace(page, pictures=[one for one in page.pictures if not one.may_be_logo or (number, one.box) in wordy])
         for number, page in enumerate(pages, 1)
     ]
 
 
-def _strokes(rows: Sequence[bytes]) -> int:
-    """Counts the strokes across each line of print."""
+def _is_wordy(rows: Sequence[bytes]) -> bool:
+    """Whether a picture has two lines of print, or a long one. A logo may have a name or a motto."""
     tones = sorted(b"".join(rows)[::7])
     ground = tones[len(tones) // 2] if tones else 0
     to_ink = bytes(abs(tone - ground) > _CONTRAST for tone in range(256))
     counts = (row.translate(to_ink).count(b"\0\1") for row in rows)
-    return sum(max(line) for is_print, line in groupby(counts, lambda count: count >= _STROKES_IN_A_LINE) if is_print)
+    bands = [list(band) for is_print, band in groupby(counts, lambda count: count >= _STROKES_IN_A_LINE) if is_print]
+    lines = [max(band) for band in bands if len(band) >= _LOWEST_LINE]
+    return len(lines) > 1 or sum(lines) > _STROKES_IN_A_SENTENCE

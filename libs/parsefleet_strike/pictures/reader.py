@@ -1,7 +1,7 @@
 """Turns a picture on an ordinary page into lines of struck and live text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from parsefleet.pdf.geometry import Box, area, common, holds_middle
+from parsefleet.pdf.geometry import Box
 from parsefleet.pdf.pictures import Rendering
 from parsefleet.text.markup import Span
 from parsefleet_strike.page import WIDE, Line
-from parsefleet_strike.pictures import kinds
+from parsefleet_strike.pictures import cells, kinds
 from parsefleet_strike.pictures.cutting import HEIGHT, Cutting, cut_out
 from parsefleet_strike.pictures.detector import Place, find_places
 from parsefleet_strike.pictures.letters import may_be_text, printed_words
@@ -27,7 +27,7 @@ _LEAST_CLEAR, _MOSTLY_CLEAR = 0.5, 0.8  # Of a picture's lines, by their length.
 _DOUBTFUL, _SHORTEST_LOSS = 0.3, 20  # Of the print, and in font sizes.
 _FEWEST_CHARACTERS = 4
 _SAME_SIZE = 0.22
-_TALLEST_INLINE = 24  # In points.
+_TALLEST_WORD, _TALLEST_INLINE = 16, 24  # In points.
 _SLANTED = 10  # In degrees.
 _SYMBOL = re.compile(r"^[)'’,;:] (?=\w)|(?<=[\d%]) ?[-–—一]$")
 
@@ -50,7 +50,7 @@ def read_part(part: Rendering, others: Sequence[Box] = ()) -> PictureText:
     words = printed_words(grey, part.per_point)
     if not may_be_text(grey, words):
         return PictureText()
-    places = find_places(colours, _usual_height(words))
+    places = find_places(colours, min(_usual_height(words), _TALLEST_WORD * part.per_point))
     found = _read(colours, places)
     kept = _believed(found)
     printed = _length([one for one in found if one.cutting.is_on_plain_ground])
@@ -62,8 +62,8 @@ def read_part(part: Rendering, others: Sequence[Box] = ()) -> PictureText:
     rules, drawing = find_rules(colours, [line.box for line in lines], median(line.size for line in lines))
     is_table = kinds.is_table(labels, rules, drawing)
     if is_table:  # A lost cell would go unnoticed.
-        missed = _believed_in_table(_read(colours, list(_missed(words, lines))), found, kept)
-        lines = _with_even_sizes([_in_picture(one) for one in kept + missed])
+        found += _read(colours, list(cells.missed_places(words, lines)))
+        lines = _with_even_sizes(cells.completed(lines, [(_in_picture(one), one.confidence) for one in found], grey))
     is_figure = not (is_table or kinds.is_prose(lines) or len(colours) < _TALLEST_INLINE * part.per_point)
     lines = [line for row in kinds.rows_of(labels if is_figure else lines) for line in row]
     rules = [_on_page(rule, part) for rule in rules] if is_table else []
@@ -137,27 +137,6 @@ def _believed(found: Sequence[_Found]) -> list[_Found]:
         )
 
     return [one for one in found if one.confidence > least_confidence(one)]
-
-
-def _missed(words: Boxes, lines: Sequence[Line]) -> Iterator[Place]:
-    """Yields the places of print that no line covers. The detector can miss a lone digit."""
-    size = median(line.size for line in lines)
-    for left, top, right, bottom in words.tolist():
-        box = left, top, right, bottom
-        if 0.5 * size < bottom - top < 1.4 * size and not any(area(common(box, line.box)) for line in lines):
-            yield Place((left + right) / 2, (top + bottom) / 2, max(right - left + 0.5 * size, size), 1.3 * size)
-
-
-def _believed_in_table(missed: Sequence[_Found], found: Sequence[_Found], kept: Sequence[_Found]) -> list[_Found]:
-    """Returns what a table has beyond the kept lines: in a cell, a mark is text."""
-    known = [_in_picture(one).box for one in kept]
-    more = []
-    for one in [*found, *missed]:
-        box = _in_picture(one).box
-        if one.confidence > _LEGIBLE and one.line.text and not any(holds_middle(other, box) for other in known):
-            more.append(one)
-            known.append(box)
-    return more
 
 
 def _in_picture(found: _Found) -> Line:

@@ -1,6 +1,6 @@
 """Finds a picture's rules, with the edges of its shading, and measures what else is drawn in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -8,47 +8,59 @@ import numpy as np
 from parsefleet.pdf.geometry import Box
 from parsefleet_strike.scan.pixels import Pixels, connected_boxes, kernel
 
-_FAINTEST_RULE, _FAINTEST_DRAWING = 10, 40  # Differences of tone.
+_FAINTEST_RULE, _PLAIN_RULE, _FAINTEST_DRAWING = 4, 12, 40  # Differences of tone.
+_RIPPLE = 0.25  # Compression leaves ripples beside an edge, with up to this share of its strength.
 # In font sizes.
-_SHORTEST_LEVEL, _SHORTEST_UPRIGHT, _THICKEST = 2.5, 1.3, 0.7
+_SHORTEST_LEVEL, _SHORTEST_UPRIGHT, _THICKEST = 2.5, 1.3, 0.8
+_LONG = 6  # A shorter line may be a ripple, unless it is strong or others continue it.
 
 
 def find_rules(colours: Pixels, texts: Sequence[Box], size: float) -> tuple[list[Box], float]:
     """Returns the level and upright lines outside the texts, and the length of all other outlines, in pixels."""
-    is_free = np.ones(colours.shape[:2], np.uint8)
+    is_text = np.zeros(colours.shape[:2], np.uint8)
     for left, top, right, bottom in np.rint(texts).astype(int).tolist():
-        slack = (bottom - top) // 6  # In a tight row, the rules come as near as tall letters and tails reach.
-        is_free[max(top + slack // 2, 0) : bottom - slack, max(left, 0) : right + 1] = 0
-    level_edges, upright_edges = _edges(colours, kernel(1, 3)), _edges(colours, kernel(3, 1))
-    rules: list[Box] = []
-    ruled = np.zeros_like(is_free)
-    for edges, crossing, is_level in ((level_edges, upright_edges, True), (upright_edges, level_edges, False)):
-        length = (_SHORTEST_LEVEL if is_level else _SHORTEST_UPRIGHT) * size
-        along, joint, across = (
-            kernel(*sides[:: 1 if is_level else -1]) for sides in ((length, 1), (0.5 * size, 1), (1, 0.25 * size))
-        )
-        # Compression leaves ripples beside rules and text. They are fainter than a rule, and less steady along it.
-        strongest = cv2.dilate(edges * is_free, joint.T)
-        is_edge = (edges > np.maximum(strongest // 3, _FAINTEST_RULE)) & (edges // 2 > crossing)
-        mask = np.asarray(is_edge).view(np.uint8) & is_free
-        mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, joint), cv2.MORPH_CLOSE, joint)
-        mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, along), cv2.MORPH_CLOSE, across)
-        ruled |= mask
-        for left, top, right, bottom in connected_boxes(mask).tolist():
-            x, y = (left + right) / 2, (top + bottom) / 2
-            if is_level and bottom - top < _THICKEST * size and not _underlines((left, y, right, y), texts, size):
-                rules.append((left - 2, y, right + 2, y))
-            elif not is_level and right - left < _THICKEST * size:
-                rules.append((x, top - 2, x, bottom + 2))
-    drawn = np.asarray(np.maximum(level_edges, upright_edges) > _FAINTEST_DRAWING).view(np.uint8)
-    near_text = cv2.dilate(1 - is_free, kernel(0.6 * size, 0.9 * size))
-    drawn &= 1 - (near_text | cv2.dilate(ruled, kernel(0.5 * size, 0.5 * size)))
-    return rules, cv2.countNonZero(drawn) / 3
+        slack = (bottom - top) // 6  # Rules may touch the letters' tails.
+        is_text[max(top, 0) : bottom - slack, max(left - slack - 1, 0) : right + slack + 1] = 1
+    # Compression blurs colour, so it counts for less than brightness.
+    tones = cv2.cvtColor(colours, cv2.COLOR_RGB2YCrCb) * np.array([1, 0.3, 0.3], np.float32)
+    levels = _levels(tones, is_text, _SHORTEST_LEVEL * size, size)
+    rules = [rule for rule in levels if not _underlines(rule, texts, size)]
+    uprights = _levels(cv2.transpose(tones), cv2.transpose(is_text), _SHORTEST_UPRIGHT * size, size)
+    rules += [(x0, y0, x1, y1) for y0, x0, y1, x1 in uprights]
+
+    explained = is_text.copy()
+    for left, top, right, bottom in np.rint(rules).astype(int).tolist():
+        explained[top : bottom + 1, max(left, 0) : right + 1] = 1
+    edges = cv2.morphologyEx(tones, cv2.MORPH_GRADIENT, kernel(3, 3)).sum(2) > _FAINTEST_DRAWING
+    drawn = edges & (cv2.dilate(explained, kernel(0.7 * size, 0.9 * size)) == 0)
+    return rules, np.count_nonzero(drawn) / 3
 
 
-def _edges(colours: Pixels, direction: Pixels) -> Pixels:
-    red, green, blue = cv2.split(cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, direction))
-    return np.asarray(np.maximum(np.maximum(red, green), blue))
+def _levels(tones: Pixels, is_text: Pixels, shortest: float, size: float) -> Iterator[Box]:
+    """Yields the level lines along which the tone steps the same way. Noise and letters step both ways."""
+    steps = np.zeros_like(tones)
+    steps[1:-1] = tones[2:] - tones[:-2]
+    steps[is_text > 0] = 0
+    along = kernel(0.7 * size, 1)
+    steps = cv2.blur(steps, (3, 1))
+    steady = np.maximum(
+        cv2.morphologyEx(steps, cv2.MORPH_OPEN, along), -cv2.morphologyEx(steps, cv2.MORPH_CLOSE, along)
+    )
+    strength = np.maximum(steady, 0).sum(2)
+    strongest = cv2.dilate(strength, kernel(size, 1.8 * size))
+    mask = np.asarray(strength > np.maximum(_RIPPLE * strongest, _FAINTEST_RULE)).view(np.uint8)
+    mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, kernel(0.9 * size, 1))  # Where others cross.
+    mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel(shortest, 1))
+    mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, kernel(0.9 * shortest, 0.4 * size))  # The two sides of a rule.
+    totals = mask.sum(1)
+    for left, top, right, bottom in connected_boxes(mask).tolist():
+        window = slice(top, bottom), slice(left, right)
+        y = top + float(np.average(np.arange(bottom - top), weights=mask[window].sum(1) ** 2))
+        is_thin = mask[window].sum() < _THICKEST * size * (right - left)
+        is_plain = totals[top:bottom].max() > 2 * (right - left) or np.median(strength[window].max(0)) > _PLAIN_RULE
+        meets_text = is_text[round(y), max(round(left - size / 2), 0) : round(right + size / 2)].any()
+        if is_thin and (right - left > _LONG * size or (is_plain and not meets_text)):
+            yield left - 2, y, right + 2, y
 
 
 def _underlines(rule: Box, texts: Sequence[Box], size: float) -> bool:
