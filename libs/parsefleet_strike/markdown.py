@@ -10,7 +10,7 @@ from parsefleet_strike.layout.figures import write_figure
 from parsefleet_strike.layout.joiner import Joiner
 from parsefleet_strike.layout.margins import is_page_number, without_page_number
 from parsefleet_strike.layout.parts import Layout, Part
-from parsefleet_strike.layout.pieces import BULLETS, begins_with_note_mark
+from parsefleet_strike.layout.pieces import BULLETS, WRITTEN_BOX, begins_with_box, begins_with_note_mark
 from parsefleet_strike.layout.tables.writing import write_table
 
 _BULLET = re.compile(f"[{BULLETS}]|[-–*o] ")
@@ -107,5 +107,8 @@ class _Writer:
         spans = self._joiner.spans(lines)
         if _is_bulleted(first):
             return f"- {write_spans([Span(spans[0].text[1:], spans[0].struck), *spans[1:]])}"
+        if begins_with_box(lines[0]) and not first.continues:
+            text = write_spans(spans)  # A task list has one box to an item, and then its label.
+            return f"- {text}" if WRITTEN_BOX.findall(text) == [text[:3]] and len(text) > 3 else text
         level = first.paragraph.level
         return f"{'#' * level} {write_spans(spans)}" if level else write_paragraph(spans)

@@ -14,6 +14,9 @@ from parsefleet.text.words import UNSPACED
 
 WIDE = re.compile(f"[{UNSPACED}\u3000-\u303f\uff00-\uff60]")
 """A Chinese or Japanese character, or their punctuation."""
+TICKED, UNTICKED = "☒", "☐"
+CHECK_BOXES = "☐☑☒"
+"""As they stand in a line's text, however the page makes them."""
 WIDEST_PADDING = 0.5
 """In font sizes. Beside a wide character, a narrower gap is no space."""
 
@@ -63,6 +66,10 @@ class Line:
     """Those of its words, each once, from the first. A scan has none."""
     spaces: tuple[Space, ...] = ()
     """Known only where the line may hold several of a table's cells."""
+    ends_a_field: bool = False
+    """It ends in a form's answer."""
+    is_cut: bool = False
+    """A narrow cell has cut its last word, which goes on in the next line."""
 
     @property
     def text(self) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from parsefleet.pdf.decoding import Decoder
 from parsefleet.pdf.document import opened
+from parsefleet.pdf.fields import take_fields
 from parsefleet.pdf.geometry import Box, Direction, Matrix, grown
 from parsefleet.pdf.pictures import PagePictures
 from parsefleet.pdf.shapes import drawn_shapes, struck_areas
@@ -35,6 +36,7 @@ class PageContents:
 
     def __init__(self, page: "pymupdf.Page") -> None:
         self._page = page
+        self.fields = take_fields(page)
         self.pictures = PagePictures(page)
         self.box: Box = tuple(page.rect * page.derotation_matrix)
         self.area: float = abs(page.rect)

@@ -47,6 +47,7 @@ _TOKEN = re.compile(
     | \{{--(?P<critic_old>(?:(?!--\}}|\{{--)[\s\S])*)--\}}
     | \{{~~(?P<critic_from>[^~]*)~>(?P<critic_to>[^~]*)~~\}}
     | (?P<tildes>~~)
+    | (?P<box>(?<![^\s|>~])(?:(?<![\w,][ ])|(?!.{{3}}[ ][a-z]))\[[x ]\](?![^\s|<~]))   # Not "within [x] days".
     | <(?P<closing>/)?(?P<tag>(?i:{_TAGS}))(?P<attributes>\s[^<>]*|/)?>
     | (?P<entity>&\#?\w{{1,32}};)
     | (?P<overlaid>[^\\\u0335\u0336][\u0335\u0336]+)
@@ -64,7 +65,8 @@ _STROKE = re.compile("[\u0335\u0336]")
 
 # Only what would be read as markup, to spare the reader's tokens. A span's edge may be followed by anything.
 _NEEDS_ESCAPE = re.compile(
-    r"[~*`|\\\u0335\u0336]|<(?=[A-Za-z/!?]|$)|&(?=#?\w*(?:;|$))|(?<![^\W_])_|_(?![^\W_])|\{(?=[-+=>]|$)|\](?=\(|$)|^#"
+    r"[~*`|\\\u0335\u0336]|<(?=[A-Za-z/!?]|$)|&(?=#?\w*(?:;|$))|(?<![^\W_])_|_(?![^\W_])|\{(?=[-+=>]|$)|^#"
+    r"|\](?=\(|(?<!\[[x ]\])$)"
 )
 _BLOCK_MARKUP = re.compile(r"^(?=>|\[[^\]]*\]:|[-=+]+(?: |$))")
 _MAY_NEED_ESCAPE = re.compile(r"[~*`|\\\u0335\u0336<&_{\]#]")  # Much quicker to look for.
@@ -91,7 +93,8 @@ def merged(spans: Iterable[tuple[str, bool]]) -> list[Span]:
 def read_spans(markdown: str) -> list[Span]:
     """Reads a parser's output as plain text with strikes.
 
-    Strikes may be `~~`, <del>, <s>, <strike>, CSS, CriticMarkup, LaTeX or combining strokes. Other markup is dropped.
+    Strikes may be `~~`, <del>, <s>, <strike>, CSS, CriticMarkup, LaTeX or combining strokes. A check box, `[x]`,
+    is one character and no word. Other markup is dropped.
     """
     text, done, struck = markdown.replace("\r\n", "\n"), 0, False
     spans: list[tuple[str, bool]] = []
@@ -161,6 +164,8 @@ def _follow_tag(token: re.Match[str], elements: list[tuple[str, bool]]) -> None:
 def _spans_of_token(token: re.Match[str], struck: bool) -> list[Span]:
     if token["escaped"]:
         return [Span(token["escaped"], struck)]
+    if token["box"]:
+        return [Span("☒" if "x" in token["box"] else "☐", struck)]
     if token["entity"]:
         return [Span(html.unescape(token["entity"]), struck)]
     if token["overlaid"]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from parsefleet.text.words import is_unspaced
 from parsefleet_strike.layout.captions import is_caption
-from parsefleet_strike.layout.pieces import Piece, begins_with_label
+from parsefleet_strike.layout.pieces import Piece, begins_with_box, begins_with_label
 from parsefleet_strike.page import WIDE
 
 _PLAIN_BULLETS = "•◦▪■●‣➢➤❖"  # They never begin a line by chance.
@@ -38,6 +38,8 @@ class Paragraph:
     def runs_on_into(self, line: Piece) -> bool:
         """Whether a line continues it, judged by words and not by spacing, since the line may be on another page."""
         last = self.lines[-1]
+        if last.is_cut or begins_with_box(line) or (last.ends_a_field and not line.text[:1].islower()):
+            return last.is_cut and not line.cells
         # On a scan, the size of a line with few tall letters is a rough guess.
         slack = 0.35 if line.text[:1].islower() and not (last.drawn_at or line.drawn_at) else 0.12
         if last.cells or line.cells or line.has_label or abs(line.size - last.size) > slack * last.size:

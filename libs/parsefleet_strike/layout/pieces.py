@@ -4,12 +4,12 @@ import re
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Literal
 
 from parsefleet.text.markup import Span
 from parsefleet.text.words import LEFT_TO_RIGHT, RIGHT_TO_LEFT
-from parsefleet_strike.page import WIDE, WIDEST_PADDING, Font, Line, Space
+from parsefleet_strike.page import CHECK_BOXES, UNTICKED, WIDE, WIDEST_PADDING, Font, Line, Space
 
 BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤✓❖\ue000-\uf8ff"
 _NUMBER = r"(?:\d{1,3}|[A-Za-zА-яא-ي]|[a-z]{2}(?=\))|[ivxl]{1,6}|[IVXL]{1,6})"
@@ -21,6 +21,8 @@ _LEADING_LABEL = re.compile(rf"(?:{_ONE_LABEL}){{1,2}}\s|[{BULLETS}]|[-–] |{_C
 _NOTE_MARK = re.compile(r"[0-9]+|[*∗†‡]+")
 _LEADING_NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3} ?(?:[^\W\d]|[“\"])")
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_CHECK_BOX = re.compile(f"[{CHECK_BOXES}]")
+WRITTEN_BOX = re.compile(r"\[[x ]\]")
 _CURRENCIES = {"$", "€", "£", "¥"}
 _LABEL_GAP = 6  # In font sizes.
 
@@ -51,6 +53,10 @@ class Piece:
     """What it is known to be: an entry in a table of contents, or a numbered formula."""
     spaces: tuple[Space, ...] = ()
     """Those whose places are known, at which it can be cut into a table's cells."""
+    has_box: bool = False
+    """It holds a check box, which is written `[x]` or `[ ]`."""
+    ends_a_field: bool = False
+    is_cut: bool = False
 
 
 PieceRow = list[Piece]
@@ -72,7 +78,34 @@ def piece_of(line: Line, mirrored: bool, drawn_at: int) -> Piece:
     text = "".join([span.text for span in spans])
     piece = Piece(spans, text, start, end, line.baseline, line.size, line.bold, drawn_at, ends_in_space)
     piece.fonts, piece.spaces = line.fonts, () if mirrored else line.spaces
+    piece.ends_a_field, piece.is_cut = line.ends_a_field, line.is_cut
+    if not text.isascii() and _CHECK_BOX.search(text):
+        _write_boxes(piece)
     return piece
+
+
+def _write_boxes(piece: Piece) -> None:
+    """Writes a piece's check boxes as Markdown's, apart from their labels: `[x](a)` would be a link."""
+    text = piece.text
+    written = list(text)
+    for box in _CHECK_BOX.finditer(text):
+        at = box.start()
+        before = " " if text[at - 1 : at].strip(" ([" + CHECK_BOXES) else ""
+        after = " " if text[at + 1 : at + 2].strip(" .,;)]") else ""
+        written[at] = f"{before}[{' ' if box[0] == UNTICKED else 'x'}]{after}"
+    offsets = list(accumulate(map(len, written), initial=0))
+    ends = list(accumulate((len(span.text) for span in piece.spans), initial=0))
+    piece.spans = [
+        Span("".join(written[start:end]), span.struck)
+        for span, (start, end) in zip(piece.spans, pairwise(ends), strict=True)
+    ]
+    piece.text, piece.has_box = "".join(written), True
+    piece.spaces = tuple(space._replace(offset=offsets[space.offset]) for space in piece.spaces)
+    piece.ends_a_field = piece.ends_a_field or text[-1] in CHECK_BOXES
+
+
+def begins_with_box(piece: Piece) -> bool:
+    return piece.has_box and bool(WRITTEN_BOX.match(piece.text))
 
 
 def begins_with_label(piece: Piece) -> bool:
@@ -130,6 +163,9 @@ def joined(row: Sequence[Piece]) -> Piece:
         fonts=tuple(dict.fromkeys(font for piece in worded for font in piece.fonts)),
         ends_in_space=ordered[-1].ends_in_space,
         has_label=first.has_label,
+        has_box=any(piece.has_box for piece in row),
+        ends_a_field=ordered[-1].ends_a_field,
+        is_cut=ordered[-1].is_cut,
         spaces=tuple(spaces) if ordered is row else (),
     )
 

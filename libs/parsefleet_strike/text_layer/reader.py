@@ -16,6 +16,8 @@ from parsefleet.text.words import RIGHT_TO_LEFT, reads_right_to_left
 from parsefleet_strike.figures.charts import find_figures
 from parsefleet_strike.page import WIDE, Line, Page, Shade, Space
 from parsefleet_strike.text_layer import glyphs, right_to_left, scripts
+from parsefleet_strike.text_layer.cut_words import mark_cut_words
+from parsefleet_strike.text_layer.forms.form import Form
 from parsefleet_strike.text_layer.glyphs import Glyph
 from parsefleet_strike.text_layer.lines import (
     TextLine,
@@ -76,6 +78,8 @@ class _PageReader:
     def read(self) -> Page:
         mark_slanted_headings(self._lines, self._frame)
         mark_watermarks(self._lines, self._frame)
+        self._form = Form(self._page, self._lines, self._shapes, self._frame, self._all_glyphs)
+        self._shapes = list(self._form.shapes)
         strikes = {direction: self._mark_strikes(direction) for direction in self._directions}
         struck_at = {_rounded(rule.level, rule.start) for rule in strikes.get(self._frame, ())}
         drawn = _ruling(self._shapes, self._frame)
@@ -86,6 +90,8 @@ class _PageReader:
         else:
             lines = [part for line in self._lines for part in self._split(line)]
             place_spaces(lines, self._page.text.words, self._frame)
+        mark_cut_words(lines, self._uprights)
+        lines = self._form.filled_in(lines, rules)
         shades = list(shades_of(self._shapes, self._frame))
 
         x0, y0, x1, y1 = bounds(corners(self._page.box), self._frame)
@@ -151,7 +157,7 @@ class _PageReader:
         start, end, baseline = self._position(line)
         cuts = self._cuts(start, end, baseline, line.size) if in_frame else []
         holes = self._holes(start, end, baseline, line.size) if in_frame else []
-        cuts += holes
+        cuts += holes + self._form.cuts(line)
         fixes = self._fixes(line)
         if cuts or fixes or "   " in text.rstrip() or any(len(run.extents) > 1 for run in line.runs.values()):
             characters = self._glyphs(line)
@@ -232,6 +238,10 @@ class _PageReader:
         yield Line(spans, start, end, baseline, source.size, is_bold, is_turned, source.is_watermark, fonts)
 
     def _glyphs(self, line: TextLine) -> list[Glyph]:
+        """Returns a line's text as glyphs, without what only draws a form's boxes and blanks."""
+        return self._form.without_marks(line, self._all_glyphs(line))
+
+    def _all_glyphs(self, line: TextLine) -> list[Glyph]:
         """Returns a line's characters, each with its place and strike."""
         found: list[Glyph] = []
         translations = scripts.translations(line)
