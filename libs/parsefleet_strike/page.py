@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from parsefleet.pdf.geometry import Box, Matrix
+from parsefleet.pdf.headings import StatedHeading
 from parsefleet.text.markup import Span
 from parsefleet.text.words import UNSPACED
 
@@ -30,6 +31,8 @@ class Font(NamedTuple):
     colour: int
     """As 0xRRGGBB."""
     is_maths: bool = False
+    weight: int = 400
+    """As in CSS. A text in a light or a medium weight has its headings in the next."""
 
 
 class Space(NamedTuple):
@@ -116,3 +119,5 @@ class Page:
     """Those that are worth reading, the largest last."""
     hidden_characters: int = 0
     """How many were left out because nobody can see them."""
+    headings: Sequence[StatedHeading] = ()
+    """Those that the PDF's outline or tags put on this page."""

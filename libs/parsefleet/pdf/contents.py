@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,6 +10,7 @@ from parsefleet.pdf.decoding import Decoder
 from parsefleet.pdf.document import opened
 from parsefleet.pdf.fields import take_fields
 from parsefleet.pdf.geometry import Box, Direction, Matrix, grown
+from parsefleet.pdf.headings import StatedHeading, stated_headings
 from parsefleet.pdf.pictures import PagePictures
 from parsefleet.pdf.shapes import drawn_shapes, struck_areas
 from parsefleet.pdf.visibility.plain import is_plain
@@ -26,6 +27,7 @@ Result = TypeVar("Result")
 _UNCERTAIN = re.compile(r"\W+")
 _MOST_SINGLE_LINES = 8  # Then the whole page is quicker.
 _OFF_PAGE = 100_000  # In points. Text is extracted this far out, so that it can be counted.
+_MOST_OUTLINED = 500  # Each is compared with each line.
 _LOWEST_DPI, _HIGHEST_DPI = 200, 300
 _MAX_PIXELS = 18_000_000  # A3 at 300 dpi.
 _MAX_SIDE = 16_000
@@ -34,9 +36,10 @@ _MAX_SIDE = 16_000
 class PageContents:
     """What shows on one page of a PDF that is open. Positions are those before the page's own rotation."""
 
-    def __init__(self, page: "pymupdf.Page") -> None:
+    def __init__(self, page: "pymupdf.Page", headings: Sequence[StatedHeading] = ()) -> None:
         self._page = page
         self.fields = take_fields(page)
+        self.headings = headings
         self.pictures = PagePictures(page)
         self.box: Box = tuple(page.rect * page.derotation_matrix)
         self.area: float = abs(page.rect)
@@ -63,6 +66,13 @@ class PageContents:
         self.picture_boxes = shown.pictures
         self.hidden_characters, self.hidden = shown.hidden_characters, shown.hidden
 
+    @cached_property
+    def outlined_text(self) -> list[Box]:
+        """The boxes of text that is filled and also outlined, which is how a font with no bold is thickened."""
+        if b"2 Tr" not in self._page.read_contents():
+            return []
+        return [box for kind, box in self._page.get_bboxlog() if kind == "stroke-text"][:_MOST_OUTLINED]
+
     def to_shown(self, direction: Direction, left: float, top: float) -> Matrix:
         """Returns the matrix from a frame with that direction and corner to the page as a viewer shows it."""
         import pymupdf
@@ -75,7 +85,8 @@ class PageContents:
 def contents_of(data: bytes, read: Callable[[PageContents], Result]) -> list[Result]:
     """Returns what `read` makes of each page. The contents can be used only while it runs."""
     with opened(data) as document:
-        return [read(PageContents(page)) for page in document.pages()]
+        headings = stated_headings(document)
+        return [read(PageContents(page, headings.get(page.number, ()))) for page in document.pages()]
 
 
 class TextPage:

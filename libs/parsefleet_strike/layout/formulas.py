@@ -77,6 +77,10 @@ def _numbers(formula: Piece, number: Piece) -> bool:
 
 
 def _line_of(group: list[Piece]) -> Piece:
+    """Joins a formula's parts. Browsers draw those of one level out of order, so only a stack keeps that order."""
+    levels = [piece.baseline for piece in group]
+    if max(levels) - min(levels) < 0.6 * max(piece.size for piece in group):
+        group = sorted(group, key=lambda piece: piece.start)
     spans = list(group[0].spans)
     for piece in group[1:]:
         spans += [Span(" ", spans[-1].struck and piece.spans[0].struck), *piece.spans]

@@ -9,28 +9,37 @@ from typing import NamedTuple
 from parsefleet.text.words import is_unspaced
 from parsefleet_strike.layout.captions import is_bare_label, is_caption
 from parsefleet_strike.layout.formulas import is_formula
+from parsefleet_strike.layout.heading_levels import (
+    DIVISION,
+    DOTTED_NUMBER,
+    NAMED_NUMBER,
+    ORDINAL,
+    Heading,
+    depth_of,
+    levels_of,
+)
 from parsefleet_strike.layout.paragraphs import Paragraph, carries_over
 from parsefleet_strike.layout.pieces import BULLETS, Piece, begins_with_label
 from parsefleet_strike.page import Font, Page
 
 # Times the body's size.
 _MUCH_LARGER, _LARGER, _A_LITTLE_LARGER, _SMALLER, _MUCH_SMALLER = 1.4, 1.14, 1.06, 0.93, 0.78
+_USUAL_SIZE = 10.5  # In points. Beside small print, text of this size is larger without being a heading.
 _DISPLAY_SIZE = 17  # In points. No running text on paper is so large.
 # In characters.
 _LONGEST, _LONGEST_PLAIN, _SHORTEST_PROSE = 200, 90, 70
 _TABLE_WEIGHT = 150  # What a table counts for, in judging the body's size.
+_HEAD, _LOGOS, _EDGE = 0.075, 0.12, 0.06  # Of the page's height.
+_MOST_WORDS = 10  # In a heading that little sets apart.
+_PICTURE = 7  # In font sizes. So long a step between two lines has room for one.
 _MOST_LINES = 4
 _MOST_IN_A_ROW = 3  # More lines of one style, with nothing between them, are a list.
 _OTHER_COLOUR = 70  # Of 255, in any channel.
 
-_DIVISION = r"(?i:chapter|part|section|article|unit|lesson|module|appendix|annex|schedule|kapitel|chapitre|capítulo)"
-_ORDINAL = r"(?:\d{1,3}|[IVXL]{1,6}|[A-Z]|(?i:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve))"
-_BARE_NUMBER = re.compile(rf"(?:{_DIVISION} {_ORDINAL}|\d{{1,2}}|[IVX]{{1,4}})[.:]?|第.{{1,4}}[章条條节]")
-_NAMED_NUMBER = re.compile(rf"{_DIVISION} {_ORDINAL}\b(?!\.\d)|第.{{1,4}}章")
-_DOTTED_NUMBER = re.compile(rf"(?:{_DIVISION} )?((?:\d{{1,2}}|[A-Z](?=\.\d))(?:\.\d{{1,2}})*)\.?\s")
+_BARE_NUMBER = re.compile(rf"(?:{DIVISION} {ORDINAL}|\d{{1,2}}|[IVX]{{1,4}})[.:]?|第.{{1,4}}[章条條节]")
 _NEVER = re.compile(
     rf"^[{BULLETS}]|^[-–] |^\[[ x]\]|^[$€£¥]? ?[\d.,]+ ?%|^[$€£¥] ?\d|\S@\S|https?:|www\.|_{{4}}|\.{{5}}|[,;，；、]$"
-    r"|^\(.*\)$"
+    r"|^\([^)]*\)$|;.*;|[,;] (?:and|or)$"
 )
 _NAMES = re.compile(r"(?:(?:[A-Z][\w.’'-]* ){1,3}[A-Z][\w’'-]+[\d*∗†‡,]*(?:,? and |,? & |, | |$)){2,}")
 _NOT_NAMES = re.compile(r"^[^,*∗†‡]*$")
@@ -75,6 +84,11 @@ class _Candidate:
     def is_prose(self) -> bool:
         return len(self.text) > _SHORTEST_PROSE and (len(self.lines) > 1 or self.text[-1] in ".:。")
 
+    @property
+    def is_in_picture(self) -> bool:
+        """It was read from a picture on a page of text, so its size says little about the page's."""
+        return not (self.lines[0].fonts or self.page.is_scan or self.paragraph.table) and bool(self.page.pictures)
+
     def step_from(self, above: "_Candidate | None") -> float:
         """Returns the points from another paragraph's last line to its first: infinite unless that is right above."""
         if above is None or above.column is not self.column or above.paragraph.table:
@@ -89,12 +103,18 @@ def mark_headings(pages: Sequence[Page], columns: Sequence[Sequence[list[Paragra
         return
     judge = _Judge(candidates, leading)
     for candidate in candidates:
-        if candidate.lines and judge.stands_out(candidate):
+        if candidate.lines and (
+            judge.stands_out(candidate) or (candidate.style.font.bold and is_caption(candidate.text))
+        ):
             while candidate.after and _is_next_line(candidate, candidate.after):
                 _join(candidate, candidate.after)
     found = [candidate for candidate in candidates if candidate.lines and judge.is_heading(candidate)]
     headings = _without_lists(_with_numbers_joined(found))
-    for heading, level in zip(headings, _levels(headings), strict=True):
+    looks = [
+        Heading(one.text, one.style.size, one.style.font.bold, one.style.font.italic, judge.stated_level(one))
+        for one in headings
+    ]
+    for heading, level in zip(headings, levels_of(looks), strict=True):
         heading.paragraph.level = level
     for page_columns in columns:
         for column in page_columns:
@@ -130,10 +150,10 @@ def _is_next_line(first: _Candidate, second: _Candidate) -> bool:
         return False
     if second.step_from(first) > 1.65 * line.size or len(first.lines) + len(second.lines) > _MOST_LINES:
         return False
-    if begins_with_label(line) or is_caption(line.text) or _DOTTED_NUMBER.match(line.text):
+    if begins_with_label(line) or is_caption(line.text) or DOTTED_NUMBER.match(line.text):
         return False
     is_centred = abs(last.start + last.end - line.start - line.end) < line.size < abs(last.start - line.start)
-    is_long = last.end - last.start > 0.6 * first.paragraph.width
+    is_long = last.end - last.start > 0.6 * first.paragraph.width or is_caption(first.text)
     return is_centred or is_long or line.size >= _DISPLAY_SIZE or line.text[0].islower() or last.text[-1] in ":,&–-"
 
 
@@ -147,8 +167,17 @@ class _Judge:
             one.style for one in candidates if len(one.text) > _LONGEST and one.text[-1] in ".。" and len(one.lines) > 2
         }
         self._prose_colours = {one.style.font.colour for one in candidates if one.is_prose}
+        self._stated: dict[int, dict[str, int]] = {}
         # In a redline, colour and underlining mark changes.
         self._is_redline = any(span.struck for one in candidates for line in one.lines for span in line.spans)
+
+    def stated_level(self, one: _Candidate) -> int:
+        """Returns the level that the PDF's outline or tags give to these words on this page, or else 0."""
+        if not one.page.headings or len(one.text) > _LONGEST:
+            return 0
+        if id(one.page) not in self._stated:
+            self._stated[id(one.page)] = {_letters(text): level for level, text in one.page.headings}
+        return self._stated[id(one.page)].get(_letters(one.text), 0)
 
     def stands_out(self, one: _Candidate) -> bool:
         """Whether it is larger or bolder than the body, or than the small print that it heads."""
@@ -156,28 +185,37 @@ class _Judge:
             return False
         size, body = one.style.size, self._body
         under = one.after.style if one.after and one.after.column is one.column and len(one.after.text) > 20 else None
-        if size >= _LARGER * body.size and (one.style not in self._prose_styles or size >= _MUCH_LARGER * body.size):
+        is_larger = size >= _LARGER * body.size and size > _USUAL_SIZE
+        if is_larger and (one.style not in self._prose_styles or size >= _MUCH_LARGER * body.size):
             return True
         if all(line.bold for line in one.lines):
-            if size >= _SMALLER * body.size and not body.font.bold:
+            if size >= _SMALLER * body.size and (not body.font.bold or one.style.font.weight > body.font.weight):
                 return True
             if under and not under.font.bold and size >= _MUCH_SMALLER * body.size and one.after:
-                return size >= under.size or (one.after.is_prose and self._has_space_above(one))
+                is_under_picture = _PICTURE * size < one.step_from(one.before) < float("inf")  # Then it is a caption.
+                is_over_text = one.after.is_prose and self._has_space_above(one) and not is_under_picture
+                return size >= _SMALLER * under.size or is_over_text
         return False
 
     def is_heading(self, one: _Candidate) -> bool:
-        if not _may_be_heading(one):
-            return False
+        return len(one.text) <= _LONGEST and bool(one.text) and self._looks_like_one(one) and _may_be_heading(one)
+
+    def _looks_like_one(self, one: _Candidate) -> bool:
+        # Contracts often give a heading's style to whole clauses, so what is stated must still read as a title.
+        if self.stated_level(one) and len(one.lines) <= 2 and one.text[-1] not in ".:。" and not one.text[0].islower():
+            return one.text.count(" ") < _MOST_WORDS or self.stands_out(one)
         if not self.stands_out(one):
             return self._is_quiet_heading(one)
         is_large = one.style.size >= _MUCH_LARGER * self._body.size
+        if one.lines[0].baseline < _EDGE * one.page.height and one.style.size < _LARGER * self._body.size:
+            return False  # A running head.
         words = one.text.split()
         if one.text[0].islower() and words[0].islower() and not (is_large and len(words) <= 4):
             return False
         if len(words) > 6 and one.text[-1] in ".:。" and not _is_title_case(one.text):  # A sentence.
             return is_large and len(one.lines) <= 2 and one.style not in self._prose_styles
         if one.style.size < _LARGER * self._body.size and len(one.lines) > 2:
-            return len(one.text) <= _LONGEST_PLAIN or bool(_DOTTED_NUMBER.match(one.text))
+            return len(one.text) <= _LONGEST_PLAIN or bool(DOTTED_NUMBER.match(one.text))
         return True
 
     def _is_quiet_heading(self, one: _Candidate) -> bool:
@@ -191,17 +229,19 @@ class _Judge:
             return one.style.size >= _SMALLER * self._body.size
         if after is None or text[-1] in ".。!" or re.search(r": \S+ ?\S*\d|[.,] \d{4}$", text):
             return False
+        if first.baseline < _HEAD * one.page.height and one.style.size < _LARGER * self._body.size:
+            return False  # A running head.
         if not (self._has_space_above(one) and _heads_text(one, after)):
             return False
-        if one.before and one.before.text[-1:] == ":" and one.before.is_prose:  # It is what that sentence announces.
-            return False
+        if one.before and one.before.text[-1:] == ":" and one.before.text.count(" ") > 2:
+            return False  # It is what that sentence announces.
         if self._is_set_differently(one, after):
             return text[-1] != ":" or text.count(" ") < 4
         if one.style.size < _SMALLER * self._body.size or text[-1] == ":":
             return False
-        number = _DOTTED_NUMBER.match(text)
-        if (number and ("." in number[1] or _is_title_case(text))) or _NAMED_NUMBER.match(text):
-            return text.count(" ") < 10 and len(one.lines) == 1
+        number = DOTTED_NUMBER.match(text)
+        if (number and ("." in number[1] or _is_title_case(text))) or NAMED_NUMBER.match(text):
+            return text.count(" ") < _MOST_WORDS and len(one.lines) == 1
         above, below = one.step_from(one.before), after.step_from(one)
         is_nearer_its_text = 1.25 * below < above < float("inf")
         is_plain_title = _is_title_case(text) and not begins_with_label(first) and not re.search(r"[\d,:]", text)
@@ -223,8 +263,10 @@ class _Judge:
         if size < _SMALLER * under.size and font.family == under.font.family:
             return False
         fonts = [font for line in one.lines for font in line.fonts]
+        if fonts and all(font.weight > under.font.weight for font in fonts):
+            return True
         if font.italic and not under.font.italic:
-            return one.text.count(" ") < 10
+            return one.text.count(" ") < _MOST_WORDS
         if (
             fonts
             and one.text.isascii()
@@ -251,7 +293,7 @@ def _body_style(candidates: Sequence[_Candidate]) -> Style:
     """Returns the style of most of the text. On a cover or a bare slide, that must not be the title's."""
     lengths: Counter[Style] = Counter()
     for one in candidates:
-        if one.lines[0].is_figure:
+        if one.lines[0].is_figure or one.is_in_picture:
             lengths[Style(one.style.size, _UNKNOWN)] += 1
         elif one.paragraph.table:
             lengths[Style(one.style.size, _UNKNOWN)] += 1 if lengths.total() > 4 * _TABLE_WEIGHT else _TABLE_WEIGHT
@@ -276,18 +318,22 @@ def _body_style(candidates: Sequence[_Candidate]) -> Style:
 def _may_be_heading(one: _Candidate) -> bool:
     """Whether its words and neighbours allow a paragraph to be a heading, however it is set."""
     text, first, before, after = one.text, one.lines[0], one.before, one.after
-    if not 2 <= len(text) <= _LONGEST or len(one.lines) > _MOST_LINES or one.lines[-1].role or _NEVER.search(text):
+    if len(one.lines) > _MOST_LINES or one.lines[-1].role or _NEVER.search(text):
         return False
     if sum(map(str.isalpha, text)) < 2 or is_caption(text) or is_formula(first):
         return False
     if text[0] in '“"„«‘' and text.rstrip(".")[-1] in '”"“»’' and text.count(" ") > 5:  # A pull quote.
+        return False
+    if first.baseline > (1 - _EDGE) * one.page.height and (after is None or after.page is not one.page):
+        return first.size >= _DISPLAY_SIZE
+    if one.is_in_picture and first.baseline < _LOGOS * one.page.height:
         return False
     if before is None:
         return True
     if is_bare_label(before.text) and one.step_from(before) < 2.5 * first.size:
         return False
     if before.lines[-1].role == "entry" and after and after.lines[-1].role == "entry":
-        return first.size >= _LARGER * after.style.size and not _NAMED_NUMBER.match(text)
+        return first.size >= _LARGER * after.style.size and not NAMED_NUMBER.match(text)
     if before.style.size > one.style.size and not _NOT_NAMES.match(text) and _NAMES.fullmatch(text):
         return before.before is not None and before.before.before is not None  # Under the title, these are authors.
     is_carried = before.column is not one.column and before.style == one.style and before.is_prose
@@ -300,15 +346,21 @@ def _heads_text(one: _Candidate, after: _Candidate) -> bool:
         return False
     if is_caption(after.text) or after.lines[-1].role:
         return False
-    number, next_number = _DOTTED_NUMBER.match(one.text), _DOTTED_NUMBER.match(after.text)
+    number, next_number = DOTTED_NUMBER.match(one.text), DOTTED_NUMBER.match(after.text)
     if number and next_number:
         return next_number[1].startswith(f"{number[1]}.")
     if begins_with_label(one.lines[0]) and begins_with_label(after.lines[0]) and one.style == after.style:
         return bool(number) and after.is_prose and after.lines[0].start >= one.lines[0].start
     if one.column is after.column and after.step_from(one) > 4.5 * one.style.size:
         return False
+    differs = one.style != after.style or one.text.isupper() > after.text.isupper()
     is_list = begins_with_label(after.lines[0]) or bool(after.paragraph.table)
-    return after.is_prose or (one.style != after.style and (is_list or bool(after.after and after.after.is_prose)))
+    return after.is_prose or (differs and (is_list or bool(after.after and after.after.is_prose)))
+
+
+def _letters(text: str) -> str:
+    """Returns only the letters, in lower case. An outline often lacks a heading's number."""
+    return "".join(filter(str.isalpha, text.casefold()))
 
 
 def _is_title_case(text: str) -> bool:
@@ -336,7 +388,7 @@ def _with_numbers_joined(headings: list[_Candidate]) -> list[_Candidate]:
             step = one.step_from(above) / max(one.style.size, above.style.size)
             is_heading = bool(kept) and kept[-1] is above
             is_prominent = is_heading or above.style.size >= one.style.size or not above.text[0].isdigit()
-            is_numbered = _DOTTED_NUMBER.match(one.text) or _NAMED_NUMBER.match(one.text)
+            is_numbered = DOTTED_NUMBER.match(one.text) or NAMED_NUMBER.match(one.text)
             if _BARE_NUMBER.fullmatch(above.text) and is_prominent and step < 4 and not is_numbered:
                 above.style = one.style
                 _join(above, one)
@@ -360,47 +412,6 @@ def _without_lists(headings: list[_Candidate]) -> list[_Candidate]:
         if not (runs and runs[-1][-1] is one.before and runs[-1][-1].style == one.style):
             runs.append([])
         runs[-1].append(one)
-    return [one for run in runs if len(run) <= _MOST_IN_A_ROW or len({_depth(one) for one in run}) > 1 for one in run]
-
-
-def _depth(one: _Candidate) -> int:
-    """Returns how many parts its number has: 2 for "3.1", and 0 if it has none."""
-    number = _DOTTED_NUMBER.match(one.text)
-    return number[1].removesuffix(".0").count(".") + 1 if number else 0
-
-
-def _levels(headings: Sequence[_Candidate]) -> list[int]:
-    """Returns each heading's level: one below the nearest more prominent heading before it, and alike for alike."""
-    steps: list[float] = []
-    for size in sorted({one.style.size for one in headings}, reverse=True):
-        if not steps or size < _SMALLER * steps[-1]:
-            steps.append(size)
-    looks = [
-        (
-            sum(one.style.size < _SMALLER * step for step in steps),
-            not one.style.font.bold,
-            one.style.font.italic,
-            not one.text.isupper(),
-        )
-        for one in headings
+    return [
+        one for run in runs if len(run) <= _MOST_IN_A_ROW or len({depth_of(one.text) for one in run}) > 1 for one in run
     ]
-    # One without a number ranks with the highest numbered ones that look like it.
-    highest: dict[tuple[int, bool, bool, bool], int] = {}
-    for one, look in zip(headings, looks, strict=True):
-        if depth := _depth(one):
-            highest[look] = min(depth, highest.get(look, depth))
-    ranks = []
-    for one, look in zip(headings, looks, strict=True):
-        step, is_light, is_italic, is_lower = look
-        depth = _depth(one) or (0 if _NAMED_NUMBER.match(one.text) else highest.get(look, 1))
-        ranks.append((step, is_light, is_italic, max(depth, 1), is_lower and not _depth(one) > 1 and depth > 0))
-    levels = dict.fromkeys(ranks, 1)
-    parents: dict[tuple[int, ...], set[tuple[int, ...]]] = {rank: set() for rank in ranks}
-    open_ranks: list[tuple[int, bool, bool, int, bool]] = []
-    for rank in ranks:
-        open_ranks = [other for other in open_ranks if other < rank]
-        parents[rank].update(open_ranks[-1:])
-        open_ranks.append(rank)
-    for rank in sorted(levels):
-        levels[rank] = max(rank[3], 1 + max((levels[parent] for parent in parents[rank]), default=0))
-    return [min(levels[rank], 6) for rank in ranks]

@@ -12,6 +12,7 @@ from parsefleet_strike.layout.pieces import Piece, begins_with_box, begins_with_
 from parsefleet_strike.page import WIDE
 
 _PLAIN_BULLETS = "•◦▪■●‣➢➤❖"  # They never begin a line by chance.
+_OPEN_END = re.compile(r" (?:an?|the|of|in|to|by|for|from|with|and|that)$")  # No sentence or item ends so.
 _SENTENCE_END = re.compile(r"[.:;!?。：；！？؟][\"'”’)\]）」』]*$|[;,] (?:and|or)$")
 
 
@@ -64,7 +65,9 @@ class Paragraph:
 
 def _changes_font(last: Piece, line: Piece) -> bool:
     """Whether two lines share no font, as a heading and its text do. Colour is ignored, since it marks changes."""
-    if last.fonts == line.fonts or line.text[0].islower() or WIDE.search(last.text + line.text):
+    if last.fonts == line.fonts or not (line.text[0].isupper() or line.text[0].isdigit()):
+        return False
+    if WIDE.search(last.text + line.text):  # Each script has its font.
         return False
     return not {font[:3] for font in last.fonts} & {font[:3] for font in line.fonts}
 
@@ -112,12 +115,25 @@ def carries_over(paragraph: Paragraph, line: Piece) -> bool:
     return is_long and paragraph.runs_on_into(line) and (unended or same_indent)
 
 
+def _is_mid_sentence(last: Piece, line: Piece) -> bool:
+    """Whether the break between two lines is plainly within a sentence."""
+    if not line.text[:1].islower() or last.text.count(" ") < 2 or line.has_label or line.text.startswith("o "):
+        return False
+    return not (begins_with_label(line) or _SENTENCE_END.search(last.text))
+
+
 def _wraps(lines: Sequence[Piece], at: int) -> bool:
     """Whether a line goes on with a sentence that is set narrower than its column, as beside a picture."""
     last, line = lines[at - 1], lines[at]
-    if not line.text[:1].islower() or begins_with_label(line) or last.role or line.role or last.text.count(" ") < 2:
+    is_cut = _OPEN_END.search(last.text) and not (_SENTENCE_END.search(last.text) or begins_with_label(line))
+    if (
+        not (_is_mid_sentence(last, line) or (is_cut and last.fonts == line.fonts))
+        or last.role
+        or line.role
+        or line.cells
+    ):
         return False
-    if _SENTENCE_END.search(last.text) or abs(line.size - last.size) > 0.05 * last.size:
+    if abs(line.size - last.size) > 0.05 * last.size:
         return False
     near = [other.end for other in lines[max(at - 2, 0) : at + 1] if other is not last]
     is_full = any(abs(end - last.end) < 4 * last.size for end in near)
@@ -139,6 +155,6 @@ def _is_close(paragraph: Paragraph, line: Piece, leading: float) -> bool:
             return False  # The next item, as in a list of references.
     if last.start - line.start > 7 * line.size and not line.text[:1].islower():
         return False  # The line above was centred.
-    if goes_on:
+    if goes_on or _is_mid_sentence(last, line):
         leading = max(leading, 2.2 if line.text[:1].islower() else 1.4)
     return step < 1.12 * leading + 0.1

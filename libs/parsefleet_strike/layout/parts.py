@@ -65,6 +65,7 @@ def lay_out(pages: Sequence[Page]) -> Layout:
     mark_headings(pages, all_columns, leading)
 
     parts: list[Part] = []
+    cut = None  # The latest part that is no figure, table or caption. Those may stand in the middle of it.
     last = None  # The latest part that a new column or page may continue.
     for page, margins, columns, (_, comments) in zip(layouts, all_margins, all_columns, bodies, strict=True):
         parts += page.margin_parts("header", margins.header)
@@ -81,8 +82,12 @@ def lay_out(pages: Sequence[Page]) -> Layout:
                     part = page.part("table" if paragraph.table else "paragraph", paragraph)
                 if at == 0 and last and part.kind == last.kind != "heading" and _continues(last, part):
                     part.continues = last
+                elif cut and cut is not last and _resumes(cut, part):
+                    part.continues = cut
                 if part.kind != "note":
                     last = part
+                    if not _is_float(part):
+                        cut = part
                 parts.append(part)
         for flow in flows_of(comments):
             parts += [page.part("note", paragraph) for paragraph in paragraphs_of(flow, leading)]
@@ -144,6 +149,8 @@ class _PageLayout:
             at -= 1
         if at == len(column) or (column is columns[-1] and at > 0):
             return at
+        if at == 0 and not begins_with_note_mark(column[0].lines[0]):  # A sidebar in small print.
+            return len(column)
         last = column[-1].lines[-1]
         others = (line for other in columns for paragraph in other for line in paragraph.lines)
         if any(line.baseline > last.baseline and line.start < last.end and last.start < line.end for line in others):
@@ -159,6 +166,17 @@ def _split_comments(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:
     small = 0.88 * max(long, key=lambda piece: piece.end - piece.start).size
     margin = max(piece.end for piece in pieces if piece.size > small or piece.cells)
     return [piece for piece in pieces if piece.start <= margin], [piece for piece in pieces if piece.start > margin]
+
+
+def _is_float(part: Part) -> bool:
+    return part.kind in ("figure", "table") or is_caption(part.paragraph.lines[0].text)
+
+
+def _resumes(cut: Part, part: Part) -> bool:
+    """Whether a paragraph goes on, in mid-sentence, after the figures that the page's end has put inside it."""
+    line = part.paragraph.lines[0]
+    is_cut = cut.kind == part.kind == "paragraph" and cut.page + 1 == part.page and line.text[0].islower()
+    return is_cut and carries_over(cut.paragraph, line)
 
 
 def _continues(last: Part, part: Part) -> bool:

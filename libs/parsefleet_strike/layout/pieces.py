@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from typing import Literal
 
-from parsefleet.text.markup import Span
+from parsefleet.text.markup import Span, merged
 from parsefleet.text.words import LEFT_TO_RIGHT, RIGHT_TO_LEFT
 from parsefleet_strike.page import CHECK_BOXES, UNTICKED, WIDE, WIDEST_PADDING, Font, Line, Space
 
@@ -24,6 +24,8 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _CHECK_BOX = re.compile(f"[{CHECK_BOXES}]")
 WRITTEN_BOX = re.compile(r"\[[x ]\]")
 _CURRENCIES = {"$", "€", "£", "¥"}
+_SHORT_LINE = 15  # In characters. In a longer one, a place cannot be told from the width.
+_TAB = 1.5  # In font sizes.
 _LABEL_GAP = 6  # In font sizes.
 
 
@@ -137,10 +139,11 @@ def joined(row: Sequence[Piece]) -> Piece:
         return row[0]
     first, main = row[0], max(row, key=lambda piece: len(piece.text))
     has_label = first.has_label or bool(_WHOLE_LABEL.fullmatch(first.text))
-    # Words in the page's other direction, such as English on an Arabic page, keep their own.
+    # Words in the page's other direction, such as English on an Arabic page, keep their own, up to a tab.
     words = "".join(piece.text for piece in row)
     other_way, page_way = (LEFT_TO_RIGHT, RIGHT_TO_LEFT) if first.end <= 0 else (RIGHT_TO_LEFT, LEFT_TO_RIGHT)
-    ordered = row[::-1] if other_way.search(words) and not page_way.search(words) else row
+    is_one_run = all(after.start - before.end < _TAB * main.size for before, after in pairwise(row))
+    ordered = row[::-1] if is_one_run and other_way.search(words) and not page_way.search(words) else row
     spans, spaces, length = list(ordered[0].spans), list(ordered[0].spaces), len(ordered[0].text)
     for before, piece in pairwise(ordered):
         no_space = WIDEST_PADDING if WIDE.search(before.text[-1] + piece.text[0]) else 0.15
@@ -202,9 +205,9 @@ def with_marks_joined(pieces: list[Piece]) -> list[Piece]:
             continue  # A fraction's numerator.
         hosts = [line for line in below if line not in moved and _is_raised_beside(mark, line)]
         if hosts:
-            host = min(hosts, key=lambda line: line.start)
+            host = min(hosts, key=lambda line: line.start)  # A mark between two lines follows the first.
             raised = [Span(span.text.translate(_RAISED), span.struck) for span in mark.spans]
-            host.spans = raised + host.spans if mark.start < host.start else host.spans + raised
+            host.spans = _inserted(raised, host, mark.start)
             host.text = "".join(span.text for span in host.spans)
             host.start, host.end = min(host.start, mark.start), max(host.end, mark.end)
             moved.add(mark)
@@ -215,7 +218,19 @@ def _is_raised_beside(mark: Piece, line: Piece) -> bool:
     rise = (line.baseline - mark.baseline) / line.size
     if mark.size > 0.87 * line.size or not 0.2 < rise < 0.9 or not any(map(str.isalpha, line.text)):
         return False
-    return -0.4 < (mark.start - line.end) / line.size < 0.6 or -0.2 < (line.start - mark.end) / line.size < 0.6
+    if len(line.text) < _SHORT_LINE and line.start < mark.start < line.end:
+        return True
+    return -0.4 < (mark.start - line.end) / line.size < 0.6 or -0.2 < (line.start - mark.end) / line.size < 2.5
+
+
+def _inserted(mark: list[Span], line: Piece, x: float) -> list[Span]:
+    """Returns a line's spans with a mark at the start, or at the end of the word that is nearest to `x`."""
+    if x <= line.start:
+        return mark + line.spans
+    guess = len(line.text) * (x - line.start) / max(line.end - line.start, 1)
+    at = min((word.end() for word in re.finditer(r"\S+", line.text)), key=lambda end: abs(end - guess))
+    characters = [(character, span.struck) for span in line.spans for character in span.text]
+    return merged([*characters[:at], *mark, *characters[at:]])
 
 
 def _clashes(piece: Piece, row: PieceRow) -> bool:

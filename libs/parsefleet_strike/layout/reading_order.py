@@ -1,11 +1,12 @@
 """Puts a page in reading order. Where a gap runs down through several rows, they are columns, or a table."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
-from statistics import median
 
 from parsefleet_strike.layout.captions import is_caption
+from parsefleet_strike.layout.formulas import is_formula
 from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, rows_of
 from parsefleet_strike.layout.tables.unruled import table_along
 
@@ -14,8 +15,10 @@ _NARROWEST_GUTTER = 0.7
 _WIDE_GUTTER = 2
 _NARROWEST_PROSE = 10
 _BLANK_LINE = 2.2
+_NEXT_LINE = 1.6
 
 _TITLE_SIZE = 1.12  # Times that of the text under it.
+_INSET_SIZE = 0.92  # Times that of the text beside it.
 _BULLETS = "•◦▪■●○‣➢➤❖✓"
 _MOST_GAPS = 80
 _DEEPEST = 12
@@ -40,7 +43,10 @@ def _flows(rows: list[PieceRow], depth: int) -> list[Flow]:
     left, right = _sides(rows[first:last], x)
     if _are_columns(left, right):
         first, last = _without_strays(rows, first, last, x)
-        sides = [side for band in _bands(rows[first:last], x) for side in _sides(band, x)]
+        if wrapped := _around_inset(rows, first, last, x):
+            first, last, sides = wrapped
+        else:
+            sides = [side for band in _bands(rows[first:last], x) for side in _sides(band, x)]
         middle = [flow for side in sides for flow in _flows(rows_of(side), depth + 1)]
         return [*_flows(rows[:first], depth + 1), *middle, *_flows(rows[last:], depth + 1)]
     first, last, table = table_along(rows, first, last, x)
@@ -83,10 +89,12 @@ def _sides(rows: Sequence[PieceRow], x: float) -> tuple[list[Piece], list[Piece]
 def _is_gutter(left: list[Piece], right: list[Piece], rows: int) -> bool:
     """Whether the gap between two sides is wide enough.
 
-    The stretched spaces of justified lines can line up by chance, but not for long.
+    The stretched spaces of justified lines can line up by chance, but not for long, and are not drawn by side.
     """
     width = (min(piece.start for piece in right) - max(piece.end for piece in left)) / min(left[0].size, right[0].size)
-    return width >= (_NARROWEST_GUTTER if rows > 3 else _WIDE_GUTTER)
+    if not _NARROWEST_GUTTER <= width < _WIDE_GUTTER:
+        return width >= _WIDE_GUTTER
+    return rows > 3 or (len(_turns(left, right)) == 2 and _are_columns(left, right))
 
 
 def _are_columns(left: list[Piece], right: list[Piece]) -> bool:
@@ -100,17 +108,17 @@ def _are_columns(left: list[Piece], right: list[Piece]) -> bool:
     turns = _turns(left, right)
     is_drawn_by_side = 0 < len(turns) <= 3
     if not any(prose):
-        return is_drawn_by_side and _are_panels(left, right)
+        return _are_panels(left, right, is_drawn_by_side)
     if is_drawn_by_side and min(sum(len(piece.text) for piece in side) / len(side) for side in (left, right)) > 12:
         return True
-    if len(turns) > 3 and all(prose) and _are_stacked_panels(left, right):
+    if all(prose) and _title_levels(left, right):
         return True
     if all(prose):
         level = sum(
             abs(piece.baseline - other.baseline) < 2 for piece, other in zip(turns[::2], turns[1::2], strict=False)
         )
         return not (2 <= level == len(turns) // 2 < len(left + right) / 4)
-    sizes = sorted(median(piece.size for piece in side) for side in (left, right))
+    sizes = sorted(map(_usual_size, (left, right)))
     return _share_aligned(left, right) < 0.3 or sizes[0] < 0.8 * sizes[1]
 
 
@@ -128,22 +136,49 @@ def _share_aligned(left: list[Piece], right: list[Piece]) -> float:
     return sum(round(piece.baseline) in levels for piece in few) / len(few)
 
 
-def _are_panels(left: list[Piece], right: list[Piece]) -> bool:
-    """Whether two sides of short lines are each a text of its own, as on a slide: lists, or lines that make no rows."""
+def _are_panels(left: list[Piece], right: list[Piece], is_drawn_by_side: bool) -> bool:
+    """Whether two sides of short lines are each a text of its own, as on a slide.
+
+    In doubt they are not, since that would part a form's labels from their entries.
+    """
     sides = left, right
     if any(sum(any(map(str.isalpha, piece.text)) for piece in side) < 0.7 * len(side) for side in sides):
         return False
-    if all(sum(piece.text[0] in _BULLETS for piece in side) >= 2 for side in sides):
+    if sum(piece.text[-1] in ":：" for piece in left) > len(left) / 3:
+        return False
+    bullets = [sum(piece.text[0] in _BULLETS for piece in side) for side in sides]
+    wrapped = [sum(piece.text[0].islower() and " " in piece.text for piece in side) for side in sides]
+    titles = _title_levels(left, right)
+    if not is_drawn_by_side:
+        return len(titles) > 1 and all(map(max, bullets, wrapped))
+    if min(bullets) > 1 or (titles and min(map(len, sides)) > 2):
         return True
-    has_titles = all(side[0].size > _TITLE_SIZE * median(piece.size for piece in side) for side in sides)
-    wrap = all(sum(piece.text[0].islower() and " " in piece.text for piece in side) >= len(side) / 3 for side in sides)
-    return (has_titles or wrap or _share_aligned(left, right) < 0.5) and min(map(len, sides)) > 2
+    if not all(map(max, bullets, wrapped)):
+        return False
+    sizes = sorted(map(_usual_size, sides))
+    mostly_wrap = all(count >= len(side) / 3 and len(side) > 2 for count, side in zip(wrapped, sides, strict=True))
+    return mostly_wrap or sizes[0] < _INSET_SIZE * sizes[1] or _share_aligned(left, right) < 0.5
 
 
-def _are_stacked_panels(left: list[Piece], right: list[Piece]) -> bool:
-    """Whether two sides are a grid of panels, each drawn whole under a large title, which a table's cells lack."""
-    usual = median(piece.size for piece in left + right)
-    return all(piece.size > _TITLE_SIZE * usual for piece in _turns(left, right))
+def _title_levels(left: list[Piece], right: list[Piece]) -> set[int]:
+    """Returns the baselines on which both sides have a large title, as panels do and a table's cells do not."""
+    large = _TITLE_SIZE * _usual_size(left + right)
+    on_left, on_right = (
+        {
+            round(piece.baseline)
+            for piece in side
+            if piece.size > large and sum(map(str.isalpha, piece.text)) > 2 and not is_formula(piece)
+        }
+        for side in (left, right)
+    )
+    return on_left & on_right
+
+
+def _usual_size(pieces: list[Piece]) -> float:
+    """Returns the median size of the characters."""
+    by_size = sorted(pieces, key=lambda piece: piece.size)
+    counts = list(accumulate(len(piece.text) for piece in by_size))
+    return by_size[bisect_left(counts, counts[-1] / 2)].size
 
 
 def _is_prose(pieces: list[Piece]) -> bool:
@@ -165,11 +200,55 @@ def _without_strays(rows: list[PieceRow], first: int, last: int, x: float) -> tu
     return first, min(strays, default=last) if last < len(rows) else last
 
 
-def _bands(rows: list[PieceRow], x: float) -> list[list[PieceRow]]:
-    """Cuts columns into the bands that are read one after another.
+def _around_inset(rows: list[PieceRow], first: int, last: int, x: float) -> tuple[int, int, list[list[Piece]]] | None:
+    """Returns the range and the two sides if text wraps around a caption or a sidebar, with its paragraphs whole."""
+    left, right = _sides(rows[first:last], x)
+    if not (left and right):
+        return None
+    inset, text = sorted((left, right), key=lambda side: max(one.end for one in side) - min(one.start for one in side))
+    size = _usual_size(text)
+    families = [{font.family for piece in side for font in piece.fonts} for side in (inset, text)]
+    if abs(_usual_size(inset) - size) < (1 - _INSET_SIZE) * size and (families[0] & families[1] or not families[0]):
+        return None
 
-    A band ends at a blank across both columns, if all above it is drawn before all below, one column at a time.
-    """
+    def is_next_line(row: PieceRow, neighbour: Piece) -> bool:
+        is_near = abs(row[0].baseline - neighbour.baseline) < _NEXT_LINE * size
+        return len(row) == 1 and is_near and abs(row[0].size - size) < 0.5 and not row[0].cells
+
+    count = len(text)
+    while first > 0 and is_next_line(rows[first - 1], text[0]):
+        first -= 1
+        text.insert(0, rows[first][0])
+    while last < len(rows) and is_next_line(rows[last], text[-1]):
+        text.append(rows[last][0])
+        last += 1
+    return (first, last, [left, right]) if len(text) > count else None
+
+
+def _bands(rows: list[PieceRow], x: float) -> list[list[PieceRow]]:
+    """Cuts two columns into the bands that are read one after another, such as the rows of a grid of panels."""
+    cuts = _cuts_by_numbers(rows, x)
+    if cuts is None:
+        cuts = _cuts_by_drawing(rows, x) or _cuts_by_titles(rows, x)
+    return [rows[first:last] for first, last in pairwise([0, *cuts, len(rows)])]
+
+
+def _cuts_by_numbers(rows: list[PieceRow], x: float) -> list[int] | None:
+    """Returns the rows at which panels that are numbered across begin, 1 and 2 above 3 and 4. None if unnumbered."""
+    pairs = {}
+    for at, row in enumerate(rows):
+        found = [_ITEM_NUMBER.match(side[0].text) for side in _sides([row], x) if side]
+        numbers = [int(match[1]) for match in found if match]
+        if len(numbers) == 2:
+            pairs[at] = numbers
+    if len(pairs) < 2:
+        return None
+    order = [number for pair in pairs.values() for number in pair]
+    return list(pairs) if all(after == before + 1 for before, after in pairwise(order)) else []
+
+
+def _cuts_by_drawing(rows: list[PieceRow], x: float) -> list[int]:
+    """Returns the rows under a blank where all above was drawn before all below, one column at a time."""
     latest = list(accumulate((max(piece.drawn_at for piece in row) for row in rows), max))
     earliest = list(accumulate((min(piece.drawn_at for piece in row) for row in reversed(rows)), min))[::-1]
     cuts = [0]
@@ -178,23 +257,18 @@ def _bands(rows: list[PieceRow], x: float) -> list[list[PieceRow]]:
             left, right = _sides(rows[cuts[-1] : at], x)
             if max(len(left), len(right)) > 1 and 2 <= len(_turns(left, right)) <= 3:
                 cuts.append(at)
-    if len(cuts) == 1:
-        return _numbered_bands(rows, x)
-    return [rows[first:last] for first, last in pairwise([*cuts, len(rows)])]
+    return cuts[1:]
 
 
-def _numbered_bands(rows: list[PieceRow], x: float) -> list[list[PieceRow]]:
-    """Cuts rows into bands where panels are numbered across the page, 1 and 2 above 3 and 4."""
-    pairs = {}
-    for at, row in enumerate(rows):
-        found = [_ITEM_NUMBER.match(side[0].text) for side in _sides([row], x) if side]
-        numbers = [int(match[1]) for match in found if match]
-        if len(numbers) == 2:
-            pairs[at] = numbers
-    order = [number for pair in pairs.values() for number in pair]
-    if len(pairs) < 2 or any(after != before + 1 for before, after in pairwise(order)):
-        return [rows]
-    return [rows[first:last] for first, last in pairwise([0, *pairs, len(rows)])]
+def _cuts_by_titles(rows: list[PieceRow], x: float) -> list[int]:
+    """Returns the rows with a title on both sides, if there are several and the sides were not each drawn whole."""
+    left, right = _sides(rows, x)
+    if not (left and right) or 0 < len(_turns(left, right)) <= 3:
+        return []
+    levels = _title_levels(left, right)
+    titled = [at for at, row in enumerate(rows) if round(row[0].baseline) in levels]
+    cuts = [at for at in titled if at == 0 or _is_blank_between(rows[at - 1], rows[at])]
+    return cuts if len(cuts) > 1 else []
 
 
 def _is_blank_between(above: PieceRow, below: PieceRow) -> bool:

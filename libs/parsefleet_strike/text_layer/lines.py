@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, product
 
@@ -14,7 +14,7 @@ from parsefleet_strike.text_layer.fonts import font_of
 from parsefleet_strike.text_layer.strikes import Run
 
 _LETTER = re.compile(r"[^\W\d_]")
-_SMALL = 0.72  # Of a line's size. Superscripts are smaller, and small capitals are not.
+_SMALL = 0.68  # Of a line's size. Most superscripts are smaller, and small capitals are not.
 _WATERMARK_SIZE = 2.2  # Times the page's usual size.
 _WIDEST_SLANTED_COLUMN = 10  # In font sizes.
 
@@ -31,8 +31,8 @@ class TextLine:
     """The span with the most ink."""
     size: float
     is_watermark: bool = False
-    is_doubled: bool = False
-    """It is drawn twice, a little apart, to look bold."""
+    is_thickened: bool = False
+    """It is made to look bold, by being outlined or drawn twice."""
     heads_a_column: bool = False
     """It is one of a table's slanted headings."""
     runs: dict[int, Run] = field(default_factory=dict)
@@ -44,7 +44,7 @@ class TextLine:
         if len(spans) > 1:
             spans = [span for span in spans if span["size"] > _SMALL * self.size and _LETTER.search(span["text"])]
         fonts = dict.fromkeys(map(font_of, spans or [self.main]))
-        return tuple(font._replace(bold=True) for font in fonts) if self.is_doubled else tuple(fonts)
+        return tuple(font._replace(bold=True) for font in fonts) if self.is_thickened else tuple(fonts)
 
     def baseline(self, span: Json) -> float:
         """Returns how far down a span's baseline is, measured across the line's direction."""
@@ -92,14 +92,14 @@ def text_lines(lines: list[Json]) -> Iterator[TextLine]:
         if not text.strip():
             continue
         if (twin := seen.get(text)) and math.dist(twin.raw["bbox"], box) < 2:
-            twin.is_doubled |= twin.raw["bbox"] != box
+            twin.is_thickened |= twin.raw["bbox"] != box
             continue
         direction = UPRIGHT if line["dir"] == UPRIGHT else (round(line["dir"][0], 3), round(line["dir"][1], 3))
         for span in spans:
             if span["size"] < 0.1 or span["font"].startswith(("Type3", "T3")):
                 span["size"] = _likely_size(span, direction)
         main = spans[0] if len(spans) == 1 else max(spans, key=_ink)
-        seen[text] = TextLine(line, spans, text, direction, main, main["size"])
+        seen[text] = TextLine(line, spans, text, direction, main, _size(spans, main))
         yield seen[text]
 
 
@@ -139,6 +139,16 @@ def mark_slanted_headings(lines: list[TextLine], frame: Direction) -> None:
                 left.heads_a_column = right.heads_a_column = True
 
 
+def mark_outlined(lines: list[TextLine], outlined: Sequence[Box]) -> None:
+    """Sets `is_thickened` on the lines whose start, middle and end are in the boxes of outlined text."""
+    for line in lines if outlined else ():
+        x0, y0, x1, y1 = line.raw["bbox"]
+        level = [box for box in outlined if box[1] < (y0 + y1) / 2 < box[3]]
+        places = x0 + line.size / 2, (x0 + x1) / 2, x1 - line.size
+        if all(any(box[0] - line.size / 2 < x < box[2] + line.size / 2 for box in level) for x in places):
+            line.is_thickened = True
+
+
 def mark_watermarks(lines: list[TextLine], frame: Direction) -> None:
     """Sets `is_watermark` on text that slants and is large or tiled, or large text that lies over other text."""
     slanted = {line.direction for line in lines if line.slants(frame)}
@@ -155,6 +165,17 @@ def mark_watermarks(lines: list[TextLine], frame: Direction) -> None:
                 box[0] < x1 - margin and x0 + margin < box[2] and y0 + margin < (box[1] + box[3]) / 2 < y1 - margin
                 for box in others
             )
+
+
+def _size(spans: list[Json], main: Json) -> float:
+    """Returns a line's size. Small capitals are often made by shrinking all but the initials, which then show it."""
+    size: float = main["size"]
+    first = spans[0]
+    if 1.15 * size < first["size"] < 1.5 * size and first["font"] == main["font"] and first["text"].isupper():
+        larger = [span["text"] for span in spans if span["size"] > 1.1 * size]
+        if all(sum(map(str.isalpha, text)) <= 1 for text in larger):
+            return float(first["size"])
+    return size
 
 
 def _ink(span: Json) -> float:

@@ -16,6 +16,7 @@ from parsefleet.text.words import RIGHT_TO_LEFT, reads_right_to_left
 from parsefleet_strike.figures.charts import find_figures
 from parsefleet_strike.page import WIDE, Line, Page, Shade, Space
 from parsefleet_strike.text_layer import glyphs, right_to_left, scripts
+from parsefleet_strike.text_layer.bullets import add_drawn_bullets
 from parsefleet_strike.text_layer.cut_words import mark_cut_words
 from parsefleet_strike.text_layer.forms.form import Form
 from parsefleet_strike.text_layer.glyphs import Glyph
@@ -23,6 +24,7 @@ from parsefleet_strike.text_layer.lines import (
     TextLine,
     advance,
     extent,
+    mark_outlined,
     mark_slanted_headings,
     mark_watermarks,
     rows_of,
@@ -77,6 +79,7 @@ class _PageReader:
 
     def read(self) -> Page:
         mark_slanted_headings(self._lines, self._frame)
+        mark_outlined(self._lines, self._page.outlined_text)
         mark_watermarks(self._lines, self._frame)
         self._form = Form(self._page, self._lines, self._shapes, self._frame, self._all_glyphs)
         self._shapes = list(self._form.shapes)
@@ -89,6 +92,7 @@ class _PageReader:
             lines = self._mixed_lines()
         else:
             lines = [part for line in self._lines for part in self._split(line)]
+            add_drawn_bullets(lines, self._shapes, self._frame)
             place_spaces(lines, self._page.text.words, self._frame)
         mark_cut_words(lines, self._uprights)
         lines = self._form.filled_in(lines, rules)
@@ -113,6 +117,7 @@ class _PageReader:
             self._is_scan,
             self._has_unread_picture,
             figures=figures,
+            headings=self._page.headings,
             shades=shades,
             pictures=pictures,
         )
