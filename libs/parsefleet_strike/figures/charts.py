@@ -30,9 +30,12 @@ _PROSE = 14
 _NEAR, _BESIDE = 1.7, 6  # To the next label above or below, and to one at the side.
 _REACH_DOWN, _REACH_ACROSS = 8, 30  # From the drawing.
 
+_SMALL_PRINT = 9  # In points. Smaller labels stand no nearer.
 _FEWEST_NUMBERS = 3
 _MOST_TEXT = 0.3  # Of a figure's area.
 _MOST_PLOTS, _MOST_ROUNDS = 40, 12  # With these, time is linear in a page's lines and shapes.
+_VALUE = re.compile(r"\d ?(?:%|[kKMB]|bn|m)?\)?\s*$")
+"""A value ends its label."""
 _CAPTION = re.compile(r"\s*(?:[^\W\d]{3,}\.? ?[A-Z]?\d{1,2}(?:[-.]\d+)*(?:[.:]|\s+[^\W\d]|\s*$)|[^\W\d]+ ?[:：]\s*\S)")
 """A word with a number, such as `Figure 2.`, or with a colon, such as `Source:`."""
 
@@ -42,7 +45,7 @@ def find_figures(lines: Sequence[Line], shapes: Sequence[Shape], frame: Directio
     if len(shapes) < 2:
         return []
     lines = [line for line in lines if not line.is_watermark]
-    numbers = [line for line in lines if line.end - line.start < 8 * line.size and value_of(line) is not None]
+    numbers = [line for line in lines if line.end - line.start < _PROSE * line.size and _VALUE.search(line.text)]
     has_numbers = len(numbers) >= _FEWEST_NUMBERS
     if not (has_numbers or any(shape.is_filled and 3 <= len(shape.points) <= 4 for shape in shapes)):
         return []
@@ -114,7 +117,7 @@ class _Surroundings:
         """Returns a plot's box with its axes, gridlines, labels and legend."""
         stops = [line.box for line in self._prose + self._captions if gap(plot, line.box) >= -2]
         near = [line.size for line in self._labels if gap(plot, line.box) < 40]
-        size = median(near or [10])
+        size = max(median(near or [0]), _SMALL_PRINT)
         drawing = plot
         for _ in range(2):  # Bars touch their axis, and that touches the gridlines.
             touching = [box for box in self._shapes if gap(drawing, box) < 3 and not _frames(box, drawing)]
@@ -159,12 +162,13 @@ def _is_key_of(key: Box, line: Line) -> bool:
 
 def _is_label_of(box: Box, line: Line, has_key: bool) -> bool:
     x0, y0, x1, y1 = line.box
-    across, down = max(box[0] - x1, x0 - box[2]) / line.size, max(box[1] - y1, y0 - box[3]) / line.size
+    size = max(line.size, _SMALL_PRINT)
+    across, down = max(box[0] - x1, x0 - box[2]) / size, max(box[1] - y1, y0 - box[3]) / size
     if has_key:
         return across < 2 * _BESIDE and down < 2 * _NEAR
     if line.is_turned:  # Only its middle is known.
         return across < _BESIDE and down < _NEAR + len(line.text) / 4
-    if value_of(line) is not None:
+    if value_of(line) is not None or (_VALUE.search(line.text) and not line.bold and x1 - x0 < _PROSE * size):
         return across < _BESIDE and down < _NEAR
     if y1 < box[1] + 0.3 * line.size or (line.bold and down > 0 and abs(x0 - box[0]) < 3 * line.size):
         return False  # A title above it, or the next heading.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from parsefleet.pdf.geometry import gap
+from parsefleet.pdf.geometry import Box, gap
 from parsefleet.text.markup import Span
 from parsefleet_strike.page import WIDE, Line
 from parsefleet_strike.pictures.detector import Place
@@ -16,10 +16,10 @@ _RINGS = {"0", "O", "o", "。", "○"}
 _MOST_MARKS = 300
 
 
-def missed_places(words: Boxes, lines: Sequence[Line]) -> Iterator[Place]:
-    """Yields the places of print that no line covers."""
+def missed_places(words: Boxes, lines: Sequence[Line], rules: Sequence[Box]) -> Iterator[Place]:
+    """Yields the places of print that no line covers. Where rules cross is no print."""
     size = median(line.size for line in lines)
-    boxes = [line.box for line in lines]
+    boxes = [*(line.box for line in lines), *rules]
     for left, top, right, bottom in words[: 10 * _MOST_MARKS].tolist():
         if 0.5 * size < bottom - top < 1.4 * size and all(gap((left, top, right, bottom), box) > 0 for box in boxes):
             yield Place((left + right) / 2, (top + bottom) / 2, max(right - left + 0.5 * size, size), 1.3 * size)

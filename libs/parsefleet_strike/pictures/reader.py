@@ -59,10 +59,12 @@ def read_part(part: Rendering, others: Sequence[Box] = ()) -> PictureText:
         return PictureText(is_doubtful=is_doubtful)
     lines = _with_even_sizes([_in_picture(one) for one in kept])
     labels = [_without_symbols(line) for line in lines]
-    rules, drawing = find_rules(colours, [line.box for line in lines], median(line.size for line in lines))
+    rules, drawing = find_rules(
+        colours, [_in_picture(one).box for one in found if one.line.text], median(line.size for line in lines)
+    )
     is_table = kinds.is_table(labels, rules, drawing)
     if is_table:  # A lost cell would go unnoticed.
-        found += _read(colours, list(cells.missed_places(words, lines)))
+        found += _read(colours, list(cells.missed_places(words, lines, rules)))
         lines = _with_even_sizes(cells.completed(lines, [(_in_picture(one), one.confidence) for one in found], grey))
     is_figure = not (is_table or kinds.is_prose(lines) or len(colours) < _TALLEST_INLINE * part.per_point)
     lines = [line for row in kinds.rows_of(labels if is_figure else lines) for line in row]

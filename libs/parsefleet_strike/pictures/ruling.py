@@ -10,6 +10,7 @@ from parsefleet_strike.scan.pixels import Pixels, connected_boxes, kernel
 
 _FAINTEST_RULE, _PLAIN_RULE, _FAINTEST_DRAWING = 4, 12, 40  # Differences of tone.
 _RIPPLE = 0.25  # Compression leaves ripples beside an edge, with up to this share of its strength.
+_OUTLINE_WIDTH = 4  # In pixels, once it is blurred.
 # In font sizes.
 _SHORTEST_LEVEL, _SHORTEST_UPRIGHT, _THICKEST = 2.5, 1.3, 0.8
 _LONG = 6  # A shorter line may be a ripple, unless it is strong or others continue it.
@@ -30,10 +31,10 @@ def find_rules(colours: Pixels, texts: Sequence[Box], size: float) -> tuple[list
 
     explained = is_text.copy()
     for left, top, right, bottom in np.rint(rules).astype(int).tolist():
-        explained[top : bottom + 1, max(left, 0) : right + 1] = 1
-    edges = cv2.morphologyEx(tones, cv2.MORPH_GRADIENT, kernel(3, 3)).sum(2) > _FAINTEST_DRAWING
+        explained[max(top, 0) : bottom + 1, max(left, 0) : right + 1] = 1
+    edges = cv2.morphologyEx(cv2.blur(tones, (3, 3)), cv2.MORPH_GRADIENT, kernel(3, 3)).sum(2) > _FAINTEST_DRAWING
     drawn = edges & (cv2.dilate(explained, kernel(0.7 * size, 0.9 * size)) == 0)
-    return rules, np.count_nonzero(drawn) / 3
+    return rules, float(np.count_nonzero(drawn)) / _OUTLINE_WIDTH
 
 
 def _levels(tones: Pixels, is_text: Pixels, shortest: float, size: float) -> Iterator[Box]:
