@@ -70,7 +70,7 @@ def pies(marks: Sequence[Mark]) -> Iterator[Box]:
         mark.box
         for mark in marks
         if mark.is_filled and len(mark.points) > 5 and max(mark.width, mark.height) > _SMALLEST_SLICE
-        if mark.slant > 0.25
+        if mark.slant > 0.18
     }
     for group in clusters(slices, 2):
         x0, y0, x1, y1 = box = around(group)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from parsefleet.pdf.geometry import Box
+from parsefleet.pdf.geometry import Box, around
 from parsefleet_strike.scan.pixels import Pixels, connected_boxes, kernel
 
 _FAINTEST_RULE, _PLAIN_RULE, _FAINTEST_DRAWING = 4, 12, 40  # Differences of tone.
@@ -34,6 +34,11 @@ def find_rules(colours: Pixels, texts: Sequence[Box], size: float) -> tuple[list
         explained[max(top, 0) : bottom + 1, max(left, 0) : right + 1] = 1
     edges = cv2.morphologyEx(cv2.blur(tones, (3, 3)), cv2.MORPH_GRADIENT, kernel(3, 3)).sum(2) > _FAINTEST_DRAWING
     drawn = edges & (cv2.dilate(explained, kernel(0.7 * size, 0.9 * size)) == 0)
+    # Uprights that divide only one row of several are seams in its shading, and make no columns.
+    left, top, right, bottom = around(texts)
+    inner = [rule for rule in rules if left < rule[0] == rule[2] < right]
+    if all(rule[3] - rule[1] < min(_LONG * size / 2, (bottom - top) / 3) for rule in inner):
+        rules = [rule for rule in rules if rule not in inner]
     return rules, float(np.count_nonzero(drawn)) / _OUTLINE_WIDTH
 
 
