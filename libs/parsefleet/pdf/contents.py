@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from parsefleet.pdf.decoding import Decoder
 from parsefleet.pdf.document import opened
 from parsefleet.pdf.fields import take_fields
-from parsefleet.pdf.geometry import Box, Direction, Matrix, grown
+from parsefleet.pdf.geometry import Box, Direction, Matrix, Point, gap, grown
 from parsefleet.pdf.headings import StatedHeading, stated_headings
 from parsefleet.pdf.pictures import PagePictures
 from parsefleet.pdf.shapes import drawn_shapes, struck_areas
@@ -20,12 +20,15 @@ if TYPE_CHECKING:
     import pymupdf
     from numpy.typing import NDArray
 
+    from parsefleet.pdf.visibility.canvas import Canvas
+
 Json = dict[str, Any]
 """A line, span or character, as PyMuPDF's `extractRAWDICT` gives it."""
 Result = TypeVar("Result")
 
 _UNCERTAIN = re.compile(r"\W+")
 _MOST_SINGLE_LINES = 8  # Then the whole page is quicker.
+_ERASER_REACH = 20  # In points, from a character's origin to its ink.
 _OFF_PAGE = 100_000  # In points. Text is extracted this far out, so that it can be counted.
 _MOST_OUTLINED = 500  # Each is compared with each line.
 _LOWEST_DPI, _HIGHEST_DPI = 200, 300
@@ -59,7 +62,7 @@ class PageContents:
     def _keep_what_shows(self, extracted: "pymupdf.TextPage") -> None:
         from parsefleet.pdf.visibility.page import ShownPage
 
-        shown = ShownPage(self._page, self.box, extracted, self.text.lines)
+        shown = ShownPage(self._page, self._canvas, extracted, self.text.lines)
         if shown.text is not extracted:
             self.text = TextPage(self._page, shown.text)
         self.shapes = shown.shapes(self.shapes, self.text.lines)
@@ -72,6 +75,25 @@ class PageContents:
         if b"2 Tr" not in self._page.read_contents():
             return []
         return [box for kind, box in self._page.get_bboxlog() if kind == "stroke-text"][:_MOST_OUTLINED]
+
+    @cached_property
+    def _canvas(self) -> "Canvas":
+        from parsefleet.pdf.visibility.canvas import Canvas
+
+        return Canvas(self._page, self.box)
+
+    def inks(self, near: Box) -> list[Box]:
+        """Returns the box of the ink of each glyph that touches a box. It is slow."""
+        return [glyph.box for glyph in self._canvas.glyphs_near(near) if glyph.box and gap(glyph.box, near) <= 0]
+
+    def erase(self, characters: Sequence[tuple[str, Point]]) -> None:
+        """Takes characters out of `text`. Each is given with its origin."""
+        for text, origin in characters:
+            near = self._canvas.glyphs_near(grown((*origin, *origin), _ERASER_REACH))
+            same = [glyph for glyph in near if glyph.item.ucs == ord(text) and math.dist(glyph.place(), origin) < 0.01]
+            if same:
+                same[-1].put(on_page=False)
+        self.text = TextPage(self._page, self._canvas.text_page())
 
     def to_shown(self, direction: Direction, left: float, top: float) -> Matrix:
         """Returns the matrix from a frame with that direction and corner to the page as a viewer shows it."""

@@ -18,6 +18,7 @@ from parsefleet_strike.page import WIDE, Line, Page, Shade, Space
 from parsefleet_strike.text_layer import glyphs, right_to_left, scripts
 from parsefleet_strike.text_layer.bullets import add_drawn_bullets
 from parsefleet_strike.text_layer.cut_words import mark_cut_words
+from parsefleet_strike.text_layer.fonts import font_of
 from parsefleet_strike.text_layer.forms.form import Form
 from parsefleet_strike.text_layer.glyphs import Glyph
 from parsefleet_strike.text_layer.lines import (
@@ -30,6 +31,7 @@ from parsefleet_strike.text_layer.lines import (
     rows_of,
     text_lines,
 )
+from parsefleet_strike.text_layer.overstrikes import find_overstrikes
 from parsefleet_strike.text_layer.pictures import Pictures
 from parsefleet_strike.text_layer.strikes import Candidates, Rule, Run
 from parsefleet_strike.text_layer.table_signs import place_spaces, shades_of
@@ -54,6 +56,10 @@ class _PageReader:
 
     def __init__(self, page: PageContents) -> None:
         self._page = page
+        overstrikes = list(find_overstrikes(page.text))
+        if overstrikes:
+            page.erase([mark for overstrike in overstrikes for mark in overstrike.marks])
+        self._struck_areas = page.struck_areas + [overstrike.area for overstrike in overstrikes]
         self._pictures = pictures = Pictures(page)
         self._shapes = page.shapes + pictures.lines
 
@@ -124,9 +130,9 @@ class _PageReader:
 
     def _mark_strikes(self, direction: Direction) -> set[Rule]:
         """Fills in the `runs` of the lines that run this way, and returns the rules that strike them."""
-        if not (self._shapes or self._page.struck_areas):
+        if not (self._shapes or self._struck_areas):
             return set()
-        candidates = Candidates(self._shapes, self._page.struck_areas, direction)
+        candidates = Candidates(self._shapes, self._struck_areas, direction, self._page.inks)
         lines = [line for line in self._lines if line.direction == direction and not line.is_watermark]
         for line in lines:
             baseline = line.baseline(line.main)
@@ -139,11 +145,11 @@ class _PageReader:
                 if span["size"] < line.size:  # A strike may go straight through a superscript, or under it.
                     rules = list({*rules, *candidates.crossing(start, end, baseline, line.size)})
                 if rules:
-                    line.runs[at] = Run(self._extents(line, at, rules), line.baseline(span), span["size"], rules)
+                    line.runs[at] = self._run(line, at, rules)
         return candidates.mark([run for line in lines for run in line.runs.values()])
 
-    def _extents(self, line: TextLine, at: int, rules: list[Rule]) -> list[tuple[float, float]]:
-        """Returns the start and end of each character of a span, or of the whole span if the rules cover all of it.
+    def _run(self, line: TextLine, at: int, rules: list[Rule]) -> Run:
+        """Returns a span as a run of its characters, or of one piece if the rules cover all of it.
 
         That is usual and fast: a tracked change mostly has its own colour, and so its own span.
         """
@@ -152,9 +158,17 @@ class _PageReader:
         slack = _SLACK * span["size"]
         ends_the_line = at == len(line.spans) - 1 and span["text"].endswith(" ") and not self._mixes_directions
         last = end - (0.3 * span["size"] if ends_the_line else slack)
+        baseline, size = line.baseline(span), span["size"]
+        is_prose = not (font_of(span).is_maths or span["font"].startswith(("Type3", "T3")))
         if line.direction == UPRIGHT and all(rule.start <= start + slack and last <= rule.end for rule in rules):
-            return [(start, end)]
-        return [advance(character, line.direction) for character in self._page.text.characters(line.raw)[at]]
+            return Run([(start, end)], [span["text"]], baseline, size, rules, is_prose)
+        characters = self._page.text.characters(line.raw)[at]
+        if not line.raw["wmode"]:  # A span goes on into a numerator that is set in the same font.
+            levels = (turned(character["origin"], line.direction)[1] for character in characters)
+            is_prose = is_prose and all(abs(level - baseline) < size / 4 for level in levels)
+        extents = [advance(character, line.direction) for character in characters]
+        texts = ["" if character["synthetic"] else character["c"] for character in characters]
+        return Run(extents, texts, baseline, size, rules, is_prose)
 
     def _split(self, line: TextLine) -> Iterator[Line]:
         """Yields one of MuPDF's lines as ours: cut at upright rules and wide gaps, with its strikes."""

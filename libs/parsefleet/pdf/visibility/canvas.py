@@ -11,7 +11,7 @@ import pymupdf
 from numpy.typing import NDArray
 from pymupdf import mupdf
 
-from parsefleet.pdf.geometry import Box, Point, around, common
+from parsefleet.pdf.geometry import Box, Point, around, common, gap
 from parsefleet.pdf.visibility.paints import DARKEST, Device, box_of, run_page
 
 _MAX_PIXELS = 6_000_000
@@ -55,6 +55,11 @@ class Glyph:
         """Puts it in its place, or off the page, where it is neither drawn nor extracted."""
         self.item.x = self.origin[0] + (0 if on_page else self.far)
 
+    def place(self) -> Point:
+        """Returns its origin on the page."""
+        point = mupdf.fz_transform_point(mupdf.FzPoint(*self.origin), self.ctm)
+        return point.x, point.y
+
     def ink(self, zoom: float) -> NDArray[np.bool_]:
         """Draws it alone, and returns which pixels of its box it inks."""
         assert self.box
@@ -85,7 +90,11 @@ class Text:
     def box(self) -> Box:
         return box_of(mupdf.ll_fz_bound_text(self.raw, None, self.ctm.internal()))
 
-    def glyphs(self) -> Iterator[Glyph]:
+    @cached_property
+    def glyphs(self) -> list[Glyph]:
+        return list(self._glyphs())
+
+    def _glyphs(self) -> Iterator[Glyph]:
         ctm, raw_span = self.ctm, self.raw.head
         a, b, c, d, e, f = ctm.a, ctm.b, ctm.c, ctm.d, ctm.e, ctm.f
         far = _FAR / (math.hypot(a, b) or 1)
@@ -121,6 +130,11 @@ class Canvas:
         device = _TextCollector()
         self._run(device, mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE))
         return list(device.texts.values())
+
+    def glyphs_near(self, box: Box) -> Iterator[Glyph]:
+        """Yields the glyphs of each text that touches a box, except those that were taken off the page."""
+        texts = (text for text in self.texts if gap(text.box, box) <= 0)
+        return (glyph for text in texts for glyph in text.glyphs if glyph.item.x == glyph.origin[0])
 
     def draw(self, boxes: Iterable[Box], zoom: float, with_text: bool = True) -> Picture:
         """Draws the part of the page that holds these boxes, on white. A very large part gets a lower zoom."""

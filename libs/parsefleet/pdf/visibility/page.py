@@ -6,7 +6,6 @@ from typing import Any
 import pymupdf
 from pymupdf import mupdf
 
-from parsefleet.pdf.geometry import Box
 from parsefleet.pdf.shapes import Shape
 from parsefleet.pdf.visibility.canvas import Canvas
 from parsefleet.pdf.visibility.lines import shown_shapes
@@ -18,8 +17,8 @@ from parsefleet.pdf.visibility.text import remove_hidden
 class ShownPage:
     """A page without what nobody can see. `text` and its `lines` hold all of its text."""
 
-    def __init__(self, page: pymupdf.Page, box: Box, text: pymupdf.TextPage, lines: Sequence[Any]) -> None:
-        self._canvas, self._log = Canvas(page, box), PaintLog(page, box)
+    def __init__(self, page: pymupdf.Page, canvas: Canvas, text: pymupdf.TextPage, lines: Sequence[Any]) -> None:
+        self._canvas, self._log = canvas, PaintLog(page, canvas.box)
         self.hidden = remove_hidden(self._canvas, self._log, [span for line in lines for span in line["spans"]])
         """The box of each glyph that was taken off the page."""
         self.text, self.hidden_characters = text, 0
@@ -49,4 +48,4 @@ def _with_all_layers(page: pymupdf.Page) -> pymupdf.TextPage:
 
 
 def _characters(text: pymupdf.TextPage) -> int:
-    return len("".join(text.extractText().split()))
+    return sum(map(str.isprintable, "".join(text.extractText().split())))

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pymupdf import mupdf
 
 from parsefleet.pdf.geometry import Box, around, common, gap, grown, holds
 from parsefleet.pdf.visibility.canvas import FAINTEST, Canvas, Glyph, Picture
@@ -52,7 +51,7 @@ def remove_hidden(canvas: Canvas, log: PaintLog, spans: Sequence[Any]) -> list[B
         (near,) = ((places[0] < x1) & (x0 < places[2]) & (places[1] < y1) & (y0 < places[3])).nonzero()
         if not (text.is_invisible or len(near)):
             continue
-        texts.append(glyphs := list(text.glyphs()))
+        texts.append(glyphs := text.glyphs)
         if text.is_invisible:
             hidden.update(glyphs)
             continue
@@ -70,7 +69,9 @@ def remove_hidden(canvas: Canvas, log: PaintLog, spans: Sequence[Any]) -> list[B
     hidden.update(_unseen(canvas, [glyph for glyph in doubted if glyph not in hidden]))
     removed = [glyph for glyphs in texts for glyph in _with_blanks(glyphs, hidden)]
     _put(removed, on_page=False)
-    return [glyph.box or _speck(glyph) for glyph in removed if glyph.box or glyph.item.ucs > ord(" ")]
+    return [
+        glyph.box or (*glyph.place(), *glyph.place()) for glyph in removed if glyph.box or glyph.item.ucs > ord(" ")
+    ]
 
 
 def _suspects(log: PaintLog) -> Iterator[_Suspect]:
@@ -205,12 +206,6 @@ def _with_blanks(glyphs: Sequence[Glyph], hidden: set[Glyph]) -> Iterator[Glyph]
         for glyph in run:
             if glyph in hidden or (not glyph.box and (is_inner or (ends_hidden and glyph.item.gid < 0))):
                 yield glyph
-
-
-def _speck(glyph: Glyph) -> Box:
-    """Returns the place of a glyph that has no ink, as those of an OCR layer may not."""
-    point = mupdf.fz_transform_point(mupdf.FzPoint(*glyph.origin), glyph.ctm)
-    return point.x, point.y, point.x, point.y
 
 
 def _put(glyphs: Iterable[Glyph], on_page: bool) -> None:
