@@ -95,6 +95,7 @@ HIDDEN = {
     "masked": "/Shut gs WORD",
     "white in a form": "1 g /Word Do",
     "clipped": "0 0 9 9 re W n WORD",
+    "clipped to a sliver": f"0 {HEIGHT - 93} 600 20 re W n WORD",
     "clipped by a triangle": "0 0 m 600 0 l 600 842 l h W n WORD",
     "off the page": "1 0 0 1 -900 0 cm WORD",
     "in a layer that is off": "/OC /Off BDC WORD EMC",

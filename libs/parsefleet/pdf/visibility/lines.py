@@ -25,16 +25,20 @@ def shown_shapes(shapes: Sequence[Shape], text: Sequence[Box], canvas: Canvas, l
         return list(shapes)
     lines = np.array(text).reshape(-1, 4).T
     doubted: dict[int, tuple[Box, bool]] = {}
-    for at, shape in enumerate(shapes[:_MOST_SHAPES]):
-        box = bounds(shape.points, UPRIGHT)
+    boxes = [bounds(shape.points, UPRIGHT) for shape in shapes[:_MOST_SHAPES]]
+    for at, areas in enumerate(log.areas_at(boxes)):
+        shape, box = shapes[at], boxes[at]
+        order = min(shape.order, len(log.paints) - 1)
+        if not (areas or shape.is_white or log.paints[order].is_veiled):
+            continue
         is_thin = min(box[2] - box[0], box[3] - box[1]) <= THICKEST_LINE
         if shape.is_filled and not shape.stroke_width and min(box[2] - box[0], box[3] - box[1]) > _LARGEST_MARK:
             continue
         is_white = shape.is_white and (is_thin or not shape.is_filled)
-        order = min(shape.order, len(log.paints) - 1)
         colour = log.paints[order].colour
         over, under = [], False
-        for other, area in log.areas_at(grown(box, 0.01)):
+        for other in areas:
+            area = log.paints[other]
             if other > order + (shape.is_filled and shape.stroke_width > 0):
                 over.append(common(area.box, area.clip))
             elif other < order:

@@ -1,16 +1,15 @@
 """Logs all that a page paints, in order, with what may keep each paint from showing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import pymupdf
-from numpy.typing import NDArray
 from pymupdf import mupdf
 
-from parsefleet.pdf.geometry import Box, common, grown, holds
+from parsefleet.pdf.geometry import Box, common, holds
 from parsefleet.pdf.shapes import THICKEST_LINE
 
 Colour = tuple[int, int, int]
@@ -21,6 +20,8 @@ DARKEST = 40
 """Darker values count as this one. The black of CMYK is drawn as a very dark grey, and cannot be read on black."""
 CLEAR_CONTRAST = 32
 """Colours that differ by this much in some channel are surely told apart."""
+_PAIRS_AT_ONCE = 1_000_000
+_SPECK = 0.01  # In points.
 _OPAQUE = 0.5  # Fainter paint may be lost on a ground that its colour would stand out from.
 
 
@@ -38,6 +39,11 @@ class Paint(NamedTuple):
     """It is translucent, blended, masked, or clipped by more than a box."""
     is_area: bool
     """It is broad enough to cover text, or to be its ground."""
+
+    @property
+    def has_letters(self) -> bool:
+        """Whether it is text, and more than spaces."""
+        return self.kind.endswith("text") and self.box[2] - self.box[0] > _SPECK < self.box[3] - self.box[1]
 
 
 class _State(NamedTuple):
@@ -59,20 +65,21 @@ class PaintLog:
 
     @cached_property
     def has_clipped_text(self) -> bool:
-        return any(paint.kind.endswith("text") and not holds(paint.clip, paint.box) for paint in self.paints)
+        return any(not holds(paint.clip, paint.box) for paint in self.paints if paint.has_letters)
 
-    def areas_at(self, box: Box) -> Iterator[tuple[int, Paint]]:
-        """Yields the areas that overlap a box, each with its order."""
-        if len(self._orders):
-            left, top, right, bottom = self._sides
-            touching = (left < box[2]) & (box[0] < right) & (top < box[3]) & (box[1] < bottom)
-            yield from ((at, self.paints[at]) for at in self._orders[touching].tolist())
+    def areas_at(self, boxes: Sequence[Box]) -> Iterator[list[int]]:
+        """Yields, for each box, the orders of the areas that overlap it."""
+        areas = np.array([common(self.paints[at].box, self.paints[at].clip) for at in self._orders]).reshape(-1, 4)
+        left, top, right, bottom = areas.T
+        step = _PAIRS_AT_ONCE // (len(areas) + 1) + 1
+        for first in range(0, len(boxes), step):
+            x0, y0, x1, y1 = np.array(boxes[first : first + step]).T[:, :, None]
+            touching = (left < x1) & (x0 < right) & (top < y1) & (y0 < bottom)
+            for row, is_any in zip(touching, touching.any(axis=1).tolist(), strict=True):
+                yield self._orders[row].tolist() if is_any else []
 
-    @cached_property
-    def _sides(self) -> NDArray[np.float64]:
-        return np.array([common(self.paints[at].box, self.paints[at].clip) for at in self._orders]).T
 
-
+@lru_cache(maxsize=1024)
 def may_match(first: Colour | None, second: Colour | None) -> bool:
     """Whether one colour may be lost on the other."""
     if first is None or second is None:
@@ -219,4 +226,5 @@ def _picture_box(ctm: Any) -> Box:
 
 
 def _text_box(text: Any, ctm: Any) -> Box:
-    return grown(box_of(mupdf.ll_fz_bound_text(text, None, ctm)), -1)  # MuPDF adds a point all round.
+    rect = mupdf.ll_fz_bound_text(text, None, ctm)
+    return rect.x0 + 1, rect.y0 + 1, rect.x1 - 1, rect.y1 - 1  # MuPDF adds a point all round.

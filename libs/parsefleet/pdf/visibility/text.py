@@ -76,12 +76,9 @@ def remove_hidden(canvas: Canvas, log: PaintLog, spans: Sequence[Any]) -> list[B
 
 def _suspects(log: PaintLog) -> Iterator[_Suspect]:
     yield from map(_Suspect, log.stencils)
-    for order, paint in enumerate(log.paints):
-        if paint.kind not in ("fill-text", "stroke-text"):
-            continue
+    texts = [(at, paint) for at, paint in enumerate(log.paints) if paint.has_letters and paint.kind != "ignore-text"]
+    for (order, paint), areas in zip(texts, log.areas_at([paint.box for _, paint in texts]), strict=True):
         ink = paint.box
-        if min(ink[2] - ink[0], ink[3] - ink[1]) < 0.01:  # Spaces.
-            continue
         if paint.is_veiled:
             yield _Suspect(ink)
             continue
@@ -89,8 +86,11 @@ def _suspects(log: PaintLog) -> Iterator[_Suspect]:
             yield from map(_Suspect, _outside(ink, grown(paint.clip, _CLIP_SLACK)))
         if may_match(paint.colour, PAPER):
             yield _Suspect(ink, paint.colour)
+        if not areas:
+            continue
         over, under = [], []
-        for at, area in log.areas_at(ink):
+        for at in areas:
+            area = log.paints[at]
             if at > order:
                 over.append(common(common(area.box, area.clip), ink))
             elif area.is_veiled or may_match(paint.colour, area.colour):
