@@ -6,7 +6,7 @@ reader of it takes it for one.
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from parsefleet.text.words import joins
@@ -183,8 +183,17 @@ def _inner(markdown: str | None, struck: bool) -> list[Span]:
 
 def write_spans(spans: Iterable[Span]) -> str:
     """Writes one paragraph as Markdown, with struck text as `~~...~~`."""
+    return _written(spans, _escape)
+
+
+def write_html_spans(spans: Iterable[Span]) -> str:
+    """As `write_spans`, for an HTML element within Markdown. Struck text is `~~...~~` there too."""
+    return _written(spans, _escape_html)
+
+
+def _written(spans: Iterable[Span], escape: Callable[[str], str]) -> str:
     pieces = _with_spaces_outside([Span(_single_spaced(span.text), span.struck) for span in merged(spans)])
-    text = "".join(f"~~{_escape(piece.text)}~~" if piece.struck else _escape(piece.text) for piece in pieces)
+    text = "".join(f"~~{escape(piece.text)}~~" if piece.struck else escape(piece.text) for piece in pieces)
     return " ".join(text.split())
 
 
@@ -195,8 +204,11 @@ def write_paragraph(spans: Iterable[Span]) -> str:
 
 def html_text(text: str) -> str:
     """Writes text for an HTML element within Markdown, where a backslash escapes nothing, on one line."""
-    escaped = _NEEDS_ESCAPE.sub(lambda mark: f"&#{ord(mark[0])};", " ".join(text.split()))
-    return escaped.replace("<", "&lt;")
+    return _escape_html(" ".join(text.split()))
+
+
+def _escape_html(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda mark: f"&#{ord(mark[0])};", text).replace("<", "&lt;")
 
 
 def _escape(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from parsefleet.pdf.geometry import Box, holds_middle
 from parsefleet.text.markup import Span, write_paragraph
-from parsefleet_strike.layout.pieces import Piece, PieceRow
+from parsefleet_strike.layout.pieces import Cell, Piece, PieceRow
 from parsefleet_strike.page import Line
 
 _SAME_ROW, _SAME_TURNED_ROW = 0.5, 3  # In font sizes.
@@ -24,7 +24,7 @@ def take_figures(
             if start >= 0:  # Else the page is mirrored.
                 start, end = box[0], box[2]
             first = min((piece for _, piece in inside), key=lambda piece: piece.baseline)
-            rows = [[row] for row in _rows(inside)]
+            rows = [[Cell(row, range(at, at + 1), range(1))] for at, row in enumerate(_rows(inside))]
             figures.append(
                 Piece([], "", start, end, box[1] + first.size, first.size, False, cells=rows, is_figure=True)
             )
@@ -33,7 +33,7 @@ def take_figures(
 
 def write_figure(figure: Piece) -> str:
     """Returns a figure's labels as one paragraph, with a line break after each row."""
-    return "  \n".join(write_paragraph(_spaced(row)) for (row,) in figure.cells)
+    return "  \n".join(write_paragraph(_spaced(row.pieces)) for (row,) in figure.cells)
 
 
 def _rows(labels: Sequence[tuple[Line, Piece]]) -> list[PieceRow]:

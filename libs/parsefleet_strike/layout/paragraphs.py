@@ -47,7 +47,7 @@ class Paragraph:
             return False
         if last.role or line.role == "formula" or line.text[0] in _PLAIN_BULLETS:
             return False
-        if len(set(last.text)) < 3:  # A rule, typed.
+        if len(set(last.text)) < 3 or (len(line.text) > 9 and len(set(line.text)) == 1):  # A rule, typed.
             return False
         ended = bool(_SENTENCE_END.search(last.text))
         if ended and begins_with_label(line):

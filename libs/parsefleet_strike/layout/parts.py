@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from parsefleet.pdf.geometry import Box
+from parsefleet.pdf.geometry import Box, holds_middle
 from parsefleet.text.words import reads_right_to_left
 from parsefleet_strike.layout.captions import is_caption, with_captions_joined
 from parsefleet_strike.layout.contents import with_contents_joined
@@ -22,7 +22,7 @@ from parsefleet_strike.layout.pieces import (
     with_marks_joined,
 )
 from parsefleet_strike.layout.reading_order import flows_of
-from parsefleet_strike.layout.tables.ruled import with_tables
+from parsefleet_strike.layout.tables.drawn import with_tables
 from parsefleet_strike.page import Page
 
 _LONGEST_TURNED_CELL = 20
@@ -114,10 +114,13 @@ class _PageLayout:
             (line, piece_of(line, self._mirrored, 0 if page.is_scan else at)) for at, line in enumerate(page.lines)
         ]
         figures, pieces, rules = take_figures(pieces, page.rules, page.figures)
-        rules = [(-x1, y0, -x0, y1) for x0, y0, x1, y1 in rules] if self._mirrored else rules
+        shades = [shade for shade in page.shades if not any(holds_middle(box, shade.box) for box in page.figures)]
+        if self._mirrored:
+            rules = list(map(_mirrored, rules))
+            shades = [shade._replace(box=_mirrored(shade.box)) for shade in shades]
         # Short turned text heads a table's columns. Long turned text is a stamp in the margin.
         turned = {piece for line, piece in pieces if line.is_turned and len(piece.text) > _LONGEST_TURNED_CELL}
-        placed = with_tables([piece for line, piece in pieces if not line.is_watermark], rules) + figures
+        placed = with_tables([piece for line, piece in pieces if not line.is_watermark], rules, shades) + figures
         self.pieces = [piece for piece in placed if piece not in turned]
         for join in (with_drop_caps_joined, with_marks_joined, with_formulas_joined, with_captions_joined):
             self.pieces = join(self.pieces)
@@ -126,7 +129,7 @@ class _PageLayout:
 
     def part(self, kind: str, paragraph: Paragraph) -> Part:
         """Makes a part of a paragraph, with its box on the page as a viewer shows it."""
-        lines = [piece for row in paragraph.table for cell in row for piece in cell] or paragraph.lines
+        lines = [piece for row in paragraph.table for cell in row for piece in cell.pieces] or paragraph.lines
         x0, x1 = min(line.start for line in lines), max(line.end for line in lines)
         y0 = min(line.baseline - 0.85 * line.size for line in lines)
         y1 = max(line.baseline + 0.25 * line.size for line in lines)
@@ -156,6 +159,10 @@ class _PageLayout:
         if any(line.baseline > last.baseline and line.start < last.end and last.start < line.end for line in others):
             return len(column)
         return next((at for at in range(at, len(column)) if begins_with_note_mark(column[at].lines[0])), len(column))
+
+
+def _mirrored(box: Box) -> Box:
+    return -box[2], box[1], -box[0], box[3]
 
 
 def _split_comments(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:

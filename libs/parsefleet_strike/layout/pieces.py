@@ -23,9 +23,9 @@ _LEADING_NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3} ?(?:[^\W\d]|
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _CHECK_BOX = re.compile(f"[{CHECK_BOXES}]")
 WRITTEN_BOX = re.compile(r"\[[x ]\]")
-_CURRENCIES = {"$", "€", "£", "¥"}
 _SHORT_LINE = 15  # In characters. In a longer one, a place cannot be told from the width.
 _TAB = 1.5  # In font sizes.
+CURRENCIES = {"$", "€", "£", "¥"}
 _LABEL_GAP = 6  # In font sizes.
 
 
@@ -45,8 +45,8 @@ class Piece:
     ends_in_space: bool = False
     has_label: bool = False
     """It begins with a number or a bullet that stands apart."""
-    cells: list[list[list["Piece"]]] = field(default_factory=list)
-    """By row and column, if it stands for a whole table."""
+    cells: list[list["Cell"]] = field(default_factory=list)
+    """By row and column, if it stands for a whole table. A merged cell is in each slot that it covers."""
     is_figure: bool = False
     """It stands for a chart or a diagram, and each row of `cells` is one row of its labels."""
     fonts: tuple[Font, ...] = ()
@@ -59,6 +59,15 @@ class Piece:
     """It holds a check box, which is written `[x]` or `[ ]`."""
     ends_a_field: bool = False
     is_cut: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Cell:
+    """A table's cell, with the rows and columns that it covers."""
+
+    pieces: list[Piece]
+    rows: range
+    columns: range
 
 
 PieceRow = list[Piece]
@@ -249,7 +258,7 @@ def _tidied(row: PieceRow) -> PieceRow:
         if tidy and gap < _LABEL_GAP and _is_label(tidy[-1], piece, is_first=len(tidy) == 1):
             tidy[-1] = joined([tidy[-1], piece])
             tidy[-1].has_label = True
-        elif tidy and (gap < 0.5 or (tidy[-1].text in _CURRENCIES and not any(map(str.isalpha, piece.text)))):
+        elif tidy and (gap < 0.5 or (tidy[-1].text in CURRENCIES and not any(map(str.isalpha, piece.text)))):
             tidy[-1] = joined([tidy[-1], piece])
         else:
             tidy.append(piece)

@@ -8,7 +8,7 @@ from itertools import accumulate, groupby, pairwise
 from parsefleet_strike.layout.captions import is_caption
 from parsefleet_strike.layout.formulas import is_formula
 from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, rows_of
-from parsefleet_strike.layout.tables.unruled import table_along
+from parsefleet_strike.layout.tables.unruled import is_drawn_by_rows, table_along
 
 # In font sizes.
 _NARROWEST_GUTTER = 0.7
@@ -104,6 +104,10 @@ def _are_columns(left: list[Piece], right: list[Piece]) -> bool:
     if all(any(piece.role == "entry" for piece in side) or is_caption(side[0].text) for side in (left, right)):
         return True
     prose = _is_prose(left), _is_prose(right)
+    if is_drawn_by_rows(left, right) and (
+        not all(prose) or any(_longest_gutter(rows_of(side)) for side in (left, right))
+    ):
+        return False
     # A table is drawn row by row, with each row's cells level at the top. Columns are drawn one after the other.
     turns = _turns(left, right)
     is_drawn_by_side = 0 < len(turns) <= 3

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from parsefleet.pdf.geometry import Box, Direction, bounds, corners, turned
+from parsefleet.pdf.geometry import Box, Direction, Point, bounds, corners
 from parsefleet.pdf.shapes import Shape
 from parsefleet_strike.page import Line, Shade, Space
 
 _THINNEST_SHADE = 4  # In points.
 _MOST_CORNERS = 24  # Of a box with round corners, with their control points.
+_SQUARE = 0.92  # Of its bounding box.
 _NEARBY_ROWS = 3
 _WIDEST_LABEL = 2.5  # In font sizes.
 _WORD = re.compile(r"\S+")
@@ -20,16 +21,17 @@ def shades_of(shapes: Iterable[Shape], frame: Direction) -> Iterator[Shade]:
     for shape in shapes:
         if shape.fill is not None and 4 <= len(shape.points) <= _MOST_CORNERS:
             x0, y0, x1, y1 = box = bounds(shape.points, frame)
-            points = (turned(point, frame) for point in shape.points)
-            if min(x1 - x0, y1 - y0) >= _THINNEST_SHADE and all(
-                min(x - x0, x1 - x, y - y0, y1 - y) < 1 for x, y in points
-            ):
+            if min(x1 - x0, y1 - y0) >= _THINNEST_SHADE and _area(shape.points) > _SQUARE * (x1 - x0) * (y1 - y0):
                 yield Shade(box, shape.fill)
+
+
+def _area(points: Sequence[Point]) -> float:
+    return abs(sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in pairwise([*points, points[0]]))) / 2
 
 
 def place_spaces(lines: Sequence[Line], words: Callable[[], list[Box]], frame: Direction) -> None:
     """Fills in the `spaces` of the lines that may hold several cells. `words` is slow, so most pages never call it."""
-    suspects = _across_gaps(lines)
+    suspects = _among_cells(lines)
     if not suspects:
         return
     by_level: dict[int, list[Box]] = {}
@@ -40,14 +42,14 @@ def place_spaces(lines: Sequence[Line], words: Callable[[], list[Box]], frame: D
         levels = range(round(line.baseline), round(line.baseline + 0.6 * line.size) + 1)
         near = (box for level in levels for box in by_level.get(level, ()))
         boxes = sorted(box for box in near if line.start < (box[0] + box[2]) / 2 < line.end)
-        ends = [word.end() for word in _WORD.finditer("".join(span.text for span in line.spans).strip())]
+        ends = [word.end() for word in _WORD.finditer(line.text.strip())]
         if len(ends) == len(boxes):
             pairs = zip(ends, pairwise(boxes), strict=False)
             line.spaces = tuple(Space(at, before[2], after[0]) for at, (before, after) in pairs)
 
 
-def _across_gaps(lines: Sequence[Line]) -> list[Line]:
-    """Returns the lines that run across a gap between the cells of a row nearby."""
+def _among_cells(lines: Sequence[Line]) -> list[Line]:
+    """Returns the lines of rows that are in cells, and the lines nearby that run across a gap between those."""
     by_level: dict[int, list[Line]] = {}
     for line in lines:
         if not line.is_turned:
@@ -67,7 +69,10 @@ def _across_gaps(lines: Sequence[Line]) -> list[Line]:
     found = []
     for at, row in enumerate(rows):
         near = [gap for other in range(at - _NEARBY_ROWS, at + _NEARBY_ROWS + 1) for gap in gaps.get(other, ())]
-        found += [line for line in row if near and any(line.start < x0 and x1 < line.end for x0, x1 in near)]
+        if len(near) > 1 and gaps.get(at):
+            found += [line for line in row if " " in line.text.strip()]
+        elif near:
+            found += [line for line in row if any(line.start < x0 and x1 < line.end for x0, x1 in near)]
     return found
 
 

@@ -4,6 +4,7 @@ import pymupdf
 import pytest
 
 from parsefleet.text.markup import Span
+from parsefleet.text.tables import read_tables
 from parsefleet_strike.layout.parts import lay_out
 from parsefleet_strike.markdown import write
 from parsefleet_strike.page import Line, Page
@@ -36,8 +37,9 @@ def put_table(page, y, xs, rows):
 
 
 def cells(page):
-    rows = [[cell.strip() for cell in line[1:-1].split("|")] for line in markdown_of(page).splitlines()]
-    return [rows[0], *rows[2:]]
+    """The page's only table, with a merged cell's text in each slot that it covers."""
+    (table,) = read_tables(markdown_of(page))
+    return [[cell.text for cell in row] for row in table.grid]
 
 
 def test_a_running_head_is_kept_whole_and_out_of_the_columns(page):
@@ -91,13 +93,17 @@ def test_slanted_headings_are_no_watermark_and_those_over_them_span(page):
         put(page, *foot, heading, morph=(foot, pymupdf.Matrix(50)))
     body = [["Hosting", *"123456"], ["Support", *"654321"]]
     put_table(page, 215, [72, *xs], body)
-    assert cells(page) == [["Item", "North", "", "South", "", "Total", ""], ["", *["Plan", "Actual"] * 3], *body]
+    assert cells(page) == [
+        ["Item", "North", "North", "South", "South", "Total", "Total"],
+        ["Item", *["Plan", "Actual"] * 3],
+        *body,
+    ]
 
 
 @pytest.mark.parametrize(
     ("below", "headings"),
     [
-        (["2025", "2024", "2023"], [["", "Year", "", ""], ["", "2025", "2024", "2023"]]),
+        (["2025", "2024", "2023"], [["", "Year", "Year", "Year"], ["", "2025", "2024", "2023"]]),
         (["Fees", "cost", "Dues"], [["", "Fees", "Year cost", "Dues"]]),
     ],
 )
@@ -105,14 +111,14 @@ def test_a_centred_heading_spans_years_but_not_unlike_columns(page, below, headi
     put(page, 280, 189, "Year")
     body = [["Hosting", "4000", "3000", "2000"], ["Support", "1500", "1400", "1300"]]
     put_table(page, 200, [72, 200, 280, 360], [["", *below], *body])
-    assert [[cell.replace("<br>", " ") for cell in row] for row in cells(page)] == [*headings, *body]
+    assert cells(page) == [*headings, *body]
 
 
 def test_the_titles_of_groups_do_not_merge_the_columns_they_cross(page):
     group = [["1", "Easy", "0.8"], ["2", "Hard", "0.4"]]
     rows = [["No", "Level", "Score"], ["Chemistry"], *group, ["Astronomy"], *group]
     put_table(page, 200, [72, 105, 200], rows)
-    assert cells(page) == [row + [""] * (3 - len(row)) for row in rows]
+    assert cells(page) == [row * (3 // len(row)) for row in rows]
 
 
 def test_cells_that_are_centred_beside_a_taller_one_are_in_its_row(page):

@@ -1,0 +1,123 @@
+"""What a table's text shows by itself: its lines, the gaps in them, and which cells are figures."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from parsefleet.text.markup import Span
+from parsefleet_strike.layout import captions
+from parsefleet_strike.layout.pieces import Piece, PieceRow
+from parsefleet_strike.page import Space
+
+# In font sizes.
+_WIDE_SPACE = 0.45
+_ALIGNED = 0.15
+
+_FIGURE = re.compile(
+    r"[-–−+<>≤≥~(]? ?[$€£¥]? ?[-–−(]?\.?\d[\d.,:/ ±–-]*(?:[%kKMBx×]|bn|m)?\)?%?[*†‡⁰¹²³⁴-⁹]*|[-–—]|N/?A|n/a"
+)
+_YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?!\d)")
+
+# Steps between baselines, in font sizes.
+OVERLAPPING = 0.8
+WIDEST_LEADING = 1.55
+BLANK_LINE = 2.2
+
+Gap = tuple[float, float]
+"""Where a space between cells starts and ends."""
+
+
+def is_figure(piece: Piece) -> bool:
+    """Whether a piece is a number, an amount, or a sign that stands in for one."""
+    return bool(_FIGURE.fullmatch(piece.text))
+
+
+def has_year(piece: Piece) -> bool:
+    return bool(_YEAR.search(piece.text))
+
+
+def has_values(line: PieceRow) -> bool:
+    """Whether a line has a figure that is no year, and so is unlikely to be of the header."""
+    return any(is_figure(piece) and not has_year(piece) for piece in line)
+
+
+def is_caption(line: PieceRow) -> bool:
+    return len(line) <= 2 and captions.is_caption(line[0].text)
+
+
+def lines_of(pieces: Iterable[Piece]) -> list[PieceRow]:
+    """Groups pieces by baseline, from the top down, and joins none."""
+    lines: list[PieceRow] = []
+    for piece in sorted(pieces, key=lambda piece: piece.baseline):
+        if lines and piece.baseline - lines[-1][0].baseline < 0.35 * min(piece.size, lines[-1][0].size):
+            lines[-1].append(piece)
+        else:
+            lines.append([piece])
+    return [sorted(line, key=lambda piece: piece.start) for line in lines]
+
+
+def step(above: Piece, below: Piece) -> float:
+    """Returns the distance between two baselines, in font sizes."""
+    return (below.baseline - above.baseline) / max(above.size, below.size)
+
+
+def lines_up(piece: Piece, other: Piece) -> bool:
+    """Whether two pieces start, end or are centred alike."""
+    starts, ends = piece.start - other.start, piece.end - other.end
+    return min(abs(starts), abs(ends), abs(starts + ends) / 2) < _ALIGNED * piece.size
+
+
+def gaps_in(line: PieceRow) -> list[Gap]:
+    return [(left.end, right.start) for left, right in pairwise(line) if left.end < right.start]
+
+
+def wide_spaces(piece: Piece) -> list[Space]:
+    """Returns the spaces that may part two cells. Those of a justified line are wide too, but all alike."""
+    if not piece.spaces:
+        return []
+    narrowest = min(space.end - space.start for space in piece.spaces) if len(piece.spaces) > 2 else 0
+    least = max(_WIDE_SPACE * piece.size, 1.3 * narrowest)
+    return [space for space in piece.spaces if space.end - space.start > least]
+
+
+def guessed_spaces(piece: Piece) -> list[Space]:
+    """Returns a piece's spaces, placed as if all its characters were equally wide."""
+    width = (piece.end - piece.start) / len(piece.text)
+    offsets = (at for at, character in enumerate(piece.text) if character == " ")
+    return [Space(at, piece.start + at * width, piece.start + (at + 1) * width) for at in offsets]
+
+
+def inked(piece: Piece) -> list[tuple[float, float]]:
+    """Returns the stretches of a piece between its wide spaces."""
+    ends = [piece.start, *(x for space in wide_spaces(piece) for x in (space.start, space.end)), piece.end]
+    return list(zip(ends[::2], ends[1::2], strict=True))
+
+
+def bridges(line: PieceRow, gaps: Sequence[Gap]) -> bool:
+    """Whether a line's text runs right across one of the gaps."""
+    return any(start < x0 and x1 < end for piece in line for start, end in inked(piece) for x0, x1 in gaps)
+
+
+def cut(piece: Piece, spaces: Sequence[Space]) -> list[Piece]:
+    """Cuts a piece at some of its spaces. Each character keeps its strike."""
+    parts = []
+    for before, after in pairwise([Space(-1, 0, piece.start), *spaces, Space(len(piece.text), piece.end, 0)]):
+        text = piece.text[before.offset + 1 : after.offset]
+        first = before.offset + 1 + len(text) - len(text.lstrip())
+        text = text.strip()
+        inner = (space for space in piece.spaces if first < space.offset < first + len(text))
+        part = replace(piece, text=text, spans=_slice(piece.spans, first, first + len(text)), has_label=False)
+        part.start, part.end = before.end, after.start
+        part.spaces = tuple(space._replace(offset=space.offset - first) for space in inner)
+        parts += [part] if text else []
+    return parts
+
+
+def _slice(spans: Sequence[Span], first: int, last: int) -> list[Span]:
+    kept, at = [], 0
+    for span in spans:
+        if text := span.text[max(first - at, 0) : max(last - at, 0)]:
+            kept.append(Span(text, span.struck))
+        at += len(span.text)
+    return kept
