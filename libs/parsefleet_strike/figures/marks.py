@@ -69,7 +69,7 @@ def pies(marks: Sequence[Mark]) -> Iterator[Box]:
     slices = {
         mark.box
         for mark in marks
-        if mark.is_filled and len(mark.points) > 5 and max(mark.width, mark.height) > _SMALLEST_SLICE
+        if mark.is_filled and len(mark.points) > 3 and max(mark.width, mark.height) > _SMALLEST_SLICE
         if mark.slant > 0.18
     }
     for group in clusters(slices, 2):

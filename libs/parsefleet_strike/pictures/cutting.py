@@ -26,6 +26,8 @@ class Cutting(NamedTuple):
     ink: Pixels
     row: TextRow
     to_picture: Pixels
+    degrees: float
+    """By which it is turned clockwise in the picture."""
     is_on_plain_ground: bool
 
 
@@ -69,7 +71,7 @@ def cut_out(colours: Pixels, place: Place) -> Iterator[Cutting]:
         own[:, : max(start - 4, 0)] = own[:, end + 4 :] = 0
         # A strike ends with its text. A gridline or a pointer goes on.
         passes = bool(through[:, : _MARGIN // 2].all(1).any() or through[:, -_MARGIN // 2 :].all(1).any())
-        yield Cutting(own, TextRow(start, end, baseline, size, on_rule=passes), back, is_plain)
+        yield Cutting(own, TextRow(start, end, baseline, size, on_rule=passes), back, place.degrees, is_plain)
 
 
 def _ink(part: Pixels, core: tuple[slice, slice]) -> tuple[Pixels, bool]:

@@ -1,5 +1,7 @@
 """Reads the pixels of a PDF's page: its pictures, or all of it."""
 
+import re
+
 import numpy as np
 
 from parsefleet.pdf.contents import grey_pixels
@@ -14,6 +16,7 @@ from parsefleet_strike.scan.pixels import Pixels
 _DARKEST_PAPER = 128
 _LEAST_PAPER = 0.6  # Of the pixels within a sheet's print.
 _MOST_JUNK, _MOST_DOUBTFUL_JUNK = 12, 100  # The letters that the reader of scans may find in a photograph.
+_WORD = re.compile(r"[^\W\d]{4}")
 
 
 def read_pictures(request: Request, data: bytes) -> list[PictureText]:
@@ -32,12 +35,14 @@ def read_page(number: int, data: bytes) -> Page:
     grey, per_point = grey_pixels(number, data)
     scan = read_picture(grey, per_point)
     letters = sum(letter.isalpha() for line in scan.lines for letter in line.text)
-    if letters > (_MOST_DOUBTFUL_JUNK if scan.is_doubtful else _MOST_JUNK) or _is_paper(grey):
+    is_junk = scan.is_doubtful and not any(_WORD.search(line.text) for line in scan.lines)
+    if letters > (_MOST_DOUBTFUL_JUNK if scan.is_doubtful else _MOST_JUNK) or (_is_paper(grey) and not is_junk):
         return scan
     page = Page([], grey.shape[1] / per_point, grey.shape[0] / per_point, is_scan=True)
     (part,) = render_parts(number, [(0, 0, page.width, page.height)], page.to_shown, data)
     text = read_part(part)
-    return scan if text.is_doubtful and not text.lines else with_pictures(page, [text])
+    is_doubtful = text.is_doubtful or (scan.is_doubtful and not text.lines and _is_paper(grey))
+    return with_pictures(page, [text._replace(is_doubtful=is_doubtful)])
 
 
 def _is_paper(grey: Pixels) -> bool:

@@ -26,6 +26,8 @@ _LEGIBLE, _CLEAR, _CRISP = 0.6, 0.85, 0.95
 _LEAST_CLEAR, _MOSTLY_CLEAR = 0.5, 0.8  # Of a picture's lines, by their length.
 _DOUBTFUL, _SHORTEST_LOSS = 0.3, 20  # Of the print, and in font sizes.
 _FEWEST_CHARACTERS = 4
+_SIDEWAYS = 0.85  # Of its lines, by their length.
+_LONGEST_BLUR = 2  # In letters.
 _SAME_SIZE = 0.22
 _TALLEST_WORD, _TALLEST_INLINE = 16, 24  # In points.
 _SLANTED = 10  # In degrees.
@@ -43,33 +45,67 @@ class _Found(NamedTuple):
 def read_part(part: Rendering, others: Sequence[Box] = ()) -> PictureText:
     """Returns the text of part of a page, but for that in the other boxes."""
     cv2.setNumThreads(0)
-    colours = _without(part, others)
-    if min(colours.shape[:2]) < 4:
-        return PictureText()
-    grey = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
-    words = printed_words(grey, part.per_point)
-    if not may_be_text(grey, words):
-        return PictureText()
-    places = find_places(colours, min(_usual_height(words), _TALLEST_WORD * part.per_point))
-    found = _read(colours, places)
+    part = part._replace(pixels=_without(part, others))
+    words, found = _find(part)
+    if quarters := _quarters_to_upright(_believed(found)):
+        height, width = part.pixels.shape[:2]
+        shrink = max(height / width, width / height)  # So that its lines stay within its box.
+        part = part._replace(pixels=np.ascontiguousarray(np.rot90(part.pixels, quarters)))
+        words, found = _find(part)
+        part = part._replace(per_point=part.per_point * shrink)
     kept = _believed(found)
     printed = _length([one for one in found if one.cutting.is_on_plain_ground])
     is_doubtful = printed - _length(kept) > max(_DOUBTFUL * printed, _SHORTEST_LOSS)
-    if not kept:
-        return PictureText(is_doubtful=is_doubtful)
+    text = _arranged(part, words, found, kept) if kept else PictureText()
+    return text._replace(lines=_without_stray_strikes(text.lines), is_doubtful=is_doubtful)
+
+
+def _find(part: Rendering) -> tuple[Boxes, list[_Found]]:
+    """Returns what looks like words, and all that the models read. They are run only if there may be text."""
+    grey = cv2.cvtColor(part.pixels, cv2.COLOR_RGB2GRAY) if part.pixels.size else np.zeros((1, 1), np.uint8)
+    words = printed_words(grey, part.per_point)
+    if not may_be_text(grey, words):
+        return words, []
+    height = min(_usual_height(words), _TALLEST_WORD * part.per_point)
+    return words, _read(part.pixels, find_places(part.pixels, height))
+
+
+def _quarters_to_upright(found: Sequence[_Found]) -> int:
+    """Returns the turn anticlockwise that a picture needs if it lies on its side, as a wide table may, or else 0."""
+    for quarters in (1, -1):
+        turned = [one for one in found if quarters * one.cutting.degrees > 90 - _SLANTED]
+        if _length(turned) > max(_SIDEWAYS * _length(found), _SHORTEST_LOSS):
+            return quarters
+    return 0
+
+
+def _arranged(part: Rendering, words: Boxes, found: list[_Found], kept: Sequence[_Found]) -> PictureText:
+    """Returns the kept lines on the page: as a table with its rules, as running text, or as a figure's labels."""
     lines = _with_even_sizes([_in_picture(one) for one in kept])
     labels = [_without_symbols(line) for line in lines]
-    rules, drawing = find_rules(
-        colours, [_in_picture(one).box for one in found if one.line.text], median(line.size for line in lines)
-    )
-    is_table = kinds.is_table(labels, rules, drawing)
-    if is_table:  # A lost cell would go unnoticed.
-        found += _read(colours, list(cells.missed_places(words, lines, rules)))
-        lines = _with_even_sizes(cells.completed(lines, [(_in_picture(one), one.confidence) for one in found], grey))
-    is_figure = not (is_table or kinds.is_prose(lines) or len(colours) < _TALLEST_INLINE * part.per_point)
-    lines = [line for row in kinds.rows_of(labels if is_figure else lines) for line in row]
-    rules = [_on_page(rule, part) for rule in rules] if is_table else []
-    return PictureText([_line_on_page(line, part) for line in lines], rules, is_figure, is_doubtful)
+    texts = [_in_picture(one).box for one in found if one.line.text]
+    rules, drawing = find_rules(part.pixels, texts, median(line.size for line in lines))
+    if kinds.is_table(labels, rules, drawing):  # A lost cell would go unnoticed.
+        found = found + _read(part.pixels, list(cells.missed_places(words, lines, rules)))
+        readings = [(_in_picture(one), one.confidence) for one in found]
+        lines = _with_even_sizes(cells.completed(lines, readings, cv2.cvtColor(part.pixels, cv2.COLOR_RGB2GRAY)))
+        is_figure = False
+    else:
+        is_figure = not (kinds.is_prose(lines) or len(part.pixels) < _TALLEST_INLINE * part.per_point)
+        lines, rules = labels if is_figure else lines, []
+    lines = [_line_on_page(line, part) for row in kinds.rows_of(lines) for line in row]
+    return PictureText(lines, [_on_page(rule, part) for rule in rules], is_figure)
+
+
+def _without_stray_strikes(lines: Sequence[Line]) -> Sequence[Line]:
+    """Returns the lines all live if the only strikes are a few letters within words. Blurred letters run together."""
+    for line in lines:
+        texts = [" ", *(span.text for span in line.spans), " "]
+        for before, span, after in zip(texts, line.spans, texts[2:], strict=False):
+            is_within_word = span.text.isalpha() and (before[-1].isalpha() or after[0].isalpha())
+            if span.struck and not (is_within_word and len(span.text) <= _LONGEST_BLUR):
+                return lines
+    return [replace(line, spans=[Span(line.text, False)]) for line in lines]
 
 
 def _without(part: Rendering, boxes: Sequence[Box]) -> Pixels:
@@ -147,7 +183,7 @@ def _in_picture(found: _Found) -> Line:
     scale = float(np.hypot(*back[0, :2]))
     corners = [(x, y, 1) for x in (row.start, row.end) for y in (row.baseline, row.baseline - 0.7 * row.size)]
     xs, ys = back @ np.array(corners).T
-    is_turned = abs(np.degrees(np.arctan2(back[1, 0], back[0, 0]))) > _SLANTED
+    is_turned = abs(found.cutting.degrees) > _SLANTED
     baseline = float(ys.mean() if is_turned else ys[::2].mean())
     start, end = float(xs.min()), float(xs.max())
     return replace(
