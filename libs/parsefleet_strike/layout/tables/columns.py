@@ -15,6 +15,7 @@ from parsefleet_strike.layout.tables.text import (
     inked,
     is_figure,
     lines_up,
+    spaces_between_cells,
     wide_spaces,
 )
 from parsefleet_strike.page import Space
@@ -114,7 +115,7 @@ def _gutters(lines: Sequence[PieceRow], ruled: Sequence[float]) -> list[Gap]:
     Then the wide spaces ask, since MuPDF may have joined two columns in every row.
     """
     gaps = [gap for line in lines for gap in gaps_in(line)]
-    spaces = [gap for line in lines for piece in line for gap in _spaces_between_cells(piece)]
+    spaces = [space[1:] for line in lines for piece in line for space in spaces_between_cells(piece)]
     ink = [(*run, 1 if len(line) > 1 else _LONE_WEIGHT) for line in lines for piece in line for run in inked(piece)]
     narrowest = _NARROWEST_GAP * min(line[0].size for line in lines)
     found: list[Gap] = []
@@ -130,15 +131,6 @@ def _gutters(lines: Sequence[PieceRow], ruled: Sequence[float]) -> list[Gap]:
                 found.append(gutter)
             asking = rest
     return found
-
-
-def _spaces_between_cells(piece: Piece) -> list[Gap]:
-    """Returns a piece's wide spaces, but for those after a label, a currency's sign or a sentence."""
-    spaces = wide_spaces(piece)[piece.has_label :]
-    after_words = (
-        space for space in spaces if piece.text[space.offset - 1].isalnum() or piece.text[space.offset - 1] in "%)"
-    )
-    return [(space.start, space.end) for space in after_words]
 
 
 def _best_gutter(

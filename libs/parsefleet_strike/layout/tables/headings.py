@@ -37,20 +37,17 @@ def widen_headings(columns: Columns, drawing: Drawing) -> None:
 def _widen_unruled(ranges: dict[Piece, range], headings: int, columns: Columns) -> None:
     """Gives a line's headings the columns that they may span, if more than their place shows that they do.
 
-    The first line of a wrapped heading is centred over its neighbours too. So it must line up with none of them, or
+    The first line of a wrapped heading is centred over its neighbours too. So one must line up with none of them, or
     they must be of a kind: dates, or the same as under another heading.
     """
     below = {heading: _first_below(heading, place, columns) for heading, place in ranges.items()}
     texts = [[piece.text for piece in pieces] for pieces in below.values()]
+    centred = [heading for heading, place in ranges.items() if _offset(heading, place, columns) <= _OFF_CENTRE]
+    are_apart = any(len(ranges[heading]) > 1 and _is_apart(heading, below[heading], columns) for heading in centred)
     taken = 0
     for (heading, place), words in zip(ranges.items(), texts, strict=True):
         are_dates = headings < columns.count - 1 and all(map(has_year, below[heading]))
-        is_centred = _offset(heading, place, columns) <= _OFF_CENTRE
-        if place.start >= taken and (
-            are_dates
-            or texts.count(words) > 1
-            or (is_centred and (taken or _is_apart(heading, below[heading], columns)))
-        ):
+        if place.start >= taken and (are_dates or texts.count(words) > 1 or (are_apart and heading in centred)):
             columns.places[heading], taken = place, place.stop
 
 

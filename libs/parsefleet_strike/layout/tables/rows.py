@@ -151,7 +151,8 @@ class _RowFinder:
             return False  # The title of a section.
         if is_header and len(latest) < self._count - (0 not in latest) and not has_values(line):
             # Headings that wrap, and stand on the same foot.
-            return 0 not in latest or (len(latest) > 1 and any(self._may_wrap(*pair) for pair in pairs))
+            wraps = any(self._may_wrap(*pair) and (len(latest) > 1 or _is_mid_sentence(*pair)) for pair in pairs)
+            return wraps or 0 not in latest
         if self._is_spaced:
             return not (len(line) == len(pairs) == self._count and has_values(line))
         return self._reads_on(line, pairs, is_labelled=0 in latest, is_header=is_header)

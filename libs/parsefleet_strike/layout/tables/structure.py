@@ -2,17 +2,18 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from parsefleet.pdf.geometry import Box
-from parsefleet_strike.layout.pieces import CURRENCIES, Piece, PieceRow, rows_of
+from parsefleet_strike.layout.pieces import CURRENCIES, Piece, PieceRow, joined, rows_of
 from parsefleet_strike.layout.tables.columns import Columns
 from parsefleet_strike.layout.tables.drawing import TOUCH, Drawing, Rule, distinct, middle_x
 from parsefleet_strike.layout.tables.headings import widen_headings
 from parsefleet_strike.layout.tables.merging import Lattice, Slots
 from parsefleet_strike.layout.tables.rows import row_edges
-from parsefleet_strike.layout.tables.text import lines_of
+from parsefleet_strike.layout.tables.text import OVERLAPPING, WIDEST_LEADING, lines_of, step
 
 _MOST_SLOTS = 20_000
 _GRID_COVER = 0.6  # Of the table's height, by the upright lines at an edge.
@@ -101,4 +102,27 @@ def _lines(pieces: Sequence[Piece], ruled: Sequence[float]) -> list[PieceRow]:
     columns: dict[int, list[Piece]] = {}
     for piece in pieces:
         columns.setdefault(bisect_right(ruled, middle_x(piece)), []).append(piece)
-    return lines_of(piece for column in columns.values() for row in rows_of(column) for piece in row)
+    rows = (row for column in columns.values() for row in rows_of(_with_justified_joined(column)))
+    return lines_of(piece for row in rows for piece in row)
+
+
+def _with_justified_joined(pieces: list[Piece]) -> list[Piece]:
+    """Joins the words of a justified line in a narrow cell, whose spaces are as wide as gaps between cells.
+
+    They show by the order of drawing: their cell's next line comes before the rest of their own.
+    """
+    by_order = {piece.drawn_at: piece for piece in pieces}
+    kept: list[Piece] = []
+    for line in lines_of(pieces):
+        first = len(kept)
+        for piece, following in pairwise([*line, line[-1]]):
+            kept.append(piece)
+            if following.drawn_at > piece.drawn_at + 1:
+                below = by_order.get(piece.drawn_at + 1)
+                if below and OVERLAPPING < step(piece, below) < WIDEST_LEADING:
+                    for at in range(first, len(kept) - 1):
+                        if abs(kept[at].start - below.start) < 1 and len(kept[at].text) > 1:
+                            kept[at:] = [replace(joined(kept[at:]), spaces=())]
+                            break
+                first = len(kept)
+    return kept

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from parsefleet.text.markup import Span
 from parsefleet_strike.layout import captions
-from parsefleet_strike.layout.pieces import Piece, PieceRow
+from parsefleet_strike.layout.pieces import Piece, PieceRow, rows_of
 from parsefleet_strike.page import Space
 
 # In font sizes.
@@ -23,6 +23,7 @@ _YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?!\d)")
 OVERLAPPING = 0.8
 WIDEST_LEADING = 1.55
 BLANK_LINE = 2.2
+WIDEST_STEP = 3.2
 
 Gap = tuple[float, float]
 """Where a space between cells starts and ends."""
@@ -70,6 +71,39 @@ def lines_up(piece: Piece, other: Piece) -> bool:
 
 def gaps_in(line: PieceRow) -> list[Gap]:
     return [(left.end, right.start) for left, right in pairwise(line) if left.end < right.start]
+
+
+def gaps_of(lines: list[PieceRow]) -> list[Gap]:
+    """Returns the gaps of the line that has most."""
+    return max(map(gaps_in, lines), key=len, default=[])
+
+
+def abreast(pieces: Iterable[Piece]) -> list[PieceRow]:
+    """Returns the lines of text that may be a table's, so that the gaps between its cells show.
+
+    A line is cut where it holds two cells, and has what stands beside it half a line higher or lower.
+    """
+    rows = [[part for piece in row for part in _parted(piece)] for row in rows_of(pieces)]
+    lines: list[PieceRow] = []
+    for row in rows:
+        above = lines[-1] if lines else []
+        is_level = bool(above) and step(max(above, key=lambda piece: piece.baseline), row[0]) < OVERLAPPING
+        if is_level and all(piece.end < other.start or other.end < piece.start for piece in row for other in above):
+            lines[-1] = sorted(above + row, key=lambda piece: piece.start)
+        else:
+            lines.append(row)
+    return lines
+
+
+def _parted(piece: Piece) -> list[Piece]:
+    spaces = spaces_between_cells(piece)
+    return cut(piece, spaces) if spaces else [piece]
+
+
+def spaces_between_cells(piece: Piece) -> list[Space]:
+    """Returns a piece's wide spaces, but for those after a label, a currency's sign or a sentence."""
+    ends = ((space, piece.text[space.offset - 1]) for space in wide_spaces(piece)[piece.has_label :])
+    return [space for space, last in ends if last.isalnum() or last in "%)"]
 
 
 def wide_spaces(piece: Piece) -> list[Space]:

@@ -1,0 +1,104 @@
+"""Finds the rows above a table's first rule and below its last, where no line encloses them."""
+
+import math
+from collections.abc import Sequence
+
+from parsefleet.pdf.geometry import Box
+from parsefleet_strike.layout.pieces import Piece, PieceRow, rows_of
+from parsefleet_strike.layout.tables.drawing import TOUCH, Baselines, middle_y
+from parsefleet_strike.layout.tables.stacks import Stack, box_of
+from parsefleet_strike.layout.tables.text import (
+    BLANK_LINE,
+    WIDEST_LEADING,
+    WIDEST_STEP,
+    Gap,
+    abreast,
+    bridges,
+    gaps_in,
+    gaps_of,
+    has_values,
+    is_caption,
+    step,
+)
+
+_TALLEST_HEADER = 80  # In points.
+_NEAREST_OUTSIDE = 1.7  # In font sizes, from a rule to the middle of a row that is beyond it.
+_MOST_HEADER_LINES = 4
+_MOST_LONE_LINES = {True: 2, False: 8}  # Between two lines with several cells: in a header, and in a body.
+
+
+def extended(run: Stack, text: Baselines) -> Box | None:
+    """Returns the box of some drawings with the rows that no rule encloses, or None if nothing there is in columns."""
+    x0, y0, x1, y1 = box_of(run)
+    inside = abreast(text.inside((x0, y0, x1, y1)))
+    if len(run) == 1 and len(run[0].levels) <= 2 and len(run[0].uprights) == 2 and len(inside) > _MOST_HEADER_LINES:
+        return None  # A frame, which says nothing of what it holds.
+    gaps = gaps_of(inside)
+    before = _beside(text.between(y0 - _TALLEST_HEADER, y0), x0, x1)[::-1]
+    above = _rows_beyond(before, y0, gaps, (x0, x1), is_header=True)
+    if not gaps and (len(run[0].uprights) > 2 or len(run[0].levels) > 3):
+        return x0, y0, x1, y1
+    if not gaps and not any(len(line) > 2 or line[0].bold for line in above):
+        return None  # A running head over a rule is in two parts too.
+    gaps = gaps or gaps_of(above)
+    after = _beside(text.between(y1, math.inf), x0, x1)
+    below = _rows_beyond(after, y1, gaps, (x0, x1), is_header=False)
+    if len(run) > 2 and not run[-1].uprights and len(rows_of(text.inside((x0, run[-2].box[3], x1, y1)))) > 2:
+        # Only a row of totals follows the rule that ends a table's body.
+        below = [line for line in below[:1] if len(line) >= len(gaps) and has_values(line[1:])]
+    top = min((piece.baseline - piece.size for line in above for piece in line), default=y0)
+    bottom = max((piece.baseline + 0.3 * piece.size for line in below for piece in line), default=y1)
+    return x0, min(top, y0), x1, max(bottom, y1)
+
+
+def _beside(pieces: list[Piece], x0: float, x1: float) -> list[PieceRow]:
+    """Returns the lines of the pieces that are at least partly between two sides."""
+    return abreast(piece for piece in pieces if piece.start < x1 and x0 < piece.end)
+
+
+def _rows_beyond(
+    lines: list[PieceRow], edge: float, gaps: Sequence[Gap], sides: tuple[float, float], *, is_header: bool
+) -> list[PieceRow]:
+    """Returns those of the lines, going away from a table's last rule, that are still rows of it."""
+    kept, widest = 0, 0.0
+    for at, line in enumerate(lines):
+        first = line[0]
+        if at:
+            distance = abs(step(lines[at - 1][0], first))
+            is_near = distance <= (WIDEST_STEP if kept < 3 else min(WIDEST_STEP, max(1.4 * widest, BLANK_LINE)))
+            widest = max(widest, distance)
+        else:
+            distance = abs(middle_y(first) - edge) / first.size
+            is_whole = len(line) == len(gaps) + 1 > 2 and not bridges(line, gaps)
+            is_near = distance <= (WIDEST_STEP if is_whole else _NEAREST_OUTSIDE)
+        if not is_near or is_caption(line) or first.start < sides[0] - TOUCH or line[-1].end > sides[1] + first.size:
+            break
+        gaps = gaps or gaps_in(line)
+        is_across = bridges(line, gaps)
+        is_indented = bool(gaps) and first.start > gaps[0][0]
+        if len(line) > 1 and not is_across:
+            gaps = _narrowed(gaps, gaps_in(line))
+        if len(line) > 2 or (len(line) == 2 and (not is_across or (is_header and line[1].text[0].isupper()))):
+            kept = at + 1
+        elif kept == at > 0 and distance <= WIDEST_LEADING and is_indented and (is_header or not is_across):
+            kept = at + 1  # A further line of a cell.
+        elif (
+            is_header and kept == at > 0 and is_indented and first.bold and lines[0][0].bold and distance <= BLANK_LINE
+        ):
+            kept = at + 1  # A heading over others.
+        elif kept == at > 0 and distance <= WIDEST_LEADING and not is_across and _is_cell_before(first, lines[at - 1]):
+            kept = at + 1
+        elif (is_across and not is_indented and (is_header or at > kept)) or at > kept + _MOST_LONE_LINES[is_header]:
+            break
+    return lines[:kept]
+
+
+def _narrowed(gaps: Sequence[Gap], others: Sequence[Gap]) -> list[Gap]:
+    """Returns gaps as narrow as another row has them. Short headings leave much wider ones than long cells do."""
+    common = ([(max(x0, start), min(x1, end)) for start, end in others if start < x1 and x0 < end] for x0, x1 in gaps)
+    return [gap for old, new in zip(gaps, common, strict=True) for gap in new or [old]]
+
+
+def _is_cell_before(piece: Piece, line: PieceRow) -> bool:
+    """Whether a piece is more of the first cell of the line next to it."""
+    return piece.text[0].islower() or abs(piece.drawn_at - line[0].drawn_at) == 1 < len(line)
