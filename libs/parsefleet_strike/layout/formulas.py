@@ -52,6 +52,7 @@ def _belongs(group: list[Piece], piece: Piece, following: list[Piece]) -> bool:
         return False
     return _touches(group, piece) or (
         not _WORD.search(piece.text)
+        and piece.start < max(other.end for other in group) + 2 * _WIDEST_GAP * group[0].size
         and any(_touches([piece], after) and _touches(group, after, piece.end) for after in following)
     )
 

@@ -39,7 +39,7 @@ _OTHER_COLOUR = 70  # Of 255, in any channel.
 _BARE_NUMBER = re.compile(rf"(?:{DIVISION} {ORDINAL}|\d{{1,2}}|[IVX]{{1,4}})[.:]?|第.{{1,4}}[章条條节]")
 _NEVER = re.compile(
     rf"^[{BULLETS}]|^[-–] |^\[[ x]\]|^[$€£¥]? ?[\d.,]+ ?%|^[$€£¥] ?\d|\S@\S|https?:|www\.|_{{4}}|\.{{5}}|[,;，；、]$"
-    r"|^\([^)]*\)$|;.*;|[,;] (?:and|or)$"
+    r"|^\([^)]*\)$|^\[[^]]*\]$|;.*;|[,;] (?:and|or)$"
 )
 _NAMES = re.compile(r"(?:(?:[A-Z][\w.’'-]* ){1,3}[A-Z][\w’'-]+[\d*∗†‡,]*(?:,? and |,? & |, | |$)){2,}")
 _NOT_NAMES = re.compile(r"^[^,*∗†‡]*$")
@@ -257,7 +257,7 @@ class _Judge:
         if one.style in self._prose_styles and not (one.text.isupper() or self._is_underlined(one)):
             return False
         if size >= _A_LITTLE_LARGER * under.size and font.family:  # A scan's sizes are rough.
-            return True
+            return one.text.count(" ") < _MOST_WORDS
         if one.text.isupper() and not after.text.isupper() and sum(map(str.isalpha, one.text)) > 3:
             return True
         if size < _SMALLER * under.size and font.family == under.font.family:

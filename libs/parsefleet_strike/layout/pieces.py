@@ -17,7 +17,7 @@ _ONE_LABEL = rf"\[?(?:[{BULLETS}]|\({_NUMBER}\)|(?:\d{{1,3}}\.)+\d{{1,3}}\.?|{_N
 _WHOLE_LABEL = re.compile(rf"(?:{_ONE_LABEL} ?){{1,2}}|[-–—*o§]")
 _CHINESE_NUMBER = r"(?:[一二三四五六七八九十]{1,3}|\d{1,2})"
 _CHINESE_LABEL = rf"第.{{1,5}}[条章节條]|[（(]{_CHINESE_NUMBER}[）)](?![ -~])|{_CHINESE_NUMBER}[、．](?!\d)"
-_LEADING_LABEL = re.compile(rf"(?:{_ONE_LABEL}){{1,2}}\s|[{BULLETS}]|[-–] |{_CHINESE_LABEL}")
+_LEADING_LABEL = re.compile(rf"(?:{_ONE_LABEL}){{1,2}}[\s\u200b]|[{BULLETS}]|[-–] |{_CHINESE_LABEL}")
 _NOTE_MARK = re.compile(r"[0-9]+|[*∗†‡]+")
 _LEADING_NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3} ?(?:[^\W\d]|[“\"])")
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -212,6 +212,9 @@ def with_marks_joined(pieces: list[Piece]) -> list[Piece]:
         below = by_level[first:last]
         if any(other.size < 1.1 * mark.size and abs(other.start - mark.start) < mark.size / 2 for other in below):
             continue  # A fraction's numerator.
+        above = by_level[bisect(levels, mark.baseline - 0.6 * mark.size) : bisect(levels, mark.baseline - 0.1)]
+        if any(other.size > mark.size and other.start < mark.start < other.end + 1 for other in above):
+            continue  # A subscript.
         hosts = [line for line in below if line not in moved and _is_raised_beside(mark, line)]
         if hosts:
             host = min(hosts, key=lambda line: line.start)  # A mark between two lines follows the first.
@@ -229,7 +232,8 @@ def _is_raised_beside(mark: Piece, line: Piece) -> bool:
         return False
     if len(line.text) < _SHORT_LINE and line.start < mark.start < line.end:
         return True
-    return -0.4 < (mark.start - line.end) / line.size < 0.6 or -0.2 < (line.start - mark.end) / line.size < 2.5
+    indent = 0.6 if len(line.text) < _SHORT_LINE else 2.5  # A footnote's number can hang in the margin.
+    return -0.4 < (mark.start - line.end) / line.size < 0.6 or -0.2 < (line.start - mark.end) / line.size < indent
 
 
 def _inserted(mark: list[Span], line: Piece, x: float) -> list[Span]:

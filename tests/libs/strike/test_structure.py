@@ -215,3 +215,12 @@ def test_a_sentence_goes_on_past_the_caption_that_heads_the_next_page():
     put(page, 72, 300, "Figure 1. The river", fontsize=9)
     put(page, 72, 330, lines[2:])
     assert blocks_of(page) == [f"{RIVERS} {FARMS}", "Figure 1. The river"]
+
+
+def test_formulas_on_one_level_stay_in_their_own_columns(page):
+    put(page, 72, 170, RIVERS, 45)
+    for x, left, right in ((100, "y =", "a"), (340, "z =", "b")):
+        put(page, x + 19, 145, right)
+        put(page, x, 145, left)
+    put(page, 310, 170, FARMS, 45)
+    assert blocks_of(page) == ["y = a", RIVERS, "z = b", FARMS]
