@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -86,7 +86,7 @@ class PageContents:
         """Returns the box of the ink of each glyph that touches a box. It is slow."""
         return [glyph.box for glyph in self._canvas.glyphs_near(near) if glyph.box and gap(glyph.box, near) <= 0]
 
-    def erase(self, characters: Sequence[tuple[str, Point]]) -> None:
+    def erase(self, characters: Iterable[tuple[str, Point]]) -> None:
         """Takes characters out of `text`. Each is given with its origin."""
         for text, origin in characters:
             near = self._canvas.glyphs_near(grown((*origin, *origin), _ERASER_REACH))

@@ -36,6 +36,7 @@ class _Character(NamedTuple):
     start: float
     end: float
     origin: Point
+    level: float
     size: float
     line: int
 
@@ -46,27 +47,34 @@ _Mark = tuple[_Character, list[_Character]]
 
 def find_overstrikes(text: TextPage) -> Iterator[Overstrike]:
     """Yields a page's typed strikes. Marks that were there first are a form's blank, and strike nothing."""
-    for direction, level, lines in _suspect_rows(text.lines):
+    for direction, lines in _suspect_rows(text.lines):
         row = [
-            _Character(character["c"], *advance(character, direction), character["origin"], span["size"], number)
+            _Character(
+                each["c"],
+                *advance(each, direction),
+                each["origin"],
+                turned(each["origin"], direction)[1],
+                span["size"],
+                number,
+            )
             for number, line in enumerate(lines)
             for span, characters in zip(line["spans"], text.characters(line), strict=True)
-            for character in characters
-            if not character["synthetic"]
+            for each in characters
+            if not each["synthetic"]
         ]
         for chain in _chains(_marks_over_text(row)):
             marks = [mark for mark, _ in chain]
             under = [below for below in {below for _, belows in chain for below in belows} if _is_covered(below, marks)]
-            letters = [below.text for below in under if below.text.isalnum()]
+            letters = [below.text for below in under if below.text.isalnum() and below.text not in _MARKS]
             is_lone = len(marks) == 1 and marks[0].text in _LONE_MARKS and "".join(letters).strip("0").isdigit()
             if is_lone or (len(marks) > 1 and letters):
                 start, end = min(below.start for below in under), max(below.end for below in under)
-                box = start, level - _HEIGHT * marks[0].size, end, level
+                box = start, under[0].level - _HEIGHT * under[0].size, end, under[0].level
                 yield Overstrike([(mark.text, mark.origin) for mark in marks], _on_page(box, direction))
 
 
-def _suspect_rows(lines: Sequence[Json]) -> Iterator[tuple[Direction, float, list[Json]]]:
-    """Yields the rows in which marks may lie over text, each with its direction and baseline."""
+def _suspect_rows(lines: Sequence[Json]) -> Iterator[tuple[Direction, list[Json]]]:
+    """Yields the rows in which marks may lie over text, each with its direction."""
     rows: dict[tuple[Direction, int], list[Json]] = defaultdict(list)
     for line in lines:
         direction, first = line["dir"], line["spans"][0]
@@ -83,7 +91,7 @@ def _suspect_rows(lines: Sequence[Json]) -> Iterator[tuple[Direction, float, lis
                 if extent(other["bbox"], direction)[0] < end and start < extent(other["bbox"], direction)[1]
             ]
             if earlier or alternates:
-                yield direction, level, [*earlier, line]
+                yield direction, [*earlier, line]
         rows[direction, int(level)].append(line)
 
 
@@ -118,7 +126,8 @@ def _chains(
 
 def _is_covered(character: _Character, marks: Sequence[_Character]) -> bool:
     covered = min(character.end, marks[-1].end) - max(character.start, marks[0].start)
-    return character not in marks and covered > _LEAST_COVER * (character.end - character.start)
+    is_level = abs(character.level - marks[0].level) < _SAME_ROW * character.size  # An exponent lies over an index.
+    return is_level and character not in marks and covered > _LEAST_COVER * (character.end - character.start)
 
 
 def _on_page(box: Box, direction: Direction) -> list[Point]:

@@ -58,7 +58,7 @@ class _PageReader:
         self._page = page
         overstrikes = list(find_overstrikes(page.text))
         if overstrikes:
-            page.erase([mark for overstrike in overstrikes for mark in overstrike.marks])
+            page.erase({mark for overstrike in overstrikes for mark in overstrike.marks})
         self._struck_areas = page.struck_areas + [overstrike.area for overstrike in overstrikes]
         self._pictures = pictures = Pictures(page)
         self._shapes = page.shapes + pictures.lines

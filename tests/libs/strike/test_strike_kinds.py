@@ -97,6 +97,12 @@ def test_sloping_and_typed_strikes(name):
         assert struck(page) == []
 
 
+def test_neither_an_exponent_nor_a_shadow_is_a_typed_strike():
+    page = pdfs.page_with("k")
+    write(page, ("1", 78, -2, 8), ("-", 78, 4, 8), ("XX", 72, -50, 12), ("XX", 72.6, -50, 12))
+    assert struck(page) == []
+
+
 def test_a_typewriter_strikes_each_letter_in_turn():
     page = pymupdf.open().new_page()
     for at, letter in enumerate("a one-off two-day fee, 1/2 due"):

@@ -3,6 +3,7 @@
 import pymupdf
 import pytest
 
+from parsefleet_strike.text_layer.reader import read_pages
 from tests.support import pdfs
 from tests.support.parsing import markdown_of, parse
 
@@ -66,6 +67,10 @@ def square(page, opacity=1):
     annotation.update(opacity=opacity)
 
 
+def stamp(page):
+    page.add_stamp_annot(SPOT, stamp=pymupdf.Pixmap(pymupdf.csGRAY, 40, 16, b"\xc0" * 640, False))
+
+
 def widget(page):
     field = pymupdf.Widget()
     field.field_type, field.field_name, field.rect = pymupdf.PDF_WIDGET_TYPE_TEXT, "blank", SPOT
@@ -105,6 +110,7 @@ HIDDEN = {
     "under strips": lambda page: [picture(page, 200, box=(START, y, END, y + 2)) for y in range(88, 104, 2)],
     "under a square": square,
     "under a note": lambda page: page.add_freetext_annot(SPOT, " ", fill_color=(1, 1, 1)),
+    "under a stamp": stamp,
     "under a field": widget,
 }
 VISIBLE = {
@@ -173,11 +179,20 @@ def test_a_page_whose_only_text_is_hidden_gives_none(how):
     assert parsed.warnings == ["Text that does not show was left out: 17 characters, on these pages: 2."]
 
 
-def test_faint_text_that_is_drawn_twice_stays():
+def test_small_faint_text_that_is_drawn_twice_stays():
     page = pymupdf.open().new_page()
     for _ in range(2):
-        page.insert_text((72, 100), TEXT, color=0.93)
+        page.insert_text((72, 100), TEXT, color=0.94, fontsize=5)
     assert markdown_of(page) == f"{TEXT}\n"
+
+
+def test_a_rule_counts_only_if_it_shows():
+    page = pdfs.page_with(TEXT)
+    for y, colour in ((200, 0), (300, 1), (400, 0)):
+        page.draw_line((72, y), (300, y), color=colour)
+    page.draw_rect((60, 390, 320, 410), color=None, fill=0.8)
+    (read,) = read_pages(page.parent.tobytes())
+    assert [box[1] for box in read.rules] == [200]
 
 
 def test_a_white_digit_shows_on_a_black_glyph():

@@ -60,8 +60,8 @@ class Glyph:
         point = mupdf.fz_transform_point(mupdf.FzPoint(*self.origin), self.ctm)
         return point.x, point.y
 
-    def ink(self, zoom: float) -> NDArray[np.bool_]:
-        """Draws it alone, and returns which pixels of its box it inks."""
+    def ink(self, zoom: float) -> NDArray[np.uint8]:
+        """Draws it alone, and returns how much it covers each pixel of its box, up to 255."""
         assert self.box
         pixmap = mupdf.FzPixmap(
             mupdf.FzColorspace(), mupdf.FzIrect(*_pixel_box(self.box, zoom)), mupdf.FzSeparations(), 1
@@ -74,7 +74,7 @@ class Glyph:
         grey = mupdf.FzColorspace(mupdf.FzColorspace.Fixed_GRAY)
         mupdf.fz_fill_text(device, text, self.ctm, grey, (0,), 1, mupdf.FzColorParams())
         mupdf.fz_close_device(device)
-        return _samples(pixmap)[:, :, 0] > FAINTEST
+        return _samples(pixmap)[:, :, 0].copy()
 
 
 @dataclass
@@ -139,9 +139,11 @@ class Canvas:
     def draw(self, boxes: Iterable[Box], zoom: float, with_text: bool = True) -> Picture:
         """Draws the part of the page that holds these boxes, on white. A very large part gets a lower zoom."""
         x0, y0, x1, y1 = area = common(around(boxes), self.box)
+        if x1 <= x0 or y1 <= y0:  # They are all off the page.
+            return Picture(np.full((1, 1, 3), 255, np.uint8), 0, 0, zoom)
         zoom = min(zoom, math.sqrt(_MAX_PIXELS / (max(x1 - x0, 1) * max(y1 - y0, 1))))
         left, top, right, bottom = _pixel_box(area, zoom)
-        frame = mupdf.FzIrect(left, top, max(right, left + 1), max(bottom, top + 1))
+        frame = mupdf.FzIrect(left, top, right, bottom)
         pixmap = mupdf.FzPixmap(mupdf.FzColorspace(mupdf.FzColorspace.Fixed_RGB), frame, mupdf.FzSeparations(), 0)
         mupdf.fz_clear_pixmap_with_value(pixmap, 255)
         device = mupdf.FzDevice(mupdf.FzMatrix(zoom, 0, 0, zoom, 0, 0), pixmap)

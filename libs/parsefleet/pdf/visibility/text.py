@@ -1,9 +1,8 @@
 """Finds the glyphs that nobody can see, by drawing their place with and without them."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, product
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +15,14 @@ from parsefleet.pdf.visibility.plain import BLOCK, SMALLEST_SIZE
 
 _LEGIBLE = 0.4  # Of a glyph. A tail that sticks out from under a box is less.
 _CLEARLY_LEGIBLE = 0.8
+_ROUNDING = 1  # Of a channel.
 _PIXELS_PER_EM, _LOWEST_ZOOM, _HIGHEST_ZOOM = 16, 2, 6
 _GROUND_ZOOM = 1
 _CLIP_SLACK = 0.5  # In points.
 _MOST_AREAS = 16  # At one text. With more, all of it is suspect.
 _MOST_BATCHES = 12  # Bounds the drawing for a heap of glyphs.
-_CELL = 2  # In pixels.
+_LARGEST_DRAWN = 2000  # In pixels. Of a larger glyph, any part counts.
+_CELLS_ACROSS = 1500
 
 
 class _Suspect(NamedTuple):
@@ -134,8 +135,10 @@ def _unseen(canvas: Canvas, glyphs: Sequence[Glyph]) -> list[Glyph]:
     # Each is first tried without the others, since text that is drawn twice would show without either copy.
     unseen = _without_mark(canvas, glyphs, zoom)
     if unseen and len(unseen) < len(glyphs):  # One that shows may be the ground of another, as a disc is of its digit.
-        inked = {cell for glyph in set(glyphs).difference(unseen) for cell in _cells(glyph, zoom, canvas.box)}
-        on_others = [glyph for glyph in unseen if not inked.isdisjoint(_cells(glyph, zoom, canvas.box))]
+        inked = _Occupied(canvas.box)
+        for glyph in set(glyphs).difference(unseen):
+            inked.at(glyph).fill(1)
+        on_others = [glyph for glyph in unseen if inked.at(glyph).any()]
         seen = set(on_others).difference(_without_mark(canvas, on_others, zoom))
         return [glyph for glyph in unseen if glyph not in seen]
     return unseen
@@ -160,34 +163,47 @@ def _without_mark(canvas: Canvas, glyphs: Sequence[Glyph], zoom: float) -> list[
 def _batches(glyphs: Iterable[Glyph], zoom: float, page: Box) -> Iterable[list[Glyph]]:
     """Groups glyphs so that no two of a batch share a pixel, and each change is known to be one glyph's."""
     batches: dict[int, list[Glyph]] = defaultdict(list)
-    taken: list[set[tuple[int, int]]] = [set() for _ in range(_MOST_BATCHES)]
+    occupied = _Occupied(page)
     for glyph in glyphs:
-        cells = _cells(glyph, zoom, page)
-        free = next((at for at, others in enumerate(taken) if others.isdisjoint(cells)), _MOST_BATCHES - 1)
-        taken[free].update(cells)
+        cells = occupied.at(glyph, margin=0.5 / zoom)
+        taken = int(np.bitwise_or.reduce(cells, axis=None))
+        free = next((at for at in range(_MOST_BATCHES) if not taken >> at & 1), _MOST_BATCHES - 1)
+        cells |= 1 << free
         batches[free].append(glyph)
     return batches.values()
 
 
-def _cells(glyph: Glyph, zoom: float, page: Box) -> list[tuple[int, int]]:
-    """Returns the cells of a fine grid that a glyph's box touches."""
-    assert glyph.box
-    x0, y0, x1, y1 = (math.floor(side * zoom / _CELL) for side in common(glyph.box, page))
-    return list(product(range(x0, x1 + 1), range(y0, y1 + 1)))
+class _Occupied:
+    """A fine grid over the page. Each cell has a bit for each batch."""
+
+    def __init__(self, page: Box) -> None:
+        self._page = page
+        self._scale = _CELLS_ACROSS / max(page[2] - page[0], page[3] - page[1], 1)
+        self._cells = np.zeros((_CELLS_ACROSS + 1, _CELLS_ACROSS + 1), np.uint16)
+
+    def at(self, glyph: Glyph, margin: float = 0) -> NDArray[np.uint16]:
+        """Returns a view of the cells that a glyph's box touches."""
+        assert glyph.box
+        left, top, _, _ = self._page
+        x0, y0, x1, y1 = grown(glyph.box, margin)
+        x0, y0, x1, y1 = (max(int(side * self._scale), 0) for side in (x0 - left, y0 - top, x1 - left, y1 - top))
+        return self._cells[y0 : y1 + 1, x0 : x1 + 1]
 
 
 def _is_legible(glyph: Glyph, drawn: Picture, bare: Picture) -> bool:
     """Whether enough of a glyph differs between the pictures with it and without it."""
     assert glyph.box
-    changed = np.abs(drawn.at(glyph.box) - bare.at(glyph.box)).max(axis=2) > FAINTEST
-    shown = _spread(changed)
-    x0, y0, x1, y1 = glyph.box
-    if shown >= _CLEARLY_LEGIBLE * (x1 - x0) * (y1 - y0) * bare.zoom**2:
-        return True
-    if not shown:
+    change = np.abs(drawn.at(glyph.box) - bare.at(glyph.box)).max(axis=2)
+    if change.max(initial=0) <= _ROUNDING:
         return False
-    ink = glyph.ink(bare.zoom)  # Its box may be mostly empty, as a colon's is.
-    return bool(shown >= _LEGIBLE * _spread(ink) or changed.sum() >= _LEGIBLE * ink.sum())
+    x0, y0, x1, y1 = glyph.box
+    width, height = (x1 - x0) * bare.zoom, (y1 - y0) * bare.zoom
+    if _spread(change > FAINTEST) >= _CLEARLY_LEGIBLE * width * height or max(width, height) > _LARGEST_DRAWN:
+        return True
+    # Its box may be mostly empty, as a colon's is, and its strokes may be too thin to fill any pixel.
+    cover = glyph.ink(bare.zoom) / 255
+    changed, ink = change > FAINTEST * cover.max(), cover > cover.max() / 3
+    return bool(_spread(changed) >= _LEGIBLE * _spread(ink) or changed.sum() >= _LEGIBLE * ink.sum())
 
 
 def _spread(marks: NDArray[np.bool_]) -> int:
