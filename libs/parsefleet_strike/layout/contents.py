@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from parsefleet.text.markup import Span
 from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, rows_of
 
 _PAGE = r"(?:[A-Z]-)?\d{1,4}|[ivxl]{1,6}|[IVX]{1,5}"
 _PAGE_NUMBER = re.compile(_PAGE)
-_LEADER = re.compile(r" ?(?:[.·…] ?){4,}| ?…{2,} ?")
 _ENDS_IN_LEADER = re.compile(rf"(?:(?:[.·…_-] ?){{4}}|…… ?)(?:{_PAGE})$")
 _FEWEST_LED, _FEWEST_PLAIN = 2, 5  # Entries, with leaders and without.
 _MOST_STEPS_BACK = 0.1  # Of the steps. A list of figures may follow that of the chapters.
@@ -21,7 +19,7 @@ _Entry = list[Piece]
 
 
 def with_contents_joined(pieces: list[Piece]) -> list[Piece]:
-    """Returns the pieces with each entry of a table of contents as one, whose leader is cut to three dots."""
+    """Returns the pieces with each entry of a table of contents as one."""
     if sum(map(_may_end_entry, pieces)) < _FEWEST_LED:
         return pieces
     rows = rows_of(piece for piece in pieces if not piece.cells)
@@ -104,7 +102,5 @@ def _names_a_quantity(heading: Piece) -> bool:
 
 def _line_of(entry: _Entry) -> Piece:
     line = joined(entry)
-    line.spans = [Span(_LEADER.sub(" ... ", span.text), span.struck) for span in line.spans]
-    line.text = "".join(span.text for span in line.spans)
     line.role = "entry"
     return line

@@ -139,9 +139,10 @@ def test_contents_are_lines_with_their_page_numbers(page):
     assert blocks_of(page) == [f"{title} {number}" for title, number in ENTRIES]
 
 
-def test_leaders_are_cut_short(page):
-    put(page, 72, 150, [f"{title} {'. ' * 40}{number}" for title, number in ENTRIES])
-    assert blocks_of(page) == [f"{title} ... {number}" for title, number in ENTRIES]
+def test_entries_with_leaders_stay_apart(page):
+    entries = [f"{title} {'. ' * 40}{number}" for title, number in ENTRIES]
+    put(page, 72, 150, entries)
+    assert blocks_of(page) == entries
 
 
 def test_rising_figures_under_a_heading_stay_a_table(page):
