@@ -20,6 +20,8 @@ class Field(NamedTuple):
     box: Box
     value: str = ""
     """An entry's text, where that is not among the page's: a comb's, or what is chosen in a list."""
+    whole_value: str = ""
+    """That of an entry which is drawn, though perhaps not to its end."""
     has_border: bool = False
 
 
@@ -81,7 +83,8 @@ def _field(widget: Any, box: Box) -> tuple[Field | None, bool]:
         return Field("entry", box, ", ".join(_chosen(widget))), False
     if kind == "Tx" and flags & _COMB and (value := _text(_inherited(widget, "V")).strip()):
         return Field("entry", box, value), False
-    return Field("entry", box, has_border=mupdf.pdf_array_len(mupdf.pdf_dict_getp(widget, "MK/BC")) > 0), True
+    has_border = mupdf.pdf_array_len(mupdf.pdf_dict_getp(widget, "MK/BC")) > 0
+    return Field("entry", box, "", _text(_inherited(widget, "V")) if kind == "Tx" else "", has_border), True
 
 
 def _is_on(widget: Any) -> bool:

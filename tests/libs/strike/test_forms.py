@@ -94,6 +94,7 @@ def cross(page, box):
 MARKS = {
     "cross": cross,
     "tick": lambda page, box: page.draw_polyline([at(box, 2, 6), at(box, 5, 10), at(box, 14, -2)]),
+    "thick cross": lambda page, box: [cross(page, square(box.x0 + step / 10, box.y1 - 2)) for step in range(4)],
     "dot": lambda page, box: page.draw_circle(at(box, 6, 6), 3, fill=BLACK),
     "letter": lambda page, box: put(page, box.x0 + 2, box.y1 - 2, "X"),
     "dingbat": lambda page, box: put(page, box.x0 + 1, box.y1 - 2, "4", fontname="zadb"),
@@ -110,6 +111,11 @@ def closed_path(page, box):
     page.draw_polyline([box.tl, box.tr, box.br, box.bl], closePath=True)
 
 
+def on_a_backdrop(page, box):
+    page.draw_rect((*at(box, -3, -3), *at(box, 15, 15)), color=None, fill=(0.9, 0.9, 1))
+    page.draw_oval(box)
+
+
 def ring(page, box):
     page.draw_rect(box, color=None, fill=BLACK)
     page.draw_rect((*at(box, 1, 1), *at(box, 11, 11)), color=None, fill=(1, 1, 1))
@@ -122,6 +128,7 @@ def ring(page, box):
         *((frame, mark) for frame in (pymupdf.Page.draw_oval, four_lines) for mark in ("dot", "cross")),
         (closed_path, "tick"),
         (ring, "letter"),
+        (on_a_backdrop, "dot"),
     ],
 )
 def test_a_drawn_box_is_read_by_what_is_in_it(page, frame, mark):
@@ -221,6 +228,12 @@ def test_each_kind_of_entry_follows_its_label(page):
         "Notes: Ring twice. Mind the dog.",
         "Thank you.",
     ]
+
+
+def test_an_entry_that_overflows_its_field_is_whole(page):
+    put(page, 72, 100, "Pets:")
+    field(page, TEXT, (150, 86, 230, 104), "Allowed, but not dogs or snakes")
+    assert blocks(page) == ["Pets: Allowed, but not dogs or snakes"]
 
 
 def test_a_form_that_asks_for_new_appearances_shows_its_values(page):

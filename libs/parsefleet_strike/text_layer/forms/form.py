@@ -81,7 +81,7 @@ class Form:
             if field.kind in ("ticked", "unticked"):
                 self._add_widget(box, field.kind == "ticked")
             else:
-                self._entries.append(Entry(box, field.kind, field.value))
+                self._entries.append(Entry(box, field.kind, field.value, field.whole_value))
                 self._take_border(box, whole=bool(field.value), has_border=field.has_border)
         self._add_drawn_boxes()
         if not page.fields:

@@ -95,13 +95,24 @@ class Drawing:
                 continue
             if not (_is_square(self._turned(outer)) or _is_circle(self._turned(outer))):
                 continue
-            frame = Frame(outer.box, not _is_square(self._turned(outer)), [])
-            for one in self.within(outer.box):
-                is_rim = _LEAST_RIM * frame.size < size_of(one.box) <= frame.size and _is_squarish(one.box)
-                (frame.rim if is_rim and (_is_square(one) or _is_circle(one)) else frame.contents).append(one)
-                taken.add(id(one.shape))
-            frames.append(frame)
+            frame = self._frame_of(outer)
+            if not _is_backdrop(outer, frame.contents):
+                taken |= {id(one.shape) for one in frame.rim + frame.contents}
+                frames.append(frame)
         return frames
+
+    def _frame_of(self, outer: Drawn) -> Frame:
+        """Sorts what lies in a square or a circle into its rim and its contents."""
+        frame = Frame(outer.box, not _is_square(self._turned(outer)), [])
+        shapes = self.within(outer.box)
+        paper = max((size_of(one.box) for one in shapes if one.shape.is_white and one.shape.is_filled), default=0)
+        for one in shapes:
+            size, is_alike = size_of(one.box), _is_squarish(one.box) and (_is_square(one) or _is_circle(one))
+            is_dot = _is_inked(one.shape) and size < paper - 2 * _TOUCHING
+            if not (is_alike and size > frame.size):
+                is_rim = is_alike and size > _LEAST_RIM * frame.size and not is_dot
+                (frame.rim if is_rim else frame.contents).append(one)
+        return frame
 
     def within(self, box: Box) -> list[Drawn]:
         """Returns the shapes whose middle is in a box, and which are not much larger: a tick may overshoot."""
@@ -199,7 +210,13 @@ class Drawing:
 
 def is_a_mark(contents: Sequence[Drawn], box: Box) -> bool:
     """Whether shapes in a box are a tick, a cross or a dot, and not a plus, an arrowhead or hatching."""
-    if not contents or len({one.box + tuple(one.points[0]) for one in contents}) > _MOST_STROKES:
+    strokes: list[Drawn] = []  # A thick one may be drawn as many, side by side.
+    for one in contents:
+        if not any(_are_one_stroke(one, other) for other in strokes):
+            strokes.append(one)
+        if len(strokes) > _MOST_STROKES:
+            return False
+    if not contents:
         return False
     x0, y0, x1, y1 = bounds((corner for one in contents for corner in corners(one.box)), (1, 0))
     if min(x1 - x0, y1 - y0) < _LEAST_MARK * size_of(box):
@@ -215,6 +232,16 @@ def is_a_mark(contents: Sequence[Drawn], box: Box) -> bool:
     return (not is_ring or all(_is_inked(one.shape) or len(contents) > 1 for one in contents)) and (
         is_ring or _slopes_both_ways(contents)
     )
+
+
+def _are_one_stroke(first: Drawn, second: Drawn) -> bool:
+    return all(math.dist(first.points[end], second.points[end]) < 2 * _TOUCHING for end in (0, -1))
+
+
+def _is_backdrop(outer: Drawn, contents: Sequence[Drawn]) -> bool:
+    """Whether it is only a field's background, on which the box itself is drawn."""
+    has_frame = any(one.shape.stroke_width and (_is_square(one) or _is_circle(one)) for one in contents)
+    return has_frame and not outer.shape.stroke_width
 
 
 def _slopes_both_ways(contents: Sequence[Drawn]) -> bool:

@@ -22,7 +22,9 @@ REACH = 4
 _NEAR = 2
 _FURTHEST_BLANK = 12
 _FURTHEST_ABOVE_OR_BELOW = 1.2
-_USUAL_SIZE = 10  # In points.
+# In points.
+_USUAL_SIZE = 10
+_BORDER = 2.5
 _LONGEST_CAPTION = 60  # Characters.
 _PROMPTS = (":", "?", "：", "？")
 _PUNCTUATION = tuple(".,;:)%")
@@ -34,11 +36,14 @@ class CheckBox(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A place for an answer. `value` is its text, if that is not among the page's lines."""
+    """A place for an answer."""
 
     box: Box
     kind: Literal["entry", "typed", "blank"]
     value: str = ""
+    """Its text, if that is not among the page's lines."""
+    whole_value: str = ""
+    """Its text, of which the page's lines may hold only the start."""
 
 
 def with_labels(
@@ -165,7 +170,7 @@ class _Sheet:
             if label is None and entry.kind == "typed":
                 continue
             self._gone |= {id(line) for line in found}
-            answer = self._line_at(entry.box, _run_together(found), like=found[0])
+            answer = self._line_at(entry.box, _answer(found, entry.whole_value), like=found[0])
             if label is None:
                 self._place(answer, entry.box)
                 continue
@@ -258,10 +263,11 @@ class _Sheet:
         if not found:
             return None
         line = min(found, key=lambda pair: pair[0])[1]
-        start, end = (line.end, box[0] - 1) if side < 0 else (box[2] + 1, line.start)
-        is_in_a_cell = self._has_upright(start, end + 2, _middle(line)) and self._has_upright(
-            -math.inf, line.start, _middle(line)
-        )
+        start, end = (line.end, box[0] - _BORDER) if side < 0 else (box[2] + _BORDER, line.start)
+        # A rule at the very edge of a field may be its own, unless the text is in a cell too.
+        floors = self._rules_between(line.baseline, max(box[3], line.baseline) + line.size)
+        has_floor = any(rule[0] < (line.start + line.end) / 2 < rule[2] for rule in floors)
+        is_in_a_cell = has_floor and self._has_upright(start, end + _BORDER + 1, _middle(line))
         return None if is_in_a_cell or self._has_upright(start, end, _middle(line)) else line
 
     def _within(self, box: Box) -> list[Line]:
@@ -282,6 +288,14 @@ class _Sheet:
     def _has_upright(self, start: float, end: float, level: float) -> bool:
         near = self._uprights[bisect_left(self._uprights, (start,)) : bisect_right(self._uprights, (end,))]
         return any(rule[1] < level < rule[3] for rule in near)
+
+
+def _answer(lines: Sequence[Line], whole_value: str) -> list[Span]:
+    """Returns an entry's text. A field that is too small for its words scrolls, and shows only the first."""
+    spans = _run_together(lines)
+    shown, whole = "".join("".join(span.text for span in spans).split()), "".join(whole_value.split())
+    is_start = whole != shown and whole.startswith(shown) and any(map(str.isalpha, whole))  # A figure may be rounded.
+    return [Span(whole_value, False)] if is_start and not any(span.struck for span in spans) else spans
 
 
 def _run_together(lines: Sequence[Line]) -> list[Span]:
