@@ -175,7 +175,7 @@ class Drawing:
         thin = [one for one in self._small if _is_thin(one.box) and _SMALLEST <= size_of(one.box) <= _LARGEST]
         if len(thin) < 4 or len(thin) * len(self.all) > 4 * _MOST_PAIRS:
             return
-        places: dict[tuple[int, int], list[Drawn]] = {}
+        places: dict[tuple[int, ...], list[Drawn]] = {}
         for one in thin:
             x, y = centre_of(one.box)
             places.setdefault((round(x / _THIN), round(y / _THIN)), []).append(one)
