@@ -13,6 +13,7 @@ from parsefleet_strike.layout.parts import Layout, Part
 from parsefleet_strike.layout.pieces import BULLETS, WRITTEN_BOX, begins_with_box, begins_with_note_mark
 from parsefleet_strike.layout.tables.writing import write_table
 
+_TICKS = "✓✔"
 _BULLET = re.compile(f"[{BULLETS}]|[-–*o] ")
 _WIDEST_INDENT = 5  # In font sizes. A bullet that is further in is in the next column.
 _REPEATED = ("header", "footer", "watermark", "aside")
@@ -105,6 +106,8 @@ class _Writer:
             return write_table([part.paragraph.table for part in chain], self._joiner, self._leading)
         lines = [line for part in chain for line in part.paragraph.lines]
         spans = self._joiner.spans(lines)
+        if _is_bulleted(first) and lines[0].text[0] in _TICKS:  # It may be an answer, and not only a bullet.
+            return f"- {write_spans(spans)}"
         if _is_bulleted(first):
             return f"- {write_spans([Span(spans[0].text[1:], spans[0].struck), *spans[1:]])}"
         if begins_with_box(lines[0]) and not first.continues:

@@ -11,7 +11,7 @@ from parsefleet_strike.layout.captions import is_caption
 from parsefleet_strike.layout.pieces import Piece, begins_with_box, begins_with_label
 from parsefleet_strike.page import WIDE
 
-_PLAIN_BULLETS = "•◦▪■●‣➢➤❖"  # They never begin a line by chance.
+_PLAIN_BULLETS = "•◦▪■●‣➢➤❖❑❒❍⬧⬥"  # They never begin a line by chance.
 _OPEN_END = re.compile(r" (?:an?|the|of|in|to|by|for|from|with|and|that)$")  # No sentence or item ends so.
 _SENTENCE_END = re.compile(r"[.:;!?。：；！？؟][\"'”’)\]）」』]*$|[;,] (?:and|or)$")
 

@@ -11,13 +11,13 @@ from parsefleet.text.markup import Span, merged
 from parsefleet.text.words import LEFT_TO_RIGHT, RIGHT_TO_LEFT
 from parsefleet_strike.page import CHECK_BOXES, UNTICKED, WIDE, WIDEST_PADDING, Font, Line, Space
 
-BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤✓❖\ue000-\uf8ff"
+BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤✓✔❖❑❒❍◆♦⬧⧫⬥➔⇨▸▶\ue000-\uf8ff"
 _NUMBER = r"(?:\d{1,3}|[A-Za-zА-яא-ي]|[a-z]{2}(?=\))|[ivxl]{1,6}|[IVXL]{1,6})"
 _ONE_LABEL = rf"\[?(?:[{BULLETS}]|\({_NUMBER}\)|(?:\d{{1,3}}\.)+\d{{1,3}}\.?|{_NUMBER}[.)])\]?"
 _WHOLE_LABEL = re.compile(rf"(?:{_ONE_LABEL} ?){{1,2}}|[-–—*o§]")
 _CHINESE_NUMBER = r"(?:[一二三四五六七八九十]{1,3}|\d{1,2})"
 _CHINESE_LABEL = rf"第.{{1,5}}[条章节條]|[（(]{_CHINESE_NUMBER}[）)](?![ -~])|{_CHINESE_NUMBER}[、．](?!\d)"
-_LEADING_LABEL = re.compile(rf"(?:{_ONE_LABEL}){{1,2}}[\s\u200b]|[{BULLETS}]|[-–] |{_CHINESE_LABEL}")
+_LEADING_LABEL = re.compile(rf"(?:{_ONE_LABEL}){{1,2}}[\s\u200b]|[{BULLETS}]|[-–−] |{_CHINESE_LABEL}")
 _NOTE_MARK = re.compile(r"[0-9]+|[*∗†‡]+")
 _LEADING_NOTE_MARK = re.compile(r"[⁰¹²³⁴-⁹*†‡]|\d{1,3} ?(?:[^\W\d]|[“\"])")
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -53,8 +53,8 @@ def without_letter_spacing(glyphs: Sequence[Glyph], size: float, has_own_spaces:
         for run in _SPACED_OUT.finditer(shape)
     ]
     spaced = [gaps for gaps in runs if _is_letter_spaced(glyphs, gaps, has_own_spaces)]
-    if has_own_spaces and not spaced and "a_a a_a" in shape:  # All its words are short.
-        spaced = [gaps for gaps in runs if glyphs[min(gaps) - 1].text.isalpha()]
+    if has_own_spaces and "a_a a_a" in shape:  # Short words, one after the other.
+        spaced += [gaps for gaps in runs if glyphs[min(gaps) - 1].text.isalpha()]
     # The longer words show the spacing, which the line's shorter ones and its figures then share.
     spacings = {round(median(gaps.values()), 2) for gaps in spaced}
     removed = {

@@ -51,6 +51,13 @@ def test_a_dingbat_in_a_sentence_is_no_digit(page):
     assert markdown_of(page).replace(" ", "") == "Paid25✓\n"
 
 
+@pytest.mark.parametrize(("code", "expected"), [("u", "- Towels\n"), ("3", "- ✓ Towels\n")])
+def test_a_dingbat_begins_a_list_item_and_a_tick_stays(page, code, expected):
+    page.insert_text((72, 100), code, fontname="zadb")
+    page.insert_text((92, 100), "Towels")
+    assert markdown_of(page) == expected
+
+
 def test_a_glyph_without_a_mapping_is_read_by_its_name(page):
     font = typeset(page, r"(Take \001 of all) Tj")
     page.parent.xref_set_key(font, "Encoding", "<</BaseEncoding/WinAnsiEncoding/Differences[1/summationdisplay]>>")
