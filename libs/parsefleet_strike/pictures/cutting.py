@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 import cv2
@@ -17,7 +18,8 @@ _MARGIN = 40  # At each end, in which a line that only passes through shows.
 _FAINTEST = 24
 _INKED = 110
 _PLAIN = 0.16  # The most that plain ground varies, as a share of the ink's contrast.
-_WIDEST_SPACE = 1.1  # In font sizes.
+# In font sizes.
+_NARROWEST_SPACE, _NARROWEST_GUTTER, _WIDEST_SPACE = 0.2, 0.6, 1.1
 
 
 class Cutting(NamedTuple):
@@ -60,10 +62,11 @@ def cut_out(colours: Pixels, place: Place) -> Iterator[Cutting]:
     through = levels[max(round(baseline - 0.6 * size), 0) : baseline - 1] > _INKED / 2
     is_ruled = (uprights[first:last] > _INKED / 2).all(0)
     runs = true_runs(letters.any(0))
+    widest = _widest_space([(start - end) / size for (_, end), (start, _) in pairwise(runs)]) * size
     breaks = [
         at
         for at, ((_, end), (start, _)) in enumerate(pairwise(runs), 1)
-        if (start - end > _WIDEST_SPACE * size and not through[:, end:start].all(1).any()) or is_ruled[end:start].any()
+        if (start - end > widest and not through[:, end:start].all(1).any()) or is_ruled[end:start].any()
     ]
     for one, other in pairwise([0, *breaks, len(runs)]):
         start, end = runs[one][0], runs[other - 1][1]
@@ -72,6 +75,12 @@ def cut_out(colours: Pixels, place: Place) -> Iterator[Cutting]:
         # A strike ends with its text. A gridline or a pointer goes on.
         passes = bool(through[:, : _MARGIN // 2].all(1).any() or through[:, -_MARGIN // 2 :].all(1).any())
         yield Cutting(own, TextRow(start, end, baseline, size, on_rule=passes), back, place.degrees, is_plain)
+
+
+def _widest_space(gaps: list[float]) -> float:
+    """Returns the gap beyond which a line is two cells: twice its usual space, within limits. All are in font sizes."""
+    spaces = sorted(gap for gap in gaps if gap > _NARROWEST_SPACE)[:-1]
+    return min(max(2 * median(spaces or [0]), _NARROWEST_GUTTER), _WIDEST_SPACE)
 
 
 def _ink(part: Pixels, core: tuple[slice, slice]) -> tuple[Pixels, bool]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from parsefleet.pdf.geometry import Box, area, around, common, holds_middle, inverse, moved
+from parsefleet.pdf.geometry import Box, area, around, common, gap, holds_middle, inverse, moved
 from parsefleet_strike.page import Line, Page
 
 _SAME_PLACE = 0.4  # Of a line's box.
@@ -35,7 +35,8 @@ def with_pictures(page: Page, texts: Sequence[PictureText]) -> Page:
         if text.is_figure and not has_title and sum(len(line.text) for line in over) <= _MOST_TYPED_LABELS:
             joined = [figure for figure in figures if area(common(figure, box))]
             figures = [*(figure for figure in figures if figure not in joined), around([box, *joined])]
-        rules += text.rules
+        # The stems and bars of letters that are drawn as curves were taken for rules.
+        rules = [rule for rule in rules if not any(_is_stroke_of(rule, line) for line in new)] + list(text.rules)
         # Layout goes by the order of drawing too, so they come after the line that stands over them.
         above = [
             at for at, line in enumerate(lines) if line.baseline < box[1] and box[0] < line.end and line.start < box[2]
@@ -59,6 +60,10 @@ def with_typed_text(scan: Page, typed: Page) -> Page:
     # Text that repeats the scan's own is an OCR layer that shows, and has no strikes.
     lines = [line for line in lines if not any(_repeats(line, other) for other in scan.lines)]
     return replace(scan, lines=sorted([*scan.lines, *lines], key=lambda line: line.baseline)) if lines else scan
+
+
+def _is_stroke_of(rule: Box, line: Line) -> bool:
+    return max(rule[2] - rule[0], rule[3] - rule[1]) < 1.2 * line.size and gap(rule, line.box) < 0
 
 
 def _repeats(line: Line, other: Line) -> bool:

@@ -20,8 +20,8 @@ def find_rules(colours: Pixels, texts: Sequence[Box], size: float) -> tuple[list
     """Returns the level and upright lines outside the texts, and the length of all other outlines, in pixels."""
     is_text = np.zeros(colours.shape[:2], np.uint8)
     for left, top, right, bottom in np.rint(texts).astype(int).tolist():
-        slack = (bottom - top) // 6  # Rules may touch the letters' tails.
-        is_text[max(top, 0) : bottom - slack, max(left - slack - 1, 0) : right + slack + 1] = 1
+        slack = (bottom - top) // 6  # Letters are blurred.
+        is_text[max(top, 0) : bottom + 1, max(left - slack - 1, 0) : right + slack + 1] = 1
     # Compression blurs colour, so it counts for less than brightness.
     tones = cv2.cvtColor(colours, cv2.COLOR_RGB2YCrCb) * np.array([1, 0.3, 0.3], np.float32)
     levels = _levels(tones, is_text, _SHORTEST_LEVEL * size, size)
