@@ -126,6 +126,6 @@ def _erase_text(document: "pymupdf.Document", number: int) -> "pymupdf.Page":
     document.select([number - 1])
     page = document[0]
     if page.get_text():
-        page.add_redact_annot(page.rect * page.derotation_matrix, cross_out=False, fill=False)
+        page.add_redact_annot(page.rect * page.derotation_matrix, cross_out=False)
         page.apply_redactions(images=0, graphics=0)
     return page

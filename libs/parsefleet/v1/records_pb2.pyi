@@ -367,7 +367,7 @@ class Block(_message.Message):
     BOX_FIELD_NUMBER: _builtins.int
     BOX_QUOTED_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """The arm's own word. `strike` has `heading`, `paragraph`, `table`, `note`, `header`, `footer`, `watermark` and `aside`."""
+    """The arm's own word. `strike` has `heading`, `paragraph`, `table`, `figure`, `note`, `header`, `footer`, `watermark` and `aside`."""
     markdown: _builtins.str
     """Its text."""
     page: _builtins.int

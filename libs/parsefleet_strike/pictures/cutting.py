@@ -51,7 +51,7 @@ def cut_out(colours: Pixels, place: Place) -> Iterator[Cutting]:
     letters = np.asarray(cv2.subtract(ink, levels) > _INKED)
     letters[:, : _MARGIN - 2] = letters[:, width - _MARGIN + 2 :] = False
     # The lines above and below may reach into the cutting.
-    bands = true_runs(letters.any(1) | (levels[:, core[1]] > _INKED).any(1))
+    bands = true_runs(letters.max(1) | (levels[:, core[1]].max(1) > _INKED))
     first, last = max(bands, key=lambda band: letters[max(band[0], top) : min(band[1], bottom)].sum(), default=(0, 0))
     first, last = max(first, top - 2), min(last, bottom + 2)
     letters[:first] = letters[last:] = False
@@ -60,8 +60,8 @@ def cut_out(colours: Pixels, place: Place) -> Iterator[Cutting]:
     baseline, size = _measures(letters)
     ink[: max(round(baseline - 1.05 * size), 0)] = ink[max(last + 2, round(baseline + 0.1 * size)) :] = 0
     through = levels[max(round(baseline - 0.6 * size), 0) : baseline - 1] > _INKED / 2
-    is_ruled = (uprights[first:last] > _INKED / 2).all(0)
-    runs = true_runs(letters.any(0))
+    is_ruled = uprights[first:last].min(0) > _INKED / 2
+    runs = true_runs(letters.max(0))
     widest = _widest_space([(start - end) / size for (_, end), (start, _) in pairwise(runs)]) * size
     breaks = [
         at

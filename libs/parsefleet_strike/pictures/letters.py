@@ -17,7 +17,7 @@ def printed_words(grey: Pixels, per_point: float) -> Boxes:
     edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, kernel(3, 3))
     sharp = np.asarray(edges > _FAINTEST_EDGE).view(np.uint8)
     for length in (kernel(30 * per_point, 1), kernel(1, 22 * per_point)):  # Rules would join the words that they touch.
-        sharp &= 1 - cv2.morphologyEx(sharp, cv2.MORPH_OPEN, length) * _is_steady(grey, length)
+        sharp[(cv2.morphologyEx(sharp, cv2.MORPH_OPEN, length) > 0) & _is_steady(grey, length)] = 0
     boxes = connected_boxes(cv2.morphologyEx(sharp, cv2.MORPH_CLOSE, kernel(1.5 * per_point, 1)))
     widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
     least, most = _HEIGHTS
@@ -56,9 +56,9 @@ def dashes(grey: Pixels, size: float) -> Boxes:
 
 
 def _is_steady(grey: Pixels, along: Pixels) -> Pixels:
-    """Returns 1 where the tone hardly changes in a kernel's direction, as along a rule, and unlike along a word."""
+    """Returns where the tone hardly changes in a kernel's direction, as along a rule, and unlike along a word."""
     step = kernel(5, 1) if along.shape[0] == 1 else kernel(1, 5)
-    return np.asarray(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, step) < _FAINTEST_EDGE).view(np.uint8)
+    return np.asarray(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, step) < _FAINTEST_EDGE)
 
 
 def _areas(boxes: Boxes) -> Pixels:

@@ -13,6 +13,7 @@ _RIPPLE = 0.25  # Compression leaves ripples beside an edge, with up to this sha
 _OUTLINE_WIDTH = 4  # In pixels, once it is blurred.
 # In font sizes.
 _SHORTEST_LEVEL, _SHORTEST_UPRIGHT, _THICKEST = 2.5, 1.3, 0.8
+_LONGEST_HIDDEN = 25
 _LONG = 6  # A shorter line may be a ripple, unless it is strong or others continue it.
 
 
@@ -54,10 +55,13 @@ def _levels(tones: Pixels, is_text: Pixels, shortest: float, size: float) -> Ite
     )
     strength = np.maximum(steady, 0).sum(2)
     strongest = cv2.dilate(strength, kernel(size, 1.8 * size))
-    mask = np.asarray(strength > np.maximum(_RIPPLE * strongest, _FAINTEST_RULE)).view(np.uint8)
+    mask: Pixels = np.asarray(strength > np.maximum(_RIPPLE * strongest, _FAINTEST_RULE)).view(np.uint8)
     mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, kernel(0.9 * size, 1))  # Where others cross.
     mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel(shortest, 1))
     mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, kernel(0.9 * shortest, 0.4 * size))  # The two sides of a rule.
+    # In a tight row, a rule goes on where it touches the text, and cannot be seen for it.
+    rims = cv2.dilate(is_text, kernel(size, 3)) - cv2.dilate(cv2.erode(is_text, kernel(1, 0.5 * size)), kernel(size, 1))
+    mask |= cv2.morphologyEx(mask, cv2.MORPH_CLOSE, kernel(_LONGEST_HIDDEN * size, 1)) & rims
     totals = mask.sum(1)
     for left, top, right, bottom in connected_boxes(mask).tolist():
         window = slice(top, bottom), slice(left, right)
