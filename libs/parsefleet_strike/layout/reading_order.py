@@ -8,7 +8,8 @@ from itertools import accumulate, groupby, pairwise
 from parsefleet_strike.layout.captions import is_caption
 from parsefleet_strike.layout.formulas import is_formula
 from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, rows_of
-from parsefleet_strike.layout.tables.unruled import is_drawn_by_rows, table_along
+from parsefleet_strike.layout.tables.lookalikes import is_drawn_by_rows
+from parsefleet_strike.layout.tables.unruled import table_along
 
 # In font sizes.
 _NARROWEST_GUTTER = 0.7

@@ -201,3 +201,27 @@ def test_what_only_looks_like_a_table_is_none(page, draw):
     markdown = markdown_of(page)
     assert tables(markdown) == []
     assert sorted(markdown.replace("#", "").split()) == sorted(page.get_text().split())
+
+
+def test_prose_between_two_grids_is_in_neither(page):
+    for top in (200, 250):
+        levels(page, [top, top + 20])
+        uprights(page, XS, top, top + 20)
+        put_rows(page, top, ROWS[:1])
+    put(page, 72, 232, f"{PROSE[:80]}\nAnd no later.")
+    assert tables(markdown_of(page)) == [ROWS[:1]] * 2
+
+
+def test_labels_between_three_rules_are_rows_to_fill_in(page):
+    rows = [["Town", "Fee", "Due"], *([town, "", ""] for town in ("Hull", "York", "Bath"))]
+    levels(page, [200, 220, 280])
+    put_rows(page, 200, rows, height=20)
+    assert tables(markdown_of(page)) == [rows]
+
+
+def test_a_ruled_table_of_contents_is_a_list_but_rising_fees_are_a_table(page):
+    entries = [["Scope", "1"], ["Fees", "4"], ["Term", "12"], ["Notices", "20"], ["Law", "31"]]
+    for top, rows in ((150, entries), (400, [["Topic", "Fee"], *entries])):
+        levels(page, range(top, top + 20 * len(rows) + 1, 20))
+        put_rows(page, top, rows, [72, 400], height=20)
+    assert tables(markdown_of(page)) == [[["Topic", "Fee"], *entries]]

@@ -13,9 +13,12 @@ from parsefleet_strike.page import Shade
 TOUCH = 3
 """In points. Lines that come this close meet."""
 _SAME_EDGE = 1.5 * TOUCH  # The two lines of a double rule are one edge.
+_TALLEST_SHADED_ROW = 90
 _MOST_RULES = 1000  # More is a drawing.
 _MOST_SHADES = 3000
 _RECENT_SHADES = 200  # A shade within another is drawn soon after it.
+_FULL = 0.85  # Of the width.
+_SHORTEST_PROSE = 30  # In font sizes.
 _WHITE = 0.99
 _DEEPEST_UNDERLINE = 0.22  # In font sizes, below the baseline.
 
@@ -42,6 +45,11 @@ class Drawing:
         xs = [x for rule in self.levels for x in (rule.start, rule.end)] + [rule.at for rule in self.uprights]
         ys = [y for rule in self.uprights for y in (rule.start, rule.end)] + [rule.at for rule in self.levels]
         return min(xs), min(ys), max(xs), max(ys)
+
+    @cached_property
+    def has_upright_rules(self) -> bool:
+        """Whether any upright line is more than a shade's edge."""
+        return not all(rule.is_shade for rule in self.uprights)
 
     def level_at(self, x: float, y: float) -> bool:
         return any(rule.start <= x <= rule.end for rule in between(self.levels, y - _SAME_EDGE, y + _SAME_EDGE))
@@ -76,6 +84,11 @@ class Baselines:
     def inside(self, box: Box) -> list[Piece]:
         """Returns those whose middles are in a box."""
         return [piece for piece in self.between(box[1], box[3]) if box[0] < middle_x(piece) < box[2]]
+
+
+def is_full_line(piece: Piece, width: float) -> bool:
+    """Whether a piece is a line of prose that fills so much room."""
+    return piece.end - piece.start > max(_FULL * width, _SHORTEST_PROSE * piece.size)
 
 
 def middle_x(piece: Piece) -> float:
@@ -175,7 +188,7 @@ def _is_underline(rule: Rule, text: Baselines) -> bool:
 
 
 def _cell_shades(shades: Sequence[Shade], text: Baselines) -> Iterator[Box]:
-    """Yields the shades that show against what is under them, unless they only highlight some words."""
+    """Yields the shades that show against what is under them, unless they only set off some words or prose."""
     shown: list[Shade] = []
     for shade in shades:
         x0, y0, x1, y1 = shade.box
@@ -187,8 +200,14 @@ def _cell_shades(shades: Sequence[Shade], text: Baselines) -> Iterator[Box]:
         ground = next(under, None)
         if shade.colour != ground and (ground or min(shade.colour, default=1) < _WHITE):
             shown.append(shade)
-            if not _is_highlight(shade.box, text):
+            if not (_is_highlight(shade.box, text) or _is_behind_prose(shade.box, text)):
                 yield shade.box
+
+
+def _is_behind_prose(box: Box, text: Baselines) -> bool:
+    """Whether a shade is a tall call-out. It may hold a table, but is no part of one."""
+    x0, y0, x1, y1 = box
+    return y1 - y0 > _TALLEST_SHADED_ROW and sum(is_full_line(piece, x1 - x0) for piece in text.inside(box)) > 1
 
 
 def _is_highlight(box: Box, text: Baselines) -> bool:

@@ -55,6 +55,8 @@ class Lattice:
             texts = sum(column in filled and column not in crossed for column in range(first, last))
             inner = range(first + 1, last)
             is_boxed = any(drawn) and all(self._is_ruled_beside(edge, row) for edge in inner)
+            # Shading may follow a figure's value, so a figure without it need not span its neighbours.
+            is_boxed = is_boxed and (self._drawing.has_upright_rules or not has_values(pieces))
             is_title = texts == 1 and last - first == count and self._is_title(pieces)
             if (is_boxed and (texts == 1 or (not texts and self._is_grid))) or is_title:
                 opened.update(inner)
@@ -166,12 +168,17 @@ class Lattice:
         return (len(rows) == 1 and not ys) or (bool(ys) and abs((min(ys) + max(ys)) / 2 - y) < _CENTRED * self._size)
 
     def _without_gaps(self) -> Slots:
-        """Drops the rows and columns in which no cell begins, and the empty ones that only keep others apart."""
+        """Drops the rows and columns that no cell needs, and the empty ones that only keep others apart."""
         cells = list(dict.fromkeys(cell for row in self._slots for cell in row))
         kept_rows = self._kept_rows(cells)
-        used = {cell.columns.start for cell in cells if cell.pieces}
+        used: set[int] = set()
+        for cell in sorted(cells, key=lambda cell: len(cell.columns)):
+            if cell.pieces and used.isdisjoint(cell.columns):
+                used.add(cell.columns.start)
         wide = {at for at, (x0, x1) in enumerate(pairwise(self._xs)) if x1 - x0 > _NARROWEST_COLUMN * self._size}
-        kept_columns = sorted(used | (wide & {cell.columns.start for cell in cells}))
+        is_boxed = self._is_grid and self._drawing.has_upright_rules
+        blank = wide & {cell.columns.start for cell in cells} if is_boxed else set()
+        kept_columns = sorted(used | blank)
         for cell in cells:
             cell.rows, cell.columns = _renumbered(cell.rows, kept_rows), _renumbered(cell.columns, kept_columns)
         return [[self._slots[row][column] for column in kept_columns] for row in kept_rows]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import takewhile
 
 from parsefleet.pdf.geometry import Box
 from parsefleet_strike.layout.pieces import Piece, PieceRow, rows_of
@@ -23,6 +24,8 @@ from parsefleet_strike.layout.tables.text import (
 
 _TALLEST_HEADER = 80  # In points.
 _NEAREST_OUTSIDE = 1.7  # In font sizes, from a rule to the middle of a row that is beyond it.
+_WIDEST_ROW_STEP = 5  # In font sizes, to a line that has all the columns.
+_LOOSER = 1.4  # Times the widest step so far.
 _MOST_HEADER_LINES = 4
 _MOST_LONE_LINES = {True: 2, False: 8}  # Between two lines with several cells: in a header, and in a body.
 
@@ -43,9 +46,9 @@ def extended(run: Stack, text: Baselines) -> Box | None:
     gaps = gaps or gaps_of(above)
     after = _beside(text.between(y1, math.inf), x0, x1)
     below = _rows_beyond(after, y1, gaps, (x0, x1), is_header=False)
-    if len(run) > 2 and not run[-1].uprights and len(rows_of(text.inside((x0, run[-2].box[3], x1, y1)))) > 2:
-        # Only a row of totals follows the rule that ends a table's body.
-        below = [line for line in below[:1] if len(line) >= len(gaps) and has_values(line[1:])]
+    if len(run) > 2 and not run[-1].uprights and len(rows_of(text.inside((x0, run[-2].box[3], x1, y1)))) > 1:
+        # Only rows of figures, such as totals, follow the rule that ends a table's body.
+        below = list(takewhile(lambda line: len(line) >= len(gaps) and has_values(line[1:]), below))
     top = min((piece.baseline - piece.size for line in above for piece in line), default=y0)
     bottom = max((piece.baseline + 0.3 * piece.size for line in below for piece in line), default=y1)
     return x0, min(top, y0), x1, max(bottom, y1)
@@ -63,34 +66,48 @@ def _rows_beyond(
     kept, widest = 0, 0.0
     for at, line in enumerate(lines):
         first = line[0]
-        if at:
-            distance = abs(step(lines[at - 1][0], first))
-            is_near = distance <= (WIDEST_STEP if kept < 3 else min(WIDEST_STEP, max(1.4 * widest, BLANK_LINE)))
-            widest = max(widest, distance)
-        else:
-            distance = abs(middle_y(first) - edge) / first.size
-            is_whole = len(line) == len(gaps) + 1 > 2 and not bridges(line, gaps)
-            is_near = distance <= (WIDEST_STEP if is_whole else _NEAREST_OUTSIDE)
-        if not is_near or is_caption(line) or first.start < sides[0] - TOUCH or line[-1].end > sides[1] + first.size:
-            break
-        gaps = gaps or gaps_in(line)
         is_across = bridges(line, gaps)
+        is_whole = len(line) == len(gaps) + 1 > 1 + (at == 0) and not is_across
+        if at == 0:
+            distance, limit = abs(middle_y(first) - edge) / first.size, WIDEST_STEP if is_whole else _NEAREST_OUTSIDE
+        else:
+            distance, limit = _distance(lines[at - 1], line), _WIDEST_ROW_STEP if is_whole else WIDEST_STEP
+            limit = min(limit, max(_LOOSER * widest, BLANK_LINE)) if kept > 2 else limit
+            widest = max(widest, distance)
+        if (
+            distance > limit
+            or is_caption(line)
+            or first.start < sides[0] - TOUCH
+            or line[-1].end > sides[1] + first.size
+        ):
+            break
         is_indented = bool(gaps) and first.start > gaps[0][0]
         if len(line) > 1 and not is_across:
-            gaps = _narrowed(gaps, gaps_in(line))
+            gaps = _narrowed(gaps, gaps_in(line)) or gaps_in(line)
         if len(line) > 2 or (len(line) == 2 and (not is_across or (is_header and line[1].text[0].isupper()))):
             kept = at + 1
-        elif kept == at > 0 and distance <= WIDEST_LEADING and is_indented and (is_header or not is_across):
-            kept = at + 1  # A further line of a cell.
         elif (
-            is_header and kept == at > 0 and is_indented and first.bold and lines[0][0].bold and distance <= BLANK_LINE
+            kept == at > 0
+            and is_header
+            and is_indented
+            and (distance <= WIDEST_LEADING or (first.bold and lines[0][0].bold))
         ):
             kept = at + 1  # A heading over others.
-        elif kept == at > 0 and distance <= WIDEST_LEADING and not is_across and _is_cell_before(first, lines[at - 1]):
-            kept = at + 1
+        elif (
+            kept == at > 0
+            and distance <= WIDEST_LEADING
+            and not is_across
+            and (is_indented or _is_cell_before(first, lines[at - 1]))
+        ):
+            kept = at + 1  # A further line of a cell.
         elif (is_across and not is_indented and (is_header or at > kept)) or at > kept + _MOST_LONE_LINES[is_header]:
             break
     return lines[:kept]
+
+
+def _distance(line: PieceRow, other: PieceRow) -> float:
+    """Returns the least step between two lines, whose pieces may be staggered."""
+    return min(abs(step(piece, following)) for piece in line for following in other)
 
 
 def _narrowed(gaps: Sequence[Gap], others: Sequence[Gap]) -> list[Gap]:

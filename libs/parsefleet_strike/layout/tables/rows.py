@@ -155,11 +155,9 @@ class _RowFinder:
             return wraps or 0 not in latest
         if self._is_spaced:
             return not (len(line) == len(pairs) == self._count and has_values(line))
-        return self._reads_on(line, pairs, is_labelled=0 in latest, is_header=is_header)
+        return self._reads_on(row, line, pairs, is_header)
 
-    def _reads_on(
-        self, line: PieceRow, pairs: list[tuple[Piece, Piece]], *, is_labelled: bool, is_header: bool
-    ) -> bool:
+    def _reads_on(self, row: Band, line: PieceRow, pairs: list[tuple[Piece, Piece]], is_header: bool) -> bool:
         """Whether a line carries on a row by its words alone. `pairs` has its pieces, each after the one above it."""
         has_label = self._places[line[0]].start == 0
         if not has_label and (len(line) == 1 or any(map(begins_with_label, line))):
@@ -168,6 +166,9 @@ class _RowFinder:
             return False
         is_mid_sentence = any(_is_mid_sentence(*pair) for pair in pairs)
         if has_label:
+            if len(line) == self._count and all(piece.text[0].islower() for piece in row[0]):
+                return False  # The table is all in lower case.
+            is_labelled = any(self._places[above[0]].start == 0 for above in row)
             is_late_label = not is_labelled and not is_header and any(_is_bullet(piece) for _, piece in pairs)
             return (is_mid_sentence or is_late_label) and not any(is_figure(piece) for _, piece in pairs)
         return not has_values(line) and (is_mid_sentence or is_header or len(line) < self._count - 1)

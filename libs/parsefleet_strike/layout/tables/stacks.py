@@ -1,16 +1,17 @@
 """Links the rules and shaded bands that belong to one table, although they do not touch."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from parsefleet.pdf.geometry import Box
 from parsefleet_strike.layout.pieces import PieceRow
-from parsefleet_strike.layout.tables.drawing import TOUCH, Baselines, Drawing, distinct, middle_y
+from parsefleet_strike.layout.tables.drawing import TOUCH, Baselines, Drawing, distinct, is_full_line, middle_y
 from parsefleet_strike.layout.tables.text import (
-    WIDEST_LEADING,
     WIDEST_STEP,
     Gap,
     abreast,
+    are_same_gaps,
     bridges,
     gaps_of,
     is_caption,
@@ -24,7 +25,8 @@ _WIDEST_BREAK = 10  # In a rule or a band, between two columns.
 _TALLEST_EMPTY_ROW = 45
 
 _MOST_STACKS = 60
-_TITLE_PADDING = 1.6  # In font sizes.
+_WIDEST_PADDING = 2.1  # In font sizes, above and below together.
+_TALLER = 1.4
 
 Stack = list[Drawing]
 """Drawings of the same width, from the top down, such as a table's level rules or its shaded rows."""
@@ -76,64 +78,79 @@ def has_rows(part: Drawing) -> bool:
 
 def runs_of(stack: Stack, text: Baselines) -> Iterator[Stack]:
     """Cuts a stack wherever what stands between two of its drawings is no part of a table."""
-    run, gaps = [stack[0]], list[Gap]()
+    run, gaps, lowest = [stack[0]], list[Gap](), math.inf
     x0, _, x1, _ = stack[0].box
-    for above, below in pairwise(stack):
+    for at, (above, below) in enumerate(pairwise(stack)):
         top, bottom = above.box[3], below.box[1]
-        lines = abreast(text.inside((x0, top, x1, bottom)))
-        if bottom - top > 2 * TOUCH and not has_rows(above):
-            gaps = max(gaps, gaps_of(abreast(text.inside(above.box))), key=len)
+        height, lines = bottom - top, abreast(text.inside((x0, top, x1, bottom)))
+        gaps = max(gaps, gaps_of(abreast(text.inside(above.box))), key=len)
         own = gaps_of(lines)
-        if bottom - top <= 2 * TOUCH:
+        if height <= 2 * TOUCH:
             is_linked = True
-        elif has_rows(above) or has_rows(below):
-            is_linked = bool(own) and len(lines) <= 3 and _are_rows(lines, own, top, bottom)
-        elif lines:
-            is_regular = not own and _is_in_a_column(lines, gaps) and _is_as_high(bottom - top, run, below, stack)
-            is_linked = is_regular or _has_same_columns(lines, own, gaps) or _are_rows(lines, own or gaps, top, bottom)
+        elif above.has_upright_rules and below.has_upright_rules and above.levels:
+            is_linked = False  # The rules of one table would run on between them.
+        elif any(has_rows(part) and (part.has_upright_rules or not lines) for part in (above, below)):
+            is_linked = False
+        elif own:
+            is_linked = _has_same_columns(lines, own, gaps) or _are_rows(lines, own, (x0, top, x1, bottom))
+        elif _is_in_a_column(lines, gaps) and _is_as_high(height, [*run[-2:], *stack[at + 1 : at + 3]], below):
+            is_linked = not (lines and lines[0][0].bold) or _are_labels(lines, gaps, height, lowest)
         else:
-            is_linked = bool(gaps) and _is_as_high(bottom - top, run, below, stack)
-        if not is_linked:
+            is_linked = bool(lines) and _are_labels(lines, gaps, height, lowest)
+        if is_linked:
+            run.append(below)
+            gaps, lowest = own or gaps, min(lowest, height if lines else lowest)
+        else:
             yield run
-            run, own, gaps = [], [], []
-        run.append(below)
-        gaps = own or gaps
+            run, gaps, lowest = [below], [], math.inf
     yield run
 
 
-def _are_rows(lines: list[PieceRow], gaps: Sequence[Gap], top: float, bottom: float) -> bool:
+def _are_rows(lines: list[PieceRow], gaps: Sequence[Gap], band: Box) -> bool:
     """Whether the lines between two rules are rows of a table with these gaps, and no caption or prose."""
+    x0, top, x1, bottom = band
     size = lines[0][0].size
-    if any(map(is_caption, lines)) or middle_y(lines[0][0]) - top > WIDEST_STEP * size:
+    room = middle_y(lines[0][0]) - top, (bottom - middle_y(lines[-1][0])) / 2
+    if any(map(is_caption, lines)) or max(room) > WIDEST_STEP * size:
         return False
-    if all(len(line) == 1 for line in lines):
-        is_snug = bottom - top < (WIDEST_LEADING * len(lines) + _TITLE_PADDING) * size
-        return is_snug and (len(lines) == 1 or _is_in_a_column(lines, gaps))
     across = [len(line) == 1 and bridges(line, gaps) and line[0].start < gaps[0][0] for line in lines]
-    is_prose = any(map(all, pairwise(across))) or 2 * sum(across) > len(lines)
+    is_prose = any(
+        is_across and len(below) == 1 and (bridges(below, gaps) or is_full_line(line[0], x1 - x0))
+        for is_across, (line, below) in zip(across, pairwise(lines), strict=False)
+    )
     last_row = max(at for at, line in enumerate(lines) if len(line) > 1)
-    if any(across[last_row:]) or any(
-        step(above[0], below[0]) > WIDEST_STEP for above, below in pairwise(lines[last_row:])
-    ):
-        return False  # The table ended before the rule.
-    return not is_prose and bottom - middle_y(lines[-1][0]) < 2 * WIDEST_STEP * size
+    steps = (step(above[0], below[0]) for above, below in pairwise(lines[last_row:]))
+    ends_early = any(across[last_row:]) or max(steps, default=0) > WIDEST_STEP
+    return not (is_prose or ends_early or 2 * sum(across) > len(lines))
+
+
+def _are_labels(lines: list[PieceRow], gaps: Sequence[Gap], height: float, lowest: float) -> bool:
+    """Whether lines with no gaps fill their band as a section's title does, or the labels of rows that are empty.
+
+    `lowest` is the height of the table's lowest band so far. A heading between two tables has more room.
+    """
+    size = lines[0][0].size
+    padding = height - (lines[-1][0].baseline - lines[0][0].baseline) - size
+    if any(map(is_caption, lines)) or padding > _WIDEST_PADDING * size:
+        return False
+    if len(lines) == 1:
+        return height < _TALLER * lowest
+    return _is_in_a_column(lines, gaps) and all(
+        step(above[0], below[0]) < WIDEST_STEP for above, below in pairwise(lines)
+    )
 
 
 def _has_same_columns(lines: list[PieceRow], own: Sequence[Gap], gaps: Sequence[Gap]) -> bool:
     """Whether lines have the columns of the band before. Then any room around them is padding, or a picture's."""
-    are_same = len(own) == len(gaps) and all(
-        x0 < end and start < x1 for (x0, x1), (start, end) in zip(own, gaps, strict=True)
-    )
-    return are_same and _is_in_a_column(lines, own)
+    return are_same_gaps(own, gaps) and _is_in_a_column(lines, own)
 
 
 def _is_in_a_column(lines: list[PieceRow], gaps: Sequence[Gap]) -> bool:
     return bool(gaps) and not any(bridges(line, gaps) or is_caption(line) for line in lines)
 
 
-def _is_as_high(height: float, run: Stack, below: Drawing, stack: Stack) -> bool:
-    """Whether a band with little or no text is a row to be filled in: as high as the band before it or after it."""
-    following = stack[stack.index(below) + 1 :][:1]
-    beside = [part.box[3] - part.box[1] for part in (run[-1], below)]
-    beside += [lower.box[1] - upper.box[3] for upper, lower in [*pairwise(run[-2:]), *pairwise([below, *following])]]
-    return height < _TALLEST_EMPTY_ROW and any(abs(other - height) < 1.5 for other in beside)
+def _is_as_high(height: float, near: Stack, below: Drawing) -> bool:
+    """Whether a band with little or no text is a row to be filled in: as high as another band that is near."""
+    others = [part.box[3] - part.box[1] for part in near]
+    others += [lower.box[1] - upper.box[3] for upper, lower in pairwise(near) if lower is not below]
+    return height < _TALLEST_EMPTY_ROW and any(abs(other - height) < 1.5 for other in others)

@@ -12,6 +12,7 @@ from parsefleet_strike.page import Space
 
 # In font sizes.
 _WIDE_SPACE = 0.45
+_WIDEST_LABEL = 20
 _ALIGNED = 0.15
 
 _FIGURE = re.compile(
@@ -73,6 +74,11 @@ def gaps_in(line: PieceRow) -> list[Gap]:
     return [(left.end, right.start) for left, right in pairwise(line) if left.end < right.start]
 
 
+def are_same_gaps(gaps: Sequence[Gap], others: Sequence[Gap]) -> bool:
+    pairs = zip(gaps, others, strict=False)
+    return len(gaps) == len(others) and all(x0 < end and start < x1 for (x0, x1), (start, end) in pairs)
+
+
 def gaps_of(lines: list[PieceRow]) -> list[Gap]:
     """Returns the gaps of the line that has most."""
     return max(map(gaps_in, lines), key=len, default=[])
@@ -96,8 +102,10 @@ def abreast(pieces: Iterable[Piece]) -> list[PieceRow]:
 
 
 def _parted(piece: Piece) -> list[Piece]:
+    """Cuts a piece at its wide spaces, unless it is a line of prose that has one by chance."""
     spaces = spaces_between_cells(piece)
-    return cut(piece, spaces) if spaces else [piece]
+    parts = cut(piece, spaces) if spaces else [piece]
+    return parts if parts[0].end - parts[0].start < _WIDEST_LABEL * piece.size else [piece]
 
 
 def spaces_between_cells(piece: Piece) -> list[Space]:

@@ -3,15 +3,13 @@
 from bisect import bisect
 from dataclasses import replace
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import chain, groupby
 
-from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, rows_of
+from parsefleet_strike.layout.pieces import Cell, Piece, PieceRow, joined, rows_of
 from parsefleet_strike.layout.tables.drawing import Drawing
 from parsefleet_strike.layout.tables.lookalikes import is_table
 from parsefleet_strike.layout.tables.structure import table_in
-from parsefleet_strike.layout.tables.text import BLANK_LINE, bridges, gaps_in, is_caption, step
-
-_FEWEST_DRAWN_ROWS = 3
+from parsefleet_strike.layout.tables.text import BLANK_LINE, are_same_gaps, bridges, gaps_in, is_caption, step
 
 
 def table_along(rows: list[PieceRow], first: int, last: int, x: float) -> tuple[int, int, list[Piece]]:
@@ -26,25 +24,24 @@ def table_along(rows: list[PieceRow], first: int, last: int, x: float) -> tuple[
     table = table_in((x0, top.baseline - top.size, x1, bottom.baseline + bottom.size), pieces, Drawing())
     if table and is_table(table, Drawing()):
         return first, last, [table.as_piece()]
-    slots = table.slots if table else []
-    if any(sum(len(cell.pieces) > 1 for cell in set(row)) > 1 for row in slots):  # Blocks are not read across.
-        cells = dict.fromkeys(cell for row in slots for cell in row)
-        return first, last, [joined(line) for cell in cells for line in rows_of(cell.pieces)]
-    return first, last, [replace(joined(row), has_label=True) if len(row) > 1 else row[0] for row in rows[first:last]]
+    if table is None or len(table.slots[0]) == 1:
+        return first, last, list(map(joined, rows[first:last]))
+    cells = dict.fromkeys(cell for row in table.slots for cell in row if cell.pieces)
+    lines = (_as_lines(list(row)) for _, row in groupby(cells, lambda cell: cell.rows.start))
+    return first, last, list(chain.from_iterable(lines))
 
 
-def is_drawn_by_rows(left: list[Piece], right: list[Piece]) -> bool:
-    """Whether two sides were drawn as a table's wrapped cells are: each row whole, and under the one before."""
-    on_left = set(left)
-    drawn = sorted(left + right, key=lambda piece: piece.drawn_at)
-    runs = [[piece.baseline for piece in run] for _, run in groupby(drawn, key=on_left.__contains__)]
-    if len(runs) < 2 * _FEWEST_DRAWN_ROWS or drawn[0] not in on_left:
-        return False
-    rows = list(zip(runs[::2], runs[1::2], strict=False))
-    are_level = sum(min(first) < max(second) + 2 and min(second) < max(first) + 2 for first, second in rows)
-    are_stacked = all(max(above[1]) < min(below[1]) for above, below in pairwise(rows))
-    wrapped = sum(max(first + second) - min(first + second) > drawn[0].size for first, second in rows)
-    return are_stacked and are_level == len(rows) and wrapped >= len(rows) / 3
+def _as_lines(cells: list[Cell]) -> list[Piece]:
+    """Returns a row of what is no table as lines, cell by cell. A cell of one line begins the next one."""
+    lines: list[Piece] = []
+    labels: PieceRow = []
+    for cell in cells:
+        first, *rest = map(joined, rows_of(cell.pieces))
+        labels.append(first)
+        if rest or cell is cells[-1]:
+            lines += [replace(joined(labels), baseline=first.baseline, has_label=True) if labels[1:] else first, *rest]
+            labels = []
+    return lines
 
 
 def _tabular_part(rows: list[PieceRow], first: int, last: int, x: float) -> tuple[int, int]:
@@ -56,6 +53,14 @@ def _tabular_part(rows: list[PieceRow], first: int, last: int, x: float) -> tupl
     ]
     part = max(parts, key=len, default=with_right)  # A caption parts two tables.
     start, end = part[0], part[-1] + 1
+    while start > 1 and _is_title_between(*rows[start - 2 : start + 1]):
+        start -= 2
+        while start and _are_alike(rows[start - 1], rows[start]):
+            start -= 1
+    while end + 1 < len(rows) and _is_title_between(*rows[end - 1 : end + 2]):
+        end += 2
+        while end < len(rows) and _are_alike(rows[end - 1], rows[end]):
+            end += 1
     while start and _heads(rows[start - 1], rows[start]):
         start -= 1
     while end < len(rows) and len(rows[end]) > 2 and _is_next(rows[end - 1], rows[end], BLANK_LINE):
@@ -63,6 +68,22 @@ def _tabular_part(rows: list[PieceRow], first: int, last: int, x: float) -> tupl
     while end < last and rows[end][0].text[0].islower() and _is_next(rows[end - 1], rows[end], BLANK_LINE):
         end += 1
     return start, end
+
+
+def _is_title_between(above: PieceRow, title: PieceRow, below: PieceRow) -> bool:
+    """Whether one line runs across the columns between two rows of a table, as a section's title does."""
+    is_close = _is_next(above, title, BLANK_LINE) and _is_next(title, below, BLANK_LINE)
+    return (
+        len(title) == 1 and is_close and not is_caption(title) and len(above) > 2 and _have_same_columns(above, below)
+    )
+
+
+def _are_alike(above: PieceRow, below: PieceRow) -> bool:
+    return _is_next(above, below, BLANK_LINE) and _have_same_columns(above, below)
+
+
+def _have_same_columns(row: PieceRow, other: PieceRow) -> bool:
+    return len(row) == len(other) and are_same_gaps(gaps_in(row), gaps_in(other))
 
 
 def _heads(row: PieceRow, below: PieceRow) -> bool:
