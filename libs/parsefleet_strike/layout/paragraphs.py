@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from parsefleet.text.words import is_unspaced
 from parsefleet_strike.layout.captions import is_caption
-from parsefleet_strike.layout.pieces import Piece, begins_with_box, begins_with_label
+from parsefleet_strike.layout.pieces import Cell, Piece, begins_with_box, begins_with_label
 from parsefleet_strike.page import WIDE
 
 _PLAIN_BULLETS = "•◦▪■●‣➢➤❖❑❒❍⬧⬥"  # They never begin a line by chance.
@@ -29,7 +29,7 @@ class Paragraph:
     """Of a heading."""
 
     @property
-    def table(self) -> list[list[list[Piece]]]:
+    def table(self) -> list[list[Cell]]:
         return self.lines[0].cells
 
     @property

@@ -100,8 +100,10 @@ def _rows_beyond(
             and (is_indented or _is_cell_before(first, lines[at - 1]))
         ):
             kept = at + 1  # A further line of a cell.
-        elif (is_across and not is_indented and (is_header or at > kept)) or at > kept + _MOST_LONE_LINES[is_header]:
+        elif at > kept + _MOST_LONE_LINES[is_header]:
             break
+        elif is_across and not is_indented and (is_header or at > kept or sum(map(len, lines[at + 1 : at + 2])) < 2):
+            break  # Only a section's title runs across, and a row follows it.
     return lines[:kept]
 
 
