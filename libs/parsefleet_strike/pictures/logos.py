@@ -34,7 +34,10 @@ def without_logos(pages: Sequence[Page], data: bytes) -> list[Page]:
 def _is_wordy(rows: Sequence[bytes]) -> bool:
     """Whether a picture has two lines of print, or a long one. A logo may have a name or a motto."""
     tones = sorted(b"".join(rows)[::7])
-    ground = tones[len(tones) // 2] if tones else 0
+    if not tones:
+        return False
+    darkest, usual, lightest = (tones[len(tones) * share // 100] for share in (2, 50, 98))
+    ground = lightest if usual > (darkest + lightest) / 2 else darkest
     to_ink = bytes(abs(tone - ground) > _CONTRAST for tone in range(256))
     counts = (row.translate(to_ink).count(b"\0\1") for row in rows)
     bands = [list(band) for is_print, band in groupby(counts, lambda count: count >= _STROKES_IN_A_LINE) if is_print]

@@ -121,7 +121,7 @@ def _may_be_logo(box: Box, page: Box, lines: Sequence[Line]) -> bool:
 
 
 def _outlined_text(shapes: Sequence[Shape]) -> list[Box]:
-    """Returns the boxes of text that is drawn as curves: many small, filled shapes, unlike a plot's equal dots."""
+    """Returns the boxes of text that is drawn as curves: many small, filled shapes, unlike a plot's dots."""
     intricate = [shape for shape in shapes if len(shape.points) > 6 and shape.is_filled][:_MOST_LETTERS]
     if len(intricate) < _FEWEST_LETTERS:
         return []
@@ -133,7 +133,8 @@ def _outlined_text(shapes: Sequence[Shape]) -> list[Box]:
         feet = Counter(round(box[3]) for box in group)
         forms = {(round(2 * (x1 - x0)), round(2 * (y1 - y0))) for x0, y0, x1, y1 in group}
         in_rows = sum(count for count in feet.values() if count > 3)
-        if len(group) >= _FEWEST_LETTERS and len(forms) > 5 and in_rows > 0.4 * len(group):
+        dots = sum(abs((x1 - x0) - (y1 - y0)) < 0.03 * (y1 - y0) for x0, y0, x1, y1 in group)
+        if len(group) >= _FEWEST_LETTERS and len(forms) > 5 and min(in_rows, len(group) - dots) > 0.4 * len(group):
             x0, y0, x1, y1 = around(group)
             found.append((x0 - 8, y0 - 4, x1 + 8, y1 + 4))
     return found
