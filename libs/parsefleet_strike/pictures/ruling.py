@@ -61,7 +61,7 @@ def _levels(tones: Pixels, is_text: Pixels, shortest: float, size: float) -> Ite
     mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, kernel(0.9 * shortest, 0.4 * size))  # The two sides of a rule.
     # In a tight row, a rule goes on where it touches the text, and cannot be seen for it.
     rims = cv2.dilate(is_text, kernel(size, 3)) - cv2.dilate(cv2.erode(is_text, kernel(1, 0.5 * size)), kernel(size, 1))
-    mask |= cv2.morphologyEx(mask, cv2.MORPH_CLOSE, kernel(_LONGEST_HIDDEN * size, 1)) & rims
+    mask = np.where(rims, cv2.morphologyEx(mask, cv2.MORPH_CLOSE, kernel(_LONGEST_HIDDEN * size, 1)), mask)
     totals = mask.sum(1)
     for left, top, right, bottom in connected_boxes(mask).tolist():
         window = slice(top, bottom), slice(left, right)

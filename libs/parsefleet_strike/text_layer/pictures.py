@@ -23,7 +23,9 @@ _WIDEST_LOGO = 0.58  # Of the page's width.
 # A scan may carry visible text: a stamp across it, and more around it.
 _STAMP_CHARACTERS, _FRAME_CHARACTERS = 120, 500
 _LEAST_PAPER = 0.7  # Of a scan's pixels are about as light as its paper.
-_STROKES_IN_PRINT, _ROWS_OF_PRINT = 30, 40  # In a row of pixels, and such rows in a rough rendering.
+# The strokes in a row of pixels, and the number of such rows in a rough rendering.
+# A whole sheet needs fewer: it may be a page of signatures.
+_PRINT, _PRINT_ON_A_SHEET = (30, 40), (15, 8)
 _FEWEST_LETTERS, _MOST_LETTERS = 12, 20_000
 _MOST_PICTURES = 12  # The largest of a page are read.
 
@@ -106,7 +108,8 @@ class Pictures:
         if paper < 128 or sample[round(len(sample) * (1 - _LEAST_PAPER))] < 0.8 * paper:
             return False
         to_ink = bytes(tone < 0.8 * paper for tone in range(256))
-        return sum(row.translate(to_ink).count(b"\0\1") >= _STROKES_IN_PRINT for row in rows) >= _ROWS_OF_PRINT
+        strokes, fewest = _PRINT_ON_A_SHEET if self._cover > _BACKGROUND_COVER else _PRINT
+        return sum(row.translate(to_ink).count(b"\0\1") >= strokes for row in rows) >= fewest
 
 
 def _may_be_logo(box: Box, page: Box, lines: Sequence[Line]) -> bool:

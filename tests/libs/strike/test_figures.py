@@ -184,14 +184,14 @@ def test_a_photograph_gives_no_text_and_its_caption_is_kept(box):
     assert parsed(page).markdown == "The trail in 1965, at l10 m.\n"
 
 
-def test_a_scan_keeps_the_stamp_that_is_typed_on_it():
+def test_a_scan_of_few_lines_keeps_the_stamp_that_is_typed_on_it():
     source, page = pymupdf.open().new_page(), pymupdf.open().new_page()
-    source.insert_text((72, 100), f"{NOTE}.\n" * 12, fontsize=14)
+    source.insert_text((72, 100), f"{NOTE}.\n" * 3, fontsize=14)
     page.insert_image(page.rect, pixmap=source.get_pixmap(dpi=150))
     page.insert_text((72, 600), "Ref l0O-I1l")
     assert read_pages(page.parent.tobytes())[0].is_scan
     markdown = parsed(page).markdown
-    assert (markdown.count(NOTE), markdown.count("Ref"), markdown.count("Ref l0O-I1l")) == (12, 1, 1)
+    assert (markdown.count(NOTE), markdown.count("Ref"), markdown.count("Ref l0O-I1l")) == (3, 1, 1)
 
 
 def test_a_logo_is_not_read_but_a_note_in_its_place_is():
