@@ -2,9 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
-from parsefleet_strike.layout.pieces import Piece, PieceRow
+from parsefleet_strike.layout.pieces import Piece, PieceRow, joined
 from parsefleet_strike.layout.tables.drawing import Drawing, middle_x, middle_y
 from parsefleet_strike.layout.tables.text import (
     Gap,
@@ -44,7 +44,8 @@ class Columns:
         """The range of columns that each piece covers."""
         self._own = self._by_column()
         self.lines = [[part for piece in line for part in self._cells_in(piece)] for line in lines]
-        self.places = {piece: self.places.get(piece) or self._place(piece) for line in self.lines for piece in line}
+        self.lines = [[joined(list(run)) for _, run in groupby(line, self._place)] for line in self.lines]
+        self.places = {piece: self._place(piece) for line in self.lines for piece in line}
         self._own = self._by_column()
 
     def own(self, column: int) -> list[Piece]:

@@ -10,6 +10,7 @@ from parsefleet_strike.layout.tables.columns import Columns
 from parsefleet_strike.layout.tables.drawing import middle_y
 from parsefleet_strike.layout.tables.text import OVERLAPPING, WIDEST_LEADING, has_values, is_figure, lines_of, step
 
+_WIDEST_WRAP = 1.9  # In font sizes, where the words run on. Sizes on a scan are rough.
 _LOOSER = 1.12  # Times the tightest step.
 
 _MOST_HEADER_LINES = 7
@@ -28,12 +29,15 @@ def row_edges(columns: Columns, ruled: Sequence[float], is_grid: bool) -> list[f
     finder = _RowFinder(columns, bands)
     split = [finder.rows(band) for band in bands]
     body = split[1:] or split
-    # Where most bands hold one row, the rules part all the rows.
-    is_ruled = (is_grid and len(body) > 1) or 3 * sum(len(rows) == 1 for rows in body) >= 2 * len(body)
+    # Where there are many bands, or most hold one row, the rules are taken to part all the rows.
+    is_ruled = len(body) > (1 if is_grid else 2) or 3 * sum(len(rows) == 1 for rows in body) >= 2 * len(body)
     edges = []
     for at, (band, rows) in enumerate(zip(bands, split, strict=True)):
         is_header = at == 0 and len(bands) > 1 and len(band) <= _MOST_HEADER_LINES
-        if (is_ruled or is_header or is_grid) and not finder.are_records(rows, is_grid and is_ruled):
+        is_sure = not (is_grid or is_header) and finder.has_drawn_rows(band)
+        if (is_ruled or is_header or is_grid) and not (
+            is_sure or finder.are_records(rows, is_grid and is_ruled, is_header)
+        ):
             rows = [] if is_grid and not is_header else finder.header_rows(band)
         edges += [_edge(above, below) for above, below in pairwise(rows)]
     return edges
@@ -52,13 +56,22 @@ class _RowFinder:
             max((piece.end for piece in own), default=0) - min((piece.start for piece in own), default=0)
             for own in map(columns.own, range(columns.count))
         ]
-        steps = [step(*pair) for at in range(columns.count) for pair in pairwise(columns.own(at))]
+        self._has_capitals = [
+            sum(piece.text[0].isupper() for piece in own[1:]) > max(len(own) / 6, 1)
+            for own in map(columns.own, range(columns.count))
+        ]
+        """By column: its cells begin with capitals, so a line that does not is the rest of one."""
+        stacked = [pair for at in range(columns.count) for pair in pairwise(columns.own(at))]
+        steps = [step(*pair) for pair in stacked]
         tightest = min((one for one in steps if one > OVERLAPPING), default=0)
         self._leading = min(_LOOSER * tightest + 0.03, WIDEST_LEADING)
         loose = sum(step(above[0], below[0]) > self._leading for band in bands for above, below in pairwise(band))
         self._is_spaced = loose > max(sum(len(band) - 1 for band in bands) / 6, 1)
         """Rows are further apart than the lines of a cell."""
-        self._is_drawn_by_cells = any(any(_woven(band)) for band in bands)
+        wrapped = [pair for pair in stacked if step(*pair) < WIDEST_LEADING and self._runs_on(*pair)]
+        in_turn = sum(piece.drawn_at - above.drawn_at in (1, 2) for above, piece in wrapped)
+        self._is_drawn_by_cells = 2 * in_turn >= len(wrapped) and any(any(_woven(band)) for band in bands)
+        """The lines of a cell were drawn one after the other, and not each with its neighbours in other cells."""
 
     def rows(self, band: Band) -> list[Band]:
         """Returns the rows that a band would have if no rule said otherwise."""
@@ -82,14 +95,24 @@ class _RowFinder:
             rows[-1].append(line)
         return rows
 
-    def are_records(self, rows: Sequence[Band], is_boxed: bool) -> bool:
+    def are_records(self, rows: Sequence[Band], is_boxed: bool, is_header: bool) -> bool:
         """Whether rows are so plainly rows that they need no rule between them."""
         full = [row for row in rows if len({self._places[piece].start for line in row for piece in line}) > 1]
         valued = sum(any(has_values(line[1:]) for line in row) for row in full)
         if is_boxed:
             return valued >= max(_FEWEST_RECORDS, len(rows) - 1)
-        whole = sum(sum(map(len, row)) >= self._count for row in full)
-        return valued >= 2 or whole >= _FEWEST_RECORDS
+        whole = sum(map(self._is_whole, full))
+        return valued >= 2 or whole >= _FEWEST_RECORDS or (whole == len(rows) and not is_header)
+
+    def _is_whole(self, row: Band) -> bool:
+        """Whether a row begins afresh in all its cells, and lacks at most a label that it shares."""
+        firsts = dict(reversed([pair for line in row for pair in self._by_column(line)]))
+        is_mid_sentence = any(piece.text[0].islower() for piece in firsts.values())
+        return len(firsts.keys() - {0}) == self._count - 1 and (0 in firsts or not is_mid_sentence)
+
+    def has_drawn_rows(self, band: Band) -> bool:
+        """Whether the order of drawing shows several rows in a band."""
+        return bool(self._drawn_rows(band)[0])
 
     def _by_column(self, line: PieceRow) -> list[tuple[int, Piece]]:
         return [(column, piece) for piece in line for column in self._places[piece]]
@@ -145,13 +168,20 @@ class _RowFinder:
             return False
         if step(row[-1][0], line[0]) < OVERLAPPING:  # A cell that is centred beside a taller one.
             return not pairs or min(step(*pair) for pair in pairs) <= self._leading
-        if min(step(*pair) for pair in [*pairs, (row[-1][0], line[0])]) > self._leading:
+        distance = min(step(*pair) for pair in [*pairs, (row[-1][0], line[0])])
+        if (
+            len(line) == len(pairs) < self._count
+            and distance < _WIDEST_WRAP
+            and all(self._runs_on(*pair) for pair in pairs)
+        ):
+            return True
+        if distance > self._leading:
             return len(line) == len(pairs) == 1 and self._is_further_paragraph(*pairs[0])
         if len(row[-1]) == 1 and row[-1][0].bold != line[0].bold and len(latest) < self._count:
             return False  # The title of a section.
         if is_header and len(latest) < self._count - (0 not in latest) and not has_values(line):
             # Headings that wrap, and stand on the same foot.
-            wraps = any(self._may_wrap(*pair) and (len(latest) > 1 or _is_mid_sentence(*pair)) for pair in pairs)
+            wraps = any(self._may_wrap(*pair) and (len(latest) > 1 or self._is_mid_sentence(*pair)) for pair in pairs)
             return wraps or 0 not in latest
         if self._is_spaced:
             return not (len(line) == len(pairs) == self._count and has_values(line))
@@ -164,14 +194,28 @@ class _RowFinder:
             return True
         if not all(self._may_wrap(*pair) or _is_bullet(pair[1]) for pair in pairs):
             return False
-        is_mid_sentence = any(_is_mid_sentence(*pair) for pair in pairs)
+        is_mid_sentence = any(self._is_mid_sentence(*pair) for pair in pairs)
         if has_label:
-            if len(line) == self._count and all(piece.text[0].islower() for piece in row[0]):
+            if (
+                len(line) == self._count
+                and not any(self._has_capitals)
+                and all(piece.text[0].islower() for piece in row[0])
+            ):
                 return False  # The table is all in lower case.
             is_labelled = any(self._places[above[0]].start == 0 for above in row)
             is_late_label = not is_labelled and not is_header and any(_is_bullet(piece) for _, piece in pairs)
             return (is_mid_sentence or is_late_label) and not any(is_figure(piece) for _, piece in pairs)
         return not has_values(line) and (is_mid_sentence or is_header or len(line) < self._count - 1)
+
+    def _runs_on(self, above: Piece, piece: Piece) -> bool:
+        return self._is_mid_sentence(above, piece) and self._may_wrap(above, piece)
+
+    def _is_mid_sentence(self, above: Piece, piece: Piece) -> bool:
+        """Whether the words show that a piece carries on the one above. A column may be all in lower case."""
+        if above.text[-1] in ",-/&" and len(above.text) > 1:
+            return True
+        is_begun = above.text[0].isupper() or above.text.count(" ") > 1 or self._has_capitals[self._places[piece].start]
+        return is_begun and (piece.text[0].islower() or piece.text[0] == "(")
 
     def _may_wrap(self, above: Piece, piece: Piece) -> bool:
         """Whether the piece's first word would not have fitted on the line above."""
@@ -187,13 +231,6 @@ class _RowFinder:
 
 def _is_bullet(piece: Piece) -> bool:
     return begins_with_label(piece) and not piece.text[0].isalnum()
-
-
-def _is_mid_sentence(above: Piece, piece: Piece) -> bool:
-    """Whether the words show that a piece carries on the one above. A column may be all in lower case."""
-    if above.text[-1] in ",-/&" and len(above.text) > 1:
-        return True
-    return (piece.text[0].islower() or piece.text[0] == "(") and (above.text[0].isupper() or above.text.count(" ") > 1)
 
 
 def _woven(band: Band) -> list[bool]:
