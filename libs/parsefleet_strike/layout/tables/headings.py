@@ -20,7 +20,7 @@ _ABOUT_AS_CENTRED = 0.7
 def widen_headings(columns: Columns, drawing: Drawing) -> None:
     """Widens the `places` of headings to all the columns that they head."""
     for line, following in pairwise(columns.lines[:_MOST_HEADER_LINES]):
-        if has_values(line[1:]) or len(line) == columns.count:
+        if has_values(line[1:]) or len(line) == columns.count or any(piece.has_label for piece in line[1:]):
             break
         ranges = {}
         for heading in line:

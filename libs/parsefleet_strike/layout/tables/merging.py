@@ -84,7 +84,16 @@ class Lattice:
         count = 0
         for at, row in enumerate(self._slots[:-2][:_MOST_HEADER_ROWS]):
             is_spanning = any(cell.pieces and 1 < len(cell.columns) < len(row) for cell in row[1:])
-            if is_spanning and not has_values([piece for cell in self._slots[at + 1] for piece in cell.pieces][:1]):
+            is_body = (
+                at > 0
+                and bool(row[0].pieces and self._slots[0][0].pieces)
+                and len(self._slots[0][0].columns) < len(row)
+            )
+            if (
+                is_spanning
+                and not is_body
+                and not has_values([piece for cell in self._slots[at + 1] for piece in cell.pieces][:1])
+            ):
                 count = at + 2
             elif count or len(row[0].columns) < len(row):  # Only a title stands over such headings.
                 break

@@ -65,46 +65,38 @@ def _rows_beyond(
     """Returns those of the lines, going away from a table's last rule, that are still rows of it."""
     kept, widest = 0, 0.0
     for at, line in enumerate(lines):
-        first = line[0]
-        is_across = bridges(line, gaps)
-        is_whole = len(line) == len(gaps) + 1 > 1 + (at == 0) and not is_across
+        first, is_across = line[0], bridges(line, gaps)
+        is_whole = len(line) == len(gaps) + 1 > 1 and not is_across
         if at == 0:
-            distance, limit = abs(middle_y(first) - edge) / first.size, WIDEST_STEP if is_whole else _NEAREST_OUTSIDE
+            distance = abs(middle_y(first) - edge) / first.size
+            limit = WIDEST_STEP if is_whole and len(line) > 2 else _NEAREST_OUTSIDE
         else:
-            distance, limit = _distance(lines[at - 1], line), _WIDEST_ROW_STEP if is_whole else WIDEST_STEP
-            limit = min(limit, max(_LOOSER * widest, BLANK_LINE)) if kept > 2 else limit
+            distance, limit = _distance(lines[at - 1], line), _widest_step(is_whole, widest if kept > 2 else None)
             widest = max(widest, distance)
-        if (
-            distance > limit
-            or is_caption(line)
-            or first.start < sides[0] - TOUCH
-            or line[-1].end > sides[1] + first.size
-        ):
+        juts_out = first.start < sides[0] - TOUCH or line[-1].end > sides[1] + first.size
+        if distance > limit or juts_out or is_caption(line):
             break
         is_indented = bool(gaps) and first.start > gaps[0][0]
         if len(line) > 1 and not is_across:
             gaps = _narrowed(gaps, gaps_in(line)) or gaps_in(line)
-        if len(line) > 2 or (len(line) == 2 and (not is_across or (is_header and line[1].text[0].isupper()))):
+        is_row = len(line) > 2 or (len(line) == 2 and (not is_across or (is_header and line[1].text[0].isupper())))
+        is_tight = distance <= WIDEST_LEADING
+        is_heading = is_header and is_indented and (is_tight or (first.bold and lines[0][0].bold))
+        is_rest_of_a_cell = is_tight and not is_across and (is_indented or _is_cell_before(first, lines[at - 1]))
+        may_be_title = not is_header and at == kept and sum(map(len, lines[at + 1 : at + 2])) > 1
+        if is_row or (kept == at > 0 and (is_heading or is_rest_of_a_cell)):
             kept = at + 1
-        elif (
-            kept == at > 0
-            and is_header
-            and is_indented
-            and (distance <= WIDEST_LEADING or (first.bold and lines[0][0].bold))
-        ):
-            kept = at + 1  # A heading over others.
-        elif (
-            kept == at > 0
-            and distance <= WIDEST_LEADING
-            and not is_across
-            and (is_indented or _is_cell_before(first, lines[at - 1]))
-        ):
-            kept = at + 1  # A further line of a cell.
-        elif at > kept + _MOST_LONE_LINES[is_header]:
+        elif at > kept + _MOST_LONE_LINES[is_header] or (is_across and not is_indented and not may_be_title):
             break
-        elif is_across and not is_indented and (is_header or at > kept or sum(map(len, lines[at + 1 : at + 2])) < 2):
-            break  # Only a section's title runs across, and a row follows it.
     return lines[:kept]
+
+
+def _widest_step(is_whole: bool, widest: float | None) -> float:
+    """Returns how far off the next line may be: further if it has all the columns, but in step with the rows so far."""
+    limit = _WIDEST_ROW_STEP if is_whole else WIDEST_STEP
+    if widest is None or (is_whole and widest <= WIDEST_LEADING):  # Those were the lines of one row.
+        return limit
+    return min(limit, max(_LOOSER * widest, BLANK_LINE))
 
 
 def _distance(line: PieceRow, other: PieceRow) -> float:

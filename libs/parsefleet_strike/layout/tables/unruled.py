@@ -9,7 +9,17 @@ from parsefleet_strike.layout.pieces import Cell, Piece, PieceRow, joined, rows_
 from parsefleet_strike.layout.tables.drawing import Drawing
 from parsefleet_strike.layout.tables.lookalikes import is_table
 from parsefleet_strike.layout.tables.structure import table_in
-from parsefleet_strike.layout.tables.text import BLANK_LINE, are_same_gaps, bridges, gaps_in, is_caption, step
+from parsefleet_strike.layout.tables.text import (
+    BLANK_LINE,
+    WIDEST_STEP,
+    are_same_gaps,
+    bridges,
+    gaps_in,
+    is_caption,
+    step,
+)
+
+_LOOSER = 1.15  # Times the step between the last two rows.
 
 
 def table_along(rows: list[PieceRow], first: int, last: int, x: float) -> tuple[int, int, list[Piece]]:
@@ -63,7 +73,8 @@ def _tabular_part(rows: list[PieceRow], first: int, last: int, x: float) -> tupl
             end += 1
     while start and _heads(rows[start - 1], rows[start]):
         start -= 1
-    while end < len(rows) and len(rows[end]) > 2 and _is_next(rows[end - 1], rows[end], BLANK_LINE):
+    pitch = max(BLANK_LINE, _LOOSER * step(rows[max(end - 2, start)][0], rows[end - 1][0]))
+    while end < len(rows) and len(rows[end]) > 2 and _is_next(rows[end - 1], rows[end], min(pitch, WIDEST_STEP)):
         end += 1  # Its first cell spans the gutter.
     while end < last and rows[end][0].text[0].islower() and _is_next(rows[end - 1], rows[end], BLANK_LINE):
         end += 1
