@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 
 from parsefleet.errors import DocumentError
 from parsefleet.pdf.pictures import without_text
+from parsefleet.processes.garbage import seldom_collected
 from parsefleet.processes.workers import Timed
 from parsefleet.text.phrases import count, listed
 from parsefleet_strike.layout.parts import lay_out
@@ -90,6 +91,7 @@ def _read_pictures(requests: Sequence[Request], data: bytes) -> list[list[Pictur
     return [read_pictures(request, data) for request in requests]
 
 
+@seldom_collected()
 def _parse_text_layer(pdf: bytes) -> Output | list[Page]:
     """Returns the whole output in one call of a worker, or if there are pixels to read, all the pages."""
     pages = without_logos(read_pages(pdf), pdf)
@@ -130,6 +132,7 @@ async def _shared(
     return Timed([result for batch, _ in results for result in batch], sum(seconds for _, seconds in results))
 
 
+@seldom_collected()
 def _output_of(pages: Sequence[Page]) -> Output:
     markdown, blocks = write(lay_out(pages))
     warnings = []

@@ -20,8 +20,18 @@ def turned(point: Point, direction: Direction) -> Point:
 
 def bounds(points: Iterable[Point], direction: Direction) -> Box:
     """Returns the box around these points, in the frame of a text that runs that way."""
-    xs, ys = zip(*(points if direction == UPRIGHT else (turned(point, direction) for point in points)), strict=True)
-    return min(xs), min(ys), max(xs), max(ys)
+    first, *others = points if direction == UPRIGHT else [turned(point, direction) for point in points]
+    left, top = right, bottom = first
+    for x, y in others:  # For a few points, `min` and `max` take three times as long.
+        if x < left:
+            left = x
+        elif x > right:
+            right = x
+        if y < top:
+            top = y
+        elif y > bottom:
+            bottom = y
+    return left, top, right, bottom
 
 
 def corners(box: Box) -> list[Point]:

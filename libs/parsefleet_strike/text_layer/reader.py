@@ -87,7 +87,8 @@ class _PageReader:
         mark_slanted_headings(self._lines, self._frame)
         mark_outlined(self._lines, self._page.outlined_text)
         mark_watermarks(self._lines, self._frame)
-        self._form = Form(self._page, self._lines, self._shapes, self._frame, self._all_glyphs)
+        # With a method of ours, the form would make a cycle, which keeps the page in memory.
+        self._form = Form(self._page, self._lines, self._shapes, self._frame, partial(_all_glyphs, self._page))
         self._shapes = list(self._form.shapes)
         strikes = {direction: self._mark_strikes(direction) for direction in self._directions}
         struck_at = {_rounded(rule.level, rule.start) for rule in strikes.get(self._frame, ())}
@@ -258,23 +259,7 @@ class _PageReader:
 
     def _glyphs(self, line: TextLine) -> list[Glyph]:
         """Returns a line's text as glyphs, without what only draws a form's boxes and blanks."""
-        return self._form.without_marks(line, self._all_glyphs(line))
-
-    def _all_glyphs(self, line: TextLine) -> list[Glyph]:
-        """Returns a line's characters, each with its place and strike."""
-        found: list[Glyph] = []
-        translations = scripts.translations(line)
-        for at, characters in enumerate(self._page.text.characters(line.raw)):
-            states = line.runs[at].struck if at in line.runs else [False]
-            if len(states) == 1:  # The span was taken whole.
-                states = states * len(characters)
-            for character, struck in zip(characters, states, strict=True):
-                start, end = advance(character, line.direction)
-                if found and end - start < 0.01:  # An accent, or the rest of a ligature, has no place of its own.
-                    struck = found[-1].struck
-                text = character["c"].translate(translations[at]) if at in translations else character["c"]
-                found.append(Glyph(text, start, end, struck, character["synthetic"]))
-        return found
+        return self._form.without_marks(line, _all_glyphs(self._page, line))
 
     def _holes(self, start: float, end: float, baseline: float, size: float) -> list[float]:
         """Returns where hidden text was taken out of a line. A correction may be typed there, as a line of its own."""
@@ -285,6 +270,23 @@ class _PageReader:
         """Returns where upright rules cross a line."""
         near = self._uprights[bisect_right(self._uprights, (start + 1,)) : bisect_left(self._uprights, (end - 1,))]
         return [box[0] for box in near if box[1] < baseline - size / 2 and baseline < box[3]]
+
+
+def _all_glyphs(page: PageContents, line: TextLine) -> list[Glyph]:
+    """Returns a line's characters, each with its place and strike."""
+    found: list[Glyph] = []
+    translations = scripts.translations(line)
+    for at, characters in enumerate(page.text.characters(line.raw)):
+        states = line.runs[at].struck if at in line.runs else [False]
+        if len(states) == 1:  # The span was taken whole.
+            states = states * len(characters)
+        for character, struck in zip(characters, states, strict=True):
+            start, end = advance(character, line.direction)
+            if found and end - start < 0.01:  # An accent, or the rest of a ligature, has no place of its own.
+                struck = found[-1].struck
+            text = character["c"].translate(translations[at]) if at in translations else character["c"]
+            found.append(Glyph(text, start, end, struck, character["synthetic"]))
+    return found
 
 
 def _whole_spans(line: TextLine) -> list[Span]:
