@@ -135,6 +135,8 @@ def _wraps(lines: Sequence[Piece], at: int) -> bool:
         return False
     if abs(line.size - last.size) > 0.05 * last.size:
         return False
+    if abs(line.start + line.end - last.start - last.end) < line.size:  # Both are centred, as on a card.
+        return True
     near = [other.end for other in lines[max(at - 2, 0) : at + 1] if other is not last]
     is_full = any(abs(end - last.end) < 4 * last.size for end in near)
     return is_full and abs(line.start - last.start) < 2 * last.size

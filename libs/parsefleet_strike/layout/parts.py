@@ -10,7 +10,7 @@ from parsefleet_strike.layout.captions import is_caption, with_captions_joined
 from parsefleet_strike.layout.contents import with_contents_joined
 from parsefleet_strike.layout.figures import take_figures
 from parsefleet_strike.layout.formulas import with_formulas_joined
-from parsefleet_strike.layout.headings import mark_headings
+from parsefleet_strike.layout.headings.marking import mark_headings
 from parsefleet_strike.layout.margins import split_margins, without_line_numbers
 from parsefleet_strike.layout.paragraphs import Paragraph, carries_over, paragraphs_of, usual_leading
 from parsefleet_strike.layout.pieces import (
@@ -19,6 +19,7 @@ from parsefleet_strike.layout.pieces import (
     begins_with_note_mark,
     piece_of,
     with_drop_caps_joined,
+    with_labels_raised,
     with_marks_joined,
 )
 from parsefleet_strike.layout.reading_order import flows_of
@@ -122,7 +123,13 @@ class _PageLayout:
         turned = {piece for line, piece in pieces if line.is_turned and len(piece.text) > _LONGEST_TURNED_CELL}
         placed = with_tables([piece for line, piece in pieces if not line.is_watermark], rules, shades) + figures
         self.pieces = [piece for piece in placed if piece not in turned]
-        for join in (with_drop_caps_joined, with_marks_joined, with_formulas_joined, with_captions_joined):
+        for join in (
+            with_drop_caps_joined,
+            with_labels_raised,
+            with_marks_joined,
+            with_formulas_joined,
+            with_captions_joined,
+        ):
             self.pieces = join(self.pieces)
         self.asides = [("aside", piece) for piece in placed if piece in turned]
         self.asides += [("watermark", piece) for line, piece in pieces if line.is_watermark]

@@ -199,6 +199,23 @@ def with_drop_caps_joined(pieces: list[Piece]) -> list[Piece]:
     return pieces
 
 
+def with_labels_raised(pieces: list[Piece]) -> list[Piece]:
+    """Moves each clause's number that is centred beside its lines up to the first, out of the middle of a sentence."""
+    drawn = {piece.drawn_at: piece for piece in pieces}
+    for label in pieces:
+        first = line = drawn.get(label.drawn_at + 1)
+        if not (first and label.baseline - first.baseline > 0.4 * first.size and _is_label(label, first)):
+            continue
+        if not 0 < first.start - label.end < _LABEL_GAP * first.size:
+            continue
+        lowest = 2 * label.baseline - first.baseline
+        while line and line.start > label.end and line.baseline < lowest - line.size / 3:
+            line = drawn.get(line.drawn_at + 1)
+        if line and line.start > label.end and line.baseline < lowest + line.size / 3:
+            label.baseline = first.baseline
+    return pieces
+
+
 def with_marks_joined(pieces: list[Piece]) -> list[Piece]:
     """Moves each note's mark that was drawn apart into the line at whose start or end it is raised."""
     marks = [piece for piece in pieces if len(piece.text) <= 3 and _NOTE_MARK.fullmatch(piece.text)]
@@ -269,7 +286,7 @@ def _tidied(row: PieceRow) -> PieceRow:
     return tidy
 
 
-def _is_label(piece: Piece, following: Piece, is_first: bool) -> bool:
+def _is_label(piece: Piece, following: Piece, is_first: bool = True) -> bool:
     """Whether a piece is the number or bullet of what follows. Further along a row, 2.5 is more likely a figure."""
     if not (_WHOLE_LABEL.fullmatch(piece.text) and any(map(str.isalpha, following.text))):
         return False

@@ -16,6 +16,8 @@ from parsefleet_strike.text_layer.strikes import Run
 _LETTER = re.compile(r"[^\W\d_]")
 _SMALL = 0.68  # Of a line's size. Most superscripts are smaller, and small capitals are not.
 _WATERMARK_SIZE = 2.2  # Times the page's usual size.
+_THICKENING = 1.4  # In points. Text that is drawn again within this looks bold.
+_SHADOW = 0.2  # In font sizes. Text that is drawn again within this has a shadow.
 _WIDEST_SLANTED_COLUMN = 10  # In font sizes.
 
 
@@ -91,9 +93,11 @@ def text_lines(lines: list[Json]) -> Iterator[TextLine]:
         text = "".join([span["text"] for span in spans])
         if not text.strip():
             continue
-        if (twin := seen.get(text)) and math.dist(twin.raw["bbox"], box) < 2:
-            twin.is_thickened |= twin.raw["bbox"] != box
-            continue
+        if twin := seen.get(text):
+            offset = math.dist(twin.raw["bbox"], box) / math.sqrt(2)
+            if offset < max(_THICKENING, _SHADOW * twin.size):
+                twin.is_thickened |= 0 < offset < _THICKENING
+                continue
         direction = UPRIGHT if line["dir"] == UPRIGHT else (round(line["dir"][0], 3), round(line["dir"][1], 3))
         for span in spans:
             if span["size"] < 0.1 or span["font"].startswith(("Type3", "T3")):

@@ -225,3 +225,26 @@ def test_formulas_on_one_level_stay_in_their_own_columns(page):
         put(page, x, 145, left)
     put(page, 310, 170, FARMS, 45)
     assert blocks_of(page) == ["y = a", RIVERS, "z = b", FARMS]
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_a_clause_number_that_is_centred_beside_its_lines_comes_first(page, count):
+    lines = textwrap.wrap(RIVERS, 60)[:count]
+    put(page, 72, 120, FARMS)
+    put(page, 72, 180 + 6.6 * (count - 1), "2.1")
+    put(page, 110, 180, lines)
+    assert " ".join(blocks_of(page)) == " ".join([FARMS, "2.1", *lines])
+
+
+def test_a_title_with_a_shadow_is_read_once(page):
+    put(page, 75, 103, "Rivers", fontsize=36, color=(0.7, 0.7, 0.7))
+    put(page, 72, 100, "Rivers", fontsize=36)
+    put(page, 72, 150, RIVERS)
+    assert blocks_of(page) == ["# Rivers", RIVERS]
+
+
+def test_a_centred_sentence_stays_whole(page):
+    put(page, 72, 120, RIVERS)
+    for y, text in ((180, "Floods on the farms in each"), (193, "year")):
+        put(page, 200 - pymupdf.get_text_length(text, "tiro", 11) / 2, y, text)
+    assert blocks_of(page) == [RIVERS, "Floods on the farms in each year"]

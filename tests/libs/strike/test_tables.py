@@ -225,3 +225,19 @@ def test_a_ruled_table_of_contents_is_a_list_but_rising_fees_are_a_table(page):
         levels(page, range(top, top + 20 * len(rows) + 1, 20))
         put_rows(page, top, rows, [72, 400], height=20)
     assert tables(markdown_of(page)) == [[["Topic", "Fee"], *entries]]
+
+
+def test_a_centred_title_is_no_part_of_the_unruled_table_under_it(page):
+    put(page, 240, 120, "SUPPLY AGREEMENT")
+    put(page, 270, 150, "between us")
+    rows = [["Goods", "means what is ordered"], ["Fees", "means the sums due"], ["Term", "means one year"]]
+    put_rows(page, 180, rows, height=16)
+    assert tables(markdown_of(page)) == [rows]
+
+
+def test_scattered_labels_are_no_table(page):
+    places = [(80, 330), (150, 420), (100, 370), (190, 310), (75, 450), (130, 350)]
+    for row, (left, right) in enumerate(places):
+        put(page, left, 200 + 20 * row, f"Hill {row}")
+        put(page, right, 200 + 20 * row, f"Lake {row}")
+    assert tables(markdown_of(page)) == []

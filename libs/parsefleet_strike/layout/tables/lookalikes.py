@@ -8,7 +8,7 @@ from parsefleet_strike.layout.contents import with_contents_joined
 from parsefleet_strike.layout.pieces import Cell, Piece
 from parsefleet_strike.layout.tables.drawing import TOUCH, Drawing
 from parsefleet_strike.layout.tables.structure import Table
-from parsefleet_strike.layout.tables.text import is_caption
+from parsefleet_strike.layout.tables.text import is_caption, lines_up
 
 _LEAST_FILLED = {True: 0.2, False: 0.35}  # In a grid, and without one. Else it is a chart or a drawing.
 _HEADED = 0.6
@@ -18,6 +18,8 @@ _FEWEST_LISTED = 3  # Rows of a table with one column.
 _FEWEST_DRAWN_ROWS = 3
 _FULL_LINE = 0.75  # Of the widest in its column.
 _NARROWEST_PROSE = 10  # In font sizes.
+_RAGGED = 0.5  # In font sizes. Figures may line up at their points, and a scan's places are rough.
+_LEAST_ALIGNED = 0.4
 _EQUATION_NUMBER = re.compile(r"\([A-Z]?\.?\d{1,3}(?:[.-]\d{1,3})*[a-z]?\)")
 _LABEL = re.compile(r".*[:：]|(?:\d+\.)+|\(?\w{1,3}\)|\[\d+\]|\W")
 _RELATION = re.compile("[=≤≥<>≈∈→]")
@@ -39,6 +41,8 @@ def is_table(table: Table, drawing: Drawing) -> bool:
         return min(len(drawing.levels), len(rows)) >= 3 and len(rows[0]) == len(table.slots[0])
     if len(drawing.levels) > len(rows) / 2 + 1 and len(rows) > 2:  # Most rows are ruled off.
         return True
+    if not drawing.levels and _is_scattered(table):
+        return False
     return not (_is_prose(table) or _are_panels(full) or _are_equations(full) or _are_labelled(full))
 
 
@@ -121,13 +125,23 @@ def is_drawn_by_rows(left: list[Piece], right: list[Piece]) -> bool:
     return are_stacked and are_level == len(rows) and wrapped >= len(rows) / 3
 
 
-def _is_prose(table: Table) -> bool:
-    """Whether every column is running text, whose lines merely stand level with those of the next."""
-    columns = [
+def _columns(table: Table) -> list[list[Piece]]:
+    """Returns the text of each column, without the cells that span several."""
+    return [
         [piece for cell in dict.fromkeys(column) if len(cell.columns) == 1 for piece in cell.pieces]
         for column in zip(*table.slots, strict=True)
     ]
-    columns = [column for column in columns if len(column) > 2]  # A running head may add one.
+
+
+def _is_scattered(table: Table) -> bool:
+    """Whether few of its lines stand right under the one above, as on a map or a drawing."""
+    pairs = [pair for column in _columns(table) for pair in pairwise(column)]
+    return len(pairs) > 3 and sum(lines_up(*pair, slack=_RAGGED) for pair in pairs) < _LEAST_ALIGNED * len(pairs)
+
+
+def _is_prose(table: Table) -> bool:
+    """Whether every column is running text, whose lines merely stand level with those of the next."""
+    columns = [column for column in _columns(table) if len(column) > 2]  # A running head may add one.
     return len(columns) > 1 and all(map(_is_running_text, columns)) and not is_drawn_by_rows(columns[0], columns[1])
 
 

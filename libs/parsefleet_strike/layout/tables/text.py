@@ -64,10 +64,10 @@ def step(above: Piece, below: Piece) -> float:
     return (below.baseline - above.baseline) / max(above.size, below.size)
 
 
-def lines_up(piece: Piece, other: Piece) -> bool:
-    """Whether two pieces start, end or are centred alike."""
+def lines_up(piece: Piece, other: Piece, slack: float = _ALIGNED) -> bool:
+    """Whether two pieces start, end or are centred alike, to within `slack` font sizes."""
     starts, ends = piece.start - other.start, piece.end - other.end
-    return min(abs(starts), abs(ends), abs(starts + ends) / 2) < _ALIGNED * piece.size
+    return min(abs(starts), abs(ends), abs(starts + ends) / 2) < slack * piece.size
 
 
 def gaps_in(line: PieceRow) -> list[Gap]:

@@ -16,6 +16,7 @@ from parsefleet_strike.layout.tables.text import (
     bridges,
     gaps_in,
     is_caption,
+    lines_up,
     step,
 )
 
@@ -62,7 +63,7 @@ def _tabular_part(rows: list[PieceRow], first: int, last: int, x: float) -> tupl
         list(part) for _, part in groupby((at for at in with_right if at not in captions), partial(bisect, captions))
     ]
     part = max(parts, key=len, default=with_right)  # A caption parts two tables.
-    start, end = part[0], part[-1] + 1
+    start, end = _without_loose_ends(rows, part, x)
     while start > 1 and _is_title_between(*rows[start - 2 : start + 1]):
         start -= 2
         while start and _are_alike(rows[start - 1], rows[start]):
@@ -79,6 +80,22 @@ def _tabular_part(rows: list[PieceRow], first: int, last: int, x: float) -> tupl
     while end < last and rows[end][0].text[0].islower() and _is_next(rows[end - 1], rows[end], BLANK_LINE):
         end += 1
     return start, end
+
+
+def _without_loose_ends(rows: list[PieceRow], part: list[int], x: float) -> tuple[int, int]:
+    """Returns the range of some rows, less what only happens to stand above or below them, as a centred title does."""
+    paired = [at for at in part if rows[at][0].end <= x]
+    if len(paired) < 2:
+        return part[0], part[-1] + 1
+    cells = [piece for at in (*paired[:2], *paired[-2:]) for piece in rows[at] if piece.end > x]
+
+    def is_loose(at: int, towards: int) -> bool:
+        is_apart = abs(step(rows[at][0], rows[towards][0])) > BLANK_LINE
+        return is_apart and len(rows[at]) == 1 and not any(lines_up(rows[at][0], cell) for cell in cells)
+
+    above = (at + 1 for at in reversed(range(part[0], paired[0])) if is_loose(at, at + 1))
+    below = (at for at in range(paired[-1] + 1, part[-1] + 1) if is_loose(at, at - 1))
+    return next(above, part[0]), next(below, part[-1] + 1)
 
 
 def _is_title_between(above: PieceRow, title: PieceRow, below: PieceRow) -> bool:
