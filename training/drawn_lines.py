@@ -17,8 +17,8 @@ from parsefleet_strike.scan.marks import STRIP
 Floats = NDArray[np.floating[Any]]
 
 WIDTH = 256
-_EM = 56
-_BASELINE, _HEIGHT = 2 * _EM, 3 * _EM
+EM = 56
+BASELINE, _HEIGHT = 2 * EM, 3 * EM
 # Regular, bold and italic. A family that is named twice is drawn twice as often.
 _LATIN = [
     *3 * [("LiberationSerif-Regular", "LiberationSerif-Bold", "LiberationSerif-Italic")],
@@ -89,7 +89,7 @@ class LineDrawer:
         """Returns a strip, and for each of its columns whether it is struck, blank and bold."""
         rng = self._rng
         # The reader only estimates a line's size and baseline.
-        scale = STRIP.em / _EM * (rng.uniform(0.85, 1.2) if rng.random() < 0.85 else rng.uniform(0.65, 1.5))
+        scale = STRIP.em / EM * (rng.uniform(0.85, 1.2) if rng.random() < 0.85 else rng.uniform(0.65, 1.5))
         # Drawings, handwriting, tiny print and lines that were measured wrongly must not look struck.
         odd = rng.choice(["misplaced", "bent", "tiny", "drawing"]) if rng.random() < 0.16 else ""
         if odd == "misplaced":
@@ -100,7 +100,7 @@ class LineDrawer:
         scanned = self._scanned(ink, rng.uniform(8, 17) if odd == "tiny" else None)
         across, down = scale * ink.shape[1] / scanned.shape[1], scale * _HEIGHT / scanned.shape[0]
         slope = rng.gauss(0, 0.003)
-        top = STRIP.baseline + rng.gauss(0, 7 if odd == "misplaced" else 0.9) - scale * _BASELINE - slope * WIDTH / 2
+        top = STRIP.baseline + rng.gauss(0, 7 if odd == "misplaced" else 0.9) - scale * BASELINE - slope * WIDTH / 2
         move = np.array([[across, 0, (across - 1) / 2], [slope * across, down, top + (down - 1) / 2]])
         strip = cv2.warpAffine(scanned, move, (WIDTH, STRIP.height))
         columns = truth[:, ((np.arange(WIDTH) + 0.5) / scale).astype(int)]
@@ -109,22 +109,22 @@ class LineDrawer:
     def _printed(self, width: int, odd: str) -> tuple[Floats, Floats]:
         """Returns a sharp line of random runs, and its labels. `odd` names a way in which it is no ordinary text."""
         rng = self._rng
-        ink, truth = np.zeros((_HEIGHT, width + 4 * _EM), np.float32), np.zeros((3, width + 4 * _EM), np.float32)
+        ink, truth = np.zeros((_HEIGHT, width + 4 * EM), np.float32), np.zeros((3, width + 4 * EM), np.float32)
         truth[1] = 1
-        family, letters = rng.choice(_LATIN), None
+        family, letters = self._family(), None
         if rng.random() < 0.16:
             fonts, codes = rng.choice([_OTHER_SCRIPTS[0], *_OTHER_SCRIPTS])
             family, letters = (rng.choice(fonts),) * 3, list(codes[rng.randrange(3) :: rng.choice([1, 2])])
         face = rng.choices(range(3), [7, 2, 1.3])[0]
-        tracking = rng.gauss(0, 0.008) * _EM if rng.random() < 0.95 else rng.uniform(-0.04, 0.12) * _EM
+        tracking = rng.gauss(0, 0.008) * EM if rng.random() < 0.95 else rng.uniform(-0.04, 0.12) * EM
         stretch, strikes = rng.choice([1, 1, 1, rng.uniform(0.9, 2.5)]), rng.choice([0, 0.3, 0.5])
         if odd:
-            strikes, tracking = 0, rng.choice([tracking, rng.uniform(-0.13, 0) * _EM])
+            strikes, tracking = 0, rng.choice([tracking, rng.uniform(-0.13, 0) * EM])
         if odd == "bent" and not letters:
             family = (rng.choice(["Z003-MediumItalic", "lmroman10-italic", family[2]]),) * 3
         colour = rng.choice([1, rng.uniform(0.3, 0.55), rng.uniform(0.4, 0.9)])
-        x = _EM + rng.choice([0, rng.uniform(0.5, 1.5) * _EM])
-        end = width + _EM if rng.random() < 0.7 else rng.uniform(2 * _EM, width)
+        x = EM + rng.choice([0, rng.uniform(0.5, 1.5) * EM])
+        end = width + EM if rng.random() < 0.7 else rng.uniform(2 * EM, width)
         struck, numeric = False, rng.random() < 0.22
         while x < end:
             struck = rng.random() < (0.1 if struck else strikes * 1.5)
@@ -136,7 +136,11 @@ class LineDrawer:
             text = self._numeral() if numeric and rng.random() < 0.75 else self._text(letters, struck)
             x = self._print_run(ink, truth, x, text, style, tracking, stretch)
         self._clutter(ink, x)
-        return ink[:, _EM : _EM + width], truth[:, _EM : _EM + width]
+        return ink[:, EM : EM + width], truth[:, EM : EM + width]
+
+    def _family(self) -> tuple[str, str, str]:
+        """Returns the names of a regular, a bold and an italic font."""
+        return self._rng.choice(_LATIN)
 
     def _numeral(self) -> str:
         """Returns a short number, often touching its neighbours, as a changed one does. A 4 has a bar of its own."""
@@ -173,10 +177,11 @@ class LineDrawer:
         rng, start = self._rng, round(x)
         for character in text:
             glyph = _glyph(self._paths[style.font], character)
-            if x > ink.shape[1] - 2.5 * _EM:
+            if x > ink.shape[1] - 2.5 * EM:
                 break
             advance = glyph.advance * (stretch if character == " " else 1) + tracking + rng.gauss(0, 0.4)
-            _stamp(ink, glyph, round(x), _BASELINE, style.darkness)
+            _stamp(ink, glyph, round(x), BASELINE, style.darkness)
+            self._placed(character, x + glyph.advance / 2 - EM, style)
             truth[:, round(x) : round(x + advance)] = [[style.struck], [character == " "], [style.bold]]
             x += advance
         thickness = rng.uniform(0.03, 0.075) if rng.random() < 0.85 else rng.uniform(0.02, 0.11)
@@ -191,10 +196,16 @@ class LineDrawer:
             heights += [-below, -below - 0.1][: rng.choice([1, 1, 1, 2])]
         darkness = style.darkness if rng.random() < 0.85 else rng.uniform(0.4, 1)
         for height in heights:
-            top = round(_BASELINE - (height + thickness / 2) * _EM)
-            band = ink[top : top + max(round(thickness * _EM), 1), start : round(x)]
-            np.maximum(band, darkness, out=band)
+            top = round(BASELINE - (height + thickness / 2) * EM)
+            self._rule(ink[top : top + max(round(thickness * EM), 1), start : round(x)], darkness)
         return x
+
+    def _placed(self, character: str, middle: float, style: Style) -> None:
+        """Is told of each character as it is printed, for a drawer that labels characters."""
+
+    def _rule(self, band: Floats, darkness: float) -> None:
+        """Draws a strike or an underline."""
+        np.maximum(band, darkness, out=band)
 
     def _clutter(self, ink: Floats, end: float) -> None:
         """Adds the lines above and below, a table's rules, a leader and specks."""
@@ -202,20 +213,20 @@ class LineDrawer:
         line = ink.copy()
         for direction in (-1, 1):
             if rng.random() < 0.5:
-                shift = (direction * int(rng.uniform(1.05, 1.4) * _EM), rng.randrange(ink.shape[1]))
+                shift = (direction * int(rng.uniform(1.05, 1.4) * EM), rng.randrange(ink.shape[1]))
                 np.maximum(ink, np.roll(line, shift, (0, 1)), out=ink)
         for low, high in ((-0.95, -0.72), (0.0, 0.35)):
             if rng.random() < 0.08:
-                top = int(_BASELINE + rng.uniform(low, high) * _EM)
+                top = int(BASELINE + rng.uniform(low, high) * EM)
                 ink[top : top + rng.randint(2, 5)] = rng.uniform(0.4, 1)
         if rng.random() < 0.2:
-            left = int(end + rng.uniform(0.05, 0.5) * _EM)
+            left = int(end + rng.uniform(0.05, 0.5) * EM)
             ink[:, left : left + rng.randint(2, 5)] = 1
         elif rng.random() < 0.1:
-            top = int(_BASELINE - rng.uniform(-0.1, 0.5) * _EM)
-            ink[top : top + rng.randint(2, 4), int(end + rng.uniform(0.1, 0.4) * _EM) :] = 1
+            top = int(BASELINE - rng.uniform(-0.1, 0.5) * EM)
+            ink[top : top + rng.randint(2, 4), int(end + rng.uniform(0.1, 0.4) * EM) :] = 1
         for _ in range(rng.choice([0, 0, 1, 3])):
-            centre = rng.randrange(ink.shape[1]), rng.randrange(_EM, _HEIGHT)
+            centre = rng.randrange(ink.shape[1]), rng.randrange(EM, _HEIGHT)
             cv2.circle(ink, centre, rng.randint(1, 4), (rng.uniform(0.4, 1),), -1)
 
     def _waves(self, ink: Floats, across: int, down: int) -> Floats:
@@ -228,7 +239,7 @@ class LineDrawer:
         """Warps print so that it looks handwritten."""
         grid: NDArray[Any] = np.indices(ink.shape, np.float32)
         y, x = grid
-        x += (y - _BASELINE) * self._rng.uniform(0, 0.7) + 3 * self._waves(ink, 30, 6)
+        x += (y - BASELINE) * self._rng.uniform(0, 0.7) + 3 * self._waves(ink, 30, 6)
         y += self._rng.uniform(2, 6) * self._waves(ink, 25, 5)
         return np.asarray(cv2.remap(ink, x, y, cv2.INTER_LINEAR), np.float32)
 
@@ -243,7 +254,7 @@ class LineDrawer:
         """Scales a line to `em` pixels, or a random size, and adds a scanner's blur, grain and compression."""
         rng = self._rng
         em = em or (rng.uniform(22, 36) if rng.random() < 0.65 else rng.uniform(17, 52))
-        size = round(ink.shape[1] * em / _EM), round(_HEIGHT * em / _EM)
+        size = round(ink.shape[1] * em / EM), round(_HEIGHT * em / EM)
         picture = np.asarray(cv2.resize(ink, size, interpolation=cv2.INTER_AREA), np.float32)
         if rng.random() < 0.65:
             picture = np.asarray(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.4, max(em * 0.042, 0.8))))
@@ -268,7 +279,7 @@ def _stamp(ink: Floats, glyph: Glyph, x: int, baseline: int, darkness: float) ->
 
 @cache
 def _font(path: Path) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(path, _EM, layout_engine=ImageFont.Layout.BASIC)
+    return ImageFont.truetype(path, EM, layout_engine=ImageFont.Layout.BASIC)
 
 
 @cache

@@ -1,5 +1,7 @@
 """Cleans a scan: takes the paper, shading and skew out of a page, and the strikes and underlines out of a line."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -44,14 +46,15 @@ def skew_degrees(mask: Pixels) -> float:
     x, y = points.reshape(-1, 2)[rng.integers(len(points), size=_SKEW_SAMPLE)].T.astype(np.float32)
     y += rng.random(_SKEW_SAMPLE, np.float32)  # Or the pixel grid itself would favour an angle of 0.
 
-    def sharpness(degrees: float) -> float:
-        levels = y - x * np.float32(np.tan(np.radians(degrees))) + mask.shape[1]
+    def sharpness(degrees: float, sample: int = _SKEW_SAMPLE) -> float:
+        levels = y[:sample] - x[:sample] * np.float32(np.tan(np.radians(degrees))) + mask.shape[1]
         profile = np.convolve(np.bincount((2 * levels).astype(np.intp)), [1, 2, 2, 1])
         return float(profile @ profile)
 
     best = 0.0
-    for radius, step in ((_MAX_SKEW_DEGREES, 0.25), (0.24, 0.04), (0.03, 0.01)):
-        best = max(np.arange(best - radius, best + radius + step / 2, step).tolist(), key=sharpness)
+    for radius, step, share in ((_MAX_SKEW_DEGREES, 0.25, 5), (0.24, 0.04, 1), (0.03, 0.01, 1)):
+        angles = np.arange(best - radius, best + radius + step / 2, step).tolist()
+        best = max(angles, key=partial(sharpness, sample=_SKEW_SAMPLE // share))
     # A few words say little about the angle.
     return best if sharpness(best) > 1.005 * sharpness(0) else 0
 

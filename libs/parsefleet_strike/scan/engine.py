@@ -11,6 +11,8 @@ from parsefleet import settings
 
 LANGUAGES_SETTING = "PARSEFLEET_OCR_LANGUAGES"
 MARKS_MODEL = Path(__file__).with_name("marks.onnx")
+DRAFT_MODEL = Path(__file__).with_name("draft.onnx")
+FOURS_MODEL = Path(__file__).with_name("fours.onnx")
 _PP_OCR_MODEL = "PP-OCRv6_rec_small"
 _MODULES = ("cv2", "onnx", "onnxruntime", "rapidocr")
 
@@ -50,7 +52,8 @@ def what_to_install() -> str:
 
 def identity() -> dict[str, str]:
     """Returns everything outside the code that changes what is read."""
-    marks = hashlib.sha256(MARKS_MODEL.read_bytes()).hexdigest()[:12]
+    own_networks = b"".join(path.read_bytes() for path in (MARKS_MODEL, DRAFT_MODEL, FOURS_MODEL))
+    marks = hashlib.sha256(own_networks).hexdigest()[:12]
     if languages := tesseract_languages():
         version = "".join(_ask_tesseract("--version")[:1]).removeprefix("tesseract ")
         return {

@@ -7,8 +7,8 @@ from onnx import helper, numpy_helper
 from parsefleet_strike.scan.pixels import Pixels
 
 _ROW_HEIGHT = 16  # Pixels of the picture to a row of the model's last features.
-_SMALLEST_WORTH_QUANTISING = 96 * 192
-_WEIGHT_LIMIT = 63  # Larger weights overflow the 16-bit sums of x86 processors without VNNI.
+_SMALLEST_WORTH_QUANTISING = 48 * 96
+WEIGHT_LIMIT = 63  # Larger weights overflow the 16-bit sums of x86 processors without VNNI.
 _RUNTIME_OPERATORS = helper.make_opsetid("com.microsoft", 1)
 
 
@@ -52,6 +52,10 @@ def quantise(model: onnx.ModelProto) -> None:
             ]
     del graph.node[:]
     graph.node.extend(nodes)
+    used = {name for node in nodes for name in node.input}
+    for index in reversed(range(len(graph.initializer))):
+        if graph.initializer[index].name not in used:
+            del graph.initializer[index]
     model.opset_import.append(_RUNTIME_OPERATORS)
 
 
@@ -69,7 +73,7 @@ def _quantised_product(
     graph: onnx.GraphProto, matrix: Pixels, biases: Pixels, source: str, result: str
 ) -> onnx.NodeProto:
     """Adds a layer's 8-bit weights to the graph, and returns the node that applies them."""
-    scales = np.maximum(abs(matrix).max(0), 1e-12) / np.float32(_WEIGHT_LIMIT)
+    scales = np.maximum(abs(matrix).max(0), 1e-12) / np.float32(WEIGHT_LIMIT)
     names = [f"{result}.{part}" for part in ("weights", "scales", "biases")]
     values = np.rint(matrix / scales).astype(np.int8), scales, biases
     graph.initializer.extend(map(numpy_helper.from_array, values, names))

@@ -54,6 +54,8 @@ class Reading(NamedTuple):
 
     text: str
     confidence: float
+    places: tuple[float, ...] = ()
+    """Roughly where the middle of each character of the text lies, if the engine says."""
 
 
 def connected_boxes(mask: Pixels) -> Boxes:

@@ -1,99 +1,161 @@
-"""Reads letters with PP-OCR's recogniser. Its line detector is slow, and `lines` has found the lines already."""
+"""Reads letters with PP-OCR's recogniser. Its line detector is slow, and `lines` has found the lines already.
+
+A small copy of the recogniser drafts each row, and the full one reads again whatever left a doubt.
+"""
 
 import unicodedata
 from bisect import bisect
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import onnx
 
-from parsefleet_strike.scan.cleaning import cleaned_piece
-from parsefleet_strike.scan.engine import pp_ocr_model
-from parsefleet_strike.scan.faster_model import quantise, set_input_height
+from parsefleet_strike.scan.letter_widths import misfits
 from parsefleet_strike.scan.marks import Marks
-from parsefleet_strike.scan.pixels import Frame, Piece, Pixels, Reading, TextRow, network
+from parsefleet_strike.scan.pixels import Piece, Pixels, Reading, TextRow
+from parsefleet_strike.scan.recognisers import (
+    GAP,
+    STEP,
+    Recogniser,
+    channels_of,
+    draft_recogniser,
+    full_recogniser,
+    strip_of,
+)
+from parsefleet_strike.scan.second_reading import Character, Vocabulary, confidence_of, settled, text_of
 
-_FRAME = Frame(height=32, baseline=23, em=24)
-_STEP = 8  # The model names one character, or none, for this many columns.
-# The font size across the picture. Time grows with it, and below these the model starts to skip letters.
-_LIVE_EM, _STRUCK_EM, _ROOMY_EM = 28, 29, 36
+# The font size across the picture. Time grows with it, and with too little a model skips letters.
+_SQUEEZED_EM, _ROOMY_EM = 28, 35
+_DRAFT_EMS = 26, 34
+_COLUMNS_A_CHARACTER = 11.6
 _CERTAIN = 0.97
-_ROOMY_ADVANTAGE = 0.03  # A reading that skips its hardest letter is the more confident for it.
-_SPARE_EMS = 0.22
-_GAP = 10
 _ACCENT_PRIOR = 0.15  # A speck or the remains of a strike can make é or θ of a plain letter.
-
-
-class _Recogniser(NamedTuple):
-    probabilities: Callable[[Pixels], Pixels]
-    alphabet: list[str]
-    accented: Pixels
-
-
-class _Character(NamedTuple):
-    text: str
-    x: float
-    confidence: float
-    doubtful: bool
+# Shares of the width. With more doubt, as in handwriting, Chinese or worn print, a draft is of no use.
+_MOST_DOUBT_IN_A_ROW, _MOST_DOUBT_IN_ALL = 0.5, 0.22
+_SHORT_EMS = 16  # So little is as quickly read again, word by word.
+_WORDS_A_STRIP = 5  # To start the network takes as long as to read two letters.
+_HEAD_START_EMS = 40.0
 
 
 class _Word(NamedTuple):
     place: Piece
-    characters: list[_Character]
+    characters: list[Character]
+
+    @property
+    def text(self) -> str:
+        return text_of(self.characters)
+
+    @property
+    def width(self) -> float:
+        return self.place.end - self.place.start
+
+    @property
+    def doubtful(self) -> bool:
+        text = self.text.strip()
+        # Alone, a sign that the draft lacks can pass for a letter: a box for an O, or an alpha for an a.
+        is_lone_sign = len(text) < 2 and not text.isdigit()
+        has_false_space = " " in text  # Words are divided at every gap in the picture.
+        return is_lone_sign or has_false_space or any(character.doubtful for character in self.characters)
 
 
 def read_rows(ink: Pixels, rows: Sequence[tuple[TextRow, Marks]]) -> list[list[Reading]]:
-    """Returns a reading for each piece of each row."""
-    return [_read_row(ink, row, marks) for row, marks in rows]
+    """Returns a reading for each piece of each row. The rows of a page are best read together."""
+    firsts = _first_readings(ink, rows)
+    words = [[word for piece in pieces for word in piece] for pieces in firsts]
+    sizes = [row.size for row, _ in rows]
+    fits = misfits([[(w.text.strip(), w.width / size) for w in row] for row, size in zip(words, sizes, strict=True)])
+    judged = [list(zip(row, flags, strict=True)) for row, flags in zip(words, fits, strict=True)]
+    known = Vocabulary(word.text for row in judged for word, misfit in row if not (misfit or word.doubtful))
+    again = [(row, word) for (row, _), own in zip(rows, judged, strict=True) for word in _to_read_again(own, known)]
+    for first in range(0, len(again), _WORDS_A_STRIP):
+        batch = again[first : first + _WORDS_A_STRIP]
+        roomy = _characters(full_recogniser(), ink, [(row, word.place) for row, word in batch], _ROOMY_EM)
+        for (_, word), characters in zip(batch, roomy, strict=True):
+            word.characters[:] = settled(word.characters, characters, word.place.struck, known)
+    return [[_reading_of(piece) for piece in pieces] for pieces in firsts]
 
 
-def _read_row(ink: Pixels, row: TextRow, marks: Marks) -> list[Reading]:
-    """Reads a row squeezed, which is fast, and then gives more room to each word that left a doubt."""
-    squeezed = _characters(ink, row, marks.pieces, _LIVE_EM, _STRUCK_EM)
-    pieces = [_words(found, piece, row, marks) for found, piece in zip(squeezed, marks.pieces, strict=True)]
-    doubtful = _doubtful([word for words in pieces for word in words], row)
-    if doubtful:
-        roomy = _characters(ink, row, [word.place for word in doubtful], _ROOMY_EM, _ROOMY_EM)
-        for word, characters in zip(doubtful, roomy, strict=True):
-            if _confidence(characters) > _confidence(word.characters) - _ROOMY_ADVANTAGE:
-                word.characters[:] = characters
-    return [_reading_of(words) for words in pieces]
+def _to_read_again(row: Sequence[tuple[_Word, bool]], known: Vocabulary) -> list[_Word]:
+    """Returns the words of a row that need a second reading. Each comes with whether its width is a misfit."""
+    again: list[_Word] = []
+    for index, (word, misfit) in enumerate(row):
+        # Half of a doubled letter can be put at the start of the next word.
+        took_letter = bool(again) and again[-1] is row[index - 1][0] and again[-1].text.strip()[-1:] == word.text[:1]
+        unsure = word.doubtful and not known.confirms(word.characters)
+        if misfit or unsure or took_letter or known.is_oddly_accented(word.text):
+            again.append(word)
+    return again
+
+
+def _first_readings(ink: Pixels, rows: Sequence[tuple[TextRow, Marks]]) -> list[list[list[_Word]]]:
+    """Returns the words of each piece of each row. Drafting stops if the drafts so far leave too much doubt."""
+    readings = []
+    # Widths in font sizes. They start as if some usual text had been drafted, so that one odd row decides nothing.
+    drafted, in_doubt, characters = _HEAD_START_EMS, 0.0, _HEAD_START_EMS * _SQUEEZED_EM / _COLUMNS_A_CHARACTER
+    for row, marks in rows:
+        if in_doubt < _MOST_DOUBT_IN_ALL * (drafted + _HEAD_START_EMS):
+            em = float(np.clip(_COLUMNS_A_CHARACTER * characters / drafted, *_DRAFT_EMS))  # Narrow type needs room.
+            draft = _words_of_row(draft_recogniser(), ink, row, marks, em)
+            words = [word for piece in draft for word in piece]
+            width, doubt = (
+                (row.end - row.start) / row.size,
+                sum(word.width for word in words if word.doubtful) / row.size,
+            )
+            drafted, in_doubt = drafted + width, in_doubt + doubt
+            characters += sum(len(word.text) + 1 for word in words)
+            if doubt <= max(_MOST_DOUBT_IN_A_ROW * width, _SHORT_EMS):
+                readings.append(draft)
+                continue
+        readings.append(_words_of_row(full_recogniser(), ink, row, marks, _SQUEEZED_EM))
+    return readings
+
+
+def _words_of_row(recogniser: Recogniser, ink: Pixels, row: TextRow, marks: Marks, em: float) -> list[list[_Word]]:
+    """Returns the words of each piece of a row."""
+    pieces = _characters(recogniser, ink, [(row, piece) for piece in marks.pieces], em)
+    return [_words(found, piece, row, marks) for found, piece in zip(pieces, marks.pieces, strict=True)]
 
 
 def _reading_of(words: Sequence[_Word]) -> Reading:
-    text = " ".join("".join(character.text for character in word.characters) for word in words)
-    return Reading(" ".join(text.split()), _confidence([character for word in words for character in word.characters]))
+    """Joins words, with one space between them."""
+    text, places = "", []
+    for word in words:
+        for character in [Character(" ", word.place.start, 1, 1, False), *word.characters]:
+            if not character.text.isspace() or text[-1:].strip():
+                text += character.text if character.text.strip() else " "
+                places += [character.x] * len(character.text)
+    text = text.rstrip()
+    confidence = confidence_of([character for word in words for character in word.characters])
+    return Reading(text, confidence, tuple(places[: len(text)]))
 
 
 def _characters(
-    ink: Pixels, row: TextRow, pieces: Sequence[Piece], live_em: float, struck_em: float
-) -> list[list[_Character]]:
-    """Returns the characters of each piece, by greedy CTC decoding.
-
-    The pieces are read together, for context, but moved apart, so that each character falls clearly in one.
-    """
-    pictures = [cleaned_piece(ink, row, piece, _FRAME, struck_em if piece.struck else live_em) for piece in pieces]
-    strip = np.hstack([np.pad(picture, ((0, 0), (_GAP // 2, _GAP // 2))) for picture in pictures])
-    strip = np.pad(strip, ((0, 0), (0, _STEP - strip.shape[1] % _STEP)))
-    recogniser = _recogniser()
-    probabilities = recogniser.probabilities(np.broadcast_to(1 - strip / np.float32(127.5), (3, *strip.shape)))
+    recogniser: Recogniser, ink: Pixels, pieces: Sequence[tuple[TextRow, Piece]], em: float
+) -> list[list[Character]]:
+    """Returns the characters of each piece, by greedy CTC decoding. `em` is the font size across the picture."""
+    strip, widths = strip_of(ink, pieces, recogniser.frame, em)
+    probabilities = recogniser.probabilities(channels_of(strip))
     best = probabilities.argmax(1)
     for step in np.flatnonzero(recogniser.accented[best]).tolist():
         best[step] = np.where(recogniser.accented, _ACCENT_PRIOR * probabilities[step], probabilities[step]).argmax()
-    doubts = _doubts(probabilities, best)
+    doubts = _doubts(probabilities, best).tolist()
+    confidences = probabilities[np.arange(len(best)), best].tolist()
 
-    starts = np.cumsum([0, *(picture.shape[1] + _GAP for picture in pictures[:-1])]).tolist()
-    found: list[list[_Character]] = [[] for _ in pictures]
-    for step in np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0)).tolist():
-        middle = (step + 0.5) * _STEP
+    starts = np.cumsum([0, *(width + GAP for width in widths[:-1])]).tolist()
+    changes = [*np.flatnonzero(np.diff(best, prepend=0)).tolist(), len(best)]
+    found: list[list[Character]] = [[] for _ in pieces]
+    for first, last in pairwise(changes):
+        if not best[first]:
+            continue
+        middle = (first + 0.5) * STEP
         index = bisect(starts, middle) - 1
-        piece, share = pieces[index], (middle - starts[index] - _GAP / 2) / pictures[index].shape[1]
+        piece, share = pieces[index][1], (middle - starts[index] - GAP / 2) / widths[index]
         x = piece.start + share * (piece.end - piece.start)
-        found[index].append(
-            _Character(recogniser.alphabet[best[step]], x, float(probabilities[step, best[step]]), bool(doubts[step]))
-        )
+        text = recogniser.alphabet[best[first]]
+        is_stretched = last - first > 2 and text not in " mwMW—_"  # It may be a doubled letter.
+        doubtful = is_stretched or any(doubts[first:last])
+        found[index].append(Character(text, x, confidences[first], max(confidences[first:last]), doubtful))
     return found
 
 
@@ -107,16 +169,19 @@ def _doubts(probabilities: Pixels, best: Pixels) -> Pixels:
     explained = probabilities[steps, best] + (best != 0) * probabilities[:, 0]
     explained += ((before != best) & (before != 0)) * probabilities[steps, before]
     explained += ((after != best) & (after != 0) & (after != before)) * probabilities[steps, after]
+    # The picture's gaps settle where the spaces are.
+    space = probabilities.shape[1] - 1
+    explained += ((best != space) & (before != space) & (after != space)) * probabilities[:, space]
     return np.convolve(explained < _CERTAIN, [1, 1, 1])[1:-1] > 0
 
 
-def _words(characters: list[_Character], piece: Piece, row: TextRow, marks: Marks) -> list[_Word]:
+def _words(characters: list[Character], piece: Piece, row: TextRow, marks: Marks) -> list[_Word]:
     """Divides characters into words at the gaps in the picture, since the model misses some spaces."""
     gaps = [(first, last) for first, last in marks.spaces if piece.start < first and last < piece.end]
     letter_spaced = len(gaps) > 1 + 0.4 * len(characters)
     words, start = [], piece.start
     for first, last in gaps:
-        middle, radius = (first + last) / 2, (last - first) / 2 + 0.3 * row.size
+        middle, radius = (first + last) / 2, (last - first) / 2 + 0.42 * row.size
         near = [
             index
             for index, character in enumerate(characters)
@@ -129,48 +194,7 @@ def _words(characters: list[_Character], piece: Piece, row: TextRow, marks: Mark
     return [*words, _Word(Piece(start, piece.end, piece.struck), characters)]
 
 
-def _doubtful(words: Sequence[_Word], row: TextRow) -> list[_Word]:
-    """Returns the words to read again.
-
-    A doubled letter can be read as one with no trace of doubt, but its word is then too wide for its letters.
-    """
-    widths = np.array([(word.place.end - word.place.start) / row.size for word in words])
-    usual = np.array([sum(_usual_width(character.text) for character in word.characters) for word in words])
-    font_width = np.median(widths / np.maximum(usual, 0.2)) if len(words) > 2 else 1
-    too_wide = widths - font_width * usual > _SPARE_EMS
-    return [
-        word for word, wide in zip(words, too_wide, strict=True) if wide or any(c.doubtful for c in word.characters)
-    ]
-
-
-def _usual_width(character: str) -> float:
-    """Returns a character's rough width, in font sizes."""
-    if character in " fijlrtI.,:;!'’()[]/-":
-        return 0.29
-    if character in "mwMW%@":
-        return 0.82
-    if unicodedata.east_asian_width(character[0]) in "WF":
-        return 0.9
-    return 0.68 if character.isupper() else 0.5
-
-
 def _may_start_word(character: str, letter_spaced: bool) -> bool:
     if character.isalpha():
         return not letter_spaced and unicodedata.east_asian_width(character) not in "WF"
-    return character.isdigit() or character in "([{$£€§“"
-
-
-def _confidence(characters: Sequence[_Character]) -> float:
-    confidences = [character.confidence for character in characters if character.text != " "]
-    return sum(confidences) / max(len(confidences), 1)
-
-
-@cache
-def _recogniser() -> _Recogniser:
-    model = onnx.load(str(pp_ocr_model()))
-    set_input_height(model, _FRAME.height)
-    quantise(model)
-    characters = next(entry.value for entry in model.metadata_props if entry.key == "character")
-    alphabet = ["", *characters.splitlines(), " "]
-    accented = np.array(["À" <= character < "Ѐ" and character.isalpha() for character in alphabet])
-    return _Recogniser(network(model.SerializeToString()), alphabet, accented)
+    return character.isdigit() or character in "([{$£€§“-−"

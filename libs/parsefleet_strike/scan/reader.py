@@ -11,6 +11,7 @@ from parsefleet_strike.page import Line, Page
 from parsefleet_strike.scan import pp_ocr, tesseract
 from parsefleet_strike.scan.cleaning import ink_of, mask_of, skew_degrees, straightened, turned
 from parsefleet_strike.scan.engine import tesseract_languages
+from parsefleet_strike.scan.fours import find_fours, with_fours_restored
 from parsefleet_strike.scan.lines import body_size, find_rows, find_ruling, table_rules
 from parsefleet_strike.scan.marks import Marks, find_marks
 from parsefleet_strike.scan.pixels import ASCENT, Boxes, Piece, Pixels, Reading, TextRow, connected_boxes
@@ -18,6 +19,7 @@ from parsefleet_strike.scan.pixels import ASCENT, Boxes, Piece, Pixels, Reading,
 # An engine's confidence. Drawings read below the first, upright print above the second, and most above the third.
 _LEGIBLE, _CLEAR, _CRISP = 0.6, 0.85, 0.93
 _LIKELY, _SURE = 1.8, 5  # Log-odds of a strike.
+_FOUR_IN_REDLINE, _FOUR_ALONE = 3, 6  # The same for a 4, with other strikes on its page and with none.
 _DOUBTFUL = 0.3  # Of a page's lines, by their width.
 _SAMPLE_ROWS = 3
 _ENOUGH_CHARACTERS = 20
@@ -39,6 +41,8 @@ class _Text(NamedTuple):
     row: TextRow
     marks: Marks
     readings: list[Reading]
+    struck_fours: frozenset[tuple[int, int]] = frozenset()
+    """The struck 4s of live pieces, by the index of the piece and of the character."""
 
     @property
     def length(self) -> int:
@@ -57,6 +61,7 @@ def read_picture(grey: Pixels, per_point: float) -> Page:
     texts = [_as_bullet(text, page.ink) or text for text in texts]
     is_doubtful = _unread_share(texts) > _DOUBTFUL
     texts = _without_unlikely_strikes([text for text in texts if text.confidence > _LEGIBLE])
+    texts = _with_struck_fours(texts, page.ink)
     (a, c, e), (b, d, f) = page.to_picture[:2].tolist()
     height, width = page.ink.shape
     return Page(
@@ -110,7 +115,10 @@ def _oriented(ink: Pixels, quarters: int, per_point: float) -> _Oriented:
 def _read(ink: Pixels, rows: Sequence[TextRow]) -> list[_Text]:
     marked = [(row, marks) for row in rows if (marks := find_marks(ink, row)).pieces]
     read_rows = tesseract.read_rows if tesseract_languages() else pp_ocr.read_rows
-    return [_Text(*place, readings) for place, readings in zip(marked, read_rows(ink, marked), strict=True)]
+    return [
+        _Text(row, marks, [with_fours_restored(ink, row, *pair) for pair in zip(marks.pieces, readings, strict=True)])
+        for (row, marks), readings in zip(marked, read_rows(ink, marked), strict=True)
+    ]
 
 
 def _unread_share(texts: Sequence[_Text]) -> float:
@@ -157,6 +165,21 @@ def _without_unlikely_strikes(texts: list[_Text]) -> list[_Text]:
     return believed
 
 
+def _with_struck_fours(texts: list[_Text], ink: Pixels) -> list[_Text]:
+    """Adds the strikes that hide in the bar of a 4. One that is sure makes the others on its page likelier."""
+    fours = [
+        find_fours(ink, text.row, text.marks.pieces, text.readings) if text.confidence > _CRISP else []
+        for text in texts
+    ]
+    has_strikes = any(piece.struck for text in texts for piece in text.marks.pieces)
+    if not has_strikes and not any(four.odds > _FOUR_ALONE for found in fours for four in found):
+        return texts
+    return [
+        text._replace(struck_fours=frozenset(four[:2] for four in found if four.odds > _FOUR_IN_REDLINE))
+        for text, found in zip(texts, fours, strict=True)
+    ]
+
+
 def _is_clear_strike(text: _Text, piece: Piece, reading: Reading) -> bool:
     if not piece.struck or text.confidence < _CLEAR or not any(map(str.isalnum, reading.text)):
         return False
@@ -169,12 +192,18 @@ def _line(text: _Text, per_point: float) -> Line:
     """Makes a line of a row's readings, in points."""
     spans: list[Span] = []
     previous: Piece | None = None
-    for piece, reading in zip(text.marks.pieces, text.readings, strict=True):
+    for number, (piece, reading) in enumerate(zip(text.marks.pieces, text.readings, strict=True)):
         if not reading.text:
             continue
+        own = merged(
+            [
+                Span(character, piece.struck or (number, index) in text.struck_fours)
+                for index, character in enumerate(reading.text)
+            ]
+        )
         if previous and any(first < piece.start + 1 and last > previous.end - 1 for first, last in text.marks.spaces):
-            spans.append(Span(" ", piece.struck and previous.struck))
-        spans.append(Span(reading.text, piece.struck))
+            spans.append(Span(" ", own[0].struck and spans[-1].struck))
+        spans += own
         previous = piece
     directions = [unicodedata.bidirectional(character) for span in spans for character in span.text]
     if directions.count("R") + directions.count("AL") > directions.count("L"):

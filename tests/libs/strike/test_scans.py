@@ -9,6 +9,8 @@ from parsefleet.errors import DocumentError, InputError
 from parsefleet.pdf.scan import scanned_copy
 from parsefleet_strike.parser import read_scanned_pages
 from parsefleet_strike.scan import engine
+from parsefleet_strike.scan.letter_widths import misfits
+from parsefleet_strike.scan.second_reading import Character, Vocabulary, settled, text_of
 from tests.support.needs import need_program
 
 SIZE = 11
@@ -73,6 +75,69 @@ def test_a_double_strike_is_one_strike():
     page = sheet()
     write(page, 40, "Notice is ", ("given in writing", DOUBLE), " by both")
     assert texts(read(page)) == ["Notice is ~~given in writing~~ by both"]
+
+
+@pytest.mark.parametrize("quality", ["clean", "office"])
+@pytest.mark.parametrize(("font", "strike"), [("tiro", STRIKE), ("helv", [0.29])])
+def test_a_strike_is_found_in_the_bar_of_a_lone_4(font, strike, quality):
+    page = sheet()
+    write(page, 40, "It runs for ", ("4", strike), " years from today", font=font)
+    write(page, 70, "Pay within ", ("4", strike), "5 days of the invoice", font=font)
+    write(page, 100, "Clause 4 gives 44 days, or 14 in 2024", font=font)
+    assert texts(read(page, quality)) == [
+        "It runs for ~~4~~ years from today",
+        "Pay within ~~4~~5 days of the invoice",
+        "Clause 4 gives 44 days, or 14 in 2024",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Le délai est de trente jours après réception",
+        "Payable to José Müller at the café",
+        "The limit is 5 kg, 東京 or 30 € where α is 2",
+        "All the bills shall fall off till fully settled",
+    ],
+)
+def test_what_the_small_recogniser_could_lose_is_kept(text):
+    page = sheet()
+    write(page, 40, PROSE)
+    write(page, 70, text, font="japan" if "東" in text else "tiro")
+    assert [line.replace(" ", "") for line in texts(read(page))] == [PROSE.replace(" ", ""), text.replace(" ", "")]
+
+
+def test_a_word_is_too_wide_if_a_letter_of_it_was_skipped():
+    font = pymupdf.Font("helv")
+    printed = f"{PROSE} and tell the seller of all faults".split()
+    row = [(word.replace("shall", "shal"), font.text_length(word, 1)) for word in printed]
+    (wide,) = misfits([row])
+    assert [word for word, is_wide in zip(printed, wide, strict=True) if is_wide] == ["shall"]
+
+
+def test_a_struck_4_and_a_struck_1_are_told_apart():
+    page = sheet()
+    write(page, 40, "See clause 7.", ("4", [0.3]), "6 of the lease", size=10)
+    write(page, 70, "See clause 7.", ("1", [0.3]), "6 of the lease", size=10)
+    assert texts(read(page)) == ["See clause 7.~~4~~6 of the lease", "See clause 7.~~1~~6 of the lease"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "peak", "struck", "page", "expected"),
+    [
+        ("the", "thé", 0.9, False, "", "the"),
+        ("légal", "légal", 0.9, False, "legal terms", "legal"),
+        ("ou", "où", 0.9, False, "ou délai après", "où"),
+        ("José", "José", 0.9, False, "legal terms", "José"),
+        ("include", "inolude", 0.9, True, "", "include"),
+        ("inolude", "inolude", 0.7, True, "include", "include"),
+        ("loose", "loose", 0.99, True, "cease loese", "loose"),
+        ("foes", "foes", 0.7, False, "fees", "foes"),
+    ],
+)
+def test_a_speck_or_a_strike_does_not_change_a_word(first, second, peak, struck, page, expected):
+    readings = ([Character(letter, 0, peak, peak, True) for letter in word] for word in (first, second))
+    assert text_of(settled(*readings, struck, Vocabulary(page.split()))) == expected
 
 
 def test_a_forms_rule_through_an_entry_is_no_strike():
