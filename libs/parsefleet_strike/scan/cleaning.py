@@ -33,7 +33,8 @@ def mask_of(ink: Pixels, per_point: float) -> Pixels:
     smooth = cv2.GaussianBlur(ink, (3, 3), 0.6)
     floor = max(_FAINTEST_INK, 7 * float(np.quantile(smooth[::7, ::7], 0.6)))
     darkest = cv2.dilate(smooth, kernel(1.8 * per_point, 1.8 * per_point))
-    mask = np.asarray(smooth > np.maximum(darkest // 5 * 2, np.uint8(min(floor, 80)))).view(np.uint8)
+    thresholds = np.maximum(np.arange(256, dtype=np.uint8) // 5 * 2, np.uint8(min(floor, 80)))
+    mask = np.asarray(smooth > cv2.LUT(darkest, thresholds)).view(np.uint8)
     return _without_texture(mask, per_point)
 
 

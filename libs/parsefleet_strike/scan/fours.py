@@ -19,6 +19,8 @@ CLOSE_UP_WIDTH = 40
 _STRIKE_LEVELS = slice(11, 25)  # Of a close-up: from half the font size above the baseline to a tenth.
 _SMALLEST_SIZE = 22  # In pixels. In smaller print, any 4 can be a blot.
 _LONGER_EMS = 1.3
+_STEM_COLUMNS = slice(13, 31)
+_MIDDLE_TO_STEM_EMS = 0.09
 _DIAGONAL_LEVELS = np.arange(8, 18)  # From just under the top of a figure to just over its strike.
 _DIAGONAL_DARKNESS = 0.45  # As a share of the stem's.
 
@@ -29,6 +31,11 @@ class Four(NamedTuple):
     piece: int
     character: int
     odds: float
+
+
+class _Stem(NamedTuple):
+    column: int
+    darkness: float
 
 
 def close_up(ink: Pixels, row: TextRow, middle: float) -> Pixels:
@@ -45,8 +52,9 @@ def find_fours(ink: Pixels, row: TextRow, pieces: Sequence[Piece], readings: Seq
     strikes = [piece for piece in pieces if piece.struck]
     fours = []
     for number, (piece, reading) in enumerate(zip(pieces, readings, strict=True)):
-        for index, middle in enumerate(reading.places):
+        for index, place in enumerate(reading.places):
             if reading.text[index] == "4" and not piece.struck:
+                middle = _centred(ink, row, place)
                 odds = float(_judge()(close_up(ink, row, middle))[0])
                 if odds > 0 and not _is_on_longer_line(ink, row, middle, strikes):
                     fours.append(Four(number, index, odds))
@@ -77,16 +85,30 @@ def with_fours_restored(ink: Pixels, row: TextRow, piece: Piece, reading: Readin
 
 def _has_diagonal(picture: Pixels) -> bool:
     """Whether an unbroken stroke runs down and left from the top of the stem in a close-up. A 1's flag stops short."""
-    first, last = CLOSE_UP_WIDTH // 2 - 5, CLOSE_UP_WIDTH // 2 + 11
-    upright = picture[_DIAGONAL_LEVELS[0] : int(CLOSE_UP.baseline) - 2, first:last].min(0)
-    stem = first + np.flatnonzero(upright >= 0.8 * upright.max())[0]
+    if not (stem := _stem(picture)):
+        return False
     down = _DIAGONAL_LEVELS - _DIAGONAL_LEVELS[0]
     darkest = max(
-        picture[_DIAGONAL_LEVELS, np.rint(stem - left - slope * down).astype(int)].min()
+        picture[_DIAGONAL_LEVELS, np.rint(stem.column - left - slope * down).astype(int)].min()
         for left in range(5)
         for slope in (0.6, 0.7, 0.8, 0.9)
     )
-    return bool(upright.max() > 0.4 and darkest > _DIAGONAL_DARKNESS * upright.max())
+    return bool(darkest > _DIAGONAL_DARKNESS * stem.darkness)
+
+
+def _stem(picture: Pixels) -> _Stem | None:
+    """Returns the upright stroke of the 1 or 4 in a close-up. In italics there is none."""
+    upright = picture[_DIAGONAL_LEVELS[0] : int(CLOSE_UP.baseline) - 2, _STEM_COLUMNS].min(0)
+    column = _STEM_COLUMNS.start + int(np.argmax(upright >= 0.8 * upright.max()))
+    return _Stem(column, float(upright.max())) if upright.max() > 0.4 else None
+
+
+def _centred(ink: Pixels, row: TextRow, place: float) -> float:
+    """Returns the middle of a 4, by its stem. A recogniser can be a quarter of the font size out."""
+    stem = _stem(close_up(ink, row, place)[0])
+    return (
+        place + ((stem.column - CLOSE_UP_WIDTH / 2) / CLOSE_UP.em - _MIDDLE_TO_STEM_EMS) * row.size if stem else place
+    )
 
 
 @cache

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LEARNT = {character: index for index, character in enumerate(string.printable)}
-_SPARE_EMS = 0.16  # The narrowest letter is about 0.22.
+_SPARE_EMS = 0.15  # The narrowest letter is about 0.22.
 _NOISE_EMS = 0.1
 _TRUST_IN_USUAL = 0.7  # As a number of words.
 

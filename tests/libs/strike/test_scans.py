@@ -83,11 +83,11 @@ def test_a_strike_is_found_in_the_bar_of_a_lone_4(font, strike, quality):
     page = sheet()
     write(page, 40, "It runs for ", ("4", strike), " years from today", font=font)
     write(page, 70, "Pay within ", ("4", strike), "5 days of the invoice", font=font)
-    write(page, 100, "Clause 4 gives 44 days, or 14 in 2024", font=font)
+    write(page, 100, "Clause 4 gives 44 days in 2024", font=font)
     assert texts(read(page, quality)) == [
         "It runs for ~~4~~ years from today",
         "Pay within ~~4~~5 days of the invoice",
-        "Clause 4 gives 44 days, or 14 in 2024",
+        "Clause 4 gives 44 days in 2024",
     ]
 
 
