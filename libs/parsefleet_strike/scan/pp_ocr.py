@@ -59,9 +59,9 @@ class _Word(NamedTuple):
         return is_lone_sign or has_false_space or any(character.doubtful for character in self.characters)
 
 
-def read_rows(ink: Pixels, rows: Sequence[tuple[TextRow, Marks]]) -> list[list[Reading]]:
+def read_rows(ink: Pixels, rows: Sequence[tuple[TextRow, Marks]], may_draft: bool) -> list[list[Reading]]:
     """Returns a reading for each piece of each row. The rows of a page are best read together."""
-    firsts = _first_readings(ink, rows)
+    firsts = _first_readings(ink, rows, may_draft)
     words = [[word for piece in pieces for word in piece] for pieces in firsts]
     sizes = [row.size for row, _ in rows]
     fits = misfits([[(w.text.strip(), w.width / size) for w in row] for row, size in zip(words, sizes, strict=True)])
@@ -88,13 +88,13 @@ def _to_read_again(row: Sequence[tuple[_Word, bool]], known: Vocabulary) -> list
     return again
 
 
-def _first_readings(ink: Pixels, rows: Sequence[tuple[TextRow, Marks]]) -> list[list[list[_Word]]]:
+def _first_readings(ink: Pixels, rows: Sequence[tuple[TextRow, Marks]], may_draft: bool) -> list[list[list[_Word]]]:
     """Returns the words of each piece of each row. Drafting stops if the drafts so far leave too much doubt."""
     readings = []
     # Widths in font sizes. They start as if some usual text had been drafted, so that one odd row decides nothing.
     drafted, in_doubt, characters = _HEAD_START_EMS, 0.0, _HEAD_START_EMS * _SQUEEZED_EM / _COLUMNS_A_CHARACTER
     for row, marks in rows:
-        if in_doubt < _MOST_DOUBT_IN_ALL * (drafted + _HEAD_START_EMS):
+        if may_draft and in_doubt < _MOST_DOUBT_IN_ALL * (drafted + _HEAD_START_EMS):
             em = float(np.clip(_COLUMNS_A_CHARACTER * characters / drafted, *_DRAFT_EMS))  # Narrow type needs room.
             draft = _words_of_row(draft_recogniser(), ink, row, marks, em)
             words = [word for piece in draft for word in piece]

@@ -77,7 +77,8 @@ def read_picture(grey: Pixels, per_point: float) -> Page:
 
 def read_rows(ink: Pixels, rows: Sequence[TextRow]) -> list[tuple[Line, float]]:
     """Returns a line, in pixels, and a confidence for each of the rows that a caller has found by other means."""
-    texts = {id(text.row): text for text in _without_unlikely_strikes(_read(ink, rows))}
+    # Such rows are labels in coarse pictures, which the draft's network has never seen.
+    texts = {id(text.row): text for text in _without_unlikely_strikes(_read(ink, rows, may_draft=False))}
     found = (texts.get(id(row), _Text(row, Marks([], [], False), [])) for row in rows)
     return [(_line(text, 1), text.confidence) for text in found]
 
@@ -112,12 +113,12 @@ def _oriented(ink: Pixels, quarters: int, per_point: float) -> _Oriented:
     return _Oriented(ink * (1 - ruling.upright_mask), rows, table_rules(ruling, rows, size), unturn @ unstraighten)
 
 
-def _read(ink: Pixels, rows: Sequence[TextRow]) -> list[_Text]:
+def _read(ink: Pixels, rows: Sequence[TextRow], may_draft: bool = True) -> list[_Text]:
     marked = [(row, marks) for row in rows if (marks := find_marks(ink, row)).pieces]
-    read_rows = tesseract.read_rows if tesseract_languages() else pp_ocr.read_rows
+    read = tesseract.read_rows(ink, marked) if tesseract_languages() else pp_ocr.read_rows(ink, marked, may_draft)
     return [
         _Text(row, marks, [with_fours_restored(ink, row, *pair) for pair in zip(marks.pieces, readings, strict=True)])
-        for (row, marks), readings in zip(marked, read_rows(ink, marked), strict=True)
+        for (row, marks), readings in zip(marked, read, strict=True)
     ]
 
 
