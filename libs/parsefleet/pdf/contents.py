@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from parsefleet.pdf.decoding import Decoder
 from parsefleet.pdf.document import opened
 from parsefleet.pdf.fields import take_fields
-from parsefleet.pdf.geometry import Box, Direction, Matrix, Point, gap, grown
+from parsefleet.pdf.geometry import UPRIGHT, Box, Direction, Matrix, Point, gap, grown
 from parsefleet.pdf.headings import StatedHeading, stated_headings
 from parsefleet.pdf.pictures import PagePictures
 from parsefleet.pdf.shapes import drawn_shapes, struck_areas
@@ -43,9 +43,11 @@ class PageContents:
         self._page = page
         self.fields = take_fields(page)
         self.headings = headings
-        self.pictures = PagePictures(page)
-        self.box: Box = tuple(page.rect * page.derotation_matrix)
-        self.area: float = abs(page.rect)
+        self._stream: bytes = page.read_contents()
+        self.pictures = PagePictures(page, self._stream)
+        shown = page.rect
+        self.box: Box = tuple(shown * page.derotation_matrix if page.rotation else shown)
+        self.area: float = abs(shown)
         self.struck_areas = list(struck_areas(page))
         extracted = page.get_textpage(clip=grown(self.box, _OFF_PAGE), flags=0)
         self.text = TextPage(page, extracted)
@@ -56,7 +58,7 @@ class PageContents:
         """How many were left out because they do not show, not counting spaces."""
         self.hidden: list[Box] = []
         """The boxes of those that lay on the page."""
-        if not is_plain(page, self.box, self.text.lines, drawings, self.shapes):
+        if not is_plain(page, self._stream, self.box, self.text.lines, drawings, self.shapes):
             self._keep_what_shows(extracted)
 
     def _keep_what_shows(self, extracted: "pymupdf.TextPage") -> None:
@@ -72,7 +74,7 @@ class PageContents:
     @cached_property
     def outlined_text(self) -> list[Box]:
         """The boxes of text that is filled and also outlined, which is how a font with no bold is thickened."""
-        if b"2 Tr" not in self._page.read_contents():
+        if b"2 Tr" not in self._stream:
             return []
         return [box for kind, box in self._page.get_bboxlog() if kind == "stroke-text"][:_MOST_OUTLINED]
 
@@ -99,6 +101,8 @@ class PageContents:
         """Returns the matrix from a frame with that direction and corner to the page as a viewer shows it."""
         import pymupdf
 
+        if direction == UPRIGHT and not (left or top or self._page.rotation):
+            return 1.0, 0.0, 0.0, 1.0, 0.0, 0.0
         x, y = direction
         shift, turn = pymupdf.Matrix(1, 0, 0, 1, left, top), pymupdf.Matrix(x, y, -y, x, 0, 0)
         return tuple(shift * turn * self._page.rotation_matrix)

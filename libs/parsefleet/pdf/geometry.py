@@ -52,7 +52,8 @@ def around(boxes: Iterable[Box]) -> Box:
 
 def common(one: Box, other: Box) -> Box:
     """Returns what two boxes share. It has no area if they are apart."""
-    return max(one[0], other[0]), max(one[1], other[1]), min(one[2], other[2]), min(one[3], other[3])
+    (x0, y0, x1, y1), (a, b, c, d) = one, other
+    return a if a > x0 else x0, b if b > y0 else y0, c if c < x1 else x1, d if d < y1 else y1
 
 
 def gap(one: Box, other: Box) -> float:

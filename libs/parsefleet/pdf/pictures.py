@@ -34,17 +34,17 @@ class Rendering(NamedTuple):
 class PagePictures:
     """What can be asked about the pictures of a page that is open. Nothing is done until then."""
 
-    def __init__(self, page: "pymupdf.Page") -> None:
-        self._page = page
+    def __init__(self, page: "pymupdf.Page", stream: bytes) -> None:
+        """`stream` is the page's content stream."""
+        self._page, self._stream = page, stream
 
     @cached_property
     def identity(self) -> tuple[int, ...]:
         """Equal for pages that draw the same pictures and form objects."""
-        stream = self._page.read_contents()
-        names = {name.decode("latin-1") for name in _DRAWN_OBJECT.findall(stream)}
+        names = {name.decode("latin-1") for name in _DRAWN_OBJECT.findall(self._stream)}
         objects = [(image[7], image[0]) for image in self._page.get_images()]
         objects += [(form[1], form[0]) for form in self._page.get_xobjects()]
-        if _INLINE_PICTURE.search(stream) or not names or names - {name for name, _ in objects}:
+        if _INLINE_PICTURE.search(self._stream) or not names or names - {name for name, _ in objects}:
             return (self._page.xref,)
         return tuple(sorted(xref for name, xref in objects if name in names))
 

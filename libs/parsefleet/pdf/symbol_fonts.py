@@ -5,7 +5,7 @@ moved to U+F000 and up, so that a tick reads as "3", and "≥" as "³".
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 Table = dict[int, str]
 """By code."""
@@ -113,6 +113,7 @@ def may_differ(text: str, font: str) -> bool:
     return is_symbolic(font) and any(shown(character, font, 1) != character for character in set(text))
 
 
+@lru_cache(maxsize=4096)
 def shown(character: str, font: str, width: float) -> str:
     """Returns the character that a font shows for the one that the PDF reports. `width` is in font sizes."""
     is_private = _PRIVATE + 0x20 <= ord(character) <= _PRIVATE + 0xFF

@@ -81,10 +81,15 @@ def in_reading_order(lines: Sequence[Sequence[Glyph]], page_reads_leftward: bool
     orders = [_order("".join(map(_kind, seen)), page_reads_leftward) for seen in lines]
     as_named = [[seen[at] for at, _ in order] for seen, order in zip(lines, orders, strict=True)]
     mirrored = [
-        [seen[at]._replace(text=seen[at].text.translate(_MIRRORED)) if leftward else seen[at] for at, leftward in order]
+        [_mirrored(seen[at]) if leftward else seen[at] for at, leftward in order]
         for seen, order in zip(lines, orders, strict=True)
     ]
     return max(mirrored, as_named, key=_bracket_sense)
+
+
+def _mirrored(glyph: Glyph) -> Glyph:
+    text = glyph.text.translate(_MIRRORED)
+    return glyph if text == glyph.text else glyph._replace(text=text)
 
 
 def _order(kinds: str, page_reads_leftward: bool) -> list[tuple[int, bool]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from parsefleet.pdf.geometry import Box, Direction, Point, bounds, corners
+from parsefleet.pdf.geometry import UPRIGHT, Box, Direction, Point, bounds, corners
 from parsefleet.pdf.shapes import Shape
 from parsefleet_strike.page import Line, Shade, Space
 
@@ -36,7 +36,7 @@ def place_spaces(lines: Sequence[Line], words: Callable[[], list[Box]], frame: D
         return
     by_level: dict[int, list[Box]] = {}
     for word in words():
-        box = bounds(corners(word), frame)
+        box = word if frame == UPRIGHT else bounds(corners(word), frame)
         by_level.setdefault(round(box[3]), []).append(box)
     for line in suspects:
         levels = range(round(line.baseline), round(line.baseline + 0.6 * line.size) + 1)

@@ -212,6 +212,13 @@ def as_seen(pixels: NDArray[np.uint8]) -> NDArray[np.int16]:
     return np.maximum(pixels, DARKEST, dtype=np.int16)
 
 
+def difference(one: NDArray[np.int16], other: NDArray[np.int16]) -> NDArray[np.int16]:
+    """Returns how much each pixel differs, in the channel that differs most."""
+    change = np.abs(one - other)
+    largest: NDArray[np.int16] = np.maximum(np.maximum(change[..., 0], change[..., 1]), change[..., 2])
+    return largest  # NumPy's `max` is many times slower along so short an axis.
+
+
 def _pixel_box(box: Box, zoom: float) -> tuple[int, int, int, int]:
     return math.floor(box[0] * zoom), math.floor(box[1] * zoom), math.ceil(box[2] * zoom), math.ceil(box[3] * zoom)
 

@@ -28,10 +28,15 @@ _UNLISTED = {  # Each starts with a literal, which is quick to find.
 
 
 def is_plain(
-    page: "pymupdf.Page", box: Box, lines: Sequence[Any], drawings: Sequence[Any], shapes: Sequence[Shape]
+    page: "pymupdf.Page",
+    stream: bytes,
+    box: Box,
+    lines: Sequence[Any],
+    drawings: Sequence[Any],
+    shapes: Sequence[Shape],
 ) -> bool:
     """Whether nothing on a page could hide text or a line. `lines` hold all its text, clipped or not."""
-    if page.first_annot or page.first_widget or _has_unlisted_paint(page.read_contents()) or has_layers(page):
+    if page.first_annot or page.first_widget or _has_unlisted_paint(stream) or has_layers(page):
         return False
     if lines and not holds(box, around(line["bbox"] for line in lines)):
         return False

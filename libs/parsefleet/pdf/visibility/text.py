@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parsefleet.pdf.geometry import Box, around, common, gap, grown, holds
-from parsefleet.pdf.visibility.canvas import FAINTEST, Canvas, Glyph, Picture
-from parsefleet.pdf.visibility.paints import CLEAR_CONTRAST, DARKEST, PAPER, Colour, PaintLog, may_match
+from parsefleet.pdf.visibility.canvas import FAINTEST, Canvas, Glyph, Picture, as_seen, difference
+from parsefleet.pdf.visibility.paints import CLEAR_CONTRAST, PAPER, Colour, PaintLog, may_match
 from parsefleet.pdf.visibility.plain import BLOCK, SMALLEST_SIZE
 
 _LEGIBLE = 0.4  # Of a glyph. A tail that sticks out from under a box is less.
@@ -111,7 +111,7 @@ def _stands_out(colour: Colour | None, box: Box, ground: Picture) -> bool:
     """Whether a colour clearly differs from all of the ground in a box."""
     if colour is None or not (pixels := ground.at(box)).size:
         return False
-    return bool((np.abs(pixels - np.maximum(colour, DARKEST)) >= CLEAR_CONTRAST).any(axis=2).all())
+    return bool(difference(pixels, as_seen(np.array(colour, np.uint8))).min() >= CLEAR_CONTRAST)
 
 
 def _microscopic(glyphs: Sequence[Glyph]) -> Iterator[Glyph]:
@@ -193,7 +193,7 @@ class _Occupied:
 def _is_legible(glyph: Glyph, drawn: Picture, bare: Picture) -> bool:
     """Whether enough of a glyph differs between the pictures with it and without it."""
     assert glyph.box
-    change = np.abs(drawn.at(glyph.box) - bare.at(glyph.box)).max(axis=2)
+    change = difference(drawn.at(glyph.box), bare.at(glyph.box))
     if change.max(initial=0) <= _ROUNDING:
         return False
     x0, y0, x1, y1 = glyph.box
