@@ -1,8 +1,10 @@
 """Measures `strike` on text-layer PDFs, beside pymupdf4llm and plain `page.get_text()` in the same run.
 
-Usage: strike_text.py DATA, where DATA holds redlines/, docubench/ and olmocr-sample/. It needs LibreOffice.
+Usage: strike_text.py DATA, where DATA holds redlines/, dpbench/, docubench/ and olmocr-sample/. It needs LibreOffice
+and the extra `ocr`. `strike` is the whole parser, in this process. pymupdf4llm runs without its OCR.
 """
 
+import asyncio
 import json
 import re
 import statistics
@@ -12,32 +14,68 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
+from unittest.mock import patch
 
 import pymupdf
 import pymupdf4llm
 
+from parsefleet.errors import DocumentError
 from parsefleet.formats.office_package import Package
 from parsefleet.pdf.document import page_count, plain_pages
 from parsefleet.printing import libreoffice
 from parsefleet.printing.printable import printable_copy
+from parsefleet.processes.workers import Timed
 from parsefleet.text.markup import read_spans
 from parsefleet.text.normalise import normalise
 from parsefleet.text.words import WORD
-from parsefleet_strike.layout.parts import lay_out
-from parsefleet_strike.markdown import write
-from parsefleet_strike.text_layer.reader import read_pages
+from parsefleet_strike import parser
+from parsefleet_strike.scan import engine
 from parsefleet_suites.redline.forge.output import write_view
 from parsefleet_suites.redline.forge.revisions import read_redline
 
 REPETITIVE = "dense-175-clauses"
 MISPRINTED = "arabic-itu"  # LibreOffice 7.4 prints the letters of one struck line backwards.
 QUICK_PASSES = 5
+GENERATED = re.compile(r"\[[^\[\]\n]{1,20}\]|[⁰¹²³⁴-⁹]+")  # LibreOffice's labels of deleted items, and note numbers.
+
+Argument = TypeVar("Argument")
+Result = TypeVar("Result")
+
+
+async def in_this_process(function: Callable[[Argument], Result], data: Argument, /) -> Timed[Result]:
+    return Timed(function(data), 0)
+
+
+def strike(pdf: bytes) -> str:
+    """Returns the Markdown that a user gets."""
+    return asyncio.run(parser.parse(pdf, in_this_process)).result.markdown
+
+
+def strike_without_ocr(pdf: bytes) -> str:
+    """Returns the Markdown that a user without the extra `ocr` gets. A scan has none."""
+    with patch.object(engine, "what_to_install", lambda: "OCR is off."):
+        try:
+            return strike(pdf)
+        except DocumentError as error:
+            if error.reason != "no_text_layer":
+                raise
+            return ""
+
+
 READERS: dict[str, Callable[[bytes], str]] = {
-    "strike": lambda pdf: write(lay_out(read_pages(pdf)))[0],
+    "strike": strike,
+    "without OCR": strike_without_ocr,
     "pymupdf4llm": lambda pdf: pymupdf4llm.to_markdown(pymupdf.open(stream=pdf), use_ocr=False),
     "get_text": lambda pdf: "".join(plain_pages(pdf)),
 }
-GENERATED = re.compile(r"\[[^\[\]\n]{1,20}\]|[⁰¹²³⁴-⁹]+")  # LibreOffice's labels of deleted items, and note numbers.
+
+
+def needs_ocr(pdf: bytes) -> bool:
+    """Whether `strike` reads any of a PDF's pixels: a scan, or a picture that may hold text."""
+    with patch.object(engine, "what_to_install", wraps=engine.what_to_install) as asked:
+        strike(pdf)
+    return asked.called  # The parser looks for the engine only then.
 
 
 def struck_words(markdown: str) -> Counter[str]:
@@ -58,19 +96,27 @@ def printed(files: list[Path], folder: Path) -> dict[str, tuple[bytes, Counter[s
 
 
 def timed(pdfs: list[bytes]) -> dict[str, list[str]]:
-    """Prints each reader's speed, and returns its texts. The quick ones take turns, so that noise hits both."""
-    texts, seconds = {}, defaultdict(list)
+    """Prints each reader's speed, and returns its texts. The quick ones take turns, so that noise hits them all."""
     for read in READERS.values():
         read(min(pdfs, key=len))  # Imports and models are loaded once.
-    for name in ["pymupdf4llm", *["strike", "get_text"] * QUICK_PASSES]:
-        started = time.process_time()
-        texts[name] = list(map(READERS[name], pdfs))
-        seconds[name].append(time.process_time() - started)
-    pages = sum(map(page_count, pdfs))
-    speeds = {name: pages / statistics.mean(seconds[name]) for name in READERS}
-    print(f"Pages per CPU second, over {pages} pages, and strike's as a multiple:")
-    for name, speed in speeds.items():
-        print(f"{name:<12} {speed:>7.1f} {speeds['strike'] / speed:>7.2f}")
+    with_ocr = [at for at, pdf in enumerate(pdfs) if needs_ocr(pdf)]
+    texts = {name: [""] * len(pdfs) for name in READERS}
+    seconds: dict[tuple[str, int], list[float]] = defaultdict(list)
+    for name in ["pymupdf4llm", *["strike", "without OCR", "get_text"] * QUICK_PASSES]:
+        for at, pdf in enumerate(pdfs):
+            if not (name == "strike" and at in with_ocr and seconds[name, at]):  # OCR is slow, so it is timed once.
+                started = time.process_time()
+                texts[name][at] = READERS[name](pdf)
+                seconds[name, at].append(time.process_time() - started)
+    groups = {"all": list(range(len(pdfs)))}
+    if with_ocr:
+        groups |= {"text only": [at for at in groups["all"] if at not in with_ocr], "with pixels to read": with_ocr}
+    for group, members in groups.items():
+        if pages := sum(page_count(pdfs[at]) for at in members):
+            speeds = {name: pages / sum(statistics.mean(seconds[name, at]) for at in members) for name in READERS}
+            print(f"Pages per CPU second, and as a multiple of pymupdf4llm's ({group}, {pages} pages):")
+            for name, speed in speeds.items():
+                print(f"{name:<12} {speed:>7.1f} {speed / speeds['pymupdf4llm']:>7.1f}")
     return texts
 
 
@@ -112,10 +158,22 @@ def measure_phrases(redlines: Path) -> None:
         print(f"{name:<12} {sum(verdicts)} of {len(verdicts)}")
 
 
-def measure_false_strikes(files: list[Path]) -> None:
-    print(f"\nStruck passages in the text layers of {len(files)} PDFs that have none:")
-    for name, read in READERS.items():
-        print(f"{name:<12} {sum(span.struck for file in files for span in read_spans(read(file.read_bytes())))}")
+def measure_dpbench(folder: Path) -> None:
+    pdfs = [file.read_bytes() for file in sorted(folder.rglob("*.pdf"))]
+    print(f"\n{len(pdfs)} pages of DP-Bench.")
+    print_false_strikes(timed(pdfs))
+
+
+def measure_other_pdfs(folders: list[Path]) -> None:
+    pdfs = [file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.pdf"))]
+    print(f"\n{len(pdfs)} PDFs of {' and '.join(folder.name for folder in folders)}.")
+    print_false_strikes({name: list(map(read, pdfs)) for name, read in READERS.items()})
+
+
+def print_false_strikes(texts: dict[str, list[str]]) -> None:
+    print("Struck passages, where there are none:")
+    for name, found in texts.items():
+        print(f"{name:<12} {sum(span.struck for text in found for span in read_spans(text))}")
 
 
 if __name__ == "__main__":
@@ -123,6 +181,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         measure_word_files(printed(sorted((data / "redlines/docx").glob("*.docx")), Path(scratch)))
     measure_phrases(data / "redlines")
-    measure_false_strikes(
-        sorted(file for name in ("docubench", "olmocr-sample") for file in (data / name).rglob("*.pdf"))
-    )
+    measure_dpbench(data / "dpbench")
+    measure_other_pdfs([data / "docubench", data / "olmocr-sample"])
