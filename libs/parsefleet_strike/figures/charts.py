@@ -20,7 +20,7 @@ from parsefleet.pdf.geometry import (
 )
 from parsefleet.pdf.shapes import Shape
 from parsefleet_strike.figures import marks as finding
-from parsefleet_strike.figures.labels import has_rows_beside, scales, value_of
+from parsefleet_strike.figures.labels import has_rows_beside, row_names, scales, value_of
 from parsefleet_strike.figures.marks import Mark
 from parsefleet_strike.page import Line
 
@@ -133,7 +133,7 @@ class _Surroundings:
             taken = [line.box for line in labels if _is_label_of(box, line, id(line) in keyed)]
             if box == (box := _widened(box, taken, stops)):
                 break
-        return box
+        return _widened(box, row_names(box, labels), stops)
 
 
 def _prose(lines: Sequence[Line]) -> list[Line]:

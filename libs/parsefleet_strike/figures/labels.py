@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from parsefleet.pdf.geometry import Box, around
+from parsefleet.pdf.geometry import Box, around, holds_middle
 from parsefleet_strike.page import Line
 
 _VALUE = re.compile(r"\s*[($€£¥]?([-−–+]?)[$€£¥]?(\d[\d,. ]*?) ?(?:%|[kKMB]|bn|m)?\)?(?: ?\([\d.,]+%\))?\s*")
 _THOUSANDS = re.compile(r"[ ,](?=\d{3}(?!\d))")
 _FEWEST_TICKS = 4
+_FEWEST_BARS = 3
 _LONGEST_STEP = 12  # In font sizes.
 _YEARS = (1800, 2200)
 
@@ -56,3 +57,16 @@ def has_rows_beside(scale: Box, lines: Sequence[Line], right: float) -> bool:
     ticks = [tick for tick in ticks if scale[1] < tick.baseline < scale[3]]
     levels = {round(line.baseline) + slack for line in lines if scale[2] < line.start < right for slack in (-1, 0, 1)}
     return sum(round(tick.baseline) in levels for tick in ticks) > 0.7 * len(ticks)
+
+
+def row_names(chart: Box, lines: Sequence[Line]) -> list[Box]:
+    """Returns the boxes of the names that stand in a column left of level bars, however far: one for each value."""
+    levels = {round(line.baseline) for line in lines if holds_middle(chart, line.box) and value_of(line) is not None}
+    named = {round(line.baseline) for line in lines if holds_middle(chart, line.box) and value_of(line) is None}
+    before = sorted((line for line in lines if line.end < chart[0]), key=lambda line: line.end)
+    nearest = {round(line.baseline) + slack: line for line in before for slack in (-1, 0, 1)}
+    names = [nearest[level] for level in levels - named if level in nearest]
+    if len(names) < max(_FEWEST_BARS, len(levels)):
+        return []
+    is_column = max(line.start for line in names) < min(line.end for line in names)
+    return [line.box for line in names] if is_column else []

@@ -17,6 +17,7 @@ from parsefleet_strike.layout.pieces import (
     Piece,
     PieceRow,
     begins_with_note_mark,
+    lines_in,
     piece_of,
     with_drop_caps_joined,
     with_labels_raised,
@@ -136,7 +137,7 @@ class _PageLayout:
 
     def part(self, kind: str, paragraph: Paragraph) -> Part:
         """Makes a part of a paragraph, with its box on the page as a viewer shows it."""
-        lines = [piece for row in paragraph.table for cell in row for piece in cell.pieces] or paragraph.lines
+        lines = [line for piece in paragraph.lines for line in lines_in(piece)]
         x0, x1 = min(line.start for line in lines), max(line.end for line in lines)
         y0 = min(line.baseline - 0.85 * line.size for line in lines)
         y1 = max(line.baseline + 0.25 * line.size for line in lines)

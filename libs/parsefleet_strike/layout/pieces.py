@@ -115,6 +115,11 @@ def _write_boxes(piece: Piece) -> None:
     piece.ends_a_field = piece.ends_a_field or text[-1] in CHECK_BOXES
 
 
+def lines_in(piece: Piece) -> list[Piece]:
+    """Returns the text of a table or a figure, or else the piece itself."""
+    return [line for row in piece.cells for cell in row for line in cell.pieces] or [piece]
+
+
 def begins_with_box(piece: Piece) -> bool:
     return piece.has_box and bool(WRITTEN_BOX.match(piece.text))
 

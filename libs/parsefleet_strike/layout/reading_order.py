@@ -7,8 +7,9 @@ from itertools import accumulate, groupby, pairwise
 
 from parsefleet_strike.layout.captions import is_caption
 from parsefleet_strike.layout.formulas import is_formula
-from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, rows_of
+from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, lines_in, rows_of
 from parsefleet_strike.layout.tables.lookalikes import is_drawn_by_rows
+from parsefleet_strike.layout.tables.text import headings_among
 from parsefleet_strike.layout.tables.unruled import table_along
 
 # In font sizes.
@@ -43,6 +44,8 @@ def _flows(rows: list[PieceRow], depth: int) -> list[Flow]:
     x, first, last = gutter
     left, right = _sides(rows[first:last], x)
     if _are_columns(left, right):
+        if cuts := _section_starts(rows, first, last):
+            return [flow for top, end in pairwise([0, *cuts, len(rows)]) for flow in _flows(rows[top:end], depth + 1)]
         first, last = _without_strays(rows, first, last, x)
         if wrapped := _around_inset(rows, first, last, x):
             first, last, sides = wrapped
@@ -193,6 +196,25 @@ def _is_prose(pieces: list[Piece]) -> bool:
     return within >= max(len(long) / 5, 2) and sum(map(len, long)) > 0.55 * sum(len(piece.text) for piece in pieces)
 
 
+def _section_starts(rows: list[PieceRow], first: int, last: int) -> list[int]:
+    """Returns the headings at which columns end: all beside and above such a one was drawn before all below it.
+
+    A short heading leaves the gutter open, although the sections that it parts may each have another layout.
+    """
+    run = rows[first:last]
+    return [first + at for at in sorted(set(headings_among(run)) & set(_breaks_in_drawing(run)))]
+
+
+def _breaks_in_drawing(rows: list[PieceRow]) -> list[int]:
+    """Returns the rows under a blank where all above was drawn before all below."""
+    orders = [[line.drawn_at for piece in row for line in lines_in(piece)] for row in rows]
+    latest = list(accumulate(map(max, orders), max))
+    earliest = list(accumulate(map(min, reversed(orders)), min))[::-1]
+    return [
+        at for at in range(1, len(rows)) if latest[at - 1] < earliest[at] and _is_blank_between(rows[at - 1], rows[at])
+    ]
+
+
 def _without_strays(rows: list[PieceRow], first: int, last: int, x: float) -> tuple[int, int]:
     """Narrows a range of rows to the columns. A short line above or below both leaves the gutter open too."""
     with_left = [at for at in range(first, last) if rows[at][0].end <= x]
@@ -213,7 +235,11 @@ def _around_inset(rows: list[PieceRow], first: int, last: int, x: float) -> tupl
     inset, text = sorted((left, right), key=lambda side: max(one.end for one in side) - min(one.start for one in side))
     size = _usual_size(text)
     families = [{font.family for piece in side for font in piece.fonts} for side in (inset, text)]
-    if abs(_usual_size(inset) - size) < (1 - _INSET_SIZE) * size and (families[0] & families[1] or not families[0]):
+    is_set_alike = abs(_usual_size(inset) - size) < (1 - _INSET_SIZE) * size and (
+        families[0] & families[1] or not families[0]
+    )
+    runs_on_under = last < len(rows) and rows[last][0].text[0].islower() and inset[-1].text[-1] in ".?!"
+    if is_set_alike and not runs_on_under:
         return None
 
     def is_next_line(row: PieceRow, neighbour: Piece) -> bool:
@@ -253,15 +279,12 @@ def _cuts_by_numbers(rows: list[PieceRow], x: float) -> list[int] | None:
 
 
 def _cuts_by_drawing(rows: list[PieceRow], x: float) -> list[int]:
-    """Returns the rows under a blank where all above was drawn before all below, one column at a time."""
-    latest = list(accumulate((max(piece.drawn_at for piece in row) for row in rows), max))
-    earliest = list(accumulate((min(piece.drawn_at for piece in row) for row in reversed(rows)), min))[::-1]
+    """Returns the breaks in the drawing above which one column was drawn at a time."""
     cuts = [0]
-    for at in range(1, len(rows)):
-        if latest[at - 1] < earliest[at] and _is_blank_between(rows[at - 1], rows[at]):
-            left, right = _sides(rows[cuts[-1] : at], x)
-            if max(len(left), len(right)) > 1 and 2 <= len(_turns(left, right)) <= 3:
-                cuts.append(at)
+    for at in _breaks_in_drawing(rows):
+        left, right = _sides(rows[cuts[-1] : at], x)
+        if max(len(left), len(right)) > 1 and 2 <= len(_turns(left, right)) <= 3:
+            cuts.append(at)
     return cuts[1:]
 
 

@@ -217,3 +217,12 @@ def test_without_the_extra_a_large_picture_is_named(monkeypatch):
     output = parsed(with_picture_of(table, box=(20, 200, 575, 460)))
     assert output.warnings == ["Any text in the large pictures of these pages was not read: 1."]
     assert output.markdown == f"{BEFORE}\n\n{AFTER}\n"
+
+
+def test_names_that_stand_far_from_their_bars_stay_with_their_values():
+    page = page_of_prose()
+    for at, (name, value) in enumerate([("North", 45), ("South", 30), ("West", 12)]):
+        page.insert_text((72, 262 + 30 * at), name)
+        page.draw_rect((200, 250 + 30 * at, 200 + 5 * value, 268 + 30 * at), fill=BLUE, color=None)
+        page.insert_text((205 + 5 * value, 262 + 30 * at), f"{value}%")
+    assert between(page) == [("figure", "North 45% / South 30% / West 12%")]

@@ -248,3 +248,10 @@ def test_a_centred_sentence_stays_whole(page):
     for y, text in ((180, "Floods on the farms in each"), (193, "year")):
         put(page, 200 - pymupdf.get_text_length(text, "tiro", 11) / 2, y, text)
     assert blocks_of(page) == [RIVERS, "Floods on the farms in each year"]
+
+
+def test_a_sidebar_in_the_style_of_the_body_does_not_cut_a_sentence(page):
+    lines = textwrap.wrap(RIVERS, 55)
+    put(page, 360, 120, FARMS[:55] + " and rain that came in the early spring.", width=34)
+    put(page, 72, 120, [*lines[:3], " ".join(lines[3:]) + " It met again in the autumn."])
+    assert blocks_of(page)[0] == f"{RIVERS} It met again in the autumn."

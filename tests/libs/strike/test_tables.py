@@ -241,3 +241,47 @@ def test_scattered_labels_are_no_table(page):
         put(page, left, 200 + 20 * row, f"Hill {row}")
         put(page, right, 200 + 20 * row, f"Lake {row}")
     assert tables(markdown_of(page)) == []
+
+
+FEES = [["Service", "Now", "Later"], ["Hosting", "400", "450"], ["Support", "150", "160"]]
+TERMS = [["Goods", "what is ordered"], ["Fees", "the sums due"], ["Term", "one year"]]
+
+
+@pytest.mark.parametrize("is_ruled_below", [False, True])
+@pytest.mark.parametrize(("text", "size"), [("Fees exclude all taxes.", 10), ("Definitions", 13)])
+def test_a_note_or_a_heading_ends_a_table(page, text, size, is_ruled_below):
+    levels(page, [200, 218, 236, 254, *[350] * is_ruled_below])
+    put_rows(page, 200, FEES, height=18)
+    put(page, 76, 270, text, fontsize=size)
+    put_rows(page, 282, TERMS, xs=[72, 230], height=16)
+    assert tables(markdown_of(page)) == [FEES, TERMS]
+
+
+def test_a_heading_parts_two_unruled_tables(page):
+    put_rows(page, 200, TERMS, height=16)
+    put(page, 76, 275, "More terms", fontsize=14)
+    put_rows(page, 282, TERMS, height=16)
+    assert tables(markdown_of(page)) == [TERMS, TERMS]
+
+
+def test_a_narrow_grid_does_not_part_the_next_section_into_columns(page):
+    levels(page, [100, 118, 136, 154], x1=252)
+    uprights(page, [72, 132, 192, 252], 100, 154)
+    put_rows(page, 100, FEES, xs=[72, 132, 192], height=18)
+    put(page, 76, 190, "Definitions", fontsize=14)
+    put_rows(page, 200, TERMS, xs=[72, 400], height=16)
+    assert tables(markdown_of(page)) == [FEES, TERMS]
+
+
+def test_blocks_with_other_columns_are_two_tables(page):
+    parties = [["Bill to", "Ship to"], ["Bolt", "Depot"], ["Austin", "Houston"]]
+    put_rows(page, 200, TERMS, xs=[72, 420], height=16)
+    put_rows(page, 270, parties, xs=[72, 250], height=16)
+    assert tables(markdown_of(page)) == [TERMS, parties]
+
+
+def test_a_currency_sign_goes_with_the_amount_after_it(page):
+    xs = [72, 200, 250, 282, 350]
+    rows = [["Asset", "", "Now", "", "Then"], ["Cash", "$", "1,200", "$", "9,000"], ["Stock", "", "3,000", "", "2,800"]]
+    put_rows(page, 200, [*rows, ["Total", "$", "4,200", "$", "8,100"]], xs=xs, height=16)
+    assert tables(markdown_of(page))[0][1] == ["Cash", "$ 1,200", "$ 9,000"]

@@ -14,10 +14,12 @@ from parsefleet_strike.layout.tables.text import (
     WIDEST_STEP,
     Gap,
     abreast,
+    begins_with_note,
     bridges,
     gaps_in,
     gaps_of,
     has_values,
+    headings_among,
     is_caption,
     step,
 )
@@ -45,7 +47,7 @@ def extended(run: Stack, text: Baselines) -> Box | None:
         return None  # A running head over a rule is in two parts too.
     gaps = gaps or gaps_of(above)
     after = _beside(text.between(y1, math.inf), x0, x1)
-    below = _rows_beyond(after, y1, gaps, (x0, x1), is_header=False)
+    below = [] if begins_with_note(after, gaps) else _rows_beyond(after, y1, gaps, (x0, x1), is_header=False)
     if len(run) > 2 and not run[-1].uprights and len(rows_of(text.inside((x0, run[-2].box[3], x1, y1)))) > 1:
         # Only rows of figures, such as totals, follow the rule that ends a table's body.
         below = list(takewhile(lambda line: len(line) >= len(gaps) and has_values(line[1:]), below))
@@ -74,7 +76,8 @@ def _rows_beyond(
             distance, limit = _distance(lines[at - 1], line), _widest_step(is_whole, widest if kept > 2 else None)
             widest = max(widest, distance)
         juts_out = first.start < sides[0] - TOUCH or line[-1].end > sides[1] + first.size
-        if distance > limit or juts_out or is_caption(line):
+        is_heading = not is_header and 0 in headings_among(lines[at : at + 2])
+        if distance > limit or juts_out or is_heading or is_caption(line):
             break
         is_indented = bool(gaps) and first.start > gaps[0][0]
         if len(line) > 1 and not is_across:

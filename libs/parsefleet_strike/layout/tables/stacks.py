@@ -12,8 +12,10 @@ from parsefleet_strike.layout.tables.text import (
     Gap,
     abreast,
     are_same_gaps,
+    begins_with_note,
     bridges,
     gaps_of,
+    headings_among,
     is_caption,
     step,
 )
@@ -92,7 +94,11 @@ def runs_of(stack: Stack, text: Baselines) -> Iterator[Stack]:
         elif any(has_rows(part) and (part.has_upright_rules or not lines) for part in (above, below)):
             is_linked = False
         elif own:
-            is_linked = _has_same_columns(lines, own, gaps) or _are_rows(lines, own, (x0, top, x1, bottom))
+            # A first line in larger type may be the table's own title, unless there are rows above it.
+            has_ended = begins_with_note(lines, own) or any(row or gaps for row in headings_among(lines))
+            is_linked = _has_same_columns(lines, own, gaps) or (
+                not has_ended and _are_rows(lines, own, (x0, top, x1, bottom))
+            )
         elif _is_in_a_column(lines, gaps) and _is_as_high(height, [*run[-2:], *stack[at + 1 : at + 3]], below):
             is_linked = not (lines and lines[0][0].bold) or _are_labels(lines, gaps, height, lowest)
         else:

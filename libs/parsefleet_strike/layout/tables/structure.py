@@ -13,7 +13,7 @@ from parsefleet_strike.layout.tables.drawing import TOUCH, Drawing, Rule, distin
 from parsefleet_strike.layout.tables.headings import widen_headings
 from parsefleet_strike.layout.tables.merging import Lattice, Slots
 from parsefleet_strike.layout.tables.rows import row_edges
-from parsefleet_strike.layout.tables.text import OVERLAPPING, WIDEST_LEADING, lines_of, step
+from parsefleet_strike.layout.tables.text import OVERLAPPING, WIDEST_LEADING, cut, lines_of, step, wide_spaces
 
 _MOST_SLOTS = 20_000
 _GRID_COVER = 0.6  # Of the table's height, by the upright lines at an edge.
@@ -35,6 +35,7 @@ class Table(NamedTuple):
 def table_in(box: Box, pieces: Sequence[Piece], drawing: Drawing) -> Table | None:
     """Returns the rows and cells that pieces make in a box, or None if they are beyond all bounds."""
     x0, y0, x1, y1 = box
+    pieces = [part for piece in pieces for part in _with_sign_parted(piece)]
     drawing = _without_edges_in_amounts(_cell_edges(drawing, box), pieces)
     ruled_xs = _inner(drawing.uprights, x0, x1)
     ruled_ys = _inner(drawing.levels, y0, y1)
@@ -86,6 +87,12 @@ def _cell_edges(drawing: Drawing, box: Box) -> Drawing:
         return not is_boxed or crosses or (is_at_an_edge(rule.start) and is_at_an_edge(rule.end))
 
     return Drawing(list(filter(parts_cells, drawing.levels)), uprights)
+
+
+def _with_sign_parted(piece: Piece) -> list[Piece]:
+    """Cuts off a currency's sign that stands clear at a piece's end. In accounts it begins the next amount."""
+    spaces = wide_spaces(piece)[-1:] if piece.text[-1:] in CURRENCIES else []
+    return cut(piece, spaces) if spaces and spaces[0].offset == len(piece.text) - 2 else [piece]
 
 
 def _without_edges_in_amounts(drawing: Drawing, pieces: Sequence[Piece]) -> Drawing:

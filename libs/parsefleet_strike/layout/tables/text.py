@@ -1,5 +1,6 @@
 """What a table's text shows by itself: its lines, the gaps in them, and which cells are figures."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ from parsefleet_strike.page import Space
 _WIDE_SPACE = 0.45
 _WIDEST_LABEL = 20
 _ALIGNED = 0.15
+_HEADING_SIZE = 1.06
 
 _FIGURE = re.compile(
     r"[-–−+<>≤≥~(]? ?[$€£¥]? ?[-–−(]?\.?\d[\d.,:/ ±–-]*(?:[%kKMBx×]|bn|m)?\)?%?[*†‡⁰¹²³⁴-⁹]*|[-–—]|N/?A|n/a"
@@ -46,6 +48,22 @@ def has_values(line: PieceRow) -> bool:
 
 def is_caption(line: PieceRow) -> bool:
     return len(line) <= 2 and captions.is_caption(line[0].text)
+
+
+def headings_among(lines: Sequence[PieceRow]) -> list[int]:
+    """Returns the indices of the lines that stand alone in larger type than the cells. A scan's sizes are too rough."""
+    largest = max((min(piece.size for piece in line) for line in lines if len(line) > 1), default=math.inf)
+    lone = ((at, line[0]) for at, line in enumerate(lines) if len(line) == 1 and line[0].fonts)
+    return [at for at, piece in lone if piece.size > _HEADING_SIZE * largest and any(map(str.isalpha, piece.text))]
+
+
+def begins_with_note(lines: list[PieceRow], gaps: Sequence[Gap]) -> bool:
+    """Whether the first line is a sentence that stands apart from the next, as a note under a table does."""
+    if not gaps or len(lines) < 2 or len(lines[0]) > 1:
+        return False
+    first = lines[0][0]
+    is_sentence = first.text[-1] in ".。" and first.text.count(" ") > 1
+    return is_sentence and first.start < gaps[0][0] and step(first, lines[1][0]) > BLANK_LINE
 
 
 def lines_of(pieces: Iterable[Piece]) -> list[PieceRow]:

@@ -1,6 +1,8 @@
 """Makes a table of rows that nothing marks out but a gap that runs down through them."""
 
+import math
 from bisect import bisect
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby
@@ -15,6 +17,8 @@ from parsefleet_strike.layout.tables.text import (
     are_same_gaps,
     bridges,
     gaps_in,
+    has_values,
+    headings_among,
     is_caption,
     lines_up,
     step,
@@ -59,10 +63,10 @@ def _tabular_part(rows: list[PieceRow], first: int, last: int, x: float) -> tupl
     """Returns the table's range: the rows with text right of the gutter, and those that plainly belong with them."""
     with_right = [at for at in range(first, last) if rows[at][-1].end > x]
     captions = [at for at in range(first, last) if is_caption(rows[at])]
-    parts = [
-        list(part) for _, part in groupby((at for at in with_right if at not in captions), partial(bisect, captions))
-    ]
-    part = max(parts, key=len, default=with_right)  # A caption parts two tables.
+    titles = {*captions, *(first + at for at in headings_among(rows[first:last]))}
+    cuts = sorted({*titles, *_fresh_starts(rows, with_right, x)})
+    parts = [list(part) for _, part in groupby((at for at in with_right if at not in titles), partial(bisect, cuts))]
+    part = max(parts, key=len, default=with_right)
     start, end = _without_loose_ends(rows, part, x)
     while start > 1 and _is_title_between(*rows[start - 2 : start + 1]):
         start -= 2
@@ -80,6 +84,19 @@ def _tabular_part(rows: list[PieceRow], first: int, last: int, x: float) -> tupl
     while end < last and rows[end][0].text[0].islower() and _is_next(rows[end - 1], rows[end], BLANK_LINE):
         end += 1
     return start, end
+
+
+def _fresh_starts(rows: list[PieceRow], with_right: list[int], x: float) -> Iterator[int]:
+    """Yields the rows under a blank line that have other columns than those above, as an invoice's blocks do."""
+    start, end = math.inf, -math.inf  # Of the text so far that is right of the gutter.
+    for count, at in enumerate(with_right):
+        row = rows[at]
+        own_start, own_end = next(piece.start for piece in row if piece.end > x), row[-1].end
+        is_elsewhere = count > 1 and row[0].end <= x and (own_end < start or end < own_start)
+        if is_elsewhere and not has_values(row) and not _is_next(rows[at - 1], row, BLANK_LINE):
+            yield at
+            start, end = own_start, own_end
+        start, end = min(start, own_start), max(end, own_end)
 
 
 def _without_loose_ends(rows: list[PieceRow], part: list[int], x: float) -> tuple[int, int]:
