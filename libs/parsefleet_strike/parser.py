@@ -21,7 +21,7 @@ from parsefleet_strike.pictures.plan import Plan, Request
 from parsefleet_strike.scan import engine
 from parsefleet_strike.text_layer.reader import read_pages
 
-VERSION = "3"
+VERSION = "4"
 
 _PAGES_PER_CALL = 4  # So that workers share a long scan, and the time limit is not one on its length.
 _PAGES_NAMED = 20

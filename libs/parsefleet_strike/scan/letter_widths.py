@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-_LEARNT = {character: index for index, character in enumerate(string.printable)}
+_LEARNT = set(string.printable) - set(string.whitespace[1:])
 _SPARE_EMS = 0.15  # The narrowest letter is about 0.22.
 _NOISE_EMS = 0.1
 _TRUST_IN_USUAL = 0.7  # As a number of words.
@@ -35,12 +35,9 @@ def misfits(rows: Sequence[Sequence[tuple[str, float]]]) -> list[list[bool]]:
 
 def _expected_widths(texts: Sequence[str], widths: NDArray[np.float64]) -> NDArray[np.float64]:
     """Learns each letter's width from the words themselves, by robust ridge regression, and returns each word's sum."""
-    counts = np.zeros((len(texts), len(_LEARNT) + 1))
-    counts[:, -1] = 1  # For the margins of a word.
-    for row, text in zip(counts, texts, strict=True):
-        for character in text:
-            if character in _LEARNT:
-                row[_LEARNT[character]] += 1
+    letters = sorted(set("".join(texts)) & _LEARNT)
+    # The last column is for the margins of a word.
+    counts = np.array([[*map(text.count, letters), 1] for text in texts], np.float64)
     usual = np.array([sum(map(_usual_width, text)) for text in texts], np.float64)
     if len(texts) > 2:
         usual *= np.median(widths / np.maximum(usual, 0.2))
@@ -48,7 +45,9 @@ def _expected_widths(texts: Sequence[str], widths: NDArray[np.float64]) -> NDArr
     for _ in range(3):
         weighted = counts.T / (1 + ((widths - expected) / _NOISE_EMS) ** 2)
         ridge = _TRUST_IN_USUAL * np.eye(len(weighted))
-        expected = usual + counts @ np.linalg.solve(weighted @ counts + ridge, weighted @ (widths - usual))
+        # Not `@`, whose threads would spin for far longer than so small a product takes.
+        gram, moments = np.einsum("iw,wj", weighted, counts), np.einsum("iw,w", weighted, widths - usual)
+        expected = usual + np.einsum("wi,i", counts, np.linalg.solve(gram + ridge, moments))
     return expected
 
 
