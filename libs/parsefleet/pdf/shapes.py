@@ -55,6 +55,8 @@ def struck_areas(page: "pymupdf.Page") -> Iterator[list[Point]]:
     """Yields the areas of StrikeOut annotations. Each names the whole box of its text, and need not draw anything."""
     import pymupdf
 
+    if not page.first_annot:
+        return
     unseen = pymupdf.mupdf.PDF_ANNOT_IS_HIDDEN | pymupdf.mupdf.PDF_ANNOT_IS_NO_VIEW
     for annotation in page.annots(types=[pymupdf.mupdf.PDF_ANNOT_STRIKE_OUT]):
         if not annotation.flags & unseen:

@@ -53,7 +53,8 @@ class TextLine:
         if self.raw["wmode"]:  # Text that runs down has none, and is struck through its middle.
             _, top, _, bottom = bounds(corners(span["bbox"]), self.direction)
             return float((top + bottom) / 2 + 0.3 * span["size"])
-        return turned(span["origin"], self.direction)[1]
+        origin: Point = span["origin"]
+        return origin[1] if self.direction == UPRIGHT else turned(origin, self.direction)[1]
 
     def foot(self, frame: Direction) -> Point:
         """Returns the lower end of its baseline."""

@@ -81,7 +81,10 @@ def _cut_text(page: "pymupdf.Page", clips: Sequence[Box], lines: Sequence[Any]) 
 
 def has_layers(page: "pymupdf.Page") -> bool:
     """Whether the document has optional content, which may be switched off."""
-    return bool(page.parent.xref_get_key(page.parent.pdf_catalog(), "OCProperties")[0] != "null")
+    from pymupdf import mupdf
+
+    trailer = mupdf.pdf_trailer(mupdf.pdf_specifics(page.parent.this))
+    return not mupdf.pdf_is_null(mupdf.pdf_dict_getp(trailer, "Root/OCProperties"))
 
 
 def _paper(drawings: Sequence[Any]) -> int:
