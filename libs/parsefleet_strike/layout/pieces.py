@@ -11,7 +11,7 @@ from parsefleet.text.markup import Span, merged
 from parsefleet.text.words import LEFT_TO_RIGHT, RIGHT_TO_LEFT
 from parsefleet_strike.page import CHECK_BOXES, UNTICKED, WIDE, WIDEST_PADDING, Font, Line, Space
 
-BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤✓✔❖❑❒❍◆♦⬧⧫⬥➔⇨▸▶\ue000-\uf8ff"
+BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤✓✔❖❑❒❍◆♦⬧⧫⬥➔➡➲↳⇨▸▶\ue000-\uf8ff"
 _NUMBER = r"(?:\d{1,3}|[A-Za-zА-яא-ي]|[a-z]{2}(?=\))|[ivxl]{1,6}|[IVXL]{1,6})"
 _ONE_LABEL = rf"\[?(?:[{BULLETS}]|\({_NUMBER}\)|(?:\d{{1,3}}\.)+\d{{1,3}}\.?|{_NUMBER}[.)])\]?"
 _WHOLE_LABEL = re.compile(rf"(?:{_ONE_LABEL} ?){{1,2}}|[-–—*o§]")

@@ -7,16 +7,15 @@ from itertools import accumulate, groupby, pairwise
 
 from parsefleet_strike.layout.captions import is_caption
 from parsefleet_strike.layout.formulas import is_formula
-from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, lines_in, rows_of
+from parsefleet_strike.layout.pieces import Piece, PieceRow, joined, rows_of
+from parsefleet_strike.layout.sections import breaks_in_drawing, is_blank_between, section_starts
 from parsefleet_strike.layout.tables.lookalikes import is_drawn_by_rows
-from parsefleet_strike.layout.tables.text import headings_among
 from parsefleet_strike.layout.tables.unruled import table_along
 
 # In font sizes.
 _NARROWEST_GUTTER = 0.7
 _WIDE_GUTTER = 2
 _NARROWEST_PROSE = 10
-_BLANK_LINE = 2.2
 _NEXT_LINE = 1.6
 
 _TITLE_SIZE = 1.12  # Times that of the text under it.
@@ -44,7 +43,7 @@ def _flows(rows: list[PieceRow], depth: int) -> list[Flow]:
     x, first, last = gutter
     left, right = _sides(rows[first:last], x)
     if _are_columns(left, right):
-        if cuts := _section_starts(rows, first, last):
+        if cuts := [first + at for at in section_starts(rows[first:last])]:
             return [flow for top, end in pairwise([0, *cuts, len(rows)]) for flow in _flows(rows[top:end], depth + 1)]
         first, last = _without_strays(rows, first, last, x)
         if wrapped := _around_inset(rows, first, last, x):
@@ -196,30 +195,11 @@ def _is_prose(pieces: list[Piece]) -> bool:
     return within >= max(len(long) / 5, 2) and sum(map(len, long)) > 0.55 * sum(len(piece.text) for piece in pieces)
 
 
-def _section_starts(rows: list[PieceRow], first: int, last: int) -> list[int]:
-    """Returns the headings at which columns end: all beside and above such a one was drawn before all below it.
-
-    A short heading leaves the gutter open, although the sections that it parts may each have another layout.
-    """
-    run = rows[first:last]
-    return [first + at for at in sorted(set(headings_among(run)) & set(_breaks_in_drawing(run)))]
-
-
-def _breaks_in_drawing(rows: list[PieceRow]) -> list[int]:
-    """Returns the rows under a blank where all above was drawn before all below."""
-    orders = [[line.drawn_at for piece in row for line in lines_in(piece)] for row in rows]
-    latest = list(accumulate(map(max, orders), max))
-    earliest = list(accumulate(map(min, reversed(orders)), min))[::-1]
-    return [
-        at for at in range(1, len(rows)) if latest[at - 1] < earliest[at] and _is_blank_between(rows[at - 1], rows[at])
-    ]
-
-
 def _without_strays(rows: list[PieceRow], first: int, last: int, x: float) -> tuple[int, int]:
     """Narrows a range of rows to the columns. A short line above or below both leaves the gutter open too."""
     with_left = [at for at in range(first, last) if rows[at][0].end <= x]
     with_right = [at for at in range(first, last) if rows[at][-1].end > x]
-    breaks = [at for at in range(first + 1, last) if _is_blank_between(rows[at - 1], rows[at])]
+    breaks = [at for at in range(first + 1, last) if is_blank_between(rows[at - 1], rows[at])]
     top, bottom = max(with_left[0], with_right[0]), max(with_right[-1], with_left[0])
     first = max((at for at in breaks if at <= top and with_right[0] < with_left[0]), default=first)
     # The left column may simply be the longer one, so only its last line or two can be strays.
@@ -281,7 +261,7 @@ def _cuts_by_numbers(rows: list[PieceRow], x: float) -> list[int] | None:
 def _cuts_by_drawing(rows: list[PieceRow], x: float) -> list[int]:
     """Returns the breaks in the drawing above which one column was drawn at a time."""
     cuts = [0]
-    for at in _breaks_in_drawing(rows):
+    for at in (at for at in breaks_in_drawing(rows) if is_blank_between(rows[at - 1], rows[at])):
         left, right = _sides(rows[cuts[-1] : at], x)
         if max(len(left), len(right)) > 1 and 2 <= len(_turns(left, right)) <= 3:
             cuts.append(at)
@@ -295,9 +275,5 @@ def _cuts_by_titles(rows: list[PieceRow], x: float) -> list[int]:
         return []
     levels = _title_levels(left, right)
     titled = [at for at, row in enumerate(rows) if round(row[0].baseline) in levels]
-    cuts = [at for at in titled if at == 0 or _is_blank_between(rows[at - 1], rows[at])]
+    cuts = [at for at in titled if at == 0 or is_blank_between(rows[at - 1], rows[at])]
     return cuts if len(cuts) > 1 else []
-
-
-def _is_blank_between(above: PieceRow, below: PieceRow) -> bool:
-    return below[0].baseline - above[0].baseline > _BLANK_LINE * min(above[0].size, below[0].size)

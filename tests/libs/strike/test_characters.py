@@ -32,7 +32,7 @@ def typeset(page, operators):
         ("Wingdings-Regular", "þ¨\uf0fd\uf0a7àØ➢", 0.9, "☑☐☒▪→➢➢"),
         ("Wingdings 2", "R£\uf050", 0.9, "☑☐✓"),
         ("Wingdings 2", "\uf09e\uf0d0\uf055", 0.9, "◉✕⊗"),
-        ("Wingdings3", "\uf075\uf080\uf0a8\uf0b0\uf0c6\uf0db\uf0dc\uf0f0", 0.9, "▶▾→→➡↑↓▼"),
+        ("Wingdings3", "\uf075\uf080\uf0a8\uf0b0\uf0c6\uf0db\uf0dc\uf0f0", 0.9, "▶▾➔➔➡↑↓▼"),
         ("SymbolMT", "\uf0b3£m\uf02d\uf0b7°5≥", 0.55, "≥≤μ−•°5≥"),
         ("Symbol", "®", 0.99, "→"),
         ("Symbol", "®", 0.79, "®"),

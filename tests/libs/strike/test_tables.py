@@ -264,11 +264,12 @@ def test_a_heading_parts_two_unruled_tables(page):
     assert tables(markdown_of(page)) == [TERMS, TERMS]
 
 
-def test_a_narrow_grid_does_not_part_the_next_section_into_columns(page):
+@pytest.mark.parametrize("heading", ["Definitions", ""])
+def test_a_narrow_grid_does_not_part_the_next_section_into_columns(page, heading):
     levels(page, [100, 118, 136, 154], x1=252)
     uprights(page, [72, 132, 192, 252], 100, 154)
     put_rows(page, 100, FEES, xs=[72, 132, 192], height=18)
-    put(page, 76, 190, "Definitions", fontsize=14)
+    put(page, 76, 190, heading, fontsize=14)
     put_rows(page, 200, TERMS, xs=[72, 400], height=16)
     assert tables(markdown_of(page)) == [FEES, TERMS]
 
