@@ -218,7 +218,7 @@ def _around_inset(rows: list[PieceRow], first: int, last: int, x: float) -> tupl
     is_set_alike = abs(_usual_size(inset) - size) < (1 - _INSET_SIZE) * size and (
         families[0] & families[1] or not families[0]
     )
-    runs_on_under = last < len(rows) and rows[last][0].text[0].islower() and inset[-1].text[-1] in ".?!"
+    runs_on_under = last < len(rows) and rows[last][0].text[:1].islower() and inset[-1].text.endswith(tuple(".?!"))
     if is_set_alike and not runs_on_under:
         return None
 
