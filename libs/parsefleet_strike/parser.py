@@ -15,7 +15,6 @@ from parsefleet.text.phrases import count, listed
 from parsefleet_strike.layout.parts import lay_out
 from parsefleet_strike.markdown import Block, write
 from parsefleet_strike.page import Page
-from parsefleet_strike.pictures.logos import without_logos
 from parsefleet_strike.pictures.placing import PictureText, with_typed_text
 from parsefleet_strike.pictures.plan import Plan, Request
 from parsefleet_strike.scan import engine
@@ -94,7 +93,7 @@ def _read_pictures(requests: Sequence[Request], data: bytes) -> list[list[Pictur
 @seldom_collected()
 def _parse_text_layer(pdf: bytes) -> Output | list[Page]:
     """Returns the whole output in one call of a worker, or if there are pixels to read, all the pages."""
-    pages = without_logos(read_pages(pdf), pdf)
+    pages = read_pages(pdf)
     return pages if any(page.is_scan or page.pictures for page in pages) else _output_of(pages)
 
 

@@ -108,11 +108,10 @@ class PageContents:
         return tuple(shift * turn * self._page.rotation_matrix)
 
 
-def contents_of(data: bytes, read: Callable[[PageContents], Result]) -> list[Result]:
+def contents_of(document: "pymupdf.Document", read: Callable[[PageContents], Result]) -> list[Result]:
     """Returns what `read` makes of each page. The contents can be used only while it runs."""
-    with opened(data) as document:
-        headings = stated_headings(document)
-        return [read(PageContents(page, headings.get(page.number, ()))) for page in document.pages()]
+    headings = stated_headings(document)
+    return [read(PageContents(page, headings.get(page.number, ()))) for page in document.pages()]
 
 
 class TextPage:

@@ -58,18 +58,14 @@ class PagePictures:
         return _rows(picture)
 
 
-def grey_rows_of(parts: Sequence[tuple[int, Box, Matrix]], data: bytes) -> list[list[bytes]]:
-    """Renders small boxes, a byte to a pixel. Each has its page's number, and the matrix to that page as shown."""
+def grey_rows_of(document: "pymupdf.Document", number: int, box: Box, to_shown: Matrix) -> list[bytes]:
+    """Renders a small box of the page with this number, a byte to a pixel. `to_shown` takes it to the page as shown."""
     import pymupdf
 
-    found = []
-    with opened(data) as document:
-        for number, box, to_shown in parts:
-            shown = pymupdf.Rect(box) * pymupdf.Matrix(to_shown)
-            scale = min(_SMALL_DPI / 72, 2 * _PREVIEW_SIDE / max(shown.width, shown.height, 1))
-            matrix = ~pymupdf.Matrix(to_shown) * pymupdf.Matrix(scale, scale)
-            found.append(_rows(document[number - 1].get_pixmap(matrix=matrix, clip=shown, colorspace=pymupdf.csGRAY)))
-    return found
+    shown = pymupdf.Rect(box) * pymupdf.Matrix(to_shown)
+    scale = min(_SMALL_DPI / 72, 2 * _PREVIEW_SIDE / max(shown.width, shown.height, 1))
+    matrix = ~pymupdf.Matrix(to_shown) * pymupdf.Matrix(scale, scale)
+    return _rows(document[number - 1].get_pixmap(matrix=matrix, clip=shown, colorspace=pymupdf.csGRAY))
 
 
 def _rows(picture: "pymupdf.Pixmap") -> list[bytes]:

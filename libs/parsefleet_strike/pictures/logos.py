@@ -1,11 +1,11 @@
 """Leaves out logos, with no model and no array library. Loading those would cost more than a contract's text does."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from parsefleet.pdf.pictures import grey_rows_of
+from parsefleet.pdf.geometry import Box, Matrix
 from parsefleet_strike.page import Page
 
 _CONTRAST = 60
@@ -14,17 +14,20 @@ _LOWEST_LINE = 4  # In pixels.
 _FEWEST_REPEATS = 3
 
 
-def without_logos(pages: Sequence[Page], data: bytes) -> list[Page]:
-    """Returns the pages without those pictures in a logo's place that repeat there, or that have few letters."""
+def without_logos(pages: Sequence[Page], render: Callable[[int, Box, Matrix], list[bytes]]) -> list[Page]:
+    """Returns the pages without those pictures in a logo's place that repeat there, or that have few letters.
+
+    `render` gives the grey rows of a box, from its page's number and `to_shown`.
+    """
     places = Counter(picture.box for page in pages for picture in page.pictures if picture.may_be_logo)
-    doubtful = [
-        (number, picture.box, page.to_shown)
+    wordy = {
+        (number, picture.box)
         for number, page in enumerate(pages, 1)
         for picture in page.pictures
-        if picture.may_be_logo and places[picture.box] < _FEWEST_REPEATS
-    ]
-    renderings = grey_rows_of(doubtful, data) if doubtful else []
-    wordy = {part[:2] for part, rows in zip(doubtful, renderings, strict=True) if _is_wordy(rows)}
+        if picture.may_be_logo
+        and places[picture.box] < _FEWEST_REPEATS
+        and _is_wordy(render(number, picture.box, page.to_shown))
+    }
     return [
         replace(page, pictures=[one for one in page.pictures if not one.may_be_logo or (number, one.box) in wordy])
         for number, page in enumerate(pages, 1)

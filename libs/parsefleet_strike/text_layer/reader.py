@@ -9,12 +9,15 @@ from functools import partial
 from itertools import pairwise
 
 from parsefleet.pdf.contents import PageContents, contents_of
+from parsefleet.pdf.document import opened
 from parsefleet.pdf.geometry import UPRIGHT, Box, Direction, bounds, corners, turned
+from parsefleet.pdf.pictures import grey_rows_of
 from parsefleet.pdf.shapes import THICKEST_LINE, Shape
 from parsefleet.text.markup import Span, merged
 from parsefleet.text.words import RIGHT_TO_LEFT, reads_right_to_left
 from parsefleet_strike.figures.charts import find_figures
 from parsefleet_strike.page import WIDE, Line, Page, Shade, Space
+from parsefleet_strike.pictures.logos import without_logos
 from parsefleet_strike.text_layer import glyphs, right_to_left, scripts
 from parsefleet_strike.text_layer.bullets import add_drawn_bullets
 from parsefleet_strike.text_layer.cut_words import mark_cut_words
@@ -44,7 +47,8 @@ _Fix = Callable[[Sequence[Glyph]], list[Glyph]]
 
 def read_pages(data: bytes) -> list[Page]:
     """Returns every page of a PDF. One that `is_scan` is still to be read from its pixels."""
-    return contents_of(data, _read_page)
+    with opened(data) as document:  # Once, since MuPDF would load its fonts again.
+        return without_logos(contents_of(document, _read_page), partial(grey_rows_of, document))
 
 
 def _read_page(contents: PageContents) -> Page:
