@@ -206,7 +206,7 @@ def _require_servable(arm: Parser | VendorArm, request: ParseRequest) -> None:
     if described.fingerprint != request.arm_fingerprint:
         raise InputError(
             f"This gateway's {arm.name} has other settings than the run's. "
-            "Give every replica the release and the settings that the run began with, or start a new run."
+            "Give every replica the run's release and settings, or start a new run with --reuse."
         )
     problems = arm.readiness().obstacles
     if bad_destination := forbidden(arm.name, described.host, destinations_of(request)):

@@ -24,7 +24,8 @@ from parsefleet.text.quoted_questions import (
 )
 from parsefleet.text.words import joins
 
-VERSION = "3"
+VERSION = "2"
+"""It rises only if an answer changes, since stored runs then cannot be resumed. A new form of question changes none."""
 
 # Single made-up words, so that no key phrase can match within them.
 UNLOCATED = "(unlocated)"

@@ -104,6 +104,18 @@ def test_a_damaged_state_hides_no_run_and_a_resume_mends_it(parsefleet, dataset)
     assert parsefleet.json("run", "--run-id", "r") == report
 
 
+def test_a_built_in_arm_that_has_changed_stops_a_resume_only_if_it_has_work_left(parsefleet, dataset, monkeypatch):
+    parsefleet.cold = True  # Its settings are read as it is imported.
+    report = parsefleet.json("run", "--dataset", dataset, "--arms", "strike,pymupdf-text", "--run-id", "r")
+    monkeypatch.setenv("PARSEFLEET_OCR_LANGUAGES", "eng")
+    shutil.rmtree(parsefleet.store / "runs/r/verdicts")
+    assert figures(parsefleet.json("run", "--run-id", "r")) == figures(report)
+    shutil.rmtree(parsefleet.store / "runs/r/parses")
+    refusal = parsefleet.refused("run", "--run-id", "r")
+    assert "strike has work left, but it had engine" in refusal
+    assert "--reuse r" in refusal
+
+
 def test_a_second_driver_is_turned_away_and_watch_follows_the_first(parsefleet, dataset, model, held_up):
     first = parsefleet.start("run", "--dataset", dataset, *PAID, "--json")
     wait_for(lambda: len(model.calls) == 32)

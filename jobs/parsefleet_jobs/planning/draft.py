@@ -75,7 +75,7 @@ async def draft_run(
     if earlier:
         offer = offer.with_stored_arms(earlier.manifest.arms)
     if stored:
-        offer = offer.with_all_as_in(stored.manifest.arms)
+        offer = offer.with_all_as_in(stored.manifest.arms).with_built_in_as_in(stored.manifest)
     require_own_names(outputs, spec.arms or [], offer.arms)
     for name in spec.arms or []:  # A misspelt arm is refused before the dataset is downloaded.
         if name not in (ALL_ARMS, *outputs):

@@ -5,9 +5,11 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from parsefleet.errors import InputError
+from parsefleet.identity import describe_changes
 from parsefleet.records.runs import MODEL_REVIEW
 from parsefleet.rpc.client import Fleet, Peer
 from parsefleet.store import Store
+from parsefleet.units import working_arms
 from parsefleet.v1.catalog_pb2 import SELECTION_ALL, SELECTION_DEFAULT, SELECTION_UNSPECIFIED, Arm, Model
 from parsefleet.v1.gateway_pb2 import ListArmsRequest, ListArmsResponse, Readiness
 from parsefleet.v1.gateway_pb2_grpc import GatewayServiceStub
@@ -15,6 +17,7 @@ from parsefleet.v1.judge_pb2 import DescribeJudgeRequest, DescribeJudgeResponse
 from parsefleet.v1.judge_pb2_grpc import JudgeServiceStub
 from parsefleet.v1.reader_pb2 import DescribeReaderRequest, DescribeReaderResponse
 from parsefleet.v1.reader_pb2_grpc import ReaderServiceStub
+from parsefleet.v1.run_pb2 import Manifest
 from parsefleet.v1.scorer_pb2 import DescribeScorerRequest, DescribeScorerResponse
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_jobs.planning.select_arms import THEN, is_not_installed
@@ -65,12 +68,31 @@ class Offer:
                 arm.selection = SELECTION_ALL if arm.name in names else SELECTION_UNSPECIFIED
         return replace(self, arms=offered)
 
+    def with_built_in_as_in(self, manifest: Manifest) -> "Offer":
+        """Puts back the built-in arms that an upgrade has changed since a run began, so that its other arms can go on.
+
+        They can do no more work, or one score would mix two versions.
+        """
+        offer, today = self, {arm.name: arm for arm in self.arms if _is_built_in(arm)}
+        for arm in filter(_is_built_in, working_arms(manifest)):
+            if arm.name in today and today[arm.name].fingerprint != arm.fingerprint:
+                changes = describe_changes(arm.settings, today[arm.name].settings)
+                advice = f"To keep the other arms' parses, begin a new run with --reuse {manifest.run_id}."
+                offer = offer.with_arms([arm], f"has work left, but it had {changes}. {advice}")
+        return offer
+
     def with_defaults(self, names: Container[str]) -> "Offer":
         """Makes these, and no others, the arms of a run that names none."""
         offered = list(map(copy.copy, self.arms))
         for arm in offered:
             arm.selection = SELECTION_DEFAULT if arm.name in names else min(arm.selection, SELECTION_ALL)
         return replace(self, arms=offered)
+
+
+def _is_built_in(arm: Arm) -> bool:
+    return not (
+        arm.HasField("account") or arm.HasField("open_source") or arm.supplied or FUNCTION_SETTING in arm.settings
+    )
 
 
 async def list_arms(gateway: Peer, names: Sequence[str] = ()) -> ListArmsResponse:

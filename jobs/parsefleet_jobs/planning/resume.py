@@ -129,7 +129,8 @@ def require_same(stored: Manifest, wanted: Manifest) -> None:
     if changes := list(_changes(stored, wanted)):
         raise InputError(
             f"The run {stored.run_id} began with other settings: {'; '.join(changes)}. Nothing was changed. "
-            f"To resume it as it began, give only --run-id {stored.run_id}. For these settings, use a new --run-id."
+            f"To resume it as it began, give only --run-id {stored.run_id}. For these settings, use a new --run-id, "
+            f"with --reuse {stored.run_id} to keep the work that they leave unchanged."
         )
 
 

@@ -95,7 +95,7 @@ class Models:
         if model.fingerprint != fingerprint:
             raise InputError(
                 f"This service's {self._role.name} {name} has other settings than the run's. "
-                "Give every replica the release and the settings that the run began with, or start a new run."
+                "Give every replica the run's release and settings, or start a new run with --reuse."
             )
         if not model.HasField("price"):
             raise InputError(self._no_price(model))
