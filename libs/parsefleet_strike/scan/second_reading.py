@@ -68,7 +68,8 @@ def settled(first: list[Character], second: list[Character], struck: bool, known
     """Returns a word's characters. The second reading is the closer look, and is usually right."""
     first, second = _trimmed(first), _trimmed(second)
     found_more = len(second) > len(first) and confidence_of(second) > _LIKELY
-    word = second if found_more or confidence_of(second) > confidence_of(first) - _SECOND_ADVANTAGE else first
+    advantage = _SECOND_ADVANTAGE if len(second) >= len(first) else 0
+    word = second if found_more or confidence_of(second) > confidence_of(first) - advantage else first
     if len(first) == len(second):
         word = [_likelier(*three, struck, known) for three in zip(first, second, word, strict=True)]
     plain = [character._replace(text=_unaccented(character.text)) for character in word]
@@ -82,7 +83,8 @@ def _likelier(first: Character, second: Character, usual: Character, struck: boo
     if first.text == second.text:
         return usual._replace(peak=min(first.peak, second.peak))
     for plain, other in ((first, second), (second, first)):
-        if _unaccented(other.text) == plain.text and not known.has_accents and plain.peak > _LIKELY:
+        is_likely = plain.peak > _LIKELY or other.peak < _SURE
+        if _unaccented(other.text) == plain.text and not known.has_accents and is_likely:
             return plain
     if struck and first.text.translate(_ALIKE_UNDER_A_STRIKE) == second.text.translate(_ALIKE_UNDER_A_STRIKE):
         if second.text == "o" and first.peak > 0.5:  # Only the draft has learnt what an erased strike leaves behind.

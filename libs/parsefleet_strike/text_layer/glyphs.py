@@ -150,6 +150,11 @@ def spans_of(glyphs: Iterable[Glyph]) -> list[Span]:
     return merged((glyph.text, glyph.struck) for glyph in glyphs)
 
 
+def with_double_quotes(spans: list[Span]) -> list[Span]:
+    """Joins single quotation marks that are set in pairs, as many typesetters make the double ones."""
+    return [Span(span.text.replace("‘‘", "“").replace("’’", "”"), span.struck) for span in spans]
+
+
 def plain(spans: list[Span]) -> list[Span]:
     """Turns Arabic's shaped forms into letters and combining strokes into strikes, and drops control characters."""
     pieces = []

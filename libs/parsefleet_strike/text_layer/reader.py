@@ -75,6 +75,7 @@ class _PageReader:
         self._is_scan = unreadable or pictures.make_a_scan(lines)
         self._has_unread_picture = not self._is_scan and pictures.may_hold_text(lines)
         self._is_unusual = bool(glyphs.UNUSUAL.search(text))
+        self._pairs_quotes = "‘‘" in text
         self._mixes_directions = bool(RIGHT_TO_LEFT.search(text))
         self._lines: list[TextLine] = [] if unreadable else lines
 
@@ -253,6 +254,8 @@ class _PageReader:
 
     def _line(self, source: TextLine, spans: list[Span], start: float, end: float, baseline: float) -> Iterator[Line]:
         """Yields one line, or none if nothing of it is visible."""
+        if self._pairs_quotes:
+            spans = glyphs.with_double_quotes(spans)
         if self._is_unusual:
             spans = glyphs.plain(spans)
             if not any(span.text.strip() for span in spans):

@@ -140,6 +140,12 @@ def test_a_speck_or_a_strike_does_not_change_a_word(first, second, peak, struck,
     assert text_of(settled(*readings, struck, Vocabulary(page.split()))) == expected
 
 
+@pytest.mark.parametrize(("first", "second"), [(("10%", 1.0), ("0%", 0.99)), (("a", 0.5), ("à", 0.9))])
+def test_a_second_reading_drops_no_letter_and_adds_no_accent_unless_it_is_surer(first, second):
+    readings = ([Character(letter, 0, peak, peak, True) for letter in word] for word, peak in (first, second))
+    assert text_of(settled(*readings, False, Vocabulary(["plain", "words"]))) == first[0]
+
+
 def test_a_forms_rule_through_an_entry_is_no_strike():
     page = sheet()
     page.draw_rect((20, 20, 300, 100), width=0.6)

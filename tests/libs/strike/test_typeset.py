@@ -159,6 +159,11 @@ def test_an_accent_that_is_drawn_apart_joins_its_letter(page):
     assert markdown_of(page) == "Jiménez wrote it´s so\n"
 
 
+def test_single_quotes_that_are_set_in_pairs_are_double_ones(page):
+    page.insert_htmlbox((72, 100, 500, 200), "The ‘‘Goods’’ are the seller’s ‘own’.")
+    assert markdown_of(page) == "The “Goods” are the seller’s ‘own’.\n"
+
+
 def test_a_sentence_above_much_small_print_is_no_heading(page):
     put(page, 72, 150, "We thank all those who read the draft.")
     put(page, 72, 200, wrapped(FIRST, 70), fontsize=8)
