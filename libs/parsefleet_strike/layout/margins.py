@@ -62,7 +62,8 @@ def split_margins(pages: Sequence[list[Piece]], sizes: Sequence[tuple[float, flo
             header = header or _lone_header(tops[0], pieces, sizes[0])
             header = header or _lone_margin(tops[0], pieces, sizes[0], is_top=True)
             footer = _lone_margin(bottoms[0], pieces, sizes[0], is_top=False)[::-1] or footer
-            footer = footer or [row for row in bottoms[0][:1] if _is_lone_number(row, pieces, sizes[0])]
+            last_rows = bottoms[0][:1] or _after_last_sentence(pieces, sizes[0][1])
+            footer = footer or [row for row in last_rows if _is_lone_number(row, pieces, sizes[0])]
         top = max((piece.baseline for row in header for piece in row), default=float("-inf"))
         bottom = min((piece.baseline for row in footer for piece in row), default=float("inf"))
         body = [piece for piece in pieces if piece.cells or top < piece.baseline < bottom]
@@ -129,6 +130,12 @@ def _lone_margin(rows: list[PieceRow], pieces: list[Piece], size: tuple[float, f
         return [row] if scale < (1.3 if is_spread else 0.95) and (is_spread or not row[0].bold) else []
     is_note = len(row) == 1 and begins_with_note_mark(row[0]) and text.endswith(".")
     return [row] if scale < 1.3 and not is_note else []
+
+
+def _after_last_sentence(pieces: list[Piece], height: float) -> list[PieceRow]:
+    """Returns the last row of a page whose text ends early. A filing that is printed from HTML has its number there."""
+    rows = rows_of(piece for piece in pieces if piece.baseline > height / 2)
+    return rows[-1:] if len(rows) > 1 and rows[-2][-1].text.endswith(".") else []
 
 
 def _is_lone_number(row: PieceRow, pieces: list[Piece], size: tuple[float, float]) -> bool:

@@ -2,12 +2,14 @@
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
 
 from parsefleet.text.markup import Span, merged
-from parsefleet_strike.page import Line, Page
+from parsefleet_strike.page import WIDE, Line, Page
 from parsefleet_strike.scan import pp_ocr, tesseract
 from parsefleet_strike.scan.cleaning import ink_of, mask_of, skew_degrees, straightened, turned
 from parsefleet_strike.scan.engine import tesseract_languages
@@ -64,8 +66,9 @@ def read_picture(grey: Pixels, per_point: float) -> Page:
     texts = _with_struck_fours(texts, page.ink)
     (a, c, e), (b, d, f) = page.to_picture[:2].tolist()
     height, width = page.ink.shape
+    lines = [_line(text, per_point) for text in texts]
     return Page(
-        _in_order([_line(text, per_point) for text in texts]),
+        _in_order(without_stray_ideographs(lines) if is_doubtful else lines),
         width / per_point,
         height / per_point,
         rules=[(left, top, right, bottom) for left, top, right, bottom in (page.rules / per_point).tolist()],
@@ -212,6 +215,14 @@ def _line(text: _Text, per_point: float) -> Line:
     row = text.row
     start, end = row.start / per_point, row.end / per_point
     return Line(merged(spans), start, end, row.baseline / per_point, row.size / per_point, text.marks.bold)
+
+
+def without_stray_ideographs(lines: list[Line]) -> list[Line]:
+    """Drops the Chinese characters of a page on which no two stand together. Any scribble can read as one."""
+    if any(WIDE.match(first) and WIDE.match(second) for line in lines for first, second in pairwise(line.text)):
+        return lines
+    kept = (replace(line, spans=merged((WIDE.sub("", text), struck) for text, struck in line.spans)) for line in lines)
+    return [line for line in kept if line.text.strip()]
 
 
 def _in_order(lines: list[Line]) -> list[Line]:

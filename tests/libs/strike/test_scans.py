@@ -7,9 +7,12 @@ import pytest
 
 from parsefleet.errors import DocumentError, InputError
 from parsefleet.pdf.scan import scanned_copy
+from parsefleet.text.markup import Span
+from parsefleet_strike.page import Line
 from parsefleet_strike.parser import read_scanned_pages
 from parsefleet_strike.scan import engine
 from parsefleet_strike.scan.letter_widths import misfits
+from parsefleet_strike.scan.reader import without_stray_ideographs
 from parsefleet_strike.scan.second_reading import Character, Vocabulary, settled, text_of
 from tests.support.needs import need_program
 
@@ -304,3 +307,9 @@ def test_an_office_scan_follows_its_seed_and_differs_by_page():
     assert first != second
     with pytest.raises(InputError, match="clean or office"):
         scanned_copy(data, "fax")
+
+
+@pytest.mark.parametrize(("read", "kept"), [(["物 29", "西"], [" 29"]), (["合同 29", "甲"], ["合同 29", "甲"])])
+def test_a_scribble_is_no_chinese_character(read, kept):
+    lines = [Line([Span(text, False)], 0, 50, 20 * at, 10) for at, text in enumerate(read)]
+    assert [line.text for line in without_stray_ideographs(lines)] == kept

@@ -164,6 +164,13 @@ def test_single_quotes_that_are_set_in_pairs_are_double_ones(page):
     assert markdown_of(page) == "The “Goods” are the seller’s ‘own’.\n"
 
 
+@pytest.mark.parametrize(("last", "is_kept"), [("That is all.", False), ("Units that were shipped", True)])
+def test_a_centred_number_after_the_last_sentence_numbers_the_page(page, last, is_kept):
+    put(page, 72, 400, [*wrapped(FIRST, 38), last])
+    put(page, page.rect.width / 2 - 5, 620, "47")
+    assert ("47" in markdown_of(page)) == is_kept
+
+
 def test_a_sentence_above_much_small_print_is_no_heading(page):
     put(page, 72, 150, "We thank all those who read the draft.")
     put(page, 72, 200, wrapped(FIRST, 70), fontsize=8)
