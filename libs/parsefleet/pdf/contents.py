@@ -27,7 +27,7 @@ Json = dict[str, Any]
 Result = TypeVar("Result")
 
 _UNCERTAIN = re.compile(r"\W+")
-_MOST_SINGLE_LINES = 8  # Then the whole page is quicker.
+_MOST_SINGLE_LINES = 24  # Then the whole page is quicker.
 _ERASER_REACH = 20  # In points, from a character's origin to its ink.
 _OFF_PAGE = 100_000  # In points. Text is extracted this far out, so that it can be counted.
 _MOST_OUTLINED = 500  # Each is compared with each line.
@@ -137,8 +137,6 @@ class TextPage:
 
     def words(self) -> list[Box]:
         """Returns the box of each word. That is much quicker than fetching all characters."""
-        limit = self._text.this.m_internal.mediabox
-        limit.x0, limit.y0, limit.x1, limit.y1 = self._whole
         return [word[:4] for word in self._text.extractWORDS()]
 
     @cached_property
@@ -162,7 +160,9 @@ class TextPage:
         self._fetches += 1
         limit = self._text.this.m_internal.mediabox  # PyMuPDF extracts only what touches it.
         limit.x0, limit.y0, limit.x1, limit.y1 = box
-        for block in self._text.extractRAWDICT()["blocks"]:
+        blocks = self._text.extractRAWDICT()["blocks"]
+        limit.x0, limit.y0, limit.x1, limit.y1 = self._whole
+        for block in blocks:
             for line in block["lines"]:
                 texts = ["".join([character["c"] for character in span["chars"]]) for span in line["spans"]]
                 self._detailed.setdefault(_key(line, texts), line)
