@@ -81,9 +81,11 @@ def extent(box: Box, direction: Direction) -> tuple[float, float]:
 def advance(character: Json, direction: Direction) -> tuple[float, float]:
     """Returns a character's extent on the baseline. The box of a sheared, italic letter is wider both ways."""
     (x, y), (x0, y0, x1, y1) = character["origin"], character["bbox"]
-    if direction == UPRIGHT and 0.01 < x - x0 < y1 - y:
+    if direction != UPRIGHT:
+        return extent(character["bbox"], direction)
+    if 0.01 < x - x0 < y1 - y:
         return x, max(x, x1 - (x - x0) / (y1 - y) * (y - y0))
-    return extent(character["bbox"], direction)
+    return x0, x1
 
 
 def text_lines(lines: list[Json]) -> Iterator[TextLine]:

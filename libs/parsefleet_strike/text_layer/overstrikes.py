@@ -1,5 +1,6 @@
 """Finds strikes that are typed: dashes, slashes or Xs that are set over text, as by a typewriter or by LibreOffice."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -48,6 +49,8 @@ _Mark = tuple[_Character, list[_Character]]
 def find_overstrikes(text: TextPage) -> Iterator[Overstrike]:
     """Yields a page's typed strikes. Marks that were there first are a form's blank, and strike nothing."""
     for direction, lines in _suspect_rows(text.lines):
+        if len(lines) == 1 and not _steps_back(text.characters(lines[0]), direction):
+            continue  # A date or a web address.
         row = [
             _Character(
                 each["c"],
@@ -93,6 +96,18 @@ def _suspect_rows(lines: Sequence[Json]) -> Iterator[tuple[Direction, list[Json]
             if earlier or alternates:
                 yield direction, [*earlier, line]
         rows[direction, int(level)].append(line)
+
+
+def _steps_back(spans: Sequence[Sequence[Json]], direction: Direction) -> bool:
+    """Whether the middle of some character of a line is short of the end of an earlier one."""
+    furthest = -math.inf
+    for character in (character for span in spans for character in span if not character["synthetic"]):
+        start, end = advance(character, direction)
+        if (start + end) / 2 < furthest:
+            return True
+        if end > furthest:
+            furthest = end
+    return False
 
 
 def _marks_over_text(row: Sequence[_Character]) -> list[_Mark]:

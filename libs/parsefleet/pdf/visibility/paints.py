@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pymupdf
 from pymupdf import mupdf
 
-from parsefleet.pdf.geometry import Box, common, holds
+from parsefleet.pdf.geometry import Box, Point, common, holds
 from parsefleet.pdf.shapes import THICKEST_LINE
 
 Colour = tuple[int, int, int]
@@ -161,7 +162,7 @@ class _Recorder(Device):
         self._add("fill-imgmask", _picture_box(ctm), *self._ink(*ink), is_area=True)
 
     def clip_path(self, _: Any, path: Any, even_odd: int, ctm: Any, *rest: Any) -> None:
-        self._push(box_of(mupdf.ll_fz_bound_path(path, None, ctm)), not mupdf.ll_fz_path_is_rect(path, ctm))
+        self._push(box_of(mupdf.ll_fz_bound_path(path, None, ctm)), not _is_box(path, ctm))
 
     def clip_stroke_path(self, _: Any, path: Any, stroke: Any, ctm: Any, *rest: Any) -> None:
         self._push(box_of(mupdf.ll_fz_bound_path(path, stroke, ctm)))
@@ -219,6 +220,45 @@ class _Recorder(Device):
             rgb = mupdf.ll_fz_convert_color(space, values, mupdf.ll_fz_device_rgb(), None, parameters)
             self._colours[key] = round(255 * rgb[0]), round(255 * rgb[1]), round(255 * rgb[2])
         return self._colours[key], alpha
+
+
+class _Outline(mupdf.FzPathWalker2):  # type: ignore[misc]
+    """Collects the corners of a path, and counts its pieces and its curves."""
+
+    def __init__(self, path: Any) -> None:
+        super().__init__()
+        self.corners: list[Point] = []
+        self.pieces = self.curves = 0
+        for name in ("moveto", "lineto", "curveto", "closepath"):
+            getattr(self, f"use_virtual_{name}")()
+        mupdf.ll_fz_walk_path(path, self.m_internal, self.m_internal)
+
+    def moveto(self, _: Any, x: float, y: float) -> None:
+        self.pieces += 1
+        self.corners.append((x, y))
+
+    def lineto(self, _: Any, x: float, y: float) -> None:
+        self.corners.append((x, y))
+
+    def curveto(self, *_: Any) -> None:
+        self.curves += 1
+
+    def closepath(self, _: Any) -> None:
+        self.corners.append(self.corners[0])
+
+
+def _is_box(path: Any, ctm: Any) -> bool:
+    """Whether a path is an upright rectangle. MuPDF does not know one whose last side is drawn before it is closed."""
+    if mupdf.ll_fz_path_is_rect(path, ctm):
+        return True
+    if ctm.b or ctm.c:
+        return False
+    outline = _Outline(path)
+    if outline.curves or outline.pieces != 1:
+        return False
+    corners = outline.corners
+    sides = [(start, end) for start, end in pairwise([*corners, corners[0]]) if start != end]
+    return len(sides) == len(set(corners)) == 4 and all(x0 == x1 or y0 == y1 for (x0, y0), (x1, y1) in sides)
 
 
 def _picture_box(ctm: Any) -> Box:

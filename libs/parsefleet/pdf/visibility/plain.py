@@ -18,9 +18,9 @@ BLOCK = "█"
 
 _LIGHT = 0xC0C0C0
 _WIDEST_MARGIN = 2  # In points. A clip that takes no more of the page is only its edge.
-_UNLISTED = {  # Each starts with a literal, which is quick to find.
-    b"Do": re.compile(rb"Do(?<=\sDo)\b"),
-    b"sh": re.compile(rb"sh(?<=\ssh)\b"),
+_UNLISTED = {  # Each starts with a literal, which is quick to find. Letters before a ")" are text, as in "( sh)5(all)".
+    b"Do": re.compile(rb"Do(?<=\sDo)\b(?!\))"),
+    b"sh": re.compile(rb"sh(?<=\ssh)\b(?!\))"),
     b"BI": re.compile(rb"BI\s*/"),
     b"scn": re.compile(rb"/[^\s/]+\s+scn\b"),
     b"SCN": re.compile(rb"/[^\s/]+\s+SCN\b"),
