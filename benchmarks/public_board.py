@@ -100,7 +100,8 @@ def losses_on(title: str, result: parsefleet.Result, parts: Mapping[str, str]) -
     """Names the parsers that score higher than ours, overall and in each part, and those that take less CPU."""
     ours = by_arm(result)[OURS]
     for key, name in {"score": "Score", **parts}.items():
-        higher = sorted((row for row in result.ranking if (row[key] or 0) > ours[key]), key=lambda row: -row[key])
+        higher = [row for row in result.ranking if round(row[key] or 0, 3) > round(ours[key], 3)]  # As they are shown.
+        higher.sort(key=lambda row: -row[key])
         if higher:
             figures = listed([f"`{row['arm']}` ({rate(row[key])})" for row in higher])
             tested = shown(result) if key == "score" else ""
