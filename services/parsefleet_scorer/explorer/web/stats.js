@@ -99,12 +99,12 @@ function betaLowerTail(a, b, x) {
 /** @type {(a: number, b: number, probability: number) => number} */
 function betaQuantile(a, b, probability) {
   let [low, high] = [0, 1];
-  for (let step = 0; step < 50; step++) {
+  for (let step = 0; step < 53; step++) {
     const middle = (low + high) / 2;
     if (betaProbability(a, b, middle) < probability) low = middle;
     else high = middle;
   }
-  return (low + high) / 2;
+  return high; // It stays 1 where the quantile rounds to that, as in Python.
 }
 
 /**
