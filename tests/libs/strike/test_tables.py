@@ -286,3 +286,22 @@ def test_a_currency_sign_goes_with_the_amount_after_it(page):
     rows = [["Asset", "", "Now", "", "Then"], ["Cash", "$", "1,200", "$", "9,000"], ["Stock", "", "3,000", "", "2,800"]]
     put_rows(page, 200, [*rows, ["Total", "$", "4,200", "$", "8,100"]], xs=xs, height=16)
     assert tables(markdown_of(page))[0][1] == ["Cash", "$ 1,200", "$ 9,000"]
+
+
+def test_the_spaces_of_a_monospaced_font_part_no_cells():
+    page = pymupdf.open().new_page()
+    rows = [
+        [["Stage"], ["Due"], ["Proof"]],
+        [["Plan made and", "agreed"], ["9 May 2026"], ["signed by both", "sides"]],
+        [["Trial at the", "first depot", "finished"], ["31 May 2026"], ["a report with", "measurements"]],
+        [["Handover"], ["2 June 2026"], ["a certificate"]],
+    ]
+    y = 100
+    for row in rows:
+        page.draw_line((72, y), (520, y), width=0.5)
+        for x, lines in zip((77, 230, 390), row, strict=True):
+            page.insert_text((x, y + 11), lines, fontname="cour", fontsize=9.5, lineheight=1.13)
+        y += 5 + 11 * max(map(len, row))
+    page.draw_line((72, y), (520, y), width=0.5)
+    written = [f"| {' | '.join(map(' '.join, row))} |" for row in rows]
+    assert markdown_of(page).splitlines() == [written[0], "| --- | --- | --- |", *written[1:]]

@@ -22,6 +22,8 @@ _FIGURE = re.compile(
 )
 _YEAR = re.compile(r"(?<![\d.,])(?:19|20)\d\d(?!\d)")
 
+_SAME_ADVANCE = 0.08  # A line's ends are known only roughly where it has a space.
+
 # Steps between baselines, in font sizes.
 OVERLAPPING = 0.8
 WIDEST_LEADING = 1.55
@@ -138,7 +140,10 @@ def wide_spaces(piece: Piece) -> list[Space]:
         return []
     narrowest = min(space.end - space.start for space in piece.spaces) if len(piece.spaces) > 2 else 0
     least = max(_WIDE_SPACE * piece.size, 1.3 * narrowest)
-    return [space for space in piece.spaces if space.end - space.start > least]
+    wide = (space for space in piece.spaces if space.end - space.start > least)
+    # In a monospaced font an ordinary space is wide too: just as wide as every other character.
+    advance = (piece.end - piece.start) / len(piece.text)
+    return [space for space in wide if not math.isclose(space.end - space.start, advance, rel_tol=_SAME_ADVANCE)]
 
 
 def guessed_spaces(piece: Piece) -> list[Space]:
