@@ -10,6 +10,8 @@ DOCUMENTS = "documents/"
 DATASETS = "datasets/"
 BASELINES = "baselines/"
 ERASURES = "erasures/"
+AUDIT_LOG = "audit-log/"
+BUNDLE_INDEX = "bundle.json"
 REVIEWS = "reviews/"
 RECENT_ANSWERS = f"{REVIEWS}recent.json"
 CASES, EXCHANGES, TEXTS = "cases-", "exchanges", "texts"
@@ -116,6 +118,14 @@ def purge(run_id: str) -> str:
 
 def erasure(sha256: str) -> str:
     return f"{ERASURES}{_hash(sha256)}.json"
+
+
+def audit_day(day: str) -> str:
+    return f"{AUDIT_LOG}{day}/"
+
+
+def audit_pack(day: str) -> str:
+    return f"{AUDIT_LOG}{CACHE}/{day}.jsonl.gz"
 
 
 def claims(run_id: str) -> str:

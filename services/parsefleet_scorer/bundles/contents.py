@@ -11,7 +11,7 @@ from parsefleet.v1.run_pb2 import Manifest
 from parsefleet_scorer.board.assumptions import Assumptions
 from parsefleet_scorer.board.build import Board
 
-INDEX, METHOD, REPORTS = "bundle.json", "README.md", "reports/"
+INDEX, METHOD, REPORTS = layout.BUNDLE_INDEX, "README.md", "reports/"
 SUMS, SIGNATURE = "SHA256SUMS", "SHA256SUMS.sig"
 SIGNATURE_NAMESPACE = "parsefleet-bundle"
 
