@@ -27,6 +27,7 @@ Cases = Annotated[bool, Option("--cases", help="Also report every case.")]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, as `parsefleet runs` lists it.")]
 MaxCost = Annotated[float | None, Option(help="The most to spend, over all resumes. Paid work needs it.")]
 Approval = Annotated[str | None, Option(help="Who or what allowed the spend, such as a purchase order.")]
+Team = Annotated[str | None, Option(metavar="NAME", help="Whose budget pays. [default: PARSEFLEET_TEAM]")]
 Scoring = Annotated[
     str,
     Option(
@@ -122,6 +123,7 @@ def _run_flags(
     ] = None,
     max_cost_usd: MaxCost = None,
     approval_id: Approval = None,
+    team: Team = None,
     concurrency: Annotated[int | None, Option(help="Calls at once to each vendor or model. [default: 8]")] = None,
     run_id: Annotated[str | None, Option(help="Names the run. The same id again resumes it.")] = None,
     reuse: Annotated[

@@ -24,6 +24,7 @@ from parsefleet.records.runs import (
     Run,
     read_document,
 )
+from parsefleet.rpc.callers import own_name
 from parsefleet.rpc.client import Fleet
 from parsefleet.store import Store
 from parsefleet.text.phrases import listed
@@ -210,6 +211,8 @@ def _new_manifest(
         scoring=spec.scoring,
         scoring_named="scoring" in spec.model_fields_set,
         approval_id=spec.approval_id or "",
+        team=spec.team or "",
+        submitter=own_name(),
         reused_run_id=spec.reuse or "",
         baseline=spec.baseline or "",
         create_baseline=spec.create_baseline,

@@ -8,6 +8,7 @@ from parsefleet.network.hosts import destinations_of, forbidden
 from parsefleet.records.kinds import now
 from parsefleet.records.model_reviews import bought_answers, review_run_id, reviews_sharing_documents
 from parsefleet.records.runs import MODEL_REVIEW, Run, RunRecords, read_document, read_run, read_state
+from parsefleet.rpc.callers import own_name
 from parsefleet.rpc.client import Fleet
 from parsefleet.store import Store
 from parsefleet.units import ReviewUnit
@@ -22,7 +23,8 @@ from parsefleet_jobs.planning.spec import Spec
 
 async def draft_review(run_id: str, count: int, spec: Spec, store: Store, store_id: str, fleet: Fleet) -> Draft:
     """Drafts the calls after which a model has answered `count` of a run's items. `spec.judge` names that model."""
-    dataset = (await asyncio.to_thread(read_run, store, run_id)).manifest.dataset
+    reviewed = (await asyncio.to_thread(read_run, store, run_id)).manifest
+    dataset = reviewed.dataset
     offer = await ask_fleet(fleet, store, store_id, spec.model_copy(update={"suite": MODEL_REVIEW}))
     reviewer = offer.judge
     if problem := forbidden(f"The reviewer {reviewer.name}", reviewer.host, destinations_of(dataset)):
@@ -37,6 +39,8 @@ async def draft_review(run_id: str, count: int, spec: Spec, store: Store, store_
         dataset=dataset,  # So that a purge of its documents finds this run too.
         judge=reviewer,
         approval_id=spec.approval_id or "",
+        team=spec.team or reviewed.team,
+        submitter=own_name(),
         review_of=run_id,
     )
     manifest.dataset.ClearField("case_ids")

@@ -10,6 +10,7 @@ from parsefleet.errors import InputError, many_problems
 from parsefleet.formats import userfiles
 from parsefleet.formats.yaml_loader import Keys
 from parsefleet.money.cost import MAX_CORE_HOUR_USD
+from parsefleet.money.teams import TEAM, team_name
 from parsefleet.records.baseline_file import is_baseline_file
 from parsefleet.records.runs import UNLABELLED
 from parsefleet.store import layout
@@ -18,9 +19,8 @@ from parsefleet_suites.sampling import read_pages
 
 _Name = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
 _VOLUME = ("monthly_pages", "monthly-pages")  # As a YAML number, 400.000 would be 400.
-_KEYS = Keys(
-    texts=("dataset", "pages", "arms", "run_id", "run-id", "reuse", "baseline", "approval_id", "approval-id", *_VOLUME)
-)
+_NAMES = ("run_id", "run-id", "reuse", "baseline", "approval_id", "approval-id", "team")
+_KEYS = Keys(texts=("dataset", "pages", "arms", *_NAMES, *_VOLUME))
 
 
 class Spec(pydantic.BaseModel, extra="forbid"):
@@ -47,6 +47,7 @@ class Spec(pydantic.BaseModel, extra="forbid"):
     max_drop: Annotated[float, pydantic.Field(ge=0, lt=1), userfiles.NUMBER] | None = None
     min_score: Annotated[float, pydantic.Field(ge=0, le=1), userfiles.NUMBER] | None = None
     approval_id: Annotated[_Name, pydantic.Field(max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")] | None = None
+    team: str | None = None
     monthly_pages: int | None = None
     core_hour_usd: Annotated[float, pydantic.Field(gt=0, le=MAX_CORE_HOUR_USD), userfiles.NUMBER] | None = None
 
@@ -59,6 +60,14 @@ class Spec(pydantic.BaseModel, extra="forbid"):
     @classmethod
     def _number_or_all(cls, pages: Any) -> str | None:
         return None if pages is None else read_pages(pages)
+
+    @pydantic.field_validator("team")
+    @classmethod
+    def _one_spelling(cls, team: str | None) -> str | None:
+        try:
+            return None if team is None else team_name(team)
+        except InputError as error:
+            raise ValueError(str(error)) from error
 
     @pydantic.field_validator("monthly_pages", mode="before")
     @classmethod
@@ -75,6 +84,11 @@ def load_spec(path: Path | None, flags: dict[str, Any]) -> Spec:
     written = _read_spec_file(path) if path else {}
     if given.get("smoke") and not written.get("smoke"):  # A smoke test of a full spec asks once, as upstream's does.
         written |= {"repeats": 1, "asks": 1}
+    if "team" not in written | given and (usual := settings.text(TEAM)):
+        try:
+            given["team"] = team_name(usual)
+        except InputError as error:
+            raise InputError(f"{TEAM}: {error}") from error
     try:
         return Spec.model_validate(written | given)
     except pydantic.ValidationError as error:

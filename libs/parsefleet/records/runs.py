@@ -159,12 +159,16 @@ def read_state(store: Store, run_id: str) -> RunState:
     if state.status == RUN_STATUS_RUNNING and is_silent(state.update_time, state.lease_seconds):
         state.status = RUN_STATUS_UNFINISHED
         state.message = "The run's driver has gone silent."
+        state.ClearField("wait")
     if state.status == RUN_STATUS_UNFINISHED and state.HasField("cancel_time"):
         state.status, state.message = RUN_STATUS_CANCELLED, CANCELLED
     return state
 
 
 def status_name(state: RunState) -> str:
+    """Names a run's status. One that waits its turn is stored as running, since its driver holds the lease."""
+    if state.status == RUN_STATUS_RUNNING and state.HasField("wait"):
+        return "waiting"
     return RunStatus.Name(state.status).removeprefix("RUN_STATUS_").lower()
 
 

@@ -116,6 +116,10 @@ def purge(run_id: str) -> str:
     return f"{run(run_id)}purge.json"
 
 
+def ledger(month: str) -> str:
+    return f"ledgers/{_name(month, 'a month')}.json"
+
+
 def erasure(sha256: str) -> str:
     return f"{ERASURES}{_hash(sha256)}.json"
 

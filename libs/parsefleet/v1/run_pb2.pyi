@@ -355,6 +355,8 @@ class Manifest(_message.Message):
     RERUN_OF_FIELD_NUMBER: _builtins.int
     PAGES_FIELD_NUMBER: _builtins.int
     REVIEW_OF_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    SUBMITTER_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     run_id: _builtins.str
@@ -397,6 +399,10 @@ class Manifest(_message.Message):
     """For a suite that draws a sample: a number of pages, `all`, or `whole` for every document uncut. Else empty."""
     review_of: _builtins.str
     """In it a model answers review items of this other run. Its `judge` is the first model that was asked."""
+    team: _builtins.str
+    """Whose budget pays for it, over all resumes. Empty if it has none. No bundle has it."""
+    submitter: _builtins.str
+    """Who began it. Empty if that is not recorded. No bundle has it."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the run first started."""
@@ -446,10 +452,12 @@ class Manifest(_message.Message):
         rerun_of: _builtins.str = ...,
         pages: _builtins.str = ...,
         review_of: _builtins.str = ...,
+        team: _builtins.str = ...,
+        submitter: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "create_time", b"create_time", "dataset", b"dataset", "judge", b"judge", "max_drop", b"max_drop", "min_score", b"min_score", "reader", b"reader"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "allow_stale_gold", b"allow_stale_gold", "approval_id", b"approval_id", "arms", b"arms", "asks", b"asks", "baseline", b"baseline", "create_baseline", b"create_baseline", "create_time", b"create_time", "dataset", b"dataset", "format_version", b"format_version", "imported", b"imported", "judge", b"judge", "max_drop", b"max_drop", "min_score", b"min_score", "pages", b"pages", "parsefleet_version", b"parsefleet_version", "reader", b"reader", "repeats", b"repeats", "rerun_of", b"rerun_of", "reused_run_id", b"reused_run_id", "review_of", b"review_of", "run_id", b"run_id", "scoring", b"scoring", "scoring_named", b"scoring_named", "smoke", b"smoke", "split", b"split", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop", "_min_score", b"_min_score", "allow_stale_gold", b"allow_stale_gold", "approval_id", b"approval_id", "arms", b"arms", "asks", b"asks", "baseline", b"baseline", "create_baseline", b"create_baseline", "create_time", b"create_time", "dataset", b"dataset", "format_version", b"format_version", "imported", b"imported", "judge", b"judge", "max_drop", b"max_drop", "min_score", b"min_score", "pages", b"pages", "parsefleet_version", b"parsefleet_version", "reader", b"reader", "repeats", b"repeats", "rerun_of", b"rerun_of", "reused_run_id", b"reused_run_id", "review_of", b"review_of", "run_id", b"run_id", "scoring", b"scoring", "scoring_named", b"scoring_named", "smoke", b"smoke", "split", b"split", "submitter", b"submitter", "suite", b"suite", "team", b"team"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_drop: _TypeAlias = _typing.Literal["max_drop"]  # noqa: Y015
     _WhichOneofArgType__max_drop: _TypeAlias = _typing.Literal["_max_drop", b"_max_drop"]  # noqa: Y015
@@ -514,6 +522,8 @@ class RunState(_message.Message):
     APPROVAL_ID_FIELD_NUMBER: _builtins.int
     CANCEL_TIME_FIELD_NUMBER: _builtins.int
     LAUNCH_ID_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    RESERVES_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     status: Global___RunStatus.ValueType
@@ -532,6 +542,8 @@ class RunState(_message.Message):
     """The latest approval that was given."""
     launch_id: _builtins.str
     """Shared by the drivers that one Kubernetes Job starts, so that none of them resumes what was cancelled."""
+    reserves: _builtins.bool
+    """Its driver enters what it may spend in the month's ledger. One of release 0.1.0 does not, and holds its whole cap."""
     @_builtins.property
     def update_time(self) -> _timestamp_pb2.Timestamp:
         """Renewed each second while the run is held."""
@@ -543,6 +555,10 @@ class RunState(_message.Message):
     @_builtins.property
     def cancel_time(self) -> _timestamp_pb2.Timestamp:
         """When the driver was told to stop."""
+
+    @_builtins.property
+    def wait(self) -> Global___Wait:
+        """Set while a run that is held waits its turn for money. Its status is then shown as `waiting`."""
 
     def __init__(
         self,
@@ -559,10 +575,12 @@ class RunState(_message.Message):
         approval_id: _builtins.str = ...,
         cancel_time: _timestamp_pb2.Timestamp | None = ...,
         launch_id: _builtins.str = ...,
+        wait: Global___Wait | None = ...,
+        reserves: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_cost_usd", b"_max_cost_usd", "_spent_usd", b"_spent_usd", "cancel_time", b"cancel_time", "max_cost_usd", b"max_cost_usd", "spent_usd", b"spent_usd", "update_time", b"update_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_cost_usd", b"_max_cost_usd", "_spent_usd", b"_spent_usd", "cancel_time", b"cancel_time", "max_cost_usd", b"max_cost_usd", "spent_usd", b"spent_usd", "update_time", b"update_time", "wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_cost_usd", b"_max_cost_usd", "_spent_usd", b"_spent_usd", "approval_id", b"approval_id", "cancel_time", b"cancel_time", "driver_id", b"driver_id", "format_version", b"format_version", "launch_id", b"launch_id", "lease_seconds", b"lease_seconds", "max_cost_usd", b"max_cost_usd", "message", b"message", "spent_usd", b"spent_usd", "stages", b"stages", "status", b"status", "update_time", b"update_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_cost_usd", b"_max_cost_usd", "_spent_usd", b"_spent_usd", "approval_id", b"approval_id", "cancel_time", b"cancel_time", "driver_id", b"driver_id", "format_version", b"format_version", "launch_id", b"launch_id", "lease_seconds", b"lease_seconds", "max_cost_usd", b"max_cost_usd", "message", b"message", "reserves", b"reserves", "spent_usd", b"spent_usd", "stages", b"stages", "status", b"status", "update_time", b"update_time", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_cost_usd: _TypeAlias = _typing.Literal["max_cost_usd"]  # noqa: Y015
     _WhichOneofArgType__max_cost_usd: _TypeAlias = _typing.Literal["_max_cost_usd", b"_max_cost_usd"]  # noqa: Y015
@@ -574,6 +592,42 @@ class RunState(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__spent_usd) -> _WhichOneofReturnType__spent_usd | None: ...
 
 Global___RunState: _TypeAlias = RunState  # noqa: Y015
+
+@_typing.final
+class Wait(_message.Message):
+    """What a run waits for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEAM_FIELD_NUMBER: _builtins.int
+    LIMIT_USD_FIELD_NUMBER: _builtins.int
+    NEEDED_USD_FIELD_NUMBER: _builtins.int
+    BEHIND_RUN_IDS_FIELD_NUMBER: _builtins.int
+    team: _builtins.str
+    """The team whose budget has too little free. Empty if it is the ceiling that has."""
+    limit_usd: _builtins.float
+    """That budget, or the ceiling."""
+    needed_usd: _builtins.float
+    """What the run must reserve to go on."""
+    @_builtins.property
+    def behind_run_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The runs that have reserved the money, or are ahead in the queue."""
+
+    def __init__(
+        self,
+        *,
+        team: _builtins.str = ...,
+        limit_usd: _builtins.float = ...,
+        needed_usd: _builtins.float = ...,
+        behind_run_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind_run_ids", b"behind_run_ids", "limit_usd", b"limit_usd", "needed_usd", b"needed_usd", "team", b"team"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Wait: _TypeAlias = Wait  # noqa: Y015
 
 @_typing.final
 class Purge(_message.Message):

@@ -50,22 +50,28 @@ class DescribeScorerResponse(_message.Message):
     STORE_ID_FIELD_NUMBER: _builtins.int
     APPROVAL_OVER_USD_FIELD_NUMBER: _builtins.int
     MONTHLY_CEILING_USD_FIELD_NUMBER: _builtins.int
+    TEAMS_FIELD_NUMBER: _builtins.int
     store_id: _builtins.str
     """The store that this service uses."""
     approval_over_usd: _builtins.float
     """A run with a higher cap needs an approval. Absent means that none does."""
     monthly_ceiling_usd: _builtins.float
     """The most that all runs may spend in a month. Absent means no ceiling."""
+    @_builtins.property
+    def teams(self) -> _containers.RepeatedCompositeFieldContainer[Global___Team]:
+        """The teams that the operator has listed. If there are any, a new run may name no other."""
+
     def __init__(
         self,
         *,
         store_id: _builtins.str = ...,
         approval_over_usd: _builtins.float | None = ...,
         monthly_ceiling_usd: _builtins.float | None = ...,
+        teams: _abc.Iterable[Global___Team] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_approval_over_usd", b"_approval_over_usd", "_monthly_ceiling_usd", b"_monthly_ceiling_usd", "approval_over_usd", b"approval_over_usd", "monthly_ceiling_usd", b"monthly_ceiling_usd"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approval_over_usd", b"_approval_over_usd", "_monthly_ceiling_usd", b"_monthly_ceiling_usd", "approval_over_usd", b"approval_over_usd", "monthly_ceiling_usd", b"monthly_ceiling_usd", "store_id", b"store_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_approval_over_usd", b"_approval_over_usd", "_monthly_ceiling_usd", b"_monthly_ceiling_usd", "approval_over_usd", b"approval_over_usd", "monthly_ceiling_usd", b"monthly_ceiling_usd", "store_id", b"store_id", "teams", b"teams"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__approval_over_usd: _TypeAlias = _typing.Literal["approval_over_usd"]  # noqa: Y015
     _WhichOneofArgType__approval_over_usd: _TypeAlias = _typing.Literal["_approval_over_usd", b"_approval_over_usd"]  # noqa: Y015
@@ -79,22 +85,56 @@ class DescribeScorerResponse(_message.Message):
 Global___DescribeScorerResponse: _TypeAlias = DescribeScorerResponse  # noqa: Y015
 
 @_typing.final
+class Team(_message.Message):
+    """A team that the operator has listed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    MONTHLY_BUDGET_USD_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """In lower case."""
+    monthly_budget_usd: _builtins.float
+    """The most that its runs may spend in a month. Absent means that only the ceiling limits it."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        monthly_budget_usd: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_monthly_budget_usd", b"_monthly_budget_usd", "monthly_budget_usd", b"monthly_budget_usd"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_monthly_budget_usd", b"_monthly_budget_usd", "monthly_budget_usd", b"monthly_budget_usd", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__monthly_budget_usd: _TypeAlias = _typing.Literal["monthly_budget_usd"]  # noqa: Y015
+    _WhichOneofArgType__monthly_budget_usd: _TypeAlias = _typing.Literal["_monthly_budget_usd", b"_monthly_budget_usd"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__monthly_budget_usd) -> _WhichOneofReturnType__monthly_budget_usd | None: ...
+
+Global___Team: _TypeAlias = Team  # noqa: Y015
+
+@_typing.final
 class GetSpendRequest(_message.Message):
     """Names a month."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     MONTH_FIELD_NUMBER: _builtins.int
+    QUICK_FIELD_NUMBER: _builtins.int
     month: _builtins.str
     """As YYYY-MM, in UTC. Empty means this month."""
+    quick: _builtins.bool
+    """Does not look again at runs that had stopped before the month, unless its ledger has them. That is much faster in
+    a large store, and misses only a run that release 0.1.0 has resumed since.
+    """
     def __init__(
         self,
         *,
         month: _builtins.str = ...,
+        quick: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["month", b"month"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["month", b"month", "quick", b"quick"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -131,6 +171,8 @@ class SpendLine(_message.Message):
     APPROVAL_ID_FIELD_NUMBER: _builtins.int
     STAGE_USD_FIELD_NUMBER: _builtins.int
     ASSUMED_USD_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    SUBMITTER_FIELD_NUMBER: _builtins.int
     vendor: _builtins.str
     """An arm's vendor, or a model's host."""
     run_id: _builtins.str
@@ -139,6 +181,10 @@ class SpendLine(_message.Message):
     """Empty if there was none."""
     assumed_usd: _builtins.float
     """The part whose true cost is unknown, counted at its worst case."""
+    team: _builtins.str
+    """The run's team. Empty if it has none."""
+    submitter: _builtins.str
+    """Who began the run. Empty if that is not recorded."""
     @_builtins.property
     def stage_usd(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """By stage, with what is assumed."""
@@ -151,14 +197,56 @@ class SpendLine(_message.Message):
         approval_id: _builtins.str = ...,
         stage_usd: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         assumed_usd: _builtins.float = ...,
+        team: _builtins.str = ...,
+        submitter: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_id", b"approval_id", "assumed_usd", b"assumed_usd", "run_id", b"run_id", "stage_usd", b"stage_usd", "vendor", b"vendor"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["approval_id", b"approval_id", "assumed_usd", b"assumed_usd", "run_id", b"run_id", "stage_usd", b"stage_usd", "submitter", b"submitter", "team", b"team", "vendor", b"vendor"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SpendLine: _TypeAlias = SpendLine  # noqa: Y015
+
+@_typing.final
+class TeamSpend(_message.Message):
+    """One team's month."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEAM_FIELD_NUMBER: _builtins.int
+    SPENT_USD_FIELD_NUMBER: _builtins.int
+    RESERVED_USD_FIELD_NUMBER: _builtins.int
+    BUDGET_USD_FIELD_NUMBER: _builtins.int
+    WAITING_RUNS_FIELD_NUMBER: _builtins.int
+    team: _builtins.str
+    """Empty for the runs that have none."""
+    spent_usd: _builtins.float
+    """With what is assumed."""
+    reserved_usd: _builtins.float
+    """What its running runs have reserved beyond that."""
+    budget_usd: _builtins.float
+    """Today's budget. Absent if it has none, and for any other month than this."""
+    waiting_runs: _builtins.int
+    """Its runs that wait their turn."""
+    def __init__(
+        self,
+        *,
+        team: _builtins.str = ...,
+        spent_usd: _builtins.float = ...,
+        reserved_usd: _builtins.float = ...,
+        budget_usd: _builtins.float | None = ...,
+        waiting_runs: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget_usd", b"_budget_usd", "budget_usd", b"budget_usd"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget_usd", b"_budget_usd", "budget_usd", b"budget_usd", "reserved_usd", b"reserved_usd", "spent_usd", b"spent_usd", "team", b"team", "waiting_runs", b"waiting_runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__budget_usd: _TypeAlias = _typing.Literal["budget_usd"]  # noqa: Y015
+    _WhichOneofArgType__budget_usd: _TypeAlias = _typing.Literal["_budget_usd", b"_budget_usd"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__budget_usd) -> _WhichOneofReturnType__budget_usd | None: ...
+
+Global___TeamSpend: _TypeAlias = TeamSpend  # noqa: Y015
 
 @_typing.final
 class GetSpendResponse(_message.Message):
@@ -189,8 +277,12 @@ class GetSpendResponse(_message.Message):
     MONTH_FIELD_NUMBER: _builtins.int
     LINES_FIELD_NUMBER: _builtins.int
     OPEN_USD_FIELD_NUMBER: _builtins.int
+    TEAMS_FIELD_NUMBER: _builtins.int
+    CEILING_USD_FIELD_NUMBER: _builtins.int
     month: _builtins.str
     """As YYYY-MM."""
+    ceiling_usd: _builtins.float
+    """Today's ceiling. Absent if there is none, and for any other month than this."""
     @_builtins.property
     def lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___SpendLine]:
         """By vendor, run and approval."""
@@ -199,18 +291,26 @@ class GetSpendResponse(_message.Message):
     def open_usd(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """By run: what the runs that are running now may still spend."""
 
+    @_builtins.property
+    def teams(self) -> _containers.RepeatedCompositeFieldContainer[Global___TeamSpend]:
+        """By name: each team that is listed, or has spent or reserved anything."""
+
     def __init__(
         self,
         *,
         month: _builtins.str = ...,
         lines: _abc.Iterable[Global___SpendLine] | None = ...,
         open_usd: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        teams: _abc.Iterable[Global___TeamSpend] | None = ...,
+        ceiling_usd: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_ceiling_usd", b"_ceiling_usd", "ceiling_usd", b"ceiling_usd"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lines", b"lines", "month", b"month", "open_usd", b"open_usd"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_ceiling_usd", b"_ceiling_usd", "ceiling_usd", b"ceiling_usd", "lines", b"lines", "month", b"month", "open_usd", b"open_usd", "teams", b"teams"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__ceiling_usd: _TypeAlias = _typing.Literal["ceiling_usd"]  # noqa: Y015
+    _WhichOneofArgType__ceiling_usd: _TypeAlias = _typing.Literal["_ceiling_usd", b"_ceiling_usd"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__ceiling_usd) -> _WhichOneofReturnType__ceiling_usd | None: ...
 
 Global___GetSpendResponse: _TypeAlias = GetSpendResponse  # noqa: Y015
 
@@ -232,6 +332,8 @@ class RunSummary(_message.Message):
     HISTORY_ID_FIELD_NUMBER: _builtins.int
     SMOKE_FIELD_NUMBER: _builtins.int
     REVIEW_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    SUBMITTER_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """Unique in its store."""
     suite: _builtins.str
@@ -246,6 +348,10 @@ class RunSummary(_message.Message):
     """A salted id, shared by the runs of one suite on one split of one dataset, whatever its revision."""
     smoke: _builtins.bool
     """Whether it ran only the smoke subset."""
+    team: _builtins.str
+    """Empty if it has none."""
+    submitter: _builtins.str
+    """Who began it. Empty if that is not recorded, and in a private summary."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the run first started."""
@@ -281,10 +387,12 @@ class RunSummary(_message.Message):
         history_id: _builtins.str = ...,
         smoke: _builtins.bool = ...,
         review: _review_pb2.ReviewStatus | None = ...,
+        team: _builtins.str = ...,
+        submitter: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "gate", b"gate", "review", b"review", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "create_time", b"create_time", "dataset", b"dataset", "gate", b"gate", "gated", b"gated", "history_id", b"history_id", "review", b"review", "run_id", b"run_id", "smoke", b"smoke", "split", b"split", "state", b"state", "suite", b"suite"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "create_time", b"create_time", "dataset", b"dataset", "gate", b"gate", "gated", b"gated", "history_id", b"history_id", "review", b"review", "run_id", b"run_id", "smoke", b"smoke", "split", b"split", "state", b"state", "submitter", b"submitter", "suite", b"suite", "team", b"team"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -21,6 +21,7 @@ _RECOMMENDING = ("most_accurate", "cheapest", "either")
 _FILES = {"tagged": " (as PDFs)", "scanned": " (as scans)", "word": " (as Word files)"}
 _UNFINISHED = {
     "running": "this test is still running",
+    "waiting": "this test is waiting its turn",
     "capped": "this test stopped at its spending cap before it was done",
     "cancelled": "this test was cancelled before it was done",
 }

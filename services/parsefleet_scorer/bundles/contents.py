@@ -1,5 +1,6 @@
 """What a bundle holds, and where. A full one is laid out as a store, and can be read as one."""
 
+import copy
 import re
 from typing import Any
 
@@ -42,6 +43,13 @@ def stored_keys(store: Store, manifest: Manifest, records: RunRecords) -> list[s
         layout.state(run_id),
     ]
     return list(dict.fromkeys(keys))
+
+
+def without_owner(manifest: Manifest) -> Manifest:
+    """A copy without the team and the submitter, which are one store's own affair."""
+    bare = copy.deepcopy(manifest)
+    bare.team = bare.submitter = ""
+    return bare
 
 
 def assumptions_of(entry: BundledRun) -> Assumptions:

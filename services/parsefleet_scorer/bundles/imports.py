@@ -1,6 +1,5 @@
 """Copies the runs of a full bundle into a store."""
 
-import copy
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from parsefleet.store import Store, codec, layout
 from parsefleet.store.marker import prepare_store
 from parsefleet.v1.bundle_pb2 import Bundle
 from parsefleet.v1.run_pb2 import Manifest
-from parsefleet_scorer.bundles.contents import stored_keys
+from parsefleet_scorer.bundles.contents import stored_keys, without_owner
 from parsefleet_scorer.bundles.folder import MALFORMED, failure, read_checked_run, why_malformed
 
 
@@ -44,7 +43,7 @@ def _plan_copy(source: Store, run_id: str, new_id: str) -> tuple[Manifest, dict[
         raise failure(Path(source.location), [f"Run {run_id}: {why_malformed(error)}"]) from error
     if problems:
         raise failure(Path(source.location), [f"Run {run_id}: {problem}" for problem in problems])
-    manifest = copy.deepcopy(run.manifest)
+    manifest = without_owner(run.manifest)
     manifest.run_id, manifest.imported, manifest.baseline = new_id, True, ""
     keys = stored_keys(source, run.manifest, records)
     # They stay with the run, and out of the store's own answers, since they are the publisher's word.
@@ -57,7 +56,7 @@ def _is_new(store: Store, manifest: Manifest) -> bool:
     run_id = manifest.run_id
     if store.size(layout.manifest(run_id)) is None:
         return True
-    there = read_manifest(store, run_id)
+    there = without_owner(read_manifest(store, run_id))
     there.imported, there.baseline = True, ""
     if there != manifest or read_purge(store, run_id).document_ids:
         raise InputError(f"{store.location} has another run named {run_id}. Give --run-id, or another --store.")

@@ -92,7 +92,7 @@ def _run_files(store: Store, entry: BundledRun, request: PublishRequest) -> Gene
         used_answers = find_suite(run.manifest.suite).used_answers
         if used_answers and (answers := used_answers(run, records)):
             yield layout.bundled_answers(run_id), codec.encode_chunk(answers)
-    yield layout.manifest(run_id), codec.encode(board.manifest)
+    yield layout.manifest(run_id), codec.encode(contents.without_owner(board.manifest))
     yield contents.report(run_id, "json"), as_json(whole_report(board))
     yield contents.report(run_id, "html"), render(board_output(board), "html")
     return json.loads(as_json(board.report))

@@ -191,6 +191,8 @@ def _part_of(run: Run, arm: Arm, wanted: Sequence[CaseScore], repeats: int) -> R
     manifest = Manifest(
         run_id=f"{original.run_id[:_RUN_ID_PREFIX_CHARS]}-rerun-{name}",
         rerun_of=original.run_id,
+        team=original.team,
+        submitter=original.submitter,
         create_time=original.create_time,  # So that a purge by age takes both.
         parsefleet_version=original.parsefleet_version,
         suite=original.suite,
