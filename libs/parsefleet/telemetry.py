@@ -1,12 +1,15 @@
 """Prometheus counters. No label holds a run, a document or anything else that grows without bound."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import prometheus_client
 from prometheus_client import Counter, Gauge, Histogram, Metric
 
 import parsefleet
-from parsefleet import settings
+from parsefleet import runbook, settings
 from parsefleet.money.cost import counted_usd
 from parsefleet.v1.records_pb2 import FAILURE_KIND_TRANSIENT, Attempt, Failure, ParseRecord, Usage
 
@@ -27,12 +30,27 @@ _REASONS_BY_CAUSE = {
 }
 _CAUSES = {reason: cause for cause, reasons in _REASONS_BY_CAUSE.items() for reason in reasons.split()}
 
+
+def _fine_edges() -> list[float]:
+    """Bucket edges from a millisecond to over an hour, the coarse ones among them.
+
+    A quantile is estimated within its bucket. Each edge is under 1.1 times the last, so it is under 10% off.
+    """
+    edges = [0.001]
+    for low, high in pairwise((*edges, *_SECONDS, 4000)):
+        steps = math.ceil(math.log(high / low, 1.098))  # With room for the rounding.
+        edges += [float(f"{low * (high / low) ** (step / steps):.4g}") for step in range(1, steps + 1)]
+    return edges
+
+
 # A parse has no model. A read or a verdict has no arm: arms share it, and the judge is never told one.
 _WORK = ["stage", "arm", "model"]
 _INFO = Gauge("parsefleet_service_info", "A service is up.", ["component", "version"])
 _RPC_SECONDS = Histogram("parsefleet_rpc_seconds", "Time to answer an RPC.", ["method", "code"], buckets=_SECONDS)
+# Fine buckets for each code too would be several times as many series.
+_RPC_LATENCY = Histogram("parsefleet_rpc_latency_seconds", "The same, finely.", ["method"], buckets=_fine_edges())
 _HTTP_SECONDS = Histogram("parsefleet_http_seconds", "Time to serve a page.", ["route", "code"], buckets=_SECONDS)
-_PARSE_SECONDS = Histogram("parsefleet_parse_seconds", "Time of a successful parse.", ["arm"], buckets=_SECONDS)
+_PARSE_SECONDS = Histogram("parsefleet_parse_seconds", "Time of a successful parse.", ["arm"], buckets=_fine_edges())
 _PAGES = Counter("parsefleet_pages_total", "Pages parsed.", ["arm"])
 _SUCCESSES = Counter("parsefleet_successes_total", "Parses and model calls that succeeded.", _WORK)
 _RETRIES = Counter("parsefleet_retries_total", "Passing faults, which are tried again.", [*_WORK, "cause"])
@@ -42,20 +60,30 @@ _TOKENS = Counter("parsefleet_tokens_total", "Tokens that endpoints reported.", 
 
 
 def serve(component: str, host: str, port: int) -> int:
-    """Serves /metrics, and returns the port."""
+    """Serves /metrics and the alerts' runbook, and returns the port."""
     prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
     _INFO.labels(component, parsefleet.__version__).set(1)
     registry = prometheus_client.CollectorRegistry()
     registry.register(_FleetCollector(settings.text("PARSEFLEET_FLEET") or "local"))
     server, _ = prometheus_client.start_http_server(port, host, registry)
+    metrics = prometheus_client.make_wsgi_app(registry)
+
+    def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if environ["PATH_INFO"] != runbook.PATH:
+            return metrics(environ, start_response)  # type: ignore[no-any-return]
+        start_response("200 OK", list(runbook.HEADERS.items()))
+        return [runbook.page()]
+
+    server.set_app(app)
     return server.server_port
 
 
-def expect_arm(arm: str) -> None:
+def expect_arm(arm: str, is_ready: bool) -> None:
     """Exports an arm's series at zero, since `increase()` misses the first value of a new one."""
     _expect("parse", arm, "")
-    _PARSE_SECONDS.labels(arm)
     _PAGES.labels(arm)
+    if is_ready:  # The buckets are many, and most arms have no key.
+        _PARSE_SECONDS.labels(arm)
 
 
 def expect_model(stage: str, model: str) -> None:
@@ -67,6 +95,8 @@ def expect_model(stage: str, model: str) -> None:
 
 def count_rpc(method: str, code: str, seconds: float) -> None:
     _RPC_SECONDS.labels(method, code).observe(seconds)
+    if code not in ("UNAUTHENTICATED", "PERMISSION_DENIED"):  # It did no work, and a stranger must add few series.
+        _RPC_LATENCY.labels(method).observe(seconds)
 
 
 def count_request(route: str, code: int, seconds: float) -> None:

@@ -77,8 +77,8 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         gateway_pb2_grpc.add_GatewayServiceServicer_to_server(self, server)
 
     def export_metrics(self) -> None:
-        for name in self._arms:
-            telemetry.expect_arm(name)
+        for name, arm in self._arms.items():
+            telemetry.expect_arm(name, is_ready=not arm.readiness().obstacles)
 
     async def close(self, grace_seconds: float) -> None:
         await self._recorder.close(grace_seconds)

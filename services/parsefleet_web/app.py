@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from parsefleet import runbook
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
 from parsefleet.rpc.client import Peer
 from parsefleet_web.access.sessions import Access
@@ -43,6 +44,7 @@ def create_app(scorer: Peer, access: Access, place_flags: Sequence[str] = ()) ->
         Route("/datasets/{history_id}", datasets.history),
         Route("/compare", compare.comparison),
         Route("/spend", spend.month_spend),
+        Route(runbook.PATH, _runbook),
         Route(_HEALTH, _health),
         *access.routes,
     ]
@@ -55,6 +57,10 @@ def create_app(scorer: Peer, access: Access, place_flags: Sequence[str] = ()) ->
     app.router.redirect_slashes = False  # Its redirects take the scheme from the request, which a proxy has changed.
     app.state.scorer, app.state.place_flags = scorer, place_flags
     return app
+
+
+async def _runbook(request: Request) -> Response:
+    return Response(runbook.page(), headers=runbook.HEADERS)
 
 
 async def _health(request: Request) -> Response:

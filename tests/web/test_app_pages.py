@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from parsefleet.datasets.lineage import without_revision
 from parsefleet.demo import DEMO_FOLDER
 from parsefleet.store import open_store
 from parsefleet_scorer.admin import listing
@@ -112,7 +113,7 @@ def test_a_history_has_the_complete_runs_of_one_dataset(viewer):
     assert "has no history yet" in text_of(history("checks"))
     assert viewer.get("/datasets").text.count('<th scope="row">') == len(RUNS) - 2
     versions = ["store://a@1", "store://a@2", "hf://team/a@3", "/data/a@4", "s3://bucket/a@5"]
-    assert list(map(listing.without_revision, versions)) == ["store://a", "store://a", "hf://team/a", *versions[3:]]
+    assert list(map(without_revision, versions)) == ["store://a", "store://a", "hf://team/a", *versions[3:]]
 
 
 def test_a_quick_trial_is_no_part_of_a_history_and_the_demo_has_a_name(team, parsefleet):

@@ -140,6 +140,7 @@ class Dataset(_message.Message):
     RESTRICTED_FIELD_NUMBER: _builtins.int
     STRICT_REFUSAL_FIELD_NUMBER: _builtins.int
     HAS_WORD_FILES_FIELD_NUMBER: _builtins.int
+    FIRST_ORIGIN_FIELD_NUMBER: _builtins.int
     location: _builtins.str
     """A folder, `s3://BUCKET/PREFIX`, `hf://REPO@COMMIT` or `store://NAME@VERSION`."""
     digest: _builtins.str
@@ -152,6 +153,8 @@ class Dataset(_message.Message):
     """Why no new run may be scored strictly on it. It names files and fields, and quotes no value."""
     has_word_files: _builtins.bool
     """It has its documents both as PDFs and as Word files."""
+    first_origin: _builtins.str
+    """Where a pushed dataset was first pushed from, if that was elsewhere."""
     @_builtins.property
     def case_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """In the order of the run's stored cases."""
@@ -186,10 +189,11 @@ class Dataset(_message.Message):
         restricted: _builtins.bool = ...,
         strict_refusal: _builtins.str | None = ...,
         has_word_files: _builtins.bool = ...,
+        first_origin: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_strict_refusal", b"_strict_refusal", "destinations", b"destinations", "strict_refusal", b"strict_refusal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_strict_refusal", b"_strict_refusal", "case_ids", b"case_ids", "caveats", b"caveats", "destinations", b"destinations", "digest", b"digest", "documents", b"documents", "has_word_files", b"has_word_files", "location", b"location", "notices", b"notices", "origin", b"origin", "restricted", b"restricted", "strict_refusal", b"strict_refusal"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_strict_refusal", b"_strict_refusal", "case_ids", b"case_ids", "caveats", b"caveats", "destinations", b"destinations", "digest", b"digest", "documents", b"documents", "first_origin", b"first_origin", "has_word_files", b"has_word_files", "location", b"location", "notices", b"notices", "origin", b"origin", "restricted", b"restricted", "strict_refusal", b"strict_refusal"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__strict_refusal: _TypeAlias = _typing.Literal["strict_refusal"]  # noqa: Y015
     _WhichOneofArgType__strict_refusal: _TypeAlias = _typing.Literal["_strict_refusal", b"_strict_refusal"]  # noqa: Y015

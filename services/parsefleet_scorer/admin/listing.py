@@ -1,11 +1,11 @@
 """Lists runs at a glance, without scoring any."""
 
 import copy
-import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from parsefleet.datasets.lineage import source_of
 from parsefleet.errors import InputError
 from parsefleet.records.runs import RunRecords, read_manifest, read_purge, read_state, run_ids
 from parsefleet.store import Store, codec, layout
@@ -74,7 +74,7 @@ class RunListing:
             arms=[arm.name for arm in manifest.arms],
             state=_with_late_charges(self._store, run_id, stored),
             gated=bool(manifest.baseline) or manifest.HasField("min_score"),
-            history_id=salt(f"{manifest.suite} {manifest.split} {without_revision(manifest.dataset.location)}"),
+            history_id=salt(f"{manifest.suite} {manifest.split} {source_of(manifest.dataset)}"),
         )
         stopped_long_ago = 0 < stored.update_time.seconds < time.time() - _SETTLED_SECONDS
         is_settled = stopped_long_ago or not _may_be_charged_late(stored)
@@ -91,11 +91,6 @@ class RunListing:
         if entry.is_reviewed and (review := _saved_review(self._store, run.run_id, entry.stored)):
             run.review.CopyFrom(review)
         return _private(run) if private else run
-
-
-def without_revision(location: str) -> str:
-    """A dataset's location, without the `@REVISION` that a remote one may have."""
-    return re.sub(r"^((?:hf|store)://.*)@.*", r"\1", location)
 
 
 def current_state(store: Store, run_id: str, stored: RunState) -> RunState:

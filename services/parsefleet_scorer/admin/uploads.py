@@ -1,6 +1,7 @@
 """Takes pushed datasets into the store. The index comes first, so that a purge can find the files of a broken push."""
 
 from parsefleet import identity
+from parsefleet.datasets.lineage import distinctive_files, without_revision
 from parsefleet.datasets.pushed import all_pushed, documents_of, location_of, read_pushed
 from parsefleet.errors import DamagedError, InputError, NotFoundError
 from parsefleet.records.kinds import now
@@ -20,7 +21,8 @@ def save_index(store: Store, index: bytes, replace: bool) -> PushDatasetResponse
     if pushed.run_id and read_purge(store, pushed.run_id).document_ids:
         raise would_undo_purge(pushed.run_id)
     key = layout.dataset(pushed.name, pushed.version)
-    previous = None if pushed.run_id else _other_version(store, pushed)
+    current = None if pushed.run_id else _current_version(store, pushed.name)
+    previous = current if current and current.version != pushed.version else None
     if previous and not replace and not _is_update(pushed, previous):
         raise InputError(
             f"store://{pushed.name} is another dataset: {count(_document_count(previous), 'document')} for the suite "
@@ -28,6 +30,8 @@ def save_index(store: Store, index: bytes, replace: bool) -> PushDatasetResponse
             "Runs and schedules that give that name would send these documents to their vendors. "
             "Give another --name, or --replace if you mean that."
         )
+    if current and _share_a_file(pushed, current):
+        _keep_first_origin(pushed, current)
     sizes = {document.sha256: document.size_bytes for document in documents_of(pushed)}
     missing = [sha256 for sha256, size in sizes.items() if store.size(layout.document(sha256)) != size]
     pushed.complete = not missing
@@ -36,29 +40,28 @@ def save_index(store: Store, index: bytes, replace: bool) -> PushDatasetResponse
     return PushDatasetResponse(missing_sha256s=missing, previous=location_of(previous) if previous else "")
 
 
-def _other_version(store: Store, pushed: PushedDataset) -> PushedDataset | None:
-    """The version that has this name now. None if there is none, or if it is this same version."""
+def _current_version(store: Store, name: str) -> PushedDataset | None:
     try:
-        current = read_pushed(store, f"store://{pushed.name}")
+        return read_pushed(store, f"store://{name}")
     except NotFoundError:
         return None
-    return None if current.version == pushed.version else current
 
 
 def _is_update(new: PushedDataset, old: PushedDataset) -> bool:
     """Whether it is the same dataset, changed: from the same place, for the same suite, and with a file in common."""
-    same_source = (new.suite, _without_revision(new.origin)) == (old.suite, _without_revision(old.origin))
-    return same_source and not _distinctive_files(new).isdisjoint(_distinctive_files(old))
+    same_source = (new.suite, without_revision(new.origin)) == (old.suite, without_revision(old.origin))
+    return same_source and _share_a_file(new, old)
 
 
-def _without_revision(origin: str) -> str:
-    return origin.partition("@")[0] if origin.startswith("hf://") else origin
+def _share_a_file(new: PushedDataset, old: PushedDataset) -> bool:
+    return not distinctive_files(documents_of(new)).isdisjoint(distinctive_files(documents_of(old)))
 
 
-def _distinctive_files(pushed: PushedDataset) -> set[str]:
-    """The hashes of its documents. Schemas and labels count only if it has nothing else, since datasets share them."""
-    files = documents_of(pushed)
-    return {file.sha256 for file in files if not file.common} or {file.sha256 for file in files}
+def _keep_first_origin(new: PushedDataset, old: PushedDataset) -> None:
+    """Lets a dataset that is pushed from another place keep its history and its gauges."""
+    first = next((part.dataset.first_origin for part in old.parts), "") or old.origin
+    for part in new.parts:
+        part.dataset.first_origin = "" if first == new.origin else first
 
 
 def _document_count(pushed: PushedDataset) -> int:

@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from parsefleet import identity
+from parsefleet.datasets.lineage import without_revision
 from parsefleet.errors import InputError, NotFoundError
 from parsefleet.records.reviews import answer_keys, read_recent
 from parsefleet.records.runs import WITHOUT_BOARD, read_manifest, read_purge, read_state
 from parsefleet.store import Store, layout
 from parsefleet.v1.baseline_pb2 import GateResult
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, Manifest, RunState
-from parsefleet_scorer.admin.listing import current_state, without_revision
+from parsefleet_scorer.admin.listing import current_state
 from parsefleet_scorer.board.build import build_board
 from parsefleet_scorer.board.lanes import NO_LANE
 from parsefleet_scorer.board.ranking import Row
