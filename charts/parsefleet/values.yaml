@@ -1,3 +1,15 @@
+# For a parent chart's `condition`.
+enabled: true
+# Objects are named RELEASE-parsefleet-*. The first replaces `parsefleet`, and the second all that precedes the last part.
+# A change makes new objects, and so new Secrets and an empty bundled MinIO.
+nameOverride: ""
+fullnameOverride: ""
+# For every object and every pod. No selector uses them.
+commonLabels: {}
+commonAnnotations: {}
+# More manifests, as maps or as text. Each is a template.
+extraObjects: []
+
 global:
   # A mirror, such as registry.corp.example/team. It takes the place of the registry in every image's name.
   imageRegistry: ""
@@ -11,6 +23,14 @@ image:
   tag: ""
   digest: ""
   pullPolicy: IfNotPresent
+  # For every pod but the gateway's, from the same repository (docs/reference/images.md).
+  # By default its tag is appVersion-slim. If you name only the image above, that one serves every pod.
+  slim: {tag: "", digest: ""}
+# As global.imagePullSecrets, and added to them.
+imagePullSecrets: []
+
+# debug, info, warning or error.
+logLevel: info
 
 # Names of Secrets that you make. Each of their keys becomes an environment variable.
 keys:

@@ -160,7 +160,10 @@ def test_every_pod_has_a_network_policy_and_the_dashboards_ship_unchanged():
     guarded = {name for kind, name in objects if kind == "NetworkPolicy"}
     assert guarded == pods(objects).keys() - {"demo"}  # Which is labelled as a run.
     (grpc, _) = objects["NetworkPolicy", "gateway"]["spec"]["ingress"]
-    assert [peer["podSelector"]["matchLabels"]["app.kubernetes.io/component"] for peer in grpc["from"]] == ["run"]
+    assert [peer["podSelector"]["matchLabels"]["app.kubernetes.io/component"] for peer in grpc["from"]] == [
+        "run",
+        "scorer",
+    ]
     shipped = objects["ConfigMap", "dashboards"]["data"]
     assert shipped == {
         f"parsefleet-{one.name}": one.read_text("utf-8") for one in (CHART / "files/dashboards").iterdir()

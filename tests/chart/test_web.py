@@ -73,7 +73,7 @@ def test_it_reaches_the_scorer_alone(objects):
 
     policies = {name: one["spec"] for (kind, name), one in objects.items() if kind == "NetworkPolicy"}
     callers = {name: components(policies[name]["ingress"][0]["from"]) for name in ("gateway", "scorer")}
-    assert callers == {"gateway": ["run"], "scorer": ["run", "web"]}
+    assert callers == {"gateway": ["run", "scorer"], "scorer": ["run", "web"]}
     (excluded,) = policies["minio"]["ingress"][0]["from"][0]["podSelector"]["matchExpressions"]
     assert (excluded["operator"], excluded["values"]) == ("NotIn", ["web"])
     assert components(policies["web"]["egress"][1]["to"]) == ["scorer"]

@@ -2,6 +2,7 @@
 {{- define "parsefleet.webSettings" -}}
 {{- $web := .Values.web }}{{ $oidc := $web.oidc | default dict -}}
 PARSEFLEET_FLEET: {{ include "parsefleet.fleet" . | quote }}
+PARSEFLEET_LOG_LEVEL: {{ .Values.logLevel | default "info" }}
 PARSEFLEET_SCORER_ADDRESS: dns:///{{ include "parsefleet.host" (list . "scorer") }}.:{{ include "parsefleet.grpcPort" . }}
 PARSEFLEET_WEB_URL: {{ include "parsefleet.webUrl" . | quote }}
 PARSEFLEET_WEB_SESSION_SECONDS: "{{ with $web.sessionSeconds }}{{ int . }}{{ end }}"
@@ -21,45 +22,45 @@ PARSEFLEET_TLS_NAME: {{ include "parsefleet.tlsName" . | quote }}
 {{- include "parsefleet.networkSettings" . }}
 {{- end }}
 
-{{/*
-The spec of the web app's pod. It ends within the container, so that more of its fields can follow.
-It is written apart from the services' pods, so that no key, `env` or role that is given to them can reach it.
-*/}}
+{{/* The chart's part of the web app's pod. It is written apart from the services', so that none of their keys can reach it. */}}
 {{- define "parsefleet.webPod" -}}
-{{- $web := .Values.web }}{{ $oidc := $web.oidc | default dict }}{{ $resources := $web.resources | default dict -}}
-serviceAccountName: {{ include "parsefleet.name" . }}-web
-{{ include "parsefleet.placement" . }}
+{{- $oidc := .Values.web.oidc | default dict }}{{ $metrics := include "parsefleet.metricsPort" . -}}
+annotations:
+  {{- include "parsefleet.scrape" . | nindent 2 }}
+{{- if .Values.tls.enabled }}
 volumes:
-  - name: tmp
-    emptyDir: {}
-  {{- if .Values.tls.enabled }}
   - name: tls
     secret:
       secretName: {{ include "parsefleet.tlsSecret" . | quote }}
       items: [{key: ca.crt, path: ca.crt}]
+{{- end }}
+container:
+  name: web
+  {{- if .Values.tls.enabled }}
+  volumeMounts:
+    - {name: tls, mountPath: /etc/parsefleet/tls, readOnly: true}
   {{- end }}
-  {{- include "parsefleet.trust" (list . $resources) }}
-containers:
-  - name: web
-    {{- include "parsefleet.container" (list . .Values.image) | nindent 4 }}
-    resources:
-      {{- toYaml $resources | nindent 6 }}
-    volumeMounts:
-      - {name: tmp, mountPath: /tmp}
-      {{- if .Values.tls.enabled }}
-      - {name: tls, mountPath: /etc/parsefleet/tls, readOnly: true}
-      {{- end }}
-    env:
-      {{- range $variable, $key := dict "WEB_TOKEN" "web-token" "WEB_SESSION_KEY" "session-key" }}
-      - name: PARSEFLEET_{{ $variable }}
-        valueFrom:
-          secretKeyRef: {name: {{ include "parsefleet.webSecret" $ | quote }}, key: {{ $key }}}
-      {{- end }}
-      - name: PARSEFLEET_OIDC_CLIENT_SECRET
-        valueFrom:
-          secretKeyRef: {name: {{ quote $oidc.existingSecret }}, key: {{ $oidc.key | default "client-secret" | quote }}}
-      {{- include "parsefleet.proxyLogin" . }}
-      {{- range $variable, $value := include "parsefleet.webSettings" . | fromYaml }}
-      - {name: {{ $variable }}, value: {{ quote $value }}}
-      {{- end }}
+  env:
+    {{- range $variable, $key := dict "WEB_TOKEN" "web-token" "WEB_SESSION_KEY" "session-key" }}
+    - name: PARSEFLEET_{{ $variable }}
+      valueFrom:
+        secretKeyRef: {name: {{ include "parsefleet.webSecret" $ | quote }}, key: {{ $key }}}
+    {{- end }}
+    - name: PARSEFLEET_OIDC_CLIENT_SECRET
+      valueFrom:
+        secretKeyRef: {name: {{ quote $oidc.existingSecret }}, key: {{ $oidc.key | default "client-secret" | quote }}}
+    {{- include "parsefleet.proxyLogin" . }}
+    {{- range $variable, $value := include "parsefleet.webSettings" . | fromYaml }}
+    - {name: {{ $variable }}, value: {{ quote $value }}}
+    {{- end }}
+  args: [serve, web, --host=0.0.0.0, --port=8080, --metrics-port={{ $metrics }}, --grace-seconds=20]
+  ports:
+    - {name: http, containerPort: 8080}
+    - {name: metrics, containerPort: {{ $metrics }}}
+  startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 240}
+  readinessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 5, timeoutSeconds: 5}
+  livenessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 20, timeoutSeconds: 10}
+  lifecycle:
+    {{- /* So that the Ingress has stopped sending to it first. */}}
+    preStop: {sleep: {seconds: 3}}
 {{- end }}

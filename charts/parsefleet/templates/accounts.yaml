@@ -1,18 +1,3 @@
-{{- /* They have no rights in the cluster. Each exists so that a cloud role can be bound to it alone. */}}
-{{- range $component := append (splitList " " (include "parsefleet.services" .)) "run" }}
-{{- $own := get $.Values (ternary "job" $component (eq $component "run")) }}
----
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  {{- include "parsefleet.metadata" (list $ $component) | nindent 2 }}
-  {{- with merge dict ($own.serviceAccountAnnotations | default dict) $.Values.serviceAccountAnnotations }}
-  annotations:
-    {{- toYaml . | nindent 4 }}
-  {{- end }}
-automountServiceAccountToken: false
-{{- end }}
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

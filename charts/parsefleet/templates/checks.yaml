@@ -12,10 +12,10 @@
 {{- if ne (len $keys) (len (uniq $keys)) }}
 {{- fail "Each of keys.vendors, keys.models and keys.datasets needs a Secret of its own, or keys would reach pods that have no use for them." }}
 {{- end }}
-{{- range $env := list .env .job.env .gateway.env .reader.env .judge.env .scorer.env }}
-{{- range $name, $_ := $env }}
-{{- if and (regexMatch "(^|_)(KEY|TOKEN|SECRET|PASSWORD)(_|$)" (upper $name)) (not (hasSuffix "_FILE" $name)) }}
-{{- fail (printf "%s in `env` looks like a key, and would show in manifests. Put it in a Secret, and name that under keys." $name) }}
+{{- range $env := list .env .job.env .gateway.env .reader.env .judge.env .scorer.env (.web).env .minio.env }}
+{{- range include "parsefleet.envList" $env | fromYamlArray }}
+{{- if and (hasKey . "value") (regexMatch "(^|_)(KEY|TOKEN|SECRET|PASSWORD)(_|$)" (upper .name)) (not (hasSuffix "_FILE" .name)) }}
+{{- fail (printf "%s in `env` looks like a key, and would show in manifests. Put it in a Secret, and name that under keys, or in valueFrom." .name) }}
 {{- end }}
 {{- end }}
 {{- end }}

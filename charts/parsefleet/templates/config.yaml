@@ -29,4 +29,4 @@ data:
     metadata:
       {{- include "parsefleet.metadata" (list . "run") | nindent 6 }}
     spec:
-      {{- include "parsefleet.job" (list . (list "run")) | trim | nindent 6 }}
+      {{- include "parsefleet.job" (list . "run" (list "run")) | trim | nindent 6 }}

@@ -1,3 +1,31 @@
+{{- define "parsefleet.minioPod" -}}
+{{- if not .Values.minio.serviceAccount }}
+{{- /* It needs no account, and a new one would restart the store at an upgrade. */}}
+spec: {serviceAccountName: null}
+{{- end }}
+container:
+  name: minio
+  args: [server, "--address=:9000", --certs-dir=/tmp/certs, /data/store]
+  env:
+    - {name: HOME, value: /tmp}
+    - {name: MINIO_UPDATE, value: "off"}
+    - {name: MINIO_BROWSER, value: "off"}
+    {{- range $variable, $key := dict "USER" .Values.s3.accessKeyName "PASSWORD" .Values.s3.secretKeyName }}
+    - name: MINIO_ROOT_{{ $variable }}
+      valueFrom:
+        secretKeyRef: {name: {{ include "parsefleet.storeSecret" $ | quote }}, key: {{ quote $key }}}
+    {{- end }}
+  ports:
+    - {name: s3, containerPort: 9000}
+  readinessProbe:
+    httpGet: {path: /minio/health/cluster, port: s3}
+    periodSeconds: 2
+    timeoutSeconds: 5
+    failureThreshold: 15
+  volumeMounts:
+    - {name: data, mountPath: /data}
+{{- end }}
+
 {{- if .Values.minio.enabled }}
 {{- $it := list . "minio" }}
 apiVersion: apps/v1
@@ -12,44 +40,7 @@ spec:
     matchLabels:
       {{- include "parsefleet.selector" $it | nindent 6 }}
   template:
-    metadata:
-      {{- /* No version, so that an upgrade leaves the store running. */}}
-      labels:
-        {{- merge (include "parsefleet.selector" $it | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
-      {{- with .Values.podAnnotations }}
-      annotations:
-        {{- toYaml . | nindent 8 }}
-      {{- end }}
-    spec:
-      {{- include "parsefleet.placement" . | nindent 6 }}
-      volumes:
-        - name: tmp
-          emptyDir: {}
-      containers:
-        - name: minio
-          {{- include "parsefleet.container" (list . .Values.minio.image) | nindent 10 }}
-          args: [server, "--address=:9000", --certs-dir=/tmp/certs, /data/store]
-          env:
-            - {name: HOME, value: /tmp}
-            - {name: MINIO_UPDATE, value: "off"}
-            - {name: MINIO_BROWSER, value: "off"}
-            {{- range $variable, $key := dict "USER" .Values.s3.accessKeyName "PASSWORD" .Values.s3.secretKeyName }}
-            - name: MINIO_ROOT_{{ $variable }}
-              valueFrom:
-                secretKeyRef: {name: {{ include "parsefleet.storeSecret" $ | quote }}, key: {{ quote $key }}}
-            {{- end }}
-          ports:
-            - {name: s3, containerPort: 9000}
-          readinessProbe:
-            httpGet: {path: /minio/health/cluster, port: s3}
-            periodSeconds: 2
-            timeoutSeconds: 5
-            failureThreshold: 15
-          resources:
-            {{- toYaml .Values.minio.resources | nindent 12 }}
-          volumeMounts:
-            - {name: data, mountPath: /data}
-            - {name: tmp, mountPath: /tmp}
+    {{- include "parsefleet.pod" (append $it (include "parsefleet.minioPod" . | fromYaml)) | nindent 4 }}
   volumeClaimTemplates:
     - metadata: {name: data}
       spec:

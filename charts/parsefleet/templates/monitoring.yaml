@@ -4,8 +4,7 @@
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- include "parsefleet.metadata" (list $ "metrics") | nindent 2 }}
-    {{- with .labels }}{{ toYaml . | nindent 4 }}{{ end }}
+  {{- include "parsefleet.metadata" (list $ "metrics" (pick . "labels")) | nindent 2 }}
 spec:
   selector:
     matchLabels:
@@ -35,8 +34,7 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "parsefleet.metadata" (list $ "alerts") | nindent 2 }}
-    {{- with .labels }}{{ toYaml . | nindent 4 }}{{ end }}
+  {{- include "parsefleet.metadata" (list $ "alerts" (pick . "labels")) | nindent 2 }}
 data:
   parsefleet.rules.yaml: |
     {{- toYaml $rules | nindent 4 }}
@@ -46,8 +44,7 @@ data:
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "parsefleet.metadata" (list $ "alerts") | nindent 2 }}
-    {{- with .labels }}{{ toYaml . | nindent 4 }}{{ end }}
+  {{- include "parsefleet.metadata" (list $ "alerts" (pick . "labels")) | nindent 2 }}
 spec:
   {{- toYaml $rules | nindent 2 }}
 {{- end }}
@@ -59,15 +56,7 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: {{ include "parsefleet.name" $ }}-dashboards
-  namespace: {{ .namespace | default $.Release.Namespace | quote }}
-  labels:
-    {{- include "parsefleet.labels" (list $ "dashboards") | nindent 4 }}
-    {{- with .labels }}{{ toYaml . | nindent 4 }}{{ end }}
-  {{- with .annotations }}
-  annotations:
-    {{- toYaml . | nindent 4 }}
-  {{- end }}
+  {{- include "parsefleet.metadata" (list $ "dashboards" (pick . "namespace" "labels" "annotations")) | nindent 2 }}
 data:
   {{- range $path, $_ := $.Files.Glob "files/dashboards/*.json" }}
   parsefleet-{{ base $path }}: |

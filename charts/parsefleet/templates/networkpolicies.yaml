@@ -5,9 +5,11 @@
 {{- $jobs := dict "podSelector" (dict "matchLabels" (include "parsefleet.selector" (list . "run") | fromYaml)) }}
 {{- $web := dict "podSelector" (dict "matchLabels" (include "parsefleet.selector" (list . "web") | fromYaml)) }}
 {{- $scorer := dict "podSelector" (dict "matchLabels" (include "parsefleet.selector" (list . "scorer") | fromYaml)) }}
+{{- $retention := dict "podSelector" (dict "matchLabels" (include "parsefleet.selector" (list . "retention") | fromYaml)) }}
+{{- $hasRetention := not (empty (.Values.retention).enabled) }}
 {{- $hasWeb := not (empty (include "parsefleet.webUrl" .)) }}
 {{- $notWeb := list (dict "key" "app.kubernetes.io/component" "operator" "NotIn" "values" (list "web")) }}
-{{- range $component := concat $services (list "run") (ternary (list "minio") list .Values.minio.enabled) (ternary (list "web") list $hasWeb) }}
+{{- range $component := concat $services (list "run") (ternary (list "minio") list .Values.minio.enabled) (ternary (list "web") list $hasWeb) (ternary (list "retention") list $hasRetention) }}
 {{- $isWeb := eq $component "web" }}
 {{- $isStore := eq $component "minio" }}
 ---
@@ -25,7 +27,7 @@ spec:
     - ports: [{port: s3}]
       from:
         - podSelector: {{ merge (dict "matchExpressions" $notWeb) $release.podSelector | toJson }}
-  {{- else if ne $component "run" }}
+  {{- else if not (has $component (list "run" "retention")) }}
   ingress:
     {{- if $isWeb }}
     - ports: [{port: http}]
@@ -34,7 +36,11 @@ spec:
       {{- end }}
     {{- else }}
     - ports: [{port: grpc}]
-      from: {{ concat (list $jobs) (ternary (list $web) list (and $hasWeb (eq $component "scorer"))) $policy.grpcFrom | toJson }}
+      {{- $callers := list $jobs }}
+      {{- if eq $component "gateway" }}{{ $callers = append $callers $scorer }}{{ end }}
+      {{- if and (eq $component "scorer") $hasWeb }}{{ $callers = append $callers $web }}{{ end }}
+      {{- if and (eq $component "scorer") $hasRetention }}{{ $callers = append $callers $retention }}{{ end }}
+      from: {{ concat $callers $policy.grpcFrom | toJson }}
     {{- end }}
     {{- with $policy.metricsFrom }}
     - ports: [{port: metrics}]

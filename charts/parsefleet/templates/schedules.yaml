@@ -13,10 +13,7 @@
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  name: {{ include "parsefleet.name" $ }}-{{ .name }}
-  namespace: {{ quote $.Release.Namespace }}
-  labels:
-    {{- include "parsefleet.labels" (list $ "schedule") | nindent 4 }}
+  {{- include "parsefleet.metadata" (list $ "schedule" (dict "name" (printf "%s-%s" (include "parsefleet.name" $) .name))) | nindent 2 }}
 spec:
   schedule: {{ quote .schedule }}
   timeZone: {{ .timeZone | default "Etc/UTC" | quote }}
@@ -26,8 +23,7 @@ spec:
   startingDeadlineSeconds: 21600
   jobTemplate:
     metadata:
-      labels:
-        {{- include "parsefleet.labels" (list $ "run") | nindent 8 }}
+      {{- omit (include "parsefleet.metadata" (list $ "run") | fromYaml) "name" "namespace" | toYaml | nindent 6 }}
     spec:
-      {{- include "parsefleet.job" (list $ $arguments) | trim | nindent 6 }}
+      {{- include "parsefleet.job" (list $ "run" $arguments) | trim | nindent 6 }}
 {{- end }}

@@ -1,15 +1,9 @@
 {{- $name := include "parsefleet.name" . }}
 {{- $grpc := include "parsefleet.grpcPort" . }}
-{{- $health := include "parsefleet.healthPort" . }}
 {{- $metrics := include "parsefleet.metricsPort" . }}
 {{- range $component := splitList " " (include "parsefleet.services" .) }}
 {{- $own := get $.Values $component }}
 {{- $it := list $ $component }}
-{{- $annotations := dict "parsefleet/release" (printf "%s-release" $name) }}
-{{- $_ := set $annotations "checksum/config" (pick $.Values "arms" "vendors" "prices" | toJson | sha256sum) }}
-{{- if and $.Values.monitoring.annotations (not $.Values.monitoring.serviceMonitor.enabled) }}
-{{- $_ := merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" $metrics) }}
-{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -25,39 +19,7 @@ spec:
     matchLabels:
       {{- include "parsefleet.selector" $it | nindent 6 }}
   template:
-    metadata:
-      labels:
-        {{- merge (include "parsefleet.labels" $it | fromYaml) $.Values.podLabels | toYaml | nindent 8 }}
-      annotations:
-        {{- merge $annotations $.Values.podAnnotations | toYaml | nindent 8 }}
-    spec:
-      terminationGracePeriodSeconds: {{ add $own.graceSeconds 15 }}
-      topologySpreadConstraints:
-        - topologyKey: kubernetes.io/hostname
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              {{- include "parsefleet.selector" $it | nindent 14 }}
-      {{- include "parsefleet.pod" $it | nindent 6 }}
-          args:
-            - serve
-            - {{ $component }}
-            - --host=0.0.0.0
-            - --port={{ $grpc }}
-            - --health-port={{ $health }}
-            - --metrics-port={{ $metrics }}
-            - --grace-seconds={{ int $own.graceSeconds }}
-          ports:
-            - {name: grpc, containerPort: {{ $grpc }}}
-            - {name: metrics, containerPort: {{ $metrics }}}
-          startupProbe: {grpc: {port: {{ $health }}}, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 240}
-          readinessProbe: {grpc: {port: {{ $health }}}, periodSeconds: 5, timeoutSeconds: 5}
-          {{- /* Patient, since a restart loses calls that are paid for. */}}
-          livenessProbe: {grpc: {port: {{ $health }}}, periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 9}
-          lifecycle:
-            {{- /* So that it has left the DNS before its callers look again. */}}
-            preStop: {sleep: {seconds: 3}}
+    {{- include "parsefleet.pod" (append $it (include "parsefleet.servicePod" $it | fromYaml)) | nindent 4 }}
 ---
 {{- /* Headless: a virtual address would balance connections, and put all of a run's calls on one pod. */}}
 apiVersion: v1

@@ -1,10 +1,8 @@
 apiVersion: batch/v1
 kind: Job
 metadata:
-  {{- include "parsefleet.metadata" (list . "demo") | nindent 2 }}
-  annotations:
-    helm.sh/hook: test
-    helm.sh/hook-delete-policy: before-hook-creation
+  {{- $hook := dict "helm.sh/hook" "test" "helm.sh/hook-delete-policy" "before-hook-creation" }}
+  {{- include "parsefleet.metadata" (list . "demo" (dict "annotations" $hook)) | nindent 2 }}
 spec:
-  {{- $spec := include "parsefleet.job" (list . (list "demo")) | fromYaml }}
+  {{- $spec := include "parsefleet.job" (list . "run" (list "demo")) | fromYaml }}
   {{- mergeOverwrite $spec (dict "backoffLimit" 0 "activeDeadlineSeconds" 600) | toYaml | nindent 2 }}
