@@ -9,6 +9,8 @@ DOCKER ?= docker
 IMAGE ?= parsefleet:$(VERSION)
 PROMETHEUS_IMAGE ?= prom/prometheus:v2.34.0
 BENCH ?= board.scale board.schedule board.replicas soak
+# What the slim image leaves out besides the extras: uv, which installs parsers, and PyMuPDF4LLM with its libraries.
+GATEWAY_ONLY := uv pymupdf4llm pymupdf-layout onnxruntime flatbuffers networkx tabulate
 DEMO := cli/parsefleet_cli/demo_dataset
 
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
@@ -52,7 +54,8 @@ test-cluster: $(VENV)/.dev node-modules ## Install the chart with IMAGE in the c
 	IMAGE="$(IMAGE)" MINIO_IMAGE="$(MINIO_IMAGE)" PROMETHEUS_IMAGE="$(PROMETHEUS_IMAGE)" \
 		$(BIN)/pytest -m cluster --exitfirst tests/cluster $(ARGS)
 
-image: ## Build IMAGE
+image: ## Build IMAGE, for the gateway, and IMAGE-slim, for all else
+	$(DOCKER) build $(BUILD_ARGS) --file docker/Dockerfile --target slim --tag "$(IMAGE)-slim" .
 	$(DOCKER) build $(BUILD_ARGS) --file docker/Dockerfile --tag "$(IMAGE)" .
 
 image-arms: ## Build IMAGE-arms, which also has the open-source parsers that ARMS names
@@ -105,8 +108,11 @@ lock: $(VENV)/.dev ## Pin the dependencies of pyproject.toml; ARGS=--upgrade mov
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		pyproject.toml --constraint requirements-dev.txt --output-file requirements.txt
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --extra aws --extra azure --extra google --extra ocr --constraint requirements-dev.txt \
-		--output-file docker/requirements.txt
+		pyproject.toml --extra aws --extra azure --extra google --extra math --extra ocr \
+		--constraint requirements-dev.txt --output-file docker/requirements.txt
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml $(addprefix --no-emit-package ,$(GATEWAY_ONLY)) \
+		--constraint requirements-dev.txt --output-file docker/requirements-slim.txt
 
 docs: $(VENV)/.dev ## Generate the reference of commands and flags
 	$(BIN)/python -m parsefleet_cli.reference > docs/reference/commands.md
