@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from parsefleet import settings
 from parsefleet.errors import InputError
+from parsefleet.rpc import gateway_programs
 from parsefleet.rpc.client import Fleet, Peer, address_variable
 from parsefleet.rpc.security import private_folder
 from parsefleet.rpc.server import Service, serving, widen_threads
@@ -55,6 +56,8 @@ async def connect(
                 await stack.enter_async_context(serving(service, address, _GRACE_SECONDS))
             peers[name] = Peer(name, address)
             stack.push_async_callback(peers[name].close)
+            if name == "gateway" and not local and configured_address(name):
+                stack.enter_context(gateway_programs.offering(peers[name]))
         yield peers
 
 

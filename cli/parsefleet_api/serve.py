@@ -15,7 +15,7 @@ from parsefleet.rpc.client import SERVICES, connect_seconds
 from parsefleet.rpc.server import serving, widen_threads
 from parsefleet.store import Store, open_store
 from parsefleet.store.marker import prepare_store
-from parsefleet_api.fleet import new_service
+from parsefleet_api.fleet import configured_address, connect, new_service
 
 _FIRST_PORT = 50051
 _FIRST_METRICS_PORT = 9451
@@ -55,7 +55,11 @@ def serve_forever(
         service = new_service(name, store, store_id)
         with contextlib.suppress(InputError):  # A run that needs the faulty setting is told of it.
             service.export_metrics()
-        async with serving(service, address, grace_seconds, credentials, health_address, web_token) as bound:
+        callees = ["gateway"] if name == "scorer" and configured_address("gateway") else []  # It renders formulas.
+        async with (
+            connect(callees, store) if callees else contextlib.nullcontext(),
+            serving(service, address, grace_seconds, credentials, health_address, web_token) as bound,
+        ):
             logger.info("gRPC on %s:%d, /metrics on port %d, store %s", bracketed, bound, metrics_port, store.location)
             await stop.wait()
             logger.info("Stopping. Running calls have %g s to end.", grace_seconds)

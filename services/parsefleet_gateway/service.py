@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -30,6 +30,10 @@ from parsefleet.v1.gateway_pb2 import (
     ListArmsResponse,
     ParseRequest,
     ParseResponse,
+    PrintWordFilesRequest,
+    PrintWordFilesResponse,
+    RenderFormulasRequest,
+    RenderFormulasResponse,
 )
 from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Failure, ParseRecord
 from parsefleet_gateway.adapter import Given
@@ -39,6 +43,7 @@ from parsefleet_gateway.open_source.arm import OpenSourceParser, open_source_arm
 from parsefleet_gateway.open_source.environments import Environment
 from parsefleet_gateway.open_source.workers import WarmWorkers
 from parsefleet_gateway.parser import Argument, CpuMeter, Parsed, Parser, Result
+from parsefleet_gateway.programs import Formulas, WordFiles
 from parsefleet_gateway.results import AttemptFiles, as_stored, keep_blocks, keep_text, own_failure
 from parsefleet_gateway.task import Measures, Task
 from parsefleet_gateway.vendors.arm import VendorArm
@@ -68,6 +73,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         self._client: httpx.AsyncClient | None = None
         self._recorder = Recorder(store, PARSES)
         self._measures = Measures(self)
+        self._formulas, self._word_files = Formulas(), WordFiles()
         self._workers = Workers()
         self._warm_workers = WarmWorkers(self._workers.count)
         # Both kinds of worker wait here, so that no more run than there are cores. The loop's threads are the store's.
@@ -84,6 +90,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         await self._recorder.close(grace_seconds)
         if self._client:
             await self._client.aclose()
+        await self._formulas.close()
         self._workers.close()
         self._warm_workers.close()
         self._threads.shutdown(cancel_futures=True)
@@ -106,6 +113,14 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         layout.document(request.schema_sha256)  # Refuses what is not a hash.
         response = await self._carry_out(Task(request.work, request))
         return ExtractResponse(record=response.record, error_output=response.error_output)
+
+    async def PrintWordFiles(
+        self, pieces: AsyncIterator[PrintWordFilesRequest], context: object
+    ) -> PrintWordFilesResponse:
+        return await self._word_files.print(pieces)
+
+    async def RenderFormulas(self, request: RenderFormulasRequest, context: object) -> RenderFormulasResponse:
+        return await self._formulas.render(request.formulas)
 
     async def in_worker(self, function: Callable[[Argument], Result], data: Argument) -> Timed[Result]:
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._workers.run, function, data)

@@ -82,6 +82,7 @@ def test_bad_fields_are_an_invalid_argument_of_every_rpc_that_can_have_them(stat
         ("Parse", parse_request("reducto", destinations={"hosts": ["elsewhere.example"]})),
         ("Extract", {}),
         ("Extract", {"work": parse_request("oracle"), "schema_sha256": HASH}),
+        ("PrintWordFiles", {"index": 1}),
         ("Read", {"run_id": BAD_ID}),
         ("Read", {"run_id": "r", "reader": "literal", "reader_fingerprint": "other", "asks": ASKS}),
         ("Read", {"run_id": "r", "max_parallel_calls": -1}),
@@ -115,6 +116,7 @@ def test_bad_fields_are_an_invalid_argument_of_every_rpc_that_can_have_them(stat
     assert not other_than("INVALID_ARGUMENT", requests, statuses)
     # Any name may be described: the reply says why it cannot be called. ListRuns has only a boolean.
     with_fields = {name for name, method in METHODS.items() if method.input_type.fields}
+    with_fields.remove("RenderFormulas")  # A formula that cannot be rendered is a result.
     assert with_fields - {name for name, _ in requests} == {"DescribeReader", "DescribeJudge", "ListArms", "ListRuns"}
 
 

@@ -19,7 +19,7 @@ def need_data(name):
 
 
 def need_katex():
-    from parsefleet_suites.assertions.olmocr import katex
+    from parsefleet.printing import katex
 
     if missing := katex.missing():
         pytest.skip(missing)

@@ -6,12 +6,15 @@ import shutil
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from parsefleet import settings
+
 if TYPE_CHECKING:
     from playwright.sync_api import Page
 
 _PROGRAMS = (
     "chromium",
     "chromium-browser",
+    "chromium-headless-shell",
     "google-chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
@@ -24,6 +27,7 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--disable-smooth-scrolling",
+    "--font-render-hinting=none",  # Else the headless shell would place glyphs otherwise than the whole browser.
     # An offline page does not stop the browser's own requests. These two do.
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
@@ -45,9 +49,8 @@ def offline_page(width: int, height: int) -> Iterator["Page"]:
     """
     from playwright.sync_api import sync_playwright
 
+    has_sandbox = os.geteuid() != 0 and settings.text("PARSEFLEET_CHROMIUM_SANDBOX") != "off"
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_chromium(), args=_FLAGS, chromium_sandbox=os.geteuid() != 0
-        )
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_FLAGS, chromium_sandbox=has_sandbox)
         with contextlib.closing(browser):
             yield browser.new_page(offline=True, viewport={"width": width, "height": height})

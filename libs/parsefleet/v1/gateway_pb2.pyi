@@ -308,3 +308,111 @@ class ExtractResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExtractResponse: _TypeAlias = ExtractResponse  # noqa: Y015
+
+@_typing.final
+class PrintWordFilesRequest(_message.Message):
+    """A piece of a Word file. A call with no piece only asks whether the gateway can print."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: _builtins.int
+    CONTENT_FIELD_NUMBER: _builtins.int
+    index: _builtins.int
+    """Which file, from 0. The files come in order, and at most 100."""
+    content: _builtins.bytes
+    """Its next bytes."""
+    def __init__(
+        self,
+        *,
+        index: _builtins.int = ...,
+        content: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "index", b"index"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PrintWordFilesRequest: _TypeAlias = PrintWordFilesRequest  # noqa: Y015
+
+@_typing.final
+class PrintWordFilesResponse(_message.Message):
+    """The prints."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LACKING_FIELD_NUMBER: _builtins.int
+    PDFS_FIELD_NUMBER: _builtins.int
+    lacking: _builtins.str
+    """What the gateway lacks, and how to get it. If set, nothing was printed."""
+    @_builtins.property
+    def pdfs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """One for each file. Empty for a file that LibreOffice cannot print."""
+
+    def __init__(
+        self,
+        *,
+        lacking: _builtins.str = ...,
+        pdfs: _abc.Iterable[_builtins.bytes] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lacking", b"lacking", "pdfs", b"pdfs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PrintWordFilesResponse: _TypeAlias = PrintWordFilesResponse  # noqa: Y015
+
+@_typing.final
+class RenderFormulasRequest(_message.Message):
+    """Formulas to render."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORMULAS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def formulas(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In LaTeX. A call with none only asks whether the gateway can render."""
+
+    def __init__(
+        self,
+        *,
+        formulas: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["formulas", b"formulas"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenderFormulasRequest: _TypeAlias = RenderFormulasRequest  # noqa: Y015
+
+@_typing.final
+class RenderFormulasResponse(_message.Message):
+    """The renderings."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LACKING_FIELD_NUMBER: _builtins.int
+    KATEX_VERSION_FIELD_NUMBER: _builtins.int
+    JSON_FIELD_NUMBER: _builtins.int
+    lacking: _builtins.str
+    """What the gateway lacks, and how to get it. If set, nothing was rendered."""
+    katex_version: _builtins.str
+    """Such as 0.16.4."""
+    json: _builtins.str
+    """A list of each formula's `mathml`, `characters` and `centres`, with null for one that cannot be rendered."""
+    def __init__(
+        self,
+        *,
+        lacking: _builtins.str = ...,
+        katex_version: _builtins.str = ...,
+        json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json", b"json", "katex_version", b"katex_version", "lacking", b"lacking"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenderFormulasResponse: _TypeAlias = RenderFormulasResponse  # noqa: Y015

@@ -50,6 +50,16 @@ class GatewayServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_gateway__pb2.ExtractRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_gateway__pb2.ExtractResponse.FromString,
                 _registered_method=True)
+        self.PrintWordFiles = channel.stream_unary(
+                '/parsefleet.v1.GatewayService/PrintWordFiles',
+                request_serializer=parsefleet_dot_v1_dot_gateway__pb2.PrintWordFilesRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_gateway__pb2.PrintWordFilesResponse.FromString,
+                _registered_method=True)
+        self.RenderFormulas = channel.unary_unary(
+                '/parsefleet.v1.GatewayService/RenderFormulas',
+                request_serializer=parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasResponse.FromString,
+                _registered_method=True)
 
 
 class GatewayServiceServicer(object):
@@ -77,6 +87,20 @@ class GatewayServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PrintWordFiles(self, request_iterator, context):
+        """Prints Word files with LibreOffice, for a caller that has none. It is free, and stores nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenderFormulas(self, request, context):
+        """Likewise, renders formulas with KaTeX in Chromium.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GatewayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -94,6 +118,16 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.Extract,
                     request_deserializer=parsefleet_dot_v1_dot_gateway__pb2.ExtractRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_gateway__pb2.ExtractResponse.SerializeToString,
+            ),
+            'PrintWordFiles': grpc.stream_unary_rpc_method_handler(
+                    servicer.PrintWordFiles,
+                    request_deserializer=parsefleet_dot_v1_dot_gateway__pb2.PrintWordFilesRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_gateway__pb2.PrintWordFilesResponse.SerializeToString,
+            ),
+            'RenderFormulas': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenderFormulas,
+                    request_deserializer=parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -178,6 +212,60 @@ class GatewayService(object):
             '/parsefleet.v1.GatewayService/Extract',
             parsefleet_dot_v1_dot_gateway__pb2.ExtractRequest.SerializeToString,
             parsefleet_dot_v1_dot_gateway__pb2.ExtractResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PrintWordFiles(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/parsefleet.v1.GatewayService/PrintWordFiles',
+            parsefleet_dot_v1_dot_gateway__pb2.PrintWordFilesRequest.SerializeToString,
+            parsefleet_dot_v1_dot_gateway__pb2.PrintWordFilesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenderFormulas(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.GatewayService/RenderFormulas',
+            parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasRequest.SerializeToString,
+            parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasResponse.FromString,
             options,
             channel_credentials,
             insecure,

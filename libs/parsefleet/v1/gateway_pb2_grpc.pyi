@@ -39,6 +39,10 @@ class GatewayServiceStub:
     """Parses one document, or returns the run's record of that parse. A document that fails is a record, not an error."""
     Extract: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.ExtractRequest, _gateway_pb2.ExtractResponse]
     """Fills a JSON Schema from one document. In all else it is like Parse."""
+    PrintWordFiles: _grpc.StreamUnaryMultiCallable[_gateway_pb2.PrintWordFilesRequest, _gateway_pb2.PrintWordFilesResponse]
+    """Prints Word files with LibreOffice, for a caller that has none. It is free, and stores nothing."""
+    RenderFormulas: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.RenderFormulasRequest, _gateway_pb2.RenderFormulasResponse]
+    """Likewise, renders formulas with KaTeX in Chromium."""
 
 @_typing.type_check_only
 class GatewayServiceAsyncStub(GatewayServiceStub):
@@ -51,6 +55,10 @@ class GatewayServiceAsyncStub(GatewayServiceStub):
     """Parses one document, or returns the run's record of that parse. A document that fails is a record, not an error."""
     Extract: _aio.UnaryUnaryMultiCallable[_gateway_pb2.ExtractRequest, _gateway_pb2.ExtractResponse]  # type: ignore[assignment]
     """Fills a JSON Schema from one document. In all else it is like Parse."""
+    PrintWordFiles: _aio.StreamUnaryMultiCallable[_gateway_pb2.PrintWordFilesRequest, _gateway_pb2.PrintWordFilesResponse]  # type: ignore[assignment]
+    """Prints Word files with LibreOffice, for a caller that has none. It is free, and stores nothing."""
+    RenderFormulas: _aio.UnaryUnaryMultiCallable[_gateway_pb2.RenderFormulasRequest, _gateway_pb2.RenderFormulasResponse]  # type: ignore[assignment]
+    """Likewise, renders formulas with KaTeX in Chromium."""
 
 class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs arms over documents in the store."""
@@ -78,5 +86,21 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_gateway_pb2.ExtractResponse, _abc.Awaitable[_gateway_pb2.ExtractResponse]]:
         """Fills a JSON Schema from one document. In all else it is like Parse."""
+
+    @_abc_1.abstractmethod
+    def PrintWordFiles(
+        self,
+        request_iterator: _MaybeAsyncIterator[_gateway_pb2.PrintWordFilesRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.PrintWordFilesResponse, _abc.Awaitable[_gateway_pb2.PrintWordFilesResponse]]:
+        """Prints Word files with LibreOffice, for a caller that has none. It is free, and stores nothing."""
+
+    @_abc_1.abstractmethod
+    def RenderFormulas(
+        self,
+        request: _gateway_pb2.RenderFormulasRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.RenderFormulasResponse, _abc.Awaitable[_gateway_pb2.RenderFormulasResponse]]:
+        """Likewise, renders formulas with KaTeX in Chromium."""
 
 def add_GatewayServiceServicer_to_server(servicer: GatewayServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from parsefleet.printing import katex
 from parsefleet_suites.assertions import units
 from parsefleet_suites.assertions.docfail import dataset as docfail_dataset
 from parsefleet_suites.assertions.docfail import outputs as docfail_outputs
@@ -10,7 +11,6 @@ from parsefleet_suites.assertions.docfail import submission
 from parsefleet_suites.assertions.docfail.rules import RULES as DOCFAIL_RULES
 from parsefleet_suites.assertions.evidence import explain, mistakes
 from parsefleet_suites.assertions.olmocr import dataset as olmocr_dataset
-from parsefleet_suites.assertions.olmocr import katex
 from parsefleet_suites.assertions.olmocr import outputs as olmocr_outputs
 from parsefleet_suites.assertions.olmocr import scoring as olmocr_scoring
 from parsefleet_suites.assertions.olmocr.rules import RULES as OLMOCR_RULES

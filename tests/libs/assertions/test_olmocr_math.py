@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from parsefleet.errors import InputError, UnavailableError
+from parsefleet.printing import katex
 from parsefleet.processes import chromium
 from parsefleet_suites.assertions.checks import Transcript
-from parsefleet_suites.assertions.olmocr import katex
-from parsefleet_suites.assertions.olmocr.katex import Rendering
+from parsefleet_suites.assertions.olmocr.rendering import Rendering
 from parsefleet_suites.assertions.olmocr.rules import RULES
 from tests.support.needs import need_katex
 from tests.support.olmocr_checks import FOLDERS, check, sample_verdicts, verdict
@@ -88,7 +88,7 @@ def test_a_browser_that_does_not_start_is_an_error(monkeypatch):
 def test_a_browser_that_dies_is_an_error():
     need_katex()
     with contextlib.ExitStack() as stack:
-        renderer = katex.Renderer(stack)
+        renderer = katex.Browser(stack)
         renderer._page.context.browser.close()
         with pytest.raises(UnavailableError, match="Chromium stopped"):
             renderer.render(["x"])

@@ -16,6 +16,7 @@ from parsefleet.datasets import open_dataset
 from parsefleet.errors import DocumentError, InputError
 from parsefleet.pdf.pages import is_all_blank, separate_pages
 from parsefleet.pdf.scan import scanned_copy
+from parsefleet.printing import libreoffice as printing
 from parsefleet.processes.workers import Timed
 from parsefleet.store import open_store
 from parsefleet.store.marker import prepare_store
@@ -202,8 +203,8 @@ def test_a_damaged_page_is_left_out_alone(tmp_path, monkeypatch):
 def test_word_files_are_printed_only_if_drawn_and_give_the_same_bytes_each_time(tmp_path, libreoffice, monkeypatch):
     for number in range(4):
         write_docx(tmp_path / f"{number}.docx", f"# Letter {number}\n\nPay in {{--thirty--}} {{++ten++}} days.")
-    printed, print_pdfs = [], making.libreoffice.print_pdfs
-    monkeypatch.setattr(making.libreoffice, "print_pdfs", lambda *given: (printed.extend(given[1]), print_pdfs(*given)))
+    printed, print_pdfs = [], printing.print_pdfs
+    monkeypatch.setattr(printing, "print_pdfs", lambda *given: (printed.extend(given[1]), print_pdfs(*given)))
     first = draw(tmp_path, 1)
     assert len(printed) == 2  # The second shows that the folder has more.
     assert "thirty" in pymupdf.open(stream=first.files[0].content())[0].get_text()

@@ -9,9 +9,9 @@ from rapidfuzz import fuzz
 
 from parsefleet.text.plain import looping_tail
 from parsefleet_suites.assertions.checks import Transcript, Verdict
-from parsefleet_suites.assertions.olmocr.katex import Renderer
 from parsefleet_suites.assertions.olmocr.matching import Matching, TableCell
 from parsefleet_suites.assertions.olmocr.params import Baseline, Footnote, Format, Math, Order, Presence, Style, Table
+from parsefleet_suites.assertions.olmocr.rendering import Renderer
 from parsefleet_suites.assertions.olmocr.text import nearest_piece, per_page, quoted
 from parsefleet_suites.assertions.strict.formulas import contains_formula, formula_structure
 

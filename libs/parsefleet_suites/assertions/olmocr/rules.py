@@ -1,7 +1,6 @@
 """olmOCR-Bench's types of test, in both modes."""
 
 import contextlib
-import functools
 from collections.abc import Iterator
 
 from parsefleet.errors import DocumentError
@@ -15,7 +14,7 @@ from parsefleet_suites.assertions.checks import (
     ignoring_invisibles,
     with_limits_noted,
 )
-from parsefleet_suites.assertions.olmocr import checks, katex, params
+from parsefleet_suites.assertions.olmocr import checks, params, rendering
 from parsefleet_suites.assertions.olmocr.matching import Compatible, Matching, Strict
 from parsefleet_suites.assertions.olmocr.text import per_page
 
@@ -66,7 +65,7 @@ def _strict(check: Check, transcript: Transcript) -> Verdict:
 def _checker(strict: bool) -> Iterator[Checker]:
     """Yields a function that runs one test, and keeps any browser alive meanwhile."""
     with contextlib.ExitStack() as stack:
-        renderer, missing = katex.Renderer(stack), functools.cache(katex.missing)
+        renderer = rendering.Renderer(stack)
 
         def compatible(check: Check, transcript: Transcript) -> Verdict:
             test = _read(check)
@@ -74,8 +73,8 @@ def _checker(strict: bool) -> Iterator[Checker]:
                 return checks.compatible_baseline(test, transcript)
             if isinstance(test, params.Math):
                 # Not even an exact match is passed, or the tests that are run would be the easy ones.
-                if missing():
-                    return Verdict(None, f"Not run: {missing()}")
+                if renderer.missing:
+                    return Verdict(None, f"Not run: {renderer.missing}")
                 return checks.math_as_rendered(test, transcript, renderer)
             try:
                 return _in_either_mode(check.type, test, transcript, Compatible())

@@ -1,13 +1,15 @@
 """Scores an olmocr run. Upstream's score is the mean of its groups' pass rates; the strict one weighs tests alike."""
 
+import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from parsefleet.printing import katex
 from parsefleet.records.runs import Run, RunRecords
 from parsefleet_suites.assertions.checks import Check, Verdict
-from parsefleet_suites.assertions.olmocr import katex
 from parsefleet_suites.assertions.olmocr.dataset import BASELINE, GROUP
+from parsefleet_suites.assertions.olmocr.rendering import Renderer
 from parsefleet_suites.assertions.olmocr.rules import RULES
 from parsefleet_suites.assertions.scoring import (
     BY_TYPE,
@@ -41,7 +43,7 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
     work, strict = Work(run), mode == "strict"
     checks = [check for on_page in work.checks.values() for check in on_page]
     maths = sum(check.type == _MATH for check in checks)
-    lacking = katex.missing() if maths and not strict else None
+    lacking, renderer = _math_support() if maths and not strict else (None, None)
     abouts = {
         check.id: about_check(check, RULES.sought(check), optional=bool(lacking) and check.type == _MATH)
         for check in checks
@@ -78,7 +80,6 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
             f"Math tests not run: {maths:,}. So the score is not comparable with published ones. They need "
             f"parsefleet[math], Chromium and KaTeX, and {katex.SETTING} not off. Their messages name what is lacking.",
         )
-    renderer = f"KaTeX {katex.version()}" if maths and not (strict or lacking) else None
     return Scores(
         headline=Column("score", "Score", "rate"),
         columns=shown_columns(arms),
@@ -92,6 +93,13 @@ def score(run: Run, records: RunRecords, mode: str) -> Scores:
         own_words=frozenset([*RULES.types, *STATUSES, renderer or ""]),
         extras={katex.SETTING: not lacking} if maths and not strict else {},
     )
+
+
+def _math_support() -> tuple[str | None, str | None]:
+    """Returns what math tests lack, or else the name of what renders them."""
+    with contextlib.ExitStack() as stack:
+        renderer = Renderer(stack)
+        return (renderer.missing, None) if renderer.missing else (None, f"KaTeX {renderer.katex_version}")
 
 
 def _is_blank_test(check: Check) -> bool:

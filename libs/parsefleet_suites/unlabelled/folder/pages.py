@@ -17,9 +17,9 @@ from parsefleet.formats.office_package import Package
 from parsefleet.markdown.margins import margin_rows, margin_rows_by_page
 from parsefleet.pdf.document import page_count
 from parsefleet.pdf.pages import is_all_blank, separate_pages
-from parsefleet.printing import libreoffice
 from parsefleet.printing.cleaning import SIMPLER_COPIES
 from parsefleet.printing.printable import printable_copy
+from parsefleet.printing.printer import find_printer
 from parsefleet.processes.workers import Workers
 from parsefleet_suites.unlabelled.folder.survey import PICTURE, Found
 
@@ -65,7 +65,7 @@ class PdfMaker:
                 path.write_bytes(copy)
                 copies[path] = document
             if copies:
-                libreoffice.print_pdfs(libreoffice.find_libreoffice(), list(copies), self._scratch / "profile")
+                find_printer()(list(copies))
             documents = [document for path, document in copies.items() if not path.with_suffix(".pdf").exists()]
 
     def page_count(self, document: Found) -> int:

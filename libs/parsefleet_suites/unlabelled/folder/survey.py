@@ -14,7 +14,7 @@ from parsefleet.formats import filetypes, pictures
 from parsefleet.formats.filetypes import PDF, WORD
 from parsefleet.formats.office_package import Package, child
 from parsefleet.pdf.document import page_count
-from parsefleet.printing.libreoffice import find_libreoffice
+from parsefleet.printing.printer import NoPrinterError, find_printer
 from parsefleet.processes.workers import Workers
 from parsefleet.progress import Progress
 from parsefleet.store import layout
@@ -105,8 +105,8 @@ def _is_marker(files: DatasetFiles, path: str) -> bool:
 
 def _why_no_word() -> str:
     try:
-        find_libreoffice()
-    except InputError as error:
+        find_printer()
+    except NoPrinterError as error:
         return str(error)
     return ""
 

@@ -5,6 +5,7 @@
   const isTooDeep = (node, depth) => depth > MAX_DEPTH || [...node.children].some((c) => isTooDeep(c, depth + 1));
 
   const render = (formula) => {
+    if (formula === null) return null;
     const stage = document.createElement("div");
     try {
       katex.render(formula, stage, OPTIONS);
