@@ -54,6 +54,12 @@ s3:
   secretKeyName: secret-key
   # In place of a Secret, use the role that is bound to the pods' service accounts.
   workloadIdentity: false
+  # The server-side encryption that every write asks for. With none, the bucket's default applies.
+  sse:
+    # SSE-KMS or SSE-S3.
+    type: ""
+    # A key's id or ARN, which implies SSE-KMS. Without it, SSE-KMS takes the service's own key.
+    kmsKeyId: ""
 
 # A store for trials: one pod, one volume, no TLS, and an image that no longer gets security fixes.
 minio:
@@ -230,6 +236,9 @@ networkPolicy:
     - namespaceSelector: {}
   # If there are any, pods may reach only these, DNS and each other.
   egress: []
+  # With those, the rules by which the scorer and the Job that fills the Secrets reach the API server.
+  # By default, any address on ports 443 and 6443.
+  apiServerEgress: []
 
 monitoring:
   # prometheus.io/* on the pods. A ServiceMonitor takes their place, so that nothing is counted twice.

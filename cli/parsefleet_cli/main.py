@@ -13,6 +13,7 @@ from pathlib import Path
 
 from parsefleet.errors import InputError, ParsefleetError, UnavailableError
 from parsefleet_cli.app import app
+from parsefleet_cli.mesh import with_sidecars
 from parsefleet_cli.signals import unwind_on_signals
 from parsefleet_cli.streams import guard_standard_streams
 
@@ -31,7 +32,7 @@ def main() -> None:
     try:
         _require_utf8(sys.argv[1:])
         _load_dotenv(Path(".env"))
-        with _reporting_a_full_disk():
+        with with_sidecars(), _reporting_a_full_disk():
             app(prog_name="parsefleet")
     except ParsefleetError as error:
         print(f"parsefleet: {error}", file=sys.stderr)

@@ -21,5 +21,6 @@ template:
   {{- $own := include "parsefleet.workload" $it | fromYaml }}
   {{- $_ := set $own.container "args" (last .) }}
   {{- $_ := set $own "spec" (dict "restartPolicy" "Never") }}
+  {{- $_ := set $own "defaultAnnotations" (include "parsefleet.meshAnnotations" false | fromYaml) }}
   {{- include "parsefleet.pod" (append $it $own) | nindent 2 }}
 {{- end }}

@@ -1,6 +1,7 @@
 {{/*
 A pod's template: the chart's own part, with the operator's settings. Every pod is made here.
-Takes the root, the component, and that part: `container`, and any of `volumes`, `labels`, `annotations` and more fields of the `spec`.
+Takes the root, the component, and that part: `container`, and any of `volumes`, `labels`, `annotations`,
+`defaultAnnotations` (which the operator's override) and more fields of the `spec`.
 */}}
 {{- define "parsefleet.pod" -}}
 {{- $root := first . }}{{ $it := initial . }}{{ $component := index . 1 }}{{ $part := last . }}{{ $values := $root.Values }}

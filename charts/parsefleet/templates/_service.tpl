@@ -4,6 +4,8 @@
 {{- $grpc := include "parsefleet.grpcPort" $root }}
 {{- $health := include "parsefleet.healthPort" $root }}
 {{- $metrics := include "parsefleet.metricsPort" $root -}}
+defaultAnnotations:
+  {{- include "parsefleet.meshAnnotations" true | nindent 2 }}
 annotations:
   parsefleet/release: {{ include "parsefleet.name" $root }}-release
   checksum/config: {{ pick $root.Values "arms" "vendors" "prices" | toJson | sha256sum | quote }}

@@ -10,6 +10,12 @@ PARSEFLEET_S3_REGION: {{ quote $values.s3.region }}
 PARSEFLEET_FLEET: {{ include "parsefleet.fleet" $root | quote }}
 PARSEFLEET_CONNECT_SECONDS: "120"
 PARSEFLEET_LOG_LEVEL: {{ $values.logLevel | default "info" }}
+{{- with ($values.s3.sse).type }}
+PARSEFLEET_S3_SSE: {{ . }}
+{{- end }}
+{{- with ($values.s3.sse).kmsKeyId }}
+PARSEFLEET_S3_KMS_KEY_ID: {{ quote . }}
+{{- end }}
 {{- if $values.s3.workloadIdentity }}
 PARSEFLEET_S3_IDENTITY: workload
 {{- end }}
@@ -17,6 +23,7 @@ PARSEFLEET_S3_IDENTITY: workload
 PARSEFLEET_CALLER: retention
 {{- end }}
 {{- if $isJob }}
+PARSEFLEET_SIDECAR_STOP_URLS: {{ include "parsefleet.sidecarStopUrls" $root }}
 {{- range splitList " " (include "parsefleet.services" $root) }}
 PARSEFLEET_{{ upper . }}_ADDRESS: dns:///{{ include "parsefleet.host" (list $root .) }}.:{{ include "parsefleet.grpcPort" $root }}
 {{- end }}

@@ -8,6 +8,12 @@
 {{- if and (not .minio.enabled) (eq (empty .s3.existingSecret) (not .s3.workloadIdentity)) }}
 {{- fail "Your own store needs either s3.existingSecret or s3.workloadIdentity, and not both." }}
 {{- end }}
+{{- if and (.s3.sse).kmsKeyId (eq (toString (.s3.sse).type) "SSE-S3") }}
+{{- fail "SSE-S3 takes no key. Set s3.sse.type to SSE-KMS, or remove s3.sse.kmsKeyId." }}
+{{- end }}
+{{- if and .minio.enabled (or (.s3.sse).type (.s3.sse).kmsKeyId) (not (or .minio.envFrom (contains "MINIO_KMS_" (toJson .minio.env)))) }}
+{{- fail "s3.sse is set, and the bundled MinIO has no KMS. Use your own store, or give MINIO_KMS_SECRET_KEY in minio.env." }}
+{{- end }}
 {{- $keys := values .keys | compact }}
 {{- if ne (len $keys) (len (uniq $keys)) }}
 {{- fail "Each of keys.vendors, keys.models and keys.datasets needs a Secret of its own, or keys would reach pods that have no use for them." }}

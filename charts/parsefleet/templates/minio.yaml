@@ -59,5 +59,5 @@ spec:
   selector:
     {{- include "parsefleet.selector" $it | nindent 4 }}
   ports:
-    - {name: s3, port: 9000}
+    - {name: s3, port: 9000, appProtocol: tcp}
 {{- end }}

@@ -51,7 +51,15 @@ spec:
   egress:
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
     - to: {{ toJson (list (ternary $scorer $release $isWeb)) }}
+    {{- if eq $component "scorer" }}
+    {{- include "parsefleet.apiServerEgress" $ | nindent 4 }}
+    {{- end }}
     {{- toYaml $policy.egress | nindent 4 }}
   {{- end }}
 {{- end }}
+{{- end }}
+
+{{- /* The rules that let a pod call Kubernetes. No selector names its API server, and a render cannot know the address. */}}
+{{- define "parsefleet.apiServerEgress" -}}
+{{ .Values.networkPolicy.apiServerEgress | default (list (dict "ports" (list (dict "port" 443) (dict "port" 6443)))) | toYaml }}
 {{- end }}

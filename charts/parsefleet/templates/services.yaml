@@ -31,8 +31,9 @@ spec:
   selector:
     {{- include "parsefleet.selector" $it | nindent 4 }}
   ports:
-    - {name: grpc, port: {{ $grpc }}}
-    - {name: metrics, port: {{ $metrics }}}
+    {{- /* By the name alone, a mesh would read TLS as plain HTTP/2. */}}
+    - {name: grpc, port: {{ $grpc }}, appProtocol: {{ ternary "tls" "grpc" $.Values.tls.enabled }}}
+    - {name: metrics, port: {{ $metrics }}, appProtocol: http}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

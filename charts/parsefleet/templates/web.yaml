@@ -28,7 +28,7 @@ spec:
     {{- include "parsefleet.selector" $it | nindent 4 }}
   ports:
     - {name: http, port: 80, targetPort: http}
-    - {name: metrics, port: {{ $metrics }}}
+    - {name: metrics, port: {{ $metrics }}, appProtocol: http}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
