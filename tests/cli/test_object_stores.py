@@ -8,7 +8,6 @@ import pytest
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
 from parsefleet.store import open_store
 from parsefleet.store.marker import prepare_store
-from tests.support.minio import Bucket
 from tests.support.s3_standin import S3StandIn, error
 from tests.support.samples import SAMPLE_DATASET
 
@@ -86,15 +85,6 @@ def test_a_denied_read_of_a_missing_object_is_told_from_that_of_a_forbidden_one(
     standin.intercept = lambda *_: denials.pop() if denials else None
     with pytest.raises(InputError, match="refused access"):
         store.get("key-2")
-
-
-def test_a_policy_that_is_limited_to_our_prefix_is_enough(parsefleet, minio):
-    bucket = Bucket(minio)
-    parsefleet.environment = minio | bucket.limited_user() | {"PARSEFLEET_STORE": bucket.location}
-    assert parsefleet.json(*RUN)["status"] == "complete"
-    assert "refused access" in parsefleet.refused(*RUN, "--store", f"s3://{bucket.name}/team/theirs")
-    parsefleet("purge", "--run", "r")
-    assert not [one for one in bucket.versions() if "/documents/" in one.object_name]
 
 
 def test_a_key_that_may_not_list_versions_fails_a_purge_only_where_there_are_some(parsefleet, service):

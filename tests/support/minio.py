@@ -1,3 +1,4 @@
+import base64
 import json
 import os
 import signal
@@ -25,6 +26,7 @@ class MinioServer:
     """A real MinIO on loopback. It keeps its data and its port from one start to the next."""
 
     user, password = "test-user", "test-password"
+    kms_key = "test-key"
 
     def __init__(self, program, folder):
         self.address = f"127.0.0.1:{free_port()}"
@@ -57,6 +59,7 @@ class MinioServer:
                 "MINIO_BROWSER": "off",
                 "MINIO_ROOT_USER": self.user,
                 "MINIO_ROOT_PASSWORD": self.password,
+                "MINIO_KMS_SECRET_KEY": f"{self.kms_key}:{base64.b64encode(bytes(32)).decode()}",
             }
             self._process = subprocess.Popen(
                 self._command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -88,7 +91,7 @@ class Bucket:
 
     def limited_user(self, *more_actions, denied=()):
         """Returns the settings of a user who may list, read, write and delete below our prefix, and nothing else."""
-        bucket, user = f"arn:aws:s3:::{self.name}", uuid.uuid4().hex[:12]
+        bucket = f"arn:aws:s3:::{self.name}"
         actions = ["s3:ListBucket", "s3:GetObject", "s3:PutObject", "s3:DeleteObject", *more_actions]
         listing = [action for action in actions if action.startswith("s3:List")]
         on_objects = [action for action in actions if action not in listing]
@@ -98,6 +101,11 @@ class Bucket:
             {"Effect": "Allow", "Action": on_objects, "Resource": [f"{bucket}/team/ours/*"]},
             *({"Effect": "Deny", "Action": [action], "Resource": [bucket, f"{bucket}/*"]} for action in denied),
         ]
+        return self.user_with(statements)
+
+    def user_with(self, statements):
+        """Returns the settings of a new user with that policy."""
+        user = uuid.uuid4().hex[:12]
         admin = MinioAdmin(endpoint=self._address, credentials=self._root, secure=False)
         with tempfile.NamedTemporaryFile("w") as policy:
             json.dump({"Version": "2012-10-17", "Statement": statements}, policy)

@@ -1,9 +1,12 @@
 """A store in MinIO or any other S3 service."""
 
+import hashlib
 import io
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
@@ -12,13 +15,19 @@ from minio import Minio
 from minio.datatypes import Object
 from minio.deleteobjects import DeleteObject
 from minio.error import MinioException, S3Error
+from minio.helpers import MAX_PART_SIZE
+from minio.signer import sign_v4_s3
+from minio.sse import Sse
+from minio.time import to_amz_date
 
 from parsefleet import settings
-from parsefleet.errors import InputError, NotFoundError, UnavailableError
+from parsefleet.errors import InputError, NotFoundError, ParsefleetError, UnavailableError
 from parsefleet.store import s3_access
 
 _REFUSALS = {"AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch"}
 _WRONG_REGION = {"AuthorizationHeaderMalformed", "InvalidRegion", "PermanentRedirect"}
+_ENCRYPTION_REFUSALS = {"InvalidArgument", "InvalidEncryptionMethod", "NotImplemented"}
+_ERROR_CODE = re.compile(rb"<Code>([\w.:]+)</Code>")
 _CONDITION_FAILED = (404, 409, 412)
 _CONFLICT_WAITS_SECONDS = (0, 0.1, 0.5, 1, 2)
 
@@ -32,7 +41,9 @@ class S3Store:
         self.location = location.rstrip("/")
         self._bucket, _, prefix = self.location.removeprefix("s3://").partition("/")
         self._prefix = f"{prefix}/" if prefix else ""
-        endpoint, credentials = s3_access.required("ENDPOINT"), s3_access.credentials()
+        endpoint, self._credentials = s3_access.required("ENDPOINT"), s3_access.credentials()
+        self._region = settings.text("PARSEFLEET_S3_REGION") or "us-east-1"
+        self._encryption = s3_access.encryption()
         try:
             url = urlsplit(endpoint if "://" in endpoint else f"https://{endpoint}")
             if url.scheme not in ("http", "https") or url.path.strip("/") or url.username:
@@ -40,9 +51,9 @@ class S3Store:
             self._http = s3_access.http_client(url.geturl())
             self._client = Minio(
                 endpoint=url.netloc,
-                credentials=credentials,
+                credentials=self._credentials,
                 secure=url.scheme == "https",
-                region=settings.text("PARSEFLEET_S3_REGION") or "us-east-1",
+                region=self._region,
                 http_client=self._http,
             )
         except ValueError as error:
@@ -95,8 +106,16 @@ class S3Store:
             return None
 
     def put(self, key: str, data: bytes) -> None:
+        # In one request: the parts of a cut-off upload would outlive a purge, and aborting it takes one more right.
         with self._translating_errors():
-            self._client.put_object(self._bucket, self._prefix + key, io.BytesIO(data), len(data))
+            self._client.put_object(
+                self._bucket,
+                self._prefix + key,
+                io.BytesIO(data),
+                len(data),
+                sse=self._encryption,
+                part_size=MAX_PART_SIZE,
+            )
 
     def put_if(self, key: str, data: bytes, version: str | None) -> str | None:
         quoted = self._quotes_etags
@@ -123,13 +142,16 @@ class S3Store:
     def _put_once(self, key: str, data: bytes, condition: dict[str, str]) -> str | None:
         """Sends one conditional PUT. Returns the new version, or None if the service says that the condition failed."""
         # The SDK has no conditional PUT: it would send the condition as metadata, and overwrite.
-        # A refusal can leave a dead connection in the pool, hence `close`.
-        headers = {"Connection": "close"} | condition
         with self._translating_errors():
-            url = self._client.presigned_put_object(self._bucket, self._prefix + key)
+            url, headers = self._signed_put(key, data)
+            # A refusal can leave a dead connection in the pool, hence `close`.
+            headers |= {"Connection": "close"} | condition
             response = self._http.request("PUT", url, body=data, headers=headers, redirect=False)
         if response.status == HTTPStatus.OK:
             return response.headers["ETag"].strip('"')
+        code = found[1].decode() if (found := _ERROR_CODE.search(response.data)) else ""
+        if error := self._explain(code):  # First, since an unknown KMS key can be a 404 too.
+            raise error
         if response.status in _CONDITION_FAILED:
             return None
         if response.status == HTTPStatus.INSUFFICIENT_STORAGE:
@@ -139,16 +161,36 @@ class S3Store:
             "Check that the key may write there, and that the service supports If-Match and If-None-Match."
         )
 
+    def _signed_put(self, key: str, data: bytes) -> tuple[str, dict[str, str]]:
+        """Returns a PUT's URL and headers. A presigned URL would leave the encryption's unsigned, which AWS refuses."""
+        url = urlsplit(self._client.presigned_put_object(self._bucket, self._prefix + key))._replace(query="")
+        credentials, now, digest = self._credentials.retrieve(), datetime.now(UTC), hashlib.sha256(data).hexdigest()
+        headers = {"Host": url.netloc, "x-amz-date": to_amz_date(now), "x-amz-content-sha256": digest}
+        if credentials.session_token:
+            headers["X-Amz-Security-Token"] = credentials.session_token
+        if self._encryption:
+            headers |= self._encryption.headers()
+        signed = sign_v4_s3(
+            method="PUT",
+            url=url,
+            region=self._region,
+            headers={**headers},
+            credentials=credentials,
+            content_sha256=digest,
+            date=now,
+        )
+        return url.geturl(), {name: str(value) for name, value in signed.items()}
+
     def delete(self, key: str) -> None:
         with self._translating_errors():
             self._client.remove_object(self._bucket, self._prefix + key)
 
     def sweep(self, prefix: str) -> None:
-        """Does nothing: a cut-off upload is no object here. A bucket's lifecycle rule removes its parts."""
+        """Does nothing: a cut-off upload leaves nothing here."""
 
     def erase_old_versions(self, prefixes: Sequence[str]) -> list[str]:
         with self._translating_errors():
-            left = _erase_versions(self._client, self._bucket, self._prefix, prefixes)
+            left = _erase_versions(self._client, self._bucket, self._prefix, prefixes, self._encryption)
         return [key.removeprefix(self._prefix) for key in left]
 
     def keys(self, prefix: str, after: str = "") -> list[str]:
@@ -189,6 +231,25 @@ class S3Store:
     def _missing(self, key: str) -> NotFoundError:
         return NotFoundError(f"The store {self.location} has no {key}.")
 
+    def _explain(self, code: str) -> ParsefleetError | None:
+        """Returns our error for a code that any request can meet, or None."""
+        if code in _REFUSALS:
+            return InputError(
+                f"{self._origin} refused access to {self.location} ({code}). "
+                "Check PARSEFLEET_S3_ACCESS_KEY and PARSEFLEET_S3_SECRET_KEY, or the workload's identity, "
+                "and what it may do, also with the bucket's KMS key if there is one."
+            )
+        if code in _WRONG_REGION:
+            return InputError(f"{self.location} is in another region. Set PARSEFLEET_S3_REGION.")
+        if "Throttling" in code:  # AWS passes its KMS's limit on as a 400.
+            return UnavailableError(f"The store at {self._origin} limits our requests ({code}). Try again.")
+        if code.lower().startswith("kms") or (self._encryption and code in _ENCRYPTION_REFUSALS):
+            return InputError(
+                f"{self._origin} cannot encrypt or decrypt in {self.location} ({code}). Check PARSEFLEET_S3_SSE and "
+                "PARSEFLEET_S3_KMS_KEY_ID, that the key is enabled, and that the service has a KMS."
+            )
+        return None
+
     @contextmanager
     def _translating_errors(self, key: str = "") -> Iterator[None]:
         """Turns the SDK's errors into ours. Its messages can hold signed URLs, so none is passed on."""
@@ -199,14 +260,8 @@ class S3Store:
                 raise self._missing(key) from error
             if error.code == "NoSuchBucket":
                 raise NotFoundError(f"{self._origin} has no bucket {self._bucket}. Check its name.") from error
-            if error.code in _REFUSALS:
-                raise InputError(
-                    f"{self._origin} refused access to {self.location} ({error.code}). "
-                    "Check PARSEFLEET_S3_ACCESS_KEY and PARSEFLEET_S3_SECRET_KEY, or the workload's identity, "
-                    "and what it may do."
-                ) from error
-            if error.code in _WRONG_REGION:
-                raise InputError(f"{self.location} is in another region. Set PARSEFLEET_S3_REGION.") from error
+            if explained := self._explain(str(error.code)):
+                raise explained from error
             raise UnavailableError(f"The store {self.location} answered {error.code}. Try again.") from error
         except (MinioException, urllib3.exceptions.HTTPError) as error:
             if isinstance(getattr(error, "reason", None), urllib3.exceptions.ResponseError):
@@ -228,12 +283,12 @@ def _condition(version: str | None, quoted: bool) -> dict[str, str]:
     return {"If-Match": f'"{version}"' if quoted else version}
 
 
-def _erase_versions(client: Minio, bucket: str, root: str, prefixes: Sequence[str]) -> list[str]:
+def _erase_versions(client: Minio, bucket: str, root: str, prefixes: Sequence[str], sse: Sse | None) -> list[str]:
     """Deletes the old versions of every key that starts with `root` and then one of the prefixes.
 
     Returns the keys that still have one. If the caller may not list versions, it returns each prefix with a `*`.
     """
-    if not _may_have_versions(client, bucket, root):
+    if not _may_have_versions(client, bucket, root, sse):
         return []
     left = []
     for prefix in prefixes:
@@ -246,7 +301,7 @@ def _erase_versions(client: Minio, bucket: str, root: str, prefixes: Sequence[st
     return left
 
 
-def _may_have_versions(client: Minio, bucket: str, root: str) -> bool:
+def _may_have_versions(client: Minio, bucket: str, root: str, sse: Sse | None) -> bool:
     """Whether versioning is on, or has ever been."""
     try:
         return client.get_bucket_versioning(bucket).status is not None
@@ -259,7 +314,7 @@ def _may_have_versions(client: Minio, bucket: str, root: str) -> bool:
     try:
         next(client.list_objects(bucket, prefix=root + _PROBE, include_version=True), None)
     except S3Error:
-        version_id = client.put_object(bucket, root + _PROBE, io.BytesIO(), 0).version_id
+        version_id = client.put_object(bucket, root + _PROBE, io.BytesIO(), 0, sse=sse).version_id
         client.remove_object(bucket, root + _PROBE)
         return version_id is not None
     return True

@@ -1,5 +1,6 @@
-"""How an S3 service is reached: with which credentials, and through which proxy."""
+"""How an S3 service is reached: with which credentials, through which proxy, and with which encryption."""
 
+import re
 import threading
 import urllib.request
 from typing import Any
@@ -8,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 import urllib3
 from minio.credentials.credentials import Credentials
 from minio.credentials.providers import IamAwsProvider, Provider, StaticProvider
+from minio.sse import Sse, SseKMS, SseS3
 
 from parsefleet import settings
 from parsefleet.errors import InputError, UnavailableError
@@ -49,6 +51,21 @@ def credentials() -> Provider:
     return _WorkloadIdentity()
 
 
+def encryption() -> Sse | None:
+    """Returns the server-side encryption that every write asks for. With None, the bucket's default applies."""
+    key_id = settings.text("PARSEFLEET_S3_KMS_KEY_ID")
+    kind = settings.text("PARSEFLEET_S3_SSE") or ("SSE-KMS" if key_id else None)
+    if kind not in (None, "SSE-KMS", "SSE-S3"):
+        raise InputError(f"PARSEFLEET_S3_SSE is {kind!r}. Set it to SSE-KMS or SSE-S3, or unset it.")
+    if kind == "SSE-S3" and key_id:
+        raise InputError("SSE-S3 takes no key. Set PARSEFLEET_S3_SSE to SSE-KMS, or unset PARSEFLEET_S3_KMS_KEY_ID.")
+    if key_id and not re.fullmatch(r"[!-~]+", key_id):
+        raise InputError("PARSEFLEET_S3_KMS_KEY_ID must be a key's id or ARN, in ASCII and without spaces.")
+    if kind == "SSE-KMS":
+        return SseKMS(key_id, {}) if key_id else _DefaultKmsKey()
+    return SseS3() if kind else None
+
+
 def http_client(url: str | None) -> urllib3.PoolManager:
     """Returns a connection pool, through the environment's proxy for that URL if it has one."""
     options: dict[str, Any] = {
@@ -66,6 +83,13 @@ def http_client(url: str | None) -> urllib3.PoolManager:
     login = unquote(urlsplit(proxy).netloc.rpartition("@")[0])
     headers = urllib3.make_headers(proxy_basic_auth=login or None)
     return urllib3.ProxyManager(proxy, proxy_headers=headers, **options)
+
+
+class _DefaultKmsKey(Sse):
+    """SSE-KMS with the service's own key, for which the SDK has no class."""
+
+    def headers(self) -> dict[str, str]:
+        return {"X-Amz-Server-Side-Encryption": "aws:kms"}
 
 
 class _WorkloadIdentity(Provider):
