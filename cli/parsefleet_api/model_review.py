@@ -131,5 +131,5 @@ class ModelReview(Work):
     def _with_advice(self, incomplete: ParsefleetError | None) -> ParsefleetError | None:
         if incomplete is None:
             return None
-        how = "again with a higher cap" if isinstance(incomplete, CapReachedError) else "again"
+        how = "again with a higher cap" if type(incomplete) is CapReachedError else "again"
         return same_kind(incomplete, f"{incomplete}\nAll answers are kept. For the rest, ask {how}.")

@@ -34,7 +34,7 @@ async def plan_run(
         draft = await draft_run(resolved, store, store_id, fleet, progress, offline=True)
         plan = await asyncio.to_thread(make_plan, draft, store)
         try:
-            await require_room(plan, fleet)
+            await asyncio.to_thread(require_room, plan, store, may_write=False)
         except InputError as error:
             plan.problems.append(str(error))
     return _as_json(plan)

@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from parsefleet import settings
-from parsefleet.errors import CapReachedError, DocumentError, InputError, ParsefleetError, UnavailableError
+from parsefleet.errors import (
+    CapReachedError,
+    DocumentError,
+    InputError,
+    MonthSpentError,
+    ParsefleetError,
+    UnavailableError,
+)
 from parsefleet.formats import userfiles
 from parsefleet.money.cost import dollars
 from parsefleet.processes.cleanup import temporary_folder
@@ -35,6 +42,8 @@ from parsefleet_jobs.planning.spec import Spec
 
 if TYPE_CHECKING:
     from parsefleet_api.function_arms import FunctionArms
+
+_KINDS = (InputError, MonthSpentError, CapReachedError, UnavailableError)
 
 
 @dataclass(frozen=True)
@@ -239,5 +248,5 @@ class SingleParse(Work):
 
 def same_kind(cause: ParsefleetError, message: str) -> ParsefleetError:
     """Makes an error with the cause's exit code, and another message."""
-    kind = next(kind for kind in (InputError, CapReachedError, UnavailableError) if isinstance(cause, kind))
+    kind = next(kind for kind in _KINDS if isinstance(cause, kind))
     return kind(message)

@@ -17,6 +17,7 @@ from parsefleet.model.ledger import CappedCalls, Ledger
 from parsefleet.model.models import Models, Role, worst_usd
 from parsefleet.model.wire import Prompt, Shared
 from parsefleet.money.cost import dollars, is_free, usage_usd
+from parsefleet.money.teams import CEILING, TEAMS, read_limits
 from parsefleet.progress import Progress, Silent
 from parsefleet.store.folder import FolderStore
 from parsefleet.text.phrases import count, listed
@@ -237,8 +238,9 @@ def _require_policy(cap_usd: float, approval_id: str | None) -> None:
     threshold = settings.usd("PARSEFLEET_APPROVAL_OVER_USD")
     if threshold is not None and cap_usd > threshold and not approval_id:
         raise InputError(f"A cap over {dollars(threshold)} needs an approval. Give --approval-id, or a lower cap.")
-    if settings.usd("PARSEFLEET_MONTHLY_CEILING_USD") is not None:
+    month = read_limits()
+    if month.ceiling_usd is not None or month.has_budgets:
         raise InputError(
-            "PARSEFLEET_MONTHLY_CEILING_USD counts only a store's runs, so it could not hold for these calls. "
+            f"{TEAMS if month.ceiling_usd is None else CEILING} counts only a store's runs, so it could not hold for these calls. "
             "Use a model whose price is 0, or have the operator unset it for this command."
         )

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from parsefleet import settings
-from parsefleet.errors import CapReachedError, ParsefleetError, UnavailableError
+from parsefleet.errors import CapReachedError, MonthSpentError, ParsefleetError, UnavailableError
 from parsefleet.processes import cleanup
 from parsefleet_api import DEFAULT_STORE
 from parsefleet_api.runs import Work, same_kind
@@ -99,8 +99,9 @@ def with_resume_command(cause: ParsefleetError, work: Work, words: list[str]) ->
         command += ["--concurrency", str(spec.concurrency)]
     if spec.allow_stale_gold:  # A manifest does not learn of it from a resume.
         command.append("--allow-stale-gold")
+    needs_more = isinstance(cause, CapReachedError) and not isinstance(cause, MonthSpentError)
     if spec.max_cost_usd is not None:
-        command += ["--max-cost-usd", "MORE" if isinstance(cause, CapReachedError) else str(spec.max_cost_usd)]
+        command += ["--max-cost-usd", "MORE" if needs_more else str(spec.max_cost_usd)]
     if spec.approval_id:
-        command += ["--approval-id", "APPROVAL" if isinstance(cause, CapReachedError) else spec.approval_id]
+        command += ["--approval-id", "APPROVAL" if needs_more else spec.approval_id]
     return same_kind(cause, f"{cause}\nAll finished work is kept. To resume: {shlex.join(command)}")

@@ -76,6 +76,10 @@ class CapReachedError(ParsefleetError):
     exit_code = 3
 
 
+class MonthSpentError(CapReachedError):
+    """The next paid call would pass the month's ceiling, or the team's budget. A higher cap does not help."""
+
+
 class UnavailableError(ParsefleetError):
     """Something did not answer, and may on another try."""
 

@@ -8,6 +8,8 @@ import grpc
 import prometheus_client
 
 from parsefleet import limits, settings
+from parsefleet.money.teams import read_limits
+from parsefleet.rpc.callers import current_caller
 from parsefleet.rpc.server import require_not_negative
 from parsefleet.store import Store
 from parsefleet.v1 import scorer_pb2_grpc
@@ -66,6 +68,7 @@ from parsefleet.v1.scorer_pb2 import (
     SampleAnswersResponse,
     SetBaselineRequest,
     SetBaselineResponse,
+    Team,
     UndoAnswerRequest,
     UndoAnswerResponse,
 )
@@ -73,7 +76,7 @@ from parsefleet_scorer.admin import uploads
 from parsefleet_scorer.admin.listing import RunListing
 from parsefleet_scorer.admin.purge import purge
 from parsefleet_scorer.admin.runs import cancel, export_files
-from parsefleet_scorer.admin.spend import month_spend
+from parsefleet_scorer.admin.spend import SpendReader
 from parsefleet_scorer.board.build import build_board
 from parsefleet_scorer.bundles.publish import bundle_files
 from parsefleet_scorer.compare.baselines import all_baselines, move_baseline
@@ -100,6 +103,8 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         self._store_id = store_id
         self._purging = asyncio.Lock()
         self._runs = RunListing(store)
+        self._spend = SpendReader(store)
+        read_limits()  # So that a bad setting stops the scorer as it starts.
         self._explorers = ServedExplorers(store)
         self._reviews = Reviews(store)
 
@@ -115,14 +120,20 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         await asyncio.to_thread(self._explorers.close)
 
     async def DescribeScorer(self, request: DescribeScorerRequest, context: object) -> DescribeScorerResponse:
+        month = read_limits()
         return DescribeScorerResponse(
             store_id=self._store_id,
             approval_over_usd=settings.usd("PARSEFLEET_APPROVAL_OVER_USD"),
-            monthly_ceiling_usd=settings.usd("PARSEFLEET_MONTHLY_CEILING_USD"),
+            monthly_ceiling_usd=month.ceiling_usd,
+            teams=[Team(name=name, monthly_budget_usd=usd) for name, usd in month.budgets.items()],
         )
 
     async def GetSpend(self, request: GetSpendRequest, context: object) -> GetSpendResponse:
-        return await asyncio.to_thread(month_spend, self._store, request.month)
+        spend = await asyncio.to_thread(self._spend.month_spend, request.month, quick=request.quick)
+        if not current_caller().sees_content:
+            for line in spend.lines:
+                line.approval_id = line.submitter = ""
+        return spend
 
     async def Purge(self, request: PurgeRequest, context: object) -> PurgeResponse:
         async with self._purging:

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import parsefleet
 from parsefleet import identity
+from parsefleet.money.teams import Limits
 from parsefleet.store import open_store
 from parsefleet.v1.catalog_pb2 import SELECTION_ALL, SELECTION_DEFAULT, Account, Arm, ArmPrice, OpenSource
 from parsefleet.v1.gateway_pb2 import Readiness
@@ -202,7 +203,7 @@ def test_by_default_it_takes_nothing_that_is_paid_unpriced_remote_or_a_twin():
     }
     offered = [Arm(name=name, **{"selection": SELECTION_ALL} | fields) for name, fields in arms.items()]
     readiness = {name: Readiness(obstacles=["It is broken."] if name == "broken" else []) for name in arms}
-    offer = with_free_parsers_by_default(Offer(offered, readiness, None, None, {}, None, None))
+    offer = with_free_parsers_by_default(Offer(offered, readiness, None, None, {}, None, Limits()))
     assert [arm.name for arm in offer.arms if arm.selection == SELECTION_DEFAULT] == list(arms)[:4]
 
 

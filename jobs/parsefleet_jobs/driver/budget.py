@@ -9,6 +9,8 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from parsefleet import settings
 from parsefleet.errors import CapReachedError, ParsefleetError
 from parsefleet.money.cost import dollars
@@ -16,8 +18,10 @@ from parsefleet.money.spend import journaled_usd
 from parsefleet.records import journal
 from parsefleet.records.chunks import ChunkWriter, LogFollower
 from parsefleet.records.kinds import ALLOWANCES, SETTLEMENTS, now
+from parsefleet.records.ledger import month_of
 from parsefleet.store import Store
 from parsefleet.v1.records_pb2 import Allowance, CallCounts, Settlement
+from parsefleet_jobs.driver.reservation import MustWait, Reservation
 
 _POLL_SECONDS = 0.25
 
@@ -43,7 +47,7 @@ class Grant:
 
 
 class Budget:
-    """What a run has spent and set aside, against its cap."""
+    """What a run has spent and set aside, against its cap and its reservation."""
 
     def __init__(
         self,
@@ -53,13 +57,13 @@ class Budget:
         approval_id: str,
         spent_usd: float,
         open_jobs: Mapping[str, Allowance],
+        reservation: Reservation,
     ) -> None:
         """`open_jobs` are an earlier driver's, by parse. They are part of `spent_usd`, and will be asked for again."""
         self._open = dict(open_jobs)
         self._held = {allowance.id: allowance.usd for allowance in open_jobs.values()}
         self.spent_usd = max(spent_usd - math.fsum(self._held.values()), 0)
-        self.spend_is_estimated = bool(open_jobs)
-        """Whether `spent_usd` counts an allowance that was never settled. The store may know better."""
+        self._reservation = reservation
         self._store = store
         self._run_id = run_id
         self._cap_usd = cap_usd or 0.0
@@ -93,21 +97,21 @@ class Budget:
         """Sets money aside, stores the allowance, and settles it when the block ends.
 
         It covers `count` records, or as many as fit if the work is divisible, with `headroom_usd` to spare. `purpose`
-        gives the stage, the vendor and the work. Raises CapReachedError.
+        gives the stage, the vendor and the work. Raises CapReachedError and MustWait.
         """
         if allowance := self._open.pop(purpose.work_id, None):
             grant = Grant(allowance, 1, sent=True, inherited=True)
         elif usd_each():
             # Parses wait outside the queue. Else a costly one would hold up the reads, and parses could go unread.
             async with contextlib.nullcontext() if purpose.work_id else self._queue:
-                count = await self._wait_for_room(usd_each, count, 1 if divisible else count, headroom_usd, purpose)
-                allowance = Allowance(
-                    id=uuid.uuid4().hex, usd=usd_each() * count, record_count=count, create_time=now()
-                )
+                least = 1 if divisible else count
+                count, at = await self._wait_for_room(usd_each, count, least, headroom_usd, purpose)
+                allowance = Allowance(id=uuid.uuid4().hex, usd=usd_each() * count, record_count=count, create_time=at)
                 allowance.MergeFrom(purpose)
                 allowance.approval_id = self._approval_id
                 allowance.journaled = not purpose.work_id  # A parse has its claim instead.
                 self._held[allowance.id] = allowance.usd
+                self._reservation.hold(allowance)
             grant = Grant(allowance, count)
         else:
             yield Grant(Allowance(), count)
@@ -134,24 +138,36 @@ class Budget:
 
     async def _wait_for_room(
         self, worst_usd: Callable[[], float], most: int, least: int, headroom_usd: float, purpose: Allowance
-    ) -> int:
-        """Waits until at least `least` records fit under the cap, and returns how many do, up to `most`."""
+    ) -> tuple[int, Timestamp]:
+        """Waits until at least `least` records fit under the cap and the reservation.
+
+        Returns how many do, up to `most`, and when that was, since a reservation is for one month.
+        """
         while True:
             if purpose.work_id:
                 async with self._queue:  # Behind the reads and verdicts that wait.
                     pass
-            usd_each = worst_usd()
-            room = self._cap_usd - self.spent_usd - math.fsum(self._held.values()) - headroom_usd
-            if room >= usd_each * least:
-                return max(min(most, int(room / usd_each)), least)
-            if not self._held:
+            if self._cap_room_usd() >= worst_usd() * least + headroom_usd:
+                await self._reservation.extend(min(worst_usd() * most + headroom_usd, self._cap_room_usd()))
+            usd_each, at = worst_usd(), now()
+            step_usd = usd_each * least + headroom_usd
+            room_usd = min(self._cap_room_usd(), self._reservation.room_usd(month_of(at)))
+            if room_usd >= step_usd:
+                return max(min(most, int((room_usd - headroom_usd) / usd_each)), least), at
+            if len(self._held) > len(self._open):
+                await self._freed.wait()
+            elif self._held:  # Only an earlier driver's jobs, which may be waiting for this caller's slot.
+                raise MustWait(self._freed)
+            elif self._cap_room_usd() >= step_usd:
+                await self._reservation.take_turn(step_usd)
+            else:
                 raise CapReachedError(
                     f"The run stopped at its cap of {dollars(self._cap_usd)}: its next step could cost up to "
-                    f"{dollars(usd_each * least + headroom_usd)}, which is more than is left. "
-                    "Resume with a higher --max-cost-usd."
+                    f"{dollars(step_usd)}, which is more than is left. Resume with a higher --max-cost-usd."
                 )
-            self._freed.clear()
-            await self._freed.wait()
+
+    def _cap_room_usd(self) -> float:
+        return self._cap_usd - self.spent_usd - math.fsum(self._held.values())
 
     async def _wait_for_settlement(self, allowance: Allowance) -> float | None:
         """Returns what an RPC with no reply cost, or None if its service does not say so in time.
@@ -169,7 +185,7 @@ class Budget:
 
     async def _revoke(self, allowance: Allowance) -> float | None:
         """Stops further calls on an allowance, and returns the most that it can have cost. None if the store fails."""
-        self.spend_is_estimated = True
+        self._reservation.spend_is_estimated = True
         try:
             await asyncio.to_thread(journal.revoke, self._store, self._run_id, [allowance.id])
             journals = await asyncio.to_thread(journal.read_journals, self._store, self._run_id)
@@ -187,11 +203,15 @@ class Budget:
     def _release(self, grant: Grant) -> None:
         """Replaces what was set aside with what was spent, and wakes the work that waits for room."""
         del self._held[grant.allowance.id]
+        usd = 0.0
         if not grant.sent:
             self._settlements.add(Settlement(allowance_id=grant.allowance.id))
         elif grant.charged_usd is None:
-            self.spent_usd += grant.allowance.usd
-            self.spend_is_estimated = True
+            usd = grant.allowance.usd
+            self._reservation.spend_is_estimated = True
         else:
-            self.spent_usd += grant.charged_usd
+            usd = grant.charged_usd
+        self.spent_usd += usd
+        self._reservation.settle(grant.allowance, usd)
         self._freed.set()
+        self._freed = asyncio.Event()

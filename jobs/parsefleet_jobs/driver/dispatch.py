@@ -99,7 +99,7 @@ class Driver:
         others = [cause for cause in causes if cause not in capped]
         message = "\n".join(dict.fromkeys(map(str, [*others, *capped[:1]])))
         if capped and not self._halt.cause:
-            return CapReachedError(message)
+            return type(capped[0])(message)
         return (
             InputError(message) if any(isinstance(cause, InputError) for cause in others) else UnavailableError(message)
         )

@@ -38,7 +38,7 @@ class Lease:
         self._store = store
         self._run_id = run_id
         self._key = layout.state(run_id)
-        self._driver_id = uuid.uuid4().hex
+        self.driver_id = uuid.uuid4().hex
         self._seconds = settings.positive_number("PARSEFLEET_LEASE_SECONDS", 10)
         self.renew_seconds = min(self._seconds / _RENEWALS_PER_LEASE, 1)
         self._version: str | None = None
@@ -78,7 +78,7 @@ class Lease:
     async def write(self, state: RunState) -> None:
         """Stores the run's state. That renews the lease, or with any status but running, gives it up."""
         started = time.monotonic()
-        state.MergeFrom(RunState(driver_id=self._driver_id, update_time=now(), lease_seconds=self._seconds))
+        state.MergeFrom(RunState(driver_id=self.driver_id, update_time=now(), lease_seconds=self._seconds))
         state.MergeFrom(RunState(launch_id=launch_id(), cancel_time=self._cancel_time))
         # Running it again does not make it newer, unless it bought more: a month's spend finds its runs by this time.
         if self._complete_time and state.status == RUN_STATUS_COMPLETE and state.spent_usd < self._complete_usd + 1e-9:
@@ -91,7 +91,7 @@ class Lease:
                 break
             found, self._version = await self._read()
             # If it is ours, a cancel has marked it, or an earlier write arrived and its reply did not.
-            if found.driver_id != self._driver_id:
+            if found.driver_id != self.driver_id:
                 raise self._taken()
             if found.HasField("cancel_time"):
                 self._cancel_time = found.cancel_time
@@ -103,6 +103,12 @@ class Lease:
     def require_not_cancelled(self) -> None:
         if self._cancel_time is not None:
             raise UnavailableError(CANCELLED)
+
+    async def require_not_taken(self) -> None:
+        """Looks in the store, and raises LeaseTakenError if another driver has taken the run."""
+        found, _ = await self._read()
+        if found.driver_id not in (self.driver_id, ""):
+            raise self._taken()
 
     async def require_held(self) -> None:
         """Waits until the lease is fresh enough that no rival can have taken the run. Call it before paying."""

@@ -5,7 +5,8 @@ import contextlib
 import textwrap
 from dataclasses import dataclass
 
-from parsefleet.errors import CapReachedError, InputError, ParsefleetError, UnavailableError
+from parsefleet.errors import CapReachedError, InputError, MonthSpentError, ParsefleetError, UnavailableError
+from parsefleet.money.turns import describe_wait
 from parsefleet.progress import Progress
 from parsefleet.records.cache import update_pack
 from parsefleet.records.journal import revoke
@@ -24,28 +25,27 @@ from parsefleet.v1.run_pb2 import (
 from parsefleet_jobs.driver.budget import Budget
 from parsefleet_jobs.driver.dispatch import Driver
 from parsefleet_jobs.driver.lease import Lease, launch_id
+from parsefleet_jobs.driver.reservation import Reservation
 from parsefleet_jobs.driver.stage import Controls
 from parsefleet_jobs.driver.stages import Stages
 from parsefleet_jobs.driver.throttles import Halt
 from parsefleet_jobs.planning.model_review import require_no_rival
-from parsefleet_jobs.planning.plan import Plan, require_room, reused_records
+from parsefleet_jobs.planning.plan import Plan, reused_records
 
 _PACKING_SECONDS = 30
 
 
 async def drive(plan: Plan, store: Store, fleet: Fleet, progress: Progress) -> ParsefleetError | None:
     """Does all that is left of the run. Returns why it is not complete, if it is not. It may be cancelled."""
-    lease = Lease(store, plan.draft.run.manifest.run_id, lambda: _require_still_admitted(plan, store, fleet))
-    return await _HeldRun(plan, store, fleet, progress, lease).carry_out()
+    return await _HeldRun(plan, store, fleet, progress).carry_out()
 
 
-async def _require_still_admitted(plan: Plan, store: Store, fleet: Fleet) -> None:
-    """Checks that the run may go on. While no lease showed, others may have spent the month's ceiling or purged it."""
+async def _require_still_admitted(plan: Plan, store: Store) -> None:
+    """Checks that the run may go on. While no lease showed, others may have purged it, or begun the same review."""
     manifest = plan.draft.run.manifest
     purged = set((await asyncio.to_thread(read_purge, store, manifest.run_id)).document_ids)
     if any(document.id in purged for document in manifest.dataset.documents):
         raise InputError("Documents were purged from the run while it worked. Purge them again, for what came since.")
-    await require_room(plan, fleet, holding=True)
     if manifest.review_of:
         await asyncio.to_thread(require_no_rival, store, plan.draft)
 
@@ -74,10 +74,13 @@ class _HeldRun:
     store: Store
     fleet: Fleet
     progress: Progress
-    lease: Lease
     driver: Driver | None = None
     budget: Budget | None = None
+    reservation: Reservation | None = None
     store_is_failing: bool = False
+
+    def __post_init__(self) -> None:
+        self.lease = Lease(self.store, self.plan.draft.run.manifest.run_id, self._readmit)
 
     async def carry_out(self) -> ParsefleetError | None:
         """Does the work while renewing the lease. On an error or a cancel, it first waits for the calls that are paid
@@ -124,29 +127,40 @@ class _HeldRun:
                 self.progress.notice("The store works again.")
             self.store_is_failing = False
 
+    async def _readmit(self) -> None:
+        """Checks, after the lease has lapsed, that the run may go on and still has its money."""
+        await _require_still_admitted(self.plan, self.store)
+        if self.reservation:
+            await self.reservation.confirm()
+
     async def _work(self) -> ParsefleetError | None:
         """Reads what is stored, sets up the budget and the stages, and runs every unit."""
         plan, draft, store = self.plan, self.plan.draft, self.store
         manifest = draft.run.manifest
-        # Again, now that this run's own cap shows. Of two runs admitted at once, at least one sees the other.
-        await _require_still_admitted(plan, store, self.fleet)
+        await _require_still_admitted(plan, store)  # Again, now that its lease shows.
         stored = await asyncio.to_thread(_take_over_records, store, manifest.run_id)
         earlier = await asyncio.to_thread(reused_records, store, manifest)
         wanted = {unit.id for unit in draft.units if isinstance(unit, ParseUnit)}
         wanted -= await asyncio.to_thread(lambda: stored.parse_results.keys())
         open_jobs = {id_: allowance for id_, allowance in stored.spend.open_jobs.items() if id_ in wanted}
         cap, spent = draft.spec.max_cost_usd, stored.spend.total_usd
-        self.budget = Budget(store, manifest.run_id, cap, plan.approval_id, spent, open_jobs)
+        reservation = self.reservation = Reservation(plan, store, self.lease, self.progress, stored.spend)
+        self.budget = Budget(store, manifest.run_id, cap, plan.approval_id, spent, open_jobs, reservation)
         controls = Controls(self.budget, self.lease, Halt(), draft.spec.concurrency)
         stages = Stages(manifest, store, self.fleet, stored, earlier, controls)
         self.driver = Driver(manifest, draft.units, self.fleet, stages, controls)
         async with contextlib.AsyncExitStack() as closing:
+            await closing.enter_async_context(reservation.kept(self.fleet, list(open_jobs.values())))
             closing.push_async_callback(stages.close)
             closing.push_async_callback(self.budget.close)
+            try:
+                await reservation.wait_to_start()
+            except MonthSpentError as error:
+                return error
             closing.callback(asyncio.create_task(_keep_packing(store, manifest.run_id)).cancel)
             await self.driver.run()
         self._show_error_output(stages)
-        if self.budget.spend_is_estimated:
+        if reservation.spend_is_estimated:
             self.budget.spent_usd = (await asyncio.to_thread(RunRecords, self.store, manifest.run_id)).spend.total_usd
         return self.driver.why_incomplete()
 
@@ -161,6 +175,7 @@ class _HeldRun:
     async def _release(self, why_incomplete: ParsefleetError | None) -> None:
         """Stores the final status, which gives up the lease."""
         state = self._current_state()
+        state.ClearField("wait")
         if why_incomplete is None:
             state.status = RUN_STATUS_COMPLETE
         else:
@@ -173,8 +188,12 @@ class _HeldRun:
         stages = list(self.driver.progress.values()) if self.driver else []
         for stage in stages:
             self.progress.update(stage.stage, stage.done, stage.total, stage.failed)
+        wait = self.reservation.wait if self.reservation else None
         return RunState(
             status=RUN_STATUS_RUNNING,
+            reserves=True,
+            wait=wait,
+            message=describe_wait(wait) if wait else "",
             stages=stages,
             spent_usd=self.budget.spent_usd if self.budget else None,
             max_cost_usd=self.plan.draft.spec.max_cost_usd,

@@ -24,6 +24,7 @@ from parsefleet.v1.records_pb2 import (
 )
 from parsefleet_jobs.driver.budget import Budget, Grant
 from parsefleet_jobs.driver.lease import Lease
+from parsefleet_jobs.driver.reservation import MustWait
 from parsefleet_jobs.driver.throttles import Breaker, Halt, ProbeGate, Slots
 from parsefleet_jobs.reuse import Reuse
 
@@ -178,7 +179,11 @@ class Stage(Generic[Record, Kept]):
         failures: Counter[tuple[str, object]] = Counter()
         failed_rounds = 0  # In a row, with nothing but transient faults or a lost reply.
         while waiting and not self.is_stopped:
-            records = await self._attempt(work, waiting[:_MAX_CALLS_PER_RPC])
+            try:
+                records = await self._attempt(work, waiting[:_MAX_CALLS_PER_RPC])
+            except MustWait as must:  # Here it holds no slot, which the run that has the money may need.
+                await must.over.wait()
+                continue
             failed = self._keep_results(work, records)
             failures.update((id_, _retry_class(failure)) for id_, failure in failed.items())
             # Those that failed go last, so that one bad question cannot hold up the rest.

@@ -8,5 +8,5 @@ The steps, in order. Each imports only those before it:
 4. `plan`       works out what is left to do, what it costs, and what prevents it        -> Plan
 5. `admission`  refuses the plan, or stores the run
 
-`offer`, `select_arms` and `supplied` serve the draft, and `estimate` serves the plan. None of them sees the spec.
+`offer`, `select_arms` and `supplied` serve the draft, and `estimate` and `forecast` the plan. None sees the spec.
 """

@@ -16,6 +16,7 @@ from parsefleet.rpc.client import Fleet
 from parsefleet.store import Store, codec, layout
 from parsefleet.v1.run_pb2 import Dataset, Document
 from parsefleet_jobs.planning.draft import Draft
+from parsefleet_jobs.planning.model_review import require_no_rival
 from parsefleet_jobs.planning.plan import Plan, plan_to_start, require_room
 from parsefleet_jobs.planning.resume import require_same
 from parsefleet_jobs.planning.supplied import store_supplied
@@ -29,7 +30,9 @@ async def admit(draft: Draft, store: Store, fleet: Fleet, progress: Progress) ->
     plan = await asyncio.to_thread(plan_to_start, draft, store)
     if plan.problems:
         raise many_problems("The run", plan.problems)
-    await require_room(plan, fleet)
+    await asyncio.to_thread(require_room, plan, store)
+    if draft.run.manifest.review_of and not plan.finished:
+        await asyncio.to_thread(require_no_rival, store, draft)
     if plan.warning:
         progress.notice(plan.warning)
     await asyncio.to_thread(_store_documents, store, draft.run.manifest.dataset, draft.fetch, progress)

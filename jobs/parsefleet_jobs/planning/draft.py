@@ -55,6 +55,11 @@ class Draft:
     """Reads one of its documents."""
     supplied: Sequence[Supplied] = ()
 
+    @property
+    def team(self) -> str:
+        """The team that pays. A run keeps the one that it began with."""
+        return (self.stored or self.run).manifest.team
+
 
 async def draft_run(
     resolved: Resolved,

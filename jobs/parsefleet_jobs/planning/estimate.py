@@ -52,8 +52,14 @@ class Line:
     """Jobs that are bought and counted as spent already."""
     expected_usd: float = 0.0
     worst_usd: float = 0.0
+    costliest_call_usd: float = 0.0
+    """At worst."""
     call_seconds: float = 0.0
     """If the calls were made one after another."""
+
+    def add_worst_case(self, usd_each: float, calls: int = 1) -> None:
+        self.worst_usd += calls * usd_each
+        self.costliest_call_usd = max(self.costliest_call_usd, usd_each)
 
 
 @dataclass(frozen=True)
@@ -157,7 +163,7 @@ class _Tally:
             if is_paid(arm):
                 typical = pages * (arm.price.usd_per_scanned_page if scanned else arm.price.usd_per_page)
                 line.expected_usd += min(typical, at_worst.worst_usd())
-                line.worst_usd += at_worst.worst_usd()
+                line.add_worst_case(at_worst.worst_usd())
 
     def read(self, unit: ReadUnit) -> None:
         reader = self._manifest.reader
@@ -179,7 +185,7 @@ class _Tally:
         line.calls += calls
         if calls and reader.host:
             line.expected_usd += _reading_usd(reader, sum(expected for expected, _ in sizes), calls)
-            line.worst_usd += calls * unit.worst_usd_per_answer(reader, sum(worst for _, worst in sizes))
+            line.add_worst_case(unit.worst_usd_per_answer(reader, sum(worst for _, worst in sizes)), calls)
             line.call_seconds += calls * _ANSWER_SECONDS
 
     def judge(self, unit: JudgeUnit) -> None:
@@ -200,7 +206,7 @@ class _Tally:
                 usage = Usage(input_tokens=sent + len(batch) * _JUDGED_TOKENS, output_tokens=written)
                 worst = unit.worst_usd(judge, batch)
                 line.expected_usd += min(usage_usd(judge.price, usage), worst)
-                line.worst_usd += worst
+                line.add_worst_case(worst)
                 line.call_seconds += _JUDGE_SECONDS
 
     def review(self, unit: ReviewUnit) -> None:
@@ -213,7 +219,7 @@ class _Tally:
         usage = Usage(input_tokens=sent, output_tokens=min(_ANSWER_TOKENS, reviewer.max_output_tokens))
         line.calls += 1
         line.expected_usd += usage_usd(reviewer.price, usage)
-        line.worst_usd += unit.worst_usd(reviewer)
+        line.add_worst_case(unit.worst_usd(reviewer))
         line.call_seconds += _ANSWER_SECONDS
 
     def _line(self, stage: str, arm: str | None, priced: bool) -> Line:

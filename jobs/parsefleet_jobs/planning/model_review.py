@@ -54,7 +54,7 @@ async def draft_review(run_id: str, count: int, spec: Spec, store: Store, store_
 def require_no_rival(store: Store, draft: Draft) -> None:
     """Refuses to buy what the review of another run on the same documents is buying, or has just bought.
 
-    Call it with the lease held. Of two reviews that start at once, at least one then sees the other.
+    Call it again with the lease held. Of two reviews that start at once, at least one then sees the other.
     """
     manifest = draft.run.manifest
     wanted = {unit.id for unit in draft.units if isinstance(unit, ReviewUnit)}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from parsefleet.errors import InputError
 from parsefleet.identity import describe_changes
+from parsefleet.money.teams import Limits
 from parsefleet.records.runs import MODEL_REVIEW
 from parsefleet.rpc.client import Fleet, Peer
 from parsefleet.store import Store
@@ -38,7 +39,7 @@ class Offer:
     model_problems: dict[str, str]
     """By stage: why the reader or the judge cannot be called now."""
     approval_over_usd: float | None
-    monthly_ceiling_usd: float | None
+    limits: Limits
 
     def with_arms(self, arms: Sequence[Arm], problem: str | None = None) -> "Offer":
         """Adds arms, in place of any of the same name. `problem` says, after an arm's name, why it cannot work."""
@@ -100,6 +101,18 @@ async def list_arms(gateway: Peer, names: Sequence[str] = ()) -> ListArmsRespons
         return await GatewayServiceStub(channel).ListArms(ListArmsRequest(names=names), timeout=_DESCRIBE_SECONDS)
 
 
+async def describe_scorer(scorer: Peer) -> DescribeScorerResponse:
+    async with scorer.call() as channel:
+        return await ScorerServiceStub(channel).DescribeScorer(DescribeScorerRequest(), timeout=_DESCRIBE_SECONDS)
+
+
+def limits_of(scorer: DescribeScorerResponse) -> Limits:
+    return Limits(
+        scorer.monthly_ceiling_usd if scorer.HasField("monthly_ceiling_usd") else None,
+        {team.name: team.monthly_budget_usd if team.HasField("monthly_budget_usd") else None for team in scorer.teams},
+    )
+
+
 async def ask_fleet(fleet: Fleet, store: Store, store_id: str, spec: Spec, offline: bool = False) -> Offer:
     """Asks each service of the fleet, and checks that it uses this store. A run without a board has only some."""
     steps = [step for name in spec.arms or [] for step in name.split(THEN)]
@@ -117,8 +130,7 @@ async def ask_fleet(fleet: Fleet, store: Store, store_id: str, spec: Spec, offli
                 timeout=_DESCRIBE_SECONDS,
             )
     if "scorer" in fleet:
-        async with fleet["scorer"].call() as channel:
-            scorer = await ScorerServiceStub(channel).DescribeScorer(DescribeScorerRequest(), timeout=_DESCRIBE_SECONDS)
+        scorer = await describe_scorer(fleet["scorer"])
     used = {"gateway": gateway.store_id, "reader": reader.store_id, "judge": judge.store_id, "scorer": scorer.store_id}
     if mismatched := [name for name in fleet if used[name] != store_id]:
         raise InputError(
@@ -132,5 +144,5 @@ async def ask_fleet(fleet: Fleet, store: Store, store_id: str, spec: Spec, offli
         judge=judge.model,
         model_problems={"read": reader.obstacle, "judge": judge.obstacle},
         approval_over_usd=scorer.approval_over_usd if scorer.HasField("approval_over_usd") else None,
-        monthly_ceiling_usd=scorer.monthly_ceiling_usd if scorer.HasField("monthly_ceiling_usd") else None,
+        limits=limits_of(scorer),
     )

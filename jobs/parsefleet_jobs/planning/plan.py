@@ -7,21 +7,22 @@ from dataclasses import dataclass
 from parsefleet import settings
 from parsefleet.errors import InputError, NotFoundError
 from parsefleet.money.cost import dollars, is_free, is_paid
+from parsefleet.money.teams import TEAM
+from parsefleet.money.turns import rooms_for
 from parsefleet.records import baseline_file, cache
 from parsefleet.records.kinds import is_result
+from parsefleet.records.ledger import current_ledger
 from parsefleet.records.runs import (
     RunRecords,
     read_run,
     read_state,
 )
-from parsefleet.rpc.client import Fleet
 from parsefleet.store import Store, layout
 from parsefleet.units import ExtractUnit, ParseUnit, missing_work, working_arms
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, RUN_STATUS_RUNNING, Manifest, RunState
-from parsefleet.v1.scorer_pb2 import GetSpendRequest
-from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_jobs.planning.draft import Draft
 from parsefleet_jobs.planning.estimate import Estimate, estimate
+from parsefleet_jobs.planning.forecast import Forecast
 from parsefleet_jobs.planning.select_arms import ALL_ARMS
 from parsefleet_jobs.planning.spec import missing_baseline
 from parsefleet_suites import find_suite
@@ -38,14 +39,9 @@ class Plan:
     """The state of a run that is complete already. It is not to be driven."""
 
     @property
-    def ceiling_usd(self) -> float | None:
-        """The operator's monthly ceiling, if this run can add to the month's spend."""
-        can_spend = self.left.worst_usd or any(line.to_collect for line in self.left.lines)
-        return self.draft.offer.monthly_ceiling_usd if can_spend else None
-
-    @property
-    def may_spend_usd(self) -> float:
-        return max((self.draft.spec.max_cost_usd or 0) - self.left.spent_usd, 0)
+    def needed_usd(self) -> float:
+        """What the run must reserve before it starts."""
+        return min(Forecast(self.left).least_usd, max((self.draft.spec.max_cost_usd or 0) - self.left.spent_usd, 0))
 
     @property
     def warning(self) -> str:
@@ -71,6 +67,7 @@ def make_plan(draft: Draft, store: Store, *, repack: bool = False) -> Plan:
     if not complete:
         problems += _setup_problems(draft, left)
         problems += _money_problems(draft, left, state)
+        problems += _team_problems(draft, left, state)
     if spec.baseline and baseline_file.is_baseline_file(spec.baseline):
         problems += _baseline_file_problems(draft, spec.baseline)
     elif spec.baseline and not (draft.stored or spec.create_baseline or _names_a_baseline(store, spec.baseline)):
@@ -90,29 +87,16 @@ def plan_to_start(draft: Draft, store: Store) -> Plan:
     return make_plan(draft, store, repack=True)  # The driver reads the records again, once it has the lease.
 
 
-async def require_room(plan: Plan, fleet: Fleet, *, holding: bool = False) -> None:
-    """Refuses a run whose cap does not fit under the monthly ceiling.
-
-    `holding` says that this driver holds the run, so that the ledger has its cap, and knows what is left of it.
-    """
-    run_id, ceiling_usd, may_spend_usd = plan.draft.run.manifest.run_id, plan.ceiling_usd, plan.may_spend_usd
-    if ceiling_usd is None or not may_spend_usd:
+def require_room(plan: Plan, store: Store, *, may_write: bool = True) -> None:
+    """Refuses a run that would not fit its team's budget, or the ceiling, even if all other runs ended now."""
+    draft, limits, needed_usd = plan.draft, plan.draft.offer.limits, plan.needed_usd
+    if not needed_usd or (limits.ceiling_usd is None and not limits.has_budgets):
         return
-    async with fleet["scorer"].call() as channel:
-        month = await ScorerServiceStub(channel).GetSpend(GetSpendRequest())
-    if holding and run_id in month.open_usd:
-        may_spend_usd = min(may_spend_usd, month.open_usd[run_id])
-    spent = math.fsum(usd for line in month.lines for usd in line.stage_usd.values())
-    others = {other: usd for other, usd in month.open_usd.items() if other != run_id}
-    reserved = math.fsum(others.values())
-    room = max(ceiling_usd - spent - reserved, 0)
-    if may_spend_usd > room + 1e-9:
-        held = f", and {', '.join(sorted(others))} may still spend {dollars(reserved)}" if others else ""
-        raise InputError(
-            f"The run could spend {dollars(may_spend_usd)}, and the monthly ceiling of {dollars(ceiling_usd)} leaves "
-            f"{dollars(room)}: {month.month} has cost {dollars(spent)}{held}. "
-            "Lower --max-cost-usd, or have the operator raise PARSEFLEET_MONTHLY_CEILING_USD."
-        )
+    entries = current_ledger(store, may_write=may_write).entries
+    for room in rooms_for(entries, limits, draft.run.manifest.run_id, draft.team):
+        if not room.can_ever_give(needed_usd):
+            part = " With a lower --max-cost-usd, it would do a part." if room.left_usd >= 0.01 else ""
+            raise InputError(f"{room.shortfall(needed_usd)}{part}")
 
 
 def reused_records(store: Store, manifest: Manifest) -> RunRecords | None:
@@ -153,6 +137,26 @@ def _money_problems(draft: Draft, left: Estimate, state: RunState) -> list[str]:
             f"{state.approval_id} was given for a cap of {dollars(state.max_cost_usd)}. "
             "Give --approval-id with the approval of the higher one."
         ]
+    return []
+
+
+def _team_problems(draft: Draft, left: Estimate, state: RunState) -> list[str]:
+    """Where teams have budgets, no paid work may go uncounted against one. Nor may one team spend another's."""
+    limits, manifest, team, asked = draft.offer.limits, draft.run.manifest, draft.team, draft.spec.team
+    escapes_budgets = bool(left.worst_usd) and limits.has_budgets and team not in limits.budgets
+    teams = ", ".join(sorted(limits.budgets))
+    if not draft.stored:
+        if unknown := limits.unknown_team(team):
+            return [unknown]
+        return [f"Teams have budgets here, so paid work needs --team or {TEAM}. One of: {teams}."] * escapes_budgets
+    instead = "" if manifest.review_of else f" For a team to pay for the rest: --reuse {manifest.run_id} --team NAME"
+    if team and asked and asked != team:
+        return [
+            f"{manifest.run_id} is a run of team {team}, and not {asked}. To resume it, give --team {team}.{instead}"
+        ]
+    # It began before the budgets did, and may finish within the cap that it was given then.
+    if escapes_budgets and instead and (draft.spec.max_cost_usd or 0) > state.max_cost_usd:
+        return [f"{manifest.run_id} is of none of the teams ({teams}), so its cap cannot be raised.{instead}"]
     return []
 
 

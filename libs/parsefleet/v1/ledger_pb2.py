@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aparsefleet/v1/ledger.proto\x12\rparsefleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"_\n\x06Ledger\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x10\n\x08revision\x18\x02 \x01(\t\x12+\n\x07\x65ntries\x18\x03 \x03(\x0b\x32\x1a.parsefleet.v1.LedgerEntry\"\xad\x01\n\x0bLedgerEntry\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0c\n\x04team\x18\x02 \x01(\t\x12\x11\n\tspent_usd\x18\x03 \x01(\x01\x12\x14\n\x0creserved_usd\x18\x04 \x01(\x01\x12\x12\n\nneeded_usd\x18\x05 \x01(\x01\x12\x11\n\tdriver_id\x18\x06 \x01(\t\x12\x30\n\x0crecount_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestampb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aparsefleet/v1/ledger.proto\x12\rparsefleet.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"_\n\x06Ledger\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x10\n\x08revision\x18\x02 \x01(\t\x12+\n\x07\x65ntries\x18\x03 \x03(\x0b\x32\x1a.parsefleet.v1.LedgerEntry\"\xd1\x01\n\x0bLedgerEntry\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0c\n\x04team\x18\x02 \x01(\t\x12\x11\n\tspent_usd\x18\x03 \x01(\x01\x12\x14\n\x0creserved_usd\x18\x04 \x01(\x01\x12\x12\n\nneeded_usd\x18\x05 \x01(\x01\x12\x11\n\tdriver_id\x18\x06 \x01(\t\x12\x30\n\x0crecount_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\"\n\x05\x63osts\x18\x08 \x03(\x0b\x32\x13.parsefleet.v1.Cost\"2\n\x04\x43ost\x12\x0e\n\x06vendor\x18\x01 \x01(\t\x12\r\n\x05stage\x18\x02 \x01(\t\x12\x0b\n\x03usd\x18\x03 \x01(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,5 +35,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LEDGER']._serialized_start=78
   _globals['_LEDGER']._serialized_end=173
   _globals['_LEDGERENTRY']._serialized_start=176
-  _globals['_LEDGERENTRY']._serialized_end=349
+  _globals['_LEDGERENTRY']._serialized_end=385
+  _globals['_COST']._serialized_start=387
+  _globals['_COST']._serialized_end=437
 # @@protoc_insertion_point(module_scope)

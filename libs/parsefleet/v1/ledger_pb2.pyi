@@ -66,6 +66,7 @@ class LedgerEntry(_message.Message):
     NEEDED_USD_FIELD_NUMBER: _builtins.int
     DRIVER_ID_FIELD_NUMBER: _builtins.int
     RECOUNT_TIME_FIELD_NUMBER: _builtins.int
+    COSTS_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """The run's id."""
     team: _builtins.str
@@ -82,6 +83,10 @@ class LedgerEntry(_message.Message):
     def recount_time(self) -> _timestamp_pb2.Timestamp:
         """When to count its records again. Absent if a driver keeps this entry, or if no more charges can come in."""
 
+    @_builtins.property
+    def costs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cost]:
+        """The parts of `spent_usd`."""
+
     def __init__(
         self,
         *,
@@ -92,11 +97,42 @@ class LedgerEntry(_message.Message):
         needed_usd: _builtins.float = ...,
         driver_id: _builtins.str = ...,
         recount_time: _timestamp_pb2.Timestamp | None = ...,
+        costs: _abc.Iterable[Global___Cost] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["recount_time", b"recount_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["driver_id", b"driver_id", "needed_usd", b"needed_usd", "recount_time", b"recount_time", "reserved_usd", b"reserved_usd", "run_id", b"run_id", "spent_usd", b"spent_usd", "team", b"team"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["costs", b"costs", "driver_id", b"driver_id", "needed_usd", b"needed_usd", "recount_time", b"recount_time", "reserved_usd", b"reserved_usd", "run_id", b"run_id", "spent_usd", b"spent_usd", "team", b"team"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LedgerEntry: _TypeAlias = LedgerEntry  # noqa: Y015
+
+@_typing.final
+class Cost(_message.Message):
+    """What a run has paid one vendor for one stage."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VENDOR_FIELD_NUMBER: _builtins.int
+    STAGE_FIELD_NUMBER: _builtins.int
+    USD_FIELD_NUMBER: _builtins.int
+    vendor: _builtins.str
+    """An arm's vendor, or a model's host."""
+    stage: _builtins.str
+    """`parse`, `read` or `judge`."""
+    usd: _builtins.float
+    """With what is assumed."""
+    def __init__(
+        self,
+        *,
+        vendor: _builtins.str = ...,
+        stage: _builtins.str = ...,
+        usd: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["stage", b"stage", "usd", b"usd", "vendor", b"vendor"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Cost: _TypeAlias = Cost  # noqa: Y015

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from parsefleet.datasets.lineage import source_of
 from parsefleet.errors import InputError
+from parsefleet.records.ledger import LATE_CHARGE_SECONDS
 from parsefleet.records.runs import RunRecords, read_manifest, read_purge, read_state, run_ids
 from parsefleet.store import Store, codec, layout
 from parsefleet.v1.review_pb2 import ReviewStatus
@@ -23,7 +24,6 @@ from parsefleet_scorer.board.scored import is_reviewed
 from parsefleet_scorer.compare.baselines import read_run_gate
 
 _READERS = 8
-_SETTLED_SECONDS = 3_600  # By then, the last charges of a run that was cut short have come in.
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class RunListing:
             gated=bool(manifest.baseline) or manifest.HasField("min_score"),
             history_id=salt(f"{manifest.suite} {manifest.split} {source_of(manifest.dataset)}"),
         )
-        stopped_long_ago = 0 < stored.update_time.seconds < time.time() - _SETTLED_SECONDS
+        stopped_long_ago = 0 < stored.update_time.seconds < time.time() - LATE_CHARGE_SECONDS
         is_settled = stopped_long_ago or not _may_be_charged_late(stored)
         entry = _Entry(stored, summary, bool(manifest.rerun_of), is_reviewed(manifest), is_settled)
         self._entries[run_id] = entry
