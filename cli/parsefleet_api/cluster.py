@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from parsefleet import identity
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import CapReachedError, InputError, NotFoundError, ParsefleetError, UnavailableError
+from parsefleet.money.turns import describe_wait
 from parsefleet.progress import Progress
 from parsefleet.records.baseline_file import is_baseline_file
-from parsefleet.records.runs import UNLABELLED, WITHOUT_BOARD
+from parsefleet.records.runs import UNLABELLED, WITHOUT_BOARD, status_name
 from parsefleet.rpc.client import Peer
 from parsefleet.store import layout
 from parsefleet.v1.run_pb2 import RUN_STATUS_CAPPED, RUN_STATUS_COMPLETE, RUN_STATUS_PURGED, RUN_STATUS_RUNNING
@@ -171,6 +172,8 @@ async def follow(scorer: Peer, run_id: str, place: Place, progress: Progress) ->
                 return Stopped(run, await asyncio.to_thread(_why_incomplete, run_id, run, job, place))
             for stage in run.state.stages if run else []:
                 progress.update(stage.stage, stage.done, stage.total, stage.failed)
+            if run and status_name(run.state) == "waiting":
+                problem = describe_wait(run.state.wait)
         except UnavailableError as error:  # An upgrade or a lost network does not end the run.
             if answered_at is None or time.monotonic() - answered_at > _OUTAGE_SECONDS:
                 raise

@@ -48,6 +48,7 @@ class RunFlags(TypedDict, total=False):
     allow_stale_gold: bool | None
     max_cost_usd: float | None
     approval_id: str | None
+    team: str | None
     concurrency: int | None
     run_id: str | None
     reuse: str | None
@@ -177,6 +178,7 @@ def review(
     reviewer: str | None = None,
     max_cost_usd: float | None = None,
     approval_id: str | None = None,
+    team: str | None = None,
     concurrency: int | None = None,
     quiet: bool = False,
     **where: Unpack[PlaceFlags],
@@ -189,7 +191,7 @@ def review(
     With `reviewer`, that vision model answers instead, until `count` items have a model's answer. If it stops short,
     the error's `result` is the review so far.
     """
-    paying = {"max_cost_usd": max_cost_usd, "approval_id": approval_id, "concurrency": concurrency}
+    paying = {"max_cost_usd": max_cost_usd, "approval_id": approval_id, "team": team, "concurrency": concurrency}
     if reviewer is not None:
         if answers is not None or export is not None or pictures or answered_by is not None or again:
             raise InputError("With `reviewer`, a model answers. Give people's answers and files in another call.")
@@ -197,7 +199,7 @@ def review(
         spec = load_spec(None, paying)
         return _review_by_model(ModelReview(run_id, str(reviewer), size, spec, _place(where, run_id), _progress(quiet)))
     if any(value is not None for value in paying.values()):
-        raise InputError("`max_cost_usd`, `approval_id` and `concurrency` are for a `reviewer`.")
+        raise InputError("`max_cost_usd`, `approval_id`, `team` and `concurrency` are for a `reviewer`.")
     if pictures and export is None:
         raise InputError("`pictures` are written beside a file. Give `export` too.")
     place, size = (
@@ -306,6 +308,7 @@ def parse(
     arm: ArmChoice = "strike",
     max_cost_usd: float | None = None,
     approval_id: str | None = None,
+    team: str | None = None,
     run_id: str | None = None,
     store: Location | None = None,
     quiet: bool = False,
@@ -314,7 +317,7 @@ def parse(
     functions = FunctionArms([arm])
     if len(functions.names) != 1:
         raise InputError("`arm` must be one arm.")
-    spec = load_spec(None, {"max_cost_usd": max_cost_usd, "approval_id": approval_id, "run_id": run_id})
+    spec = load_spec(None, {"max_cost_usd": max_cost_usd, "approval_id": approval_id, "team": team, "run_id": run_id})
     path = settings.user_path(_path("file", file))
     work = SingleParse(path, functions.names[0], spec, _store(store), _progress(quiet), functions)
     return _wait_for(work, work.run, functions)

@@ -240,7 +240,8 @@ def _require_policy(cap_usd: float, approval_id: str | None) -> None:
         raise InputError(f"A cap over {dollars(threshold)} needs an approval. Give --approval-id, or a lower cap.")
     month = read_limits()
     if month.ceiling_usd is not None or month.has_budgets:
+        setting = TEAMS if month.ceiling_usd is None else CEILING
         raise InputError(
-            f"{TEAMS if month.ceiling_usd is None else CEILING} counts only a store's runs, so it could not hold for these calls. "
+            f"{setting} counts only a store's runs, so it could not hold for these calls. "
             "Use a model whose price is 0, or have the operator unset it for this command."
         )

@@ -28,6 +28,7 @@ RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, as `parsefleet 
 MaxCost = Annotated[float | None, Option(help="The most to spend, over all resumes. Paid work needs it.")]
 Approval = Annotated[str | None, Option(help="Who or what allowed the spend, such as a purchase order.")]
 Team = Annotated[str | None, Option(metavar="NAME", help="Whose budget pays. [default: PARSEFLEET_TEAM]")]
+OnlyTeam = Annotated[str | None, Option(metavar="NAME", help="Only this team's runs.")]
 Scoring = Annotated[
     str,
     Option(

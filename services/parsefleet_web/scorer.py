@@ -102,16 +102,11 @@ class Scorer:
 
     async def spend(self, month: str) -> pb.GetSpendResponse:
         async with self._stub() as stub:
-            spend: pb.GetSpendResponse = await stub.GetSpend(pb.GetSpendRequest(month=month))
+            spend: pb.GetSpendResponse = await stub.GetSpend(pb.GetSpendRequest(month=month, quick=True))
         if self.private:
             for line in spend.lines:
-                line.ClearField("approval_id")  # It is free text.
+                line.approval_id = line.submitter = ""  # Free text, and a person's name.
         return spend
-
-    async def monthly_ceiling_usd(self) -> float | None:
-        async with self._stub() as stub:
-            about = await stub.DescribeScorer(pb.DescribeScorerRequest())
-        return about.monthly_ceiling_usd if about.HasField("monthly_ceiling_usd") else None
 
     async def review_status(self, run_id: str) -> ReviewStatus:
         """How far a review has come. It names no parser, not even to an analyst, whose answers that could sway."""

@@ -7,6 +7,7 @@ from markupsafe import Markup, escape
 
 from parsefleet.demo import DEMO_NAME, is_demo
 from parsefleet.money.cost import CENTS, dollars
+from parsefleet.money.turns import describe_wait
 from parsefleet.records.runs import UNLABELLED, status_name
 from parsefleet.v1.baseline_pb2 import GateOutcome
 from parsefleet.v1.scorer_pb2 import RunSummary
@@ -41,8 +42,12 @@ def status(run: RunSummary) -> str:
     return status_name(run.state)
 
 
+def waiting_for(run: RunSummary) -> str:
+    return describe_wait(run.state.wait)
+
+
 def reviewable(run: RunSummary) -> bool:
-    return run.suite == UNLABELLED and len(run.arms) > 1 and status(run) not in ("running", "purged")
+    return run.suite == UNLABELLED and len(run.arms) > 1 and status(run) not in ("running", "waiting", "purged")
 
 
 def gate_outcome(run: RunSummary) -> str:
@@ -71,7 +76,5 @@ def sentence(text: str) -> Markup:
     )
 
 
-FILTERS = {
-    function.__name__: function
-    for function in (money, rate, change, moment, status, gate_outcome, dataset_name, dataset_location, sentence)
-}
+_OF_A_RUN = (status, waiting_for, gate_outcome, dataset_name, dataset_location)
+FILTERS = {function.__name__: function for function in (money, rate, change, moment, sentence, *_OF_A_RUN)}

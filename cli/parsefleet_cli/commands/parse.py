@@ -9,7 +9,7 @@ from typer import Argument, Option
 from parsefleet_api import DEFAULT_STORE
 from parsefleet_api.progress import Notices
 from parsefleet_cli import console
-from parsefleet_cli.flags import Approval, Json, MaxCost, Store
+from parsefleet_cli.flags import Approval, Json, MaxCost, Store, Team
 from parsefleet_cli.streams import print_document
 
 
@@ -18,6 +18,7 @@ def parse(
     arm: Annotated[str, Option(help="The parser.")] = "strike",
     max_cost_usd: MaxCost = None,
     approval_id: Approval = None,
+    team: Team = None,
     run_id: Annotated[str | None, Option(help="Keeps the parse as this run. The same id again resumes it.")] = None,
     store: Store = DEFAULT_STORE,
     as_json: Json = False,
@@ -27,7 +28,7 @@ def parse(
     from parsefleet_cli.stopping import run_until_signal
     from parsefleet_jobs.planning.spec import load_spec
 
-    spec = load_spec(None, {"max_cost_usd": max_cost_usd, "approval_id": approval_id, "run_id": run_id})
+    spec = load_spec(None, {"max_cost_usd": max_cost_usd, "approval_id": approval_id, "team": team, "run_id": run_id})
     work = SingleParse(file, arm, spec, store, Notices())
     parsed = run_until_signal(work, work.run, ["parse", str(file), "--arm", arm])
     if as_json:

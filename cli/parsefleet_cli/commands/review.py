@@ -43,6 +43,7 @@ def review(
     reviewer: Annotated[str | None, Option(metavar="MODEL", help="Have this vision model answer.")] = None,
     max_cost_usd: MaxCost = None,
     approval_id: Approval = None,
+    team: Annotated[str | None, Option(metavar="NAME", help="Whose budget pays, if the run has no team.")] = None,
     concurrency: Annotated[int | None, Option(help="Calls at once to the model. [default: 8]")] = None,
     port: Annotated[int | None, Option(min=0, max=65535, help="On 127.0.0.1. [default: 8765, or a free one]")] = None,
     browser: Annotated[bool, Option("--browser/--no-browser", help="Open the page, or only print its link.")] = True,
@@ -55,14 +56,14 @@ def review(
     from parsefleet_api import reviewing
     from parsefleet_api.locations import ask_scorer, place_flags, place_of_runs
 
-    paying = {"max_cost_usd": max_cost_usd, "approval_id": approval_id, "concurrency": concurrency}
+    paying = {"max_cost_usd": max_cost_usd, "approval_id": approval_id, "team": team, "concurrency": concurrency}
     if reviewer is not None:
         if export or import_ or pictures or answered_by is not None or again:
             raise BadParameter("with --reviewer, a model answers. Give --export or --import in another command.")
         _ask_model(run_id, reviewer, count, paying, where, as_json)
         return
     if any(value is not None for value in paying.values()):
-        raise BadParameter("--max-cost-usd, --approval-id and --concurrency are for --reviewer MODEL.")
+        raise BadParameter("--max-cost-usd, --approval-id, --team and --concurrency are for --reviewer MODEL.")
     if not export and (count is not None or pictures):
         raise BadParameter("--count and --pictures are for --export FILE.")
     if not import_ and (answered_by is not None or again):

@@ -239,7 +239,7 @@ class Reservation:
         return None
 
     def _share_usd(self, rooms: list[Room], entry: LedgerEntry) -> float:
-        """What the run should hold: its forecast, and room for the worst case of its calls while others can spare it."""
+        """What the run should hold: its forecast, and room for its calls' worst case while others can spare it."""
         cap_usd = (self._plan.draft.spec.max_cost_usd or 0) - math.fsum(map(self._spent_usd, list(self._spent)))
         free_usd = min(room.free_usd for room in rooms)
         held_usd = min(self._limit_usd - entry.spent_usd, *(room.unreserved_usd for room in rooms))

@@ -39,7 +39,7 @@ async def draft_review(run_id: str, count: int, spec: Spec, store: Store, store_
         dataset=dataset,  # So that a purge of its documents finds this run too.
         judge=reviewer,
         approval_id=spec.approval_id or "",
-        team=spec.team or reviewed.team,
+        team=reviewed.team or spec.team or "",
         submitter=own_name(),
         review_of=run_id,
     )

@@ -145,17 +145,17 @@ def _team_problems(draft: Draft, left: Estimate, state: RunState) -> list[str]:
     limits, manifest, team, asked = draft.offer.limits, draft.run.manifest, draft.team, draft.spec.team
     escapes_budgets = bool(left.worst_usd) and limits.has_budgets and team not in limits.budgets
     teams = ", ".join(sorted(limits.budgets))
+    if manifest.review_of and team and asked and asked != team:
+        return [f"Team {team} pays for a model's review of {manifest.review_of}, and not {asked}. Give --team {team}."]
     if not draft.stored:
         if unknown := limits.unknown_team(team):
             return [unknown]
         return [f"Teams have budgets here, so paid work needs --team or {TEAM}. One of: {teams}."] * escapes_budgets
-    instead = "" if manifest.review_of else f" For a team to pay for the rest: --reuse {manifest.run_id} --team NAME"
+    instead = f" For a team to pay for the rest: --reuse {manifest.run_id} --team NAME"
     if team and asked and asked != team:
-        return [
-            f"{manifest.run_id} is a run of team {team}, and not {asked}. To resume it, give --team {team}.{instead}"
-        ]
+        return [f"{manifest.run_id} is of team {team}, not {asked}. To resume it, give --team {team}.{instead}"]
     # It began before the budgets did, and may finish within the cap that it was given then.
-    if escapes_budgets and instead and (draft.spec.max_cost_usd or 0) > state.max_cost_usd:
+    if escapes_budgets and not manifest.review_of and (draft.spec.max_cost_usd or 0) > state.max_cost_usd:
         return [f"{manifest.run_id} is of none of the teams ({teams}), so its cap cannot be raised.{instead}"]
     return []
 

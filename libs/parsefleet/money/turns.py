@@ -12,6 +12,7 @@ from parsefleet.v1.run_pb2 import Wait
 ROUNDING_USD = 1e-9
 """Sums that are equal on paper can differ by this, as floats."""
 
+_CEILING_VALUE = "spend.monthlyCeilingUsd"
 _RUNS_NAMED = 5
 
 
@@ -60,7 +61,7 @@ class Room:
         return (
             f"The run needs {dollars(usd)}, and {_limit_name(self.team, self.limit_usd)} leaves "
             f"{dollars(max(self.left_usd, 0))}: this month has cost {dollars(self.spent_usd)}. "
-            f"The operator can raise {setting}."
+            f"The operator can raise {value} in the chart, or {variable}."
         )
 
 

@@ -22,8 +22,10 @@ async def run_list(request: Request) -> Response:
         runs = [run for run in await asyncio.gather(*map(scorer.find_run, only)) if run]
     else:
         runs = await scorer.runs()
-    filters = {name: query.get(name, "").strip() for name in ("q", "status", "dataset")}
-    found = [run for run in runs if _matches(run, filters["q"], filters["status"], filters["dataset"])]
+    filters = {name: query.get(name, "").strip() for name in ("q", "status", "dataset", "team")}
+    filters["team"] = filters["team"].lower()
+    of_team = (run for run in runs if filters["team"] in ("", run.team))
+    found = [run for run in of_team if _matches(run, filters["q"], filters["status"], filters["dataset"])]
     last_page = max(math.ceil(len(found) / _RUNS_ON_A_PAGE), 1)
     number = min(page_number(request), last_page)
     skipped = (number - 1) * _RUNS_ON_A_PAGE
@@ -38,6 +40,7 @@ async def run_list(request: Request) -> Response:
         "total": len(runs),
         "filters": filters,
         "statuses": sorted({*map(wording.status, runs), filters["status"]} - {""}),
+        "teams": sorted({*(run.team for run in runs), filters["team"]} - {""}),
         "newer": link(number - 1) if number > 1 else None,
         "older": link(number + 1) if number < last_page else None,
     }
@@ -56,5 +59,6 @@ def _matches(run: RunSummary, words: str, status: str, history_id: str) -> bool:
     if status not in ("", wording.status(run)) or history_id not in ("", run.history_id):
         return False
     about = [run.run_id, run.dataset, wording.dataset_name(run), run.suite, run.split, *run.arms]
+    about += [run.team, run.submitter]
     text = " ".join([*about, wording.moment(run.create_time), wording.gate_outcome(run)]).casefold()
     return all(word in text for word in words.casefold().split())

@@ -15,13 +15,12 @@ _STAGES = {"parse": "Parsing", "read": "Answering", "judge": "Grading"}
 
 
 async def month_spend(request: Request) -> Response:
-    """Shows the figures of `parsefleet spend`, and for this month, how much of the ceiling is left."""
+    """Shows the figures of `parsefleet spend`, and for this month, what is left of the ceiling and the budgets."""
     this_month = f"{datetime.now(UTC):%Y-%m}"
     month = request.query_params.get("month") or this_month
     if not re.fullmatch(r"2[0-9]{3}-(0[1-9]|1[0-2])", month):
         return message_page(request, 400, "That is not a month", "Write it as YYYY-MM.", ("See this month", "/spend"))
-    scorer = Scorer(request)
-    spend = await scorer.spend(month)
+    spend = await Scorer(request).spend(month)
     lines = [(line, math.fsum(line.stage_usd.values())) for line in spend.lines]
     by_vendor = defaultdict(list)
     for line, usd in lines:
@@ -39,8 +38,9 @@ async def month_spend(request: Request) -> Response:
         "assumed": math.fsum(line.assumed_usd for line in spend.lines),
         "vendors": sorted(((name, math.fsum(sums)) for name, sums in by_vendor.items()), key=lambda pair: -pair[1]),
         "lines": sorted(lines, key=lambda pair: pair[0].run_id),
-        # The ceiling is today's setting, and what is held is held now, so neither belongs to another month.
-        "ceiling": await scorer.monthly_ceiling_usd() if month == this_month else None,
-        "held": math.fsum(spend.open_usd.values()) if month == this_month else 0,
+        "teams": spend.teams if any(team.team for team in spend.teams) else [],
+        "has_budgets": any(team.HasField("budget_usd") for team in spend.teams),
+        "ceiling": spend.ceiling_usd if spend.HasField("ceiling_usd") else None,
+        "held": math.fsum(spend.open_usd.values()),
     }
     return page(request, "spend.html", values)
