@@ -116,6 +116,12 @@ spend:
   # The most that all runs may spend in a month.
   monthlyCeilingUsd: null
 
+# The teams that share this release, by name in lower case. If one has a budget, every paid run must name a team.
+teams: {}
+#  legal:
+#    # The most that its runs may spend in a month. It may not be above the ceiling.
+#    monthlyBudgetUsd: 500
+
 # Each becomes a CronJob. Every firing is a run of its own, named as its Job is, under the spec's cap.
 # It is gated against a named baseline. If there is none of that name, the first complete run becomes it.
 schedules: []

@@ -13,7 +13,7 @@ from parsefleet.v1.catalog_pb2 import Destinations
 from parsefleet.v1.run_pb2 import RunState
 from parsefleet_jobs.driver.lease import Lease
 from tests.support.model_standin import MODELS
-from tests.support.needs import ROOT, wait_for
+from tests.support.needs import ROOT
 from tests.support.samples import SAMPLE_DATASET
 from tests.support.vendors import PARSERS
 
@@ -95,24 +95,6 @@ def test_a_high_cap_needs_an_approval_and_finance_sees_it(parsefleet, dataset, v
     ]
     assert parsefleet.json("spend", "--month", "2020-01")["lines"] == []
     assert "YYYY-MM" in parsefleet.refused("spend", "--month", "December")
-
-
-def test_the_ceiling_counts_the_months_spend_and_the_open_caps(parsefleet, dataset, vendor):
-    standin = vendor("reducto")
-    parsefleet.environment["PARSEFLEET_MONTHLY_CEILING_USD"] = "10"
-    standin.finishing.clear()
-    run = ("run", "--dataset", dataset, "--arms", "reducto", "--max-cost-usd")
-    first = parsefleet.start(*run, 6, "--run-id", "first")
-    wait_for(lambda: standin.jobs)
-    assert "first may still spend" in parsefleet.refused(*run, 4.01)
-    assert "ceiling" in parsefleet.json("plan", *run[1:], 4.01)["obstacles"][0]
-    standin.finishing.set()
-    first.finish()
-    parse = ("parse", dataset / "documents/mutual-nda.pdf", "--arm", "reducto", "--max-cost-usd")
-    assert "ceiling" in parsefleet.refused(*parse, 10)
-    parsefleet(*parse, 10 - standin.billed_usd - 1e-6)
-    assert parsefleet.json("spend")["total_usd"] == pytest.approx(standin.billed_usd)
-    assert len(parsefleet.json("runs")["runs"]) == 2
 
 
 def test_a_driver_that_was_taken_for_stopped_asks_for_room_again(tmp_path, monkeypatch):

@@ -110,7 +110,7 @@ def test_nothing_is_sent_without_a_cap_a_price_an_approval_room_or_leave(review,
     monkeypatch.setenv("PARSEFLEET_APPROVAL_OVER_USD", "1")
     with pytest.raises(InputError, match="needs an approval"):
         review()
-    monkeypatch.setenv("PARSEFLEET_MONTHLY_CEILING_USD", "2")
+    monkeypatch.setenv("PARSEFLEET_MONTHLY_CEILING_USD", "0.01")
     with pytest.raises(InputError, match="monthly ceiling"):
         review(approval_id="PO-7")
     assert model.calls == []

@@ -56,6 +56,14 @@ PARSEFLEET_PRICES: /etc/parsefleet/config/prices.yaml
 PARSEFLEET_{{ $name }}_USD: {{ float64 $usd | printf "%f" | quote }}
 {{- end }}
 {{- end }}
+{{- $teams := list }}
+{{- range $name, $team := $values.teams }}
+{{- $usd := ($team).monthlyBudgetUsd }}
+{{- $teams = append $teams (ternary $name (printf "%s=%f" $name (float64 $usd)) (kindIs "invalid" $usd)) }}
+{{- end }}
+{{- with $teams }}
+PARSEFLEET_TEAMS: {{ join "," . | quote }}
+{{- end }}
 {{- end }}
 {{- include "parsefleet.networkSettings" $root }}
 {{- end }}

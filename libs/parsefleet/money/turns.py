@@ -55,9 +55,7 @@ class Room:
 
     def shortfall(self, usd: float) -> str:
         """Says that this much does not fit, and who can change that."""
-        setting = (
-            f"teams.{self.team}.monthlyBudgetUsd ({TEAMS})" if self.team else f"spend.monthlyCeilingUsd ({CEILING})"
-        )
+        value, variable = (f"teams.{self.team}.monthlyBudgetUsd", TEAMS) if self.team else (_CEILING_VALUE, CEILING)
         return (
             f"The run needs {dollars(usd)}, and {_limit_name(self.team, self.limit_usd)} leaves "
             f"{dollars(max(self.left_usd, 0))}: this month has cost {dollars(self.spent_usd)}. "

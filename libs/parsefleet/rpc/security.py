@@ -22,7 +22,7 @@ _WEB_CALLS = {
     "DescribeScorer": "",
     "ListRuns": "private",
     "GetRun": "run_id private",
-    "GetSpend": "month",
+    "GetSpend": "month quick",
     "Explore": "run_id part private",
     "Report": "run_id more_run_ids format cases private monthly_pages core_hour_usd",
     "Compare": "first second format scoring private",

@@ -1,0 +1,27 @@
+{{- /* Refuses budgets that the scorer would refuse, and schedules that their team's budget would. */}}
+{{- $teams := .Values.teams | default dict }}
+{{- $ceiling := (.Values.spend).monthlyCeilingUsd }}
+{{- $budgets := dict }}
+{{- range $name, $team := $teams }}
+{{- $usd := ($team).monthlyBudgetUsd }}
+{{- if not (kindIs "invalid" $usd) }}
+{{- $_ := set $budgets $name (float64 $usd) }}
+{{- if and (not (kindIs "invalid" $ceiling)) (gt (float64 $usd) (float64 $ceiling)) }}
+{{- fail (printf "teams.%s.monthlyBudgetUsd is %v, which is above spend.monthlyCeilingUsd, %v." $name $usd $ceiling) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- $names := keys $teams | sortAlpha | join ", " }}
+{{- range .Values.schedules }}
+{{- $team := .spec.team | default "" }}
+{{- $cap := float64 .spec.max_cost_usd }}
+{{- if and $team $teams (not (hasKey $teams $team)) }}
+{{- fail (printf "The schedule %s names the team %s. The teams are: %s." .name $team $names) }}
+{{- end }}
+{{- if and $budgets $cap (not $team) }}
+{{- fail (printf "Teams have budgets, so the schedule %s, which has a cap, needs spec.team. One of: %s." .name $names) }}
+{{- end }}
+{{- if and (hasKey $budgets $team) (gt $cap (float64 (get $budgets $team))) }}
+{{- fail (printf "The schedule %s has a cap of %v, which is above teams.%s.monthlyBudgetUsd, %v." .name $cap $team (get $budgets $team)) }}
+{{- end }}
+{{- end }}
