@@ -135,7 +135,16 @@ schedules: []
 #      max_cost_usd: 50
 #      baseline: monthly  # By default, the schedule's name.
 
-# Who may submit, watch, cancel, report and purge: the subjects of a RoleBinding, such as {kind: Group, name: platform}.
+# Who has which role: the subjects of a RoleBinding, such as {kind: Group, name: platform}. Each role may do all that
+# those before it may. You can also bind the chart's Roles yourself: see docs/reference/access.md.
+roles:
+  viewer: []  # Boards and spend, with nothing from the documents.
+  reviewer: []  # Answers a review's items, and sees their pages.
+  analyst: []  # Reads and exports everything.
+  runner: []  # Pushes datasets, and submits and cancels runs of no team. A team's are in `teams.NAME.runners`.
+  admin: []  # Runs for any team, moves baselines, purges, and reads the audit log.
+
+# Admins who may also create Jobs themselves and read the shared token, as the command line of 0.1.0 does.
 # Whoever can create a Job in the namespace can mount any of its Secrets.
 submitters: []
 

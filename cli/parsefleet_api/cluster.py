@@ -4,28 +4,32 @@ import asyncio
 import contextlib
 import shlex
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from parsefleet import identity
 from parsefleet.datasets import open_dataset
 from parsefleet.errors import CapReachedError, InputError, NotFoundError, ParsefleetError, UnavailableError
+from parsefleet.kube.api import ForbiddenError, Json
+from parsefleet.kube.job import Job, find_job, job_manifest, require_no_job, start_job
+from parsefleet.kube.release import Release
 from parsefleet.money.turns import describe_wait
 from parsefleet.progress import Progress
 from parsefleet.records.baseline_file import is_baseline_file
 from parsefleet.records.runs import UNLABELLED, WITHOUT_BOARD, status_name
+from parsefleet.rpc.callers import Caller, Role
 from parsefleet.rpc.client import Peer
+from parsefleet.rpc.permissions import denied, require_team
 from parsefleet.store import layout
 from parsefleet.v1.run_pb2 import RUN_STATUS_CAPPED, RUN_STATUS_COMPLETE, RUN_STATUS_PURGED, RUN_STATUS_RUNNING
-from parsefleet.v1.scorer_pb2 import GateRequest, ReportRequest, RunSummary
+from parsefleet.v1.scorer_pb2 import GateRequest, LaunchRunRequest, ReportRequest, RunSummary
+from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_api import upload
 from parsefleet_api.gating import gate_of
 from parsefleet_api.locations import Place, Where, ask_scorer, place_of_runs, release_of, resume_command
 from parsefleet_api.runs import Ending, fetch_ending
-from parsefleet_api.scorer import cancel_run, fetch_baselines, fetch_datasets, fetch_run, find_run
+from parsefleet_api.scorer import cancel_run, fetch_baselines, fetch_caller, fetch_datasets, fetch_run, find_run
 from parsefleet_jobs.kube import diagnosis
-from parsefleet_jobs.kube.api import Json
-from parsefleet_jobs.kube.job import Job, find_job, job_manifest, require_no_job, start_job
-from parsefleet_jobs.kube.release import Release
 from parsefleet_jobs.planning.resume import new_run_id
 from parsefleet_jobs.planning.rivals import require_rivals
 from parsefleet_jobs.planning.select_arms import ALL_ARMS
@@ -55,12 +59,15 @@ def prepare_submission(spec: Spec, where: Where) -> Release:
     _check(spec)
     spec.run_id = spec.run_id or new_run_id(UNLABELLED if spec.pages else spec.suite)
     release = release_of(where)
-    require_no_job(release, spec.run_id)
+    with contextlib.suppress(ForbiddenError):  # The scorer will say which role it takes.
+        require_no_job(release, spec.run_id)
     return release
 
 
-async def submit(scorer: Peer, spec: Spec, release: Release, progress: Progress) -> Job:
-    """Starts the run's Job. A local dataset is uploaded first, and the spec then names the uploaded one."""
+async def submit(scorer: Peer, spec: Spec, release: Release, progress: Progress) -> str:
+    """Starts the run's Job, and returns its name. A local dataset is uploaded first, and the spec then names that."""
+    if release.accounts:
+        await _require_runner(spec, scorer)
     await _require_baseline(spec, scorer)
     if spec.reuse and spec.pages and spec.dataset is None:
         await _go_back_to_the_folder(spec, await fetch_run(scorer, spec.reuse), scorer)
@@ -69,7 +76,15 @@ async def submit(scorer: Peer, spec: Spec, release: Release, progress: Progress)
     elif spec.dataset is None:
         await fetch_run(scorer, spec.reuse or spec.run_id or "")  # So that a wrong id is refused here and now.
     progress.notice(f"Starting {spec.run_id} in {release}.")  # First: the Job may be made even if no reply comes.
-    return await asyncio.to_thread(start_job, release, spec.run_id or "", ["run", *as_flags(spec)])
+    return await launch(scorer, release, spec.run_id or "", ["run", *as_flags(spec)])
+
+
+async def launch(scorer: Peer, release: Release, run_id: str, command: Sequence[str]) -> str:
+    """Has the scorer start a Job that runs `parsefleet COMMAND`, and returns its name."""
+    if not release.accounts:  # A release that is yet to be upgraded from 0.1.0.
+        return (await asyncio.to_thread(start_job, release, run_id, job_manifest(release, run_id, command, {}))).name
+    async with scorer.call() as channel:
+        return (await ScorerServiceStub(channel).LaunchRun(LaunchRunRequest(command=command))).job_name
 
 
 async def await_ending(scorer: Peer, spec: Spec, release: Release, wanted: ReportRequest, progress: Progress) -> Ending:
@@ -95,13 +110,23 @@ def render_job(spec: Spec, where: Where, progress: Progress) -> Json:
         progress.notice(f"The Job needs {spec.dataset}. Store it first: {push}")
     if spec.run_id is None:  # A new id at each rendering would buy the run again.
         # So would one that followed a new option or default. Only `--scoring strict` gives another id.
-        work = spec.model_dump(include=_NAMING_FIELDS | ({"pages"} if spec.pages else set()))
+        work = spec.model_dump(include=_NAMING_FIELDS | {name for name in ("pages", "team") if getattr(spec, name)})
         work["scoring"] = spec.scoring if "scoring" in spec.model_fields_set else "compatible"
         spec.run_id = f"{spec.suite}-{identity.digest(work)[:10]}"
         progress.notice(f"The run is named {spec.run_id}, after its spec. To run it afresh, give a new --run-id.")
-    manifest = job_manifest(release, spec.run_id, ["run", *as_flags(spec)])
+    manifest = job_manifest(release, spec.run_id, ["run", *as_flags(spec)], {})
     manifest["spec"].pop("ttlSecondsAfterFinished", None)  # GitOps would make the Job again each time it expired.
     return manifest
+
+
+async def _require_runner(spec: Spec, scorer: Peer) -> None:
+    """Refuses before the upload a caller whom the scorer would refuse after it."""
+    found = await fetch_caller(scorer)
+    caller = Caller(found.name, Role(found.role), tuple(found.teams))
+    if caller.role not in (Role.RUNNER, Role.ADMIN):
+        raise denied(caller, "Submitting a run", Role.RUNNER)
+    if spec.team:
+        require_team(caller, spec.team, "submit")
 
 
 async def _require_baseline(spec: Spec, scorer: Peer) -> None:
@@ -159,8 +184,7 @@ async def follow(scorer: Peer, run_id: str, place: Place, progress: Progress) ->
     while True:
         problem = shown
         try:
-            if isinstance(place, Release):
-                job = await asyncio.to_thread(find_job, place, run_id)  # First, so that the run is never the older.
+            job = await asyncio.to_thread(_visible_job, place, run_id)  # First, so that the run is never the older.
             if job and job.is_active:
                 answered_at = time.monotonic()
                 if time.monotonic() >= diagnose_at:
@@ -199,10 +223,10 @@ def _why_incomplete(run_id: str, run: RunSummary | None, job: Job | None, place:
     if job and job.failure and (state.launch_id == job.uid or not job.failed_before(state.update_time.seconds)):
         return diagnosis.failure_of(job)
     if state.status == RUN_STATUS_CAPPED:
-        return CapReachedError(state.message)
+        return CapReachedError(state.message or f"{run_id} stopped at its cap.")
     if state.status != RUN_STATUS_COMPLETE:
         advice = "Its command resumes it." if run.suite in WITHOUT_BOARD else f"To resume: {resume_command(run, place)}"
-        return UnavailableError(f"{state.message} {advice}")
+        return UnavailableError(f"{state.message or f'{run_id} is {status_name(state)}.'} {advice}")
     return None
 
 
@@ -215,19 +239,30 @@ def cancel(run_id: str, where: Where, progress: Progress) -> tuple[RunSummary | 
         with contextlib.suppress(NotFoundError):  # A run here may have the same id, and is meant as much.
             ask_scorer(place, _cancel_until_stopped, run_id, None)
         place = job.release
-    if job:  # First, as it needs no scorer.
-        job.delete()
-        progress.notice(f"Deleted the Job {job.name}.")
+    is_deleted = False
+    if job:
+        with contextlib.suppress(ForbiddenError):  # An admin needs no scorer for this. It does it for a runner.
+            job.delete()
+            is_deleted = True
+            progress.notice(f"Deleted the Job {job.name}.")
     try:
         return ask_scorer(place, _cancel_until_stopped, run_id, job), place
     except ParsefleetError as error:
-        if job is None:
+        if not is_deleted:
             raise
         raise UnavailableError(f"The run is told to stop, but its stop could not be confirmed. {error}") from error
 
 
+def _visible_job(place: Place, run_id: str) -> Job | None:
+    """A run's Job, if it has one and the user may see it. A viewer may not, since it names the dataset."""
+    try:
+        return find_job(place, run_id) if isinstance(place, Release) else None
+    except ForbiddenError:
+        return None
+
+
 def _active_job(place: Place, run_id: str) -> Job | None:
-    job = find_job(place, run_id) if isinstance(place, Release) else None
+    job = _visible_job(place, run_id)
     return job if job and job.is_active else None
 
 

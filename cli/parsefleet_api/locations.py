@@ -10,6 +10,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from parsefleet import settings
 from parsefleet.errors import InputError, ParsefleetError
+from parsefleet.kube.release import Release, find_release
 from parsefleet.progress import Progress
 from parsefleet.records.runs import UNLABELLED
 from parsefleet.rpc.client import Peer
@@ -18,8 +19,7 @@ from parsefleet.store.folder import FolderStore
 from parsefleet.v1.scorer_pb2 import RunSummary
 from parsefleet_api import DEFAULT_STORE
 from parsefleet_api.fleet import configured_address, connect
-from parsefleet_jobs.kube import api
-from parsefleet_jobs.kube.release import Release, find_release
+from parsefleet_jobs.kube import kubeconfig
 from parsefleet_jobs.kube.tunnel import scorer_of_release
 
 Arguments = ParamSpec("Arguments")
@@ -40,7 +40,7 @@ class Where:
 
 def release_of(where: Where) -> Release:
     _require_filled(where)
-    return find_release(api.Cluster(where.namespace, where.context), where.release)
+    return find_release(kubeconfig.KubeconfigCluster(where.namespace, where.context), where.release)
 
 
 def named_place(where: Where) -> Place | None:
@@ -57,7 +57,10 @@ def place_of_runs(where: Where, progress: Progress, run_id: str | None = None) -
     """The named place; else the default store if it has what is wanted; else the kubeconfig's own namespace."""
     if place := named_place(where):
         return place
-    if Path(DEFAULT_STORE, layout.manifest(run_id) if run_id else layout.RUNS).exists() or not api.is_configured():
+    if (
+        Path(DEFAULT_STORE, layout.manifest(run_id) if run_id else layout.RUNS).exists()
+        or not kubeconfig.is_configured()
+    ):
         return DEFAULT_STORE
     try:
         release = release_of(where)
@@ -70,7 +73,7 @@ def place_of_runs(where: Where, progress: Progress, run_id: str | None = None) -
 
 def place_of_datasets(where: Where) -> Place:
     """The named place, or else the cluster if there is one, since datasets are mostly pushed for a cluster."""
-    return named_place(where) or (release_of(where) if api.is_configured() else DEFAULT_STORE)
+    return named_place(where) or (release_of(where) if kubeconfig.is_configured() else DEFAULT_STORE)
 
 
 def resume_command(run: RunSummary, place: Place) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from parsefleet import limits
 from parsefleet.errors import CapReachedError, InputError, ParsefleetError
+from parsefleet.kube.release import Release
 from parsefleet.money.cost import dollars
 from parsefleet.progress import Progress, Silent
 from parsefleet.records.model_reviews import review_run_id
@@ -16,7 +17,7 @@ from parsefleet.store.marker import prepare_store
 from parsefleet.text.phrases import count
 from parsefleet.v1.scorer_pb2 import ChooseModelItemsRequest, ChooseModelItemsResponse, ReportRequest
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
-from parsefleet_api.cluster import follow
+from parsefleet_api.cluster import follow, launch
 from parsefleet_api.fleet import connect
 from parsefleet_api.locations import Place, place_flags, scorer_of
 from parsefleet_api.results import Review
@@ -25,8 +26,6 @@ from parsefleet_api.runs import Work, same_kind
 from parsefleet_api.scorer import fetch_report, fetch_run
 from parsefleet_jobs.driver.lease import LeaseTakenError
 from parsefleet_jobs.driver.run import drive
-from parsefleet_jobs.kube.job import start_job
-from parsefleet_jobs.kube.release import Release
 from parsefleet_jobs.planning.admission import admit
 from parsefleet_jobs.planning.model_review import draft_review
 from parsefleet_jobs.planning.plan import Plan, make_plan
@@ -86,9 +85,9 @@ class ModelReview(Work):
         run_id = review_run_id(self._reviewed)
         async with scorer_of(release) as scorer:
             await fetch_status(scorer, self._reviewed, [])  # So that a wrong run is refused here and now.
-            job = await asyncio.to_thread(start_job, release, run_id, self.job_command)
+            job = await launch(scorer, release, run_id, self.job_command)
             cancel = shlex.join(["parsefleet", "cancel", run_id, *release.flags])
-            self._progress.notice(f"The Job {job.name} goes on if you leave. To stop it: {cancel}")
+            self._progress.notice(f"The Job {job} goes on if you leave. To stop it: {cancel}")
             stopped = await follow(scorer, run_id, release, self._progress)
             if stopped.run is None and stopped.incomplete:
                 raise stopped.incomplete
@@ -117,7 +116,8 @@ class ModelReview(Work):
 
     async def _outcome(self, scorer: Peer) -> Review:
         stored, own = await self._store_answers(scorer), await fetch_run(scorer, review_run_id(self._reviewed))
-        await fetch_report(scorer, ReportRequest(run_id=self._reviewed, format="json", save=True))
+        if not isinstance(self._place, Release):  # Else its Job has.
+            await fetch_report(scorer, ReportRequest(run_id=self._reviewed, format="json", save=True))
         by_model = {
             "run_id": own.run_id,
             "answered": stored.answered,

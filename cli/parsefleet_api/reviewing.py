@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from parsefleet import limits, settings
+from parsefleet import limits
 from parsefleet.datasets.files import inner_path
 from parsefleet.errors import InputError
 from parsefleet.formats import userfiles
@@ -106,7 +106,7 @@ async def _import(scorer: Peer, wanted: Round, file: AnswersFile, dry_run: bool 
     about = pb.ImportAnswersRequest(
         run_id=wanted.run_id,
         file_name=file.name.encode(errors="replace").decode(),
-        reviewer=wanted.reviewer or settings.user_name(),
+        reviewer=wanted.reviewer or "",
         again=wanted.again and not dry_run,
         dry_run=dry_run,
     )

@@ -81,6 +81,11 @@ async def fetch_export(
     return files
 
 
+async def fetch_caller(scorer: Peer) -> pb.DescribeCallerResponse:
+    async with scorer.call() as channel:
+        return await ScorerServiceStub(channel).DescribeCaller(pb.DescribeCallerRequest())
+
+
 async def fetch_run(scorer: Peer, run_id: str) -> pb.RunSummary:
     async with scorer.call() as channel:
         return (await ScorerServiceStub(channel).GetRun(pb.GetRunRequest(run_id=run_id))).run

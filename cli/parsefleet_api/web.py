@@ -14,13 +14,15 @@ from parsefleet import settings
 from parsefleet.errors import InputError
 from parsefleet.network.hosts import is_loopback
 from parsefleet.rpc import security
-from parsefleet.rpc.client import Peer, ScorerForWeb, address_variable
+from parsefleet.rpc.callers import own_name
+from parsefleet.rpc.client import Peer, ScorerForWeb, UnknownCallError, address_variable
 from parsefleet_api.fleet import configured_address
 from parsefleet_api.locations import own_release_flags
 from parsefleet_api.progress import print_notice
-from parsefleet_api.scorer import fetch_run
+from parsefleet_api.scorer import fetch_caller, fetch_run
 from parsefleet_api.serve import Ports, serve_metrics, set_by_signals, start_logging
 from parsefleet_web.access.local import HOST, OneTimeLink
+from parsefleet_web.access.sessions import Role, User
 from parsefleet_web.access.settings import read_settings
 from parsefleet_web.app import create_app
 from parsefleet_web.server import listen, serving
@@ -45,13 +47,12 @@ async def serve_locally(
 
     `page` names one of the run's pages, such as `review`. Without it, the link opens the explorer.
     """
-    if run_id is None:
-        await scorer.wait_until_ready()
-    else:
+    if run_id is not None:
         await fetch_run(scorer, run_id)  # So that a wrong id is refused here, and not in the browser.
+    user = await _local_user(scorer)
     stop = set_by_signals(stop_signals)
     with _local_listener(port) as listener:
-        access = OneTimeLink(listener.getsockname()[1], _announce, f"/runs/{run_id}/{page}" if run_id else "/")
+        access = OneTimeLink(listener.getsockname()[1], user, _announce, f"/runs/{run_id}/{page}" if run_id else "/")
         link = access.link()
         async with serving(create_app(scorer, access, place_flags), listener, _UI_GRACE_SECONDS):
             print(f"Open {link}", flush=True)
@@ -61,6 +62,15 @@ async def serve_locally(
             await stop.wait()
             for number in stop_signals:  # So that a second one need not wait for a report that is being made.
                 signal.signal(number, signal.SIG_DFL)
+
+
+async def _local_user(scorer: Peer) -> User:
+    """Whoever runs the command, with the role that the scorer gives them. A runner and an admin read as an analyst."""
+    try:
+        caller = await fetch_caller(scorer)
+    except UnknownCallError:  # A scorer of 0.1.0 has no roles.
+        return User(own_name(), "", frozenset(Role))
+    return User(caller.name, "", frozenset([next((role for role in Role if role == caller.role), Role.ANALYST)]))
 
 
 def _announce(link: str) -> None:

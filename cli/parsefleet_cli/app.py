@@ -18,7 +18,7 @@ GROUPS = {
     "Decide, and catch regressions": ["compare", "gate", "baseline", "audit"],
     "Share results": ["publish", "verify", "import"],
     "Manage runs": ["runs", "watch", "cancel", "spend", "purge"],
-    "In a cluster": ["submit", "dataset", "serve"],
+    "In a cluster": ["submit", "whoami", "dataset", "serve"],
 }
 _NAME_WIDTH = max(len(name) for names in GROUPS.values() for name in names)
 

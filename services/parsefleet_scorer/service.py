@@ -24,6 +24,8 @@ from parsefleet.v1.scorer_pb2 import (
     ChooseModelItemsResponse,
     CompareRequest,
     CompareResponse,
+    DescribeCallerRequest,
+    DescribeCallerResponse,
     DescribeScorerRequest,
     DescribeScorerResponse,
     DrawItemRequest,
@@ -44,6 +46,8 @@ from parsefleet.v1.scorer_pb2 import (
     GetSpendResponse,
     ImportAnswersRequest,
     ImportAnswersResponse,
+    LaunchRunRequest,
+    LaunchRunResponse,
     ListBaselinesRequest,
     ListBaselinesResponse,
     ListDatasetsRequest,
@@ -68,6 +72,8 @@ from parsefleet.v1.scorer_pb2 import (
     SampleAnswersResponse,
     SetBaselineRequest,
     SetBaselineResponse,
+    SignInRequest,
+    SignInResponse,
     Team,
     UndoAnswerRequest,
     UndoAnswerResponse,
@@ -79,6 +85,7 @@ from parsefleet_scorer.admin.runs import cancel, export_files
 from parsefleet_scorer.admin.spend import SpendReader
 from parsefleet_scorer.board.build import build_board
 from parsefleet_scorer.bundles.publish import bundle_files
+from parsefleet_scorer.cluster.own_release import OwnRelease
 from parsefleet_scorer.compare.baselines import all_baselines, move_baseline
 from parsefleet_scorer.compare.file_baselines import as_file
 from parsefleet_scorer.compare.judge_audit import judged_answers, sample
@@ -107,6 +114,7 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         read_limits()  # So that a bad setting stops the scorer as it starts.
         self._explorers = ServedExplorers(store)
         self._reviews = Reviews(store)
+        self._release = OwnRelease(store)
 
     def attach(self, server: grpc.aio.Server) -> None:
         scorer_pb2_grpc.add_ScorerServiceServicer_to_server(self, server)
@@ -127,6 +135,17 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
             monthly_ceiling_usd=month.ceiling_usd,
             teams=[Team(name=name, monthly_budget_usd=usd) for name, usd in month.budgets.items()],
         )
+
+    async def SignIn(self, request: SignInRequest, context: object) -> SignInResponse:
+        return await asyncio.to_thread(self._release.sign_in, request)
+
+    async def DescribeCaller(self, request: DescribeCallerRequest, context: object) -> DescribeCallerResponse:
+        caller = current_caller()
+        return DescribeCallerResponse(name=caller.name, role=caller.role, teams=caller.teams)
+
+    async def LaunchRun(self, request: LaunchRunRequest, context: object) -> LaunchRunResponse:
+        job = await asyncio.to_thread(self._release.launch, list(request.command))
+        return LaunchRunResponse(job_name=job.name)
 
     async def GetSpend(self, request: GetSpendRequest, context: object) -> GetSpendResponse:
         spend = await asyncio.to_thread(self._spend.month_spend, request.month, quick=request.quick)
@@ -151,6 +170,7 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         return GetRunResponse(run=await asyncio.to_thread(self._runs.summary, request.run_id, request.private))
 
     async def CancelRun(self, request: CancelRunRequest, context: object) -> CancelRunResponse:
+        await asyncio.to_thread(self._release.delete_job, request.run_id)
         await asyncio.to_thread(cancel, self._store, request.run_id)
         return CancelRunResponse(run=await asyncio.to_thread(self._runs.summary, request.run_id))
 

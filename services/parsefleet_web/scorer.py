@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from starlette.requests import Request
 
 from parsefleet.errors import NotFoundError, UnavailableError
+from parsefleet.rpc.callers import Caller, acting_as, plain_name
 from parsefleet.rpc.client import Peer, RefusedError
 from parsefleet.store.layout import is_name
 from parsefleet.v1 import scorer_pb2 as pb
@@ -32,6 +33,7 @@ class Scorer:
         self._peer: Peer = request.app.state.scorer
         self._place_flags: Sequence[str] = request.app.state.place_flags
         self._person_id: str = request.state.user.id
+        self._caller = Caller(plain_name(request.state.user.name or self._person_id))
         self.private = not request.state.user.sees_content
 
     def explain(self, error: Exception, without_content: str) -> str:
@@ -141,8 +143,9 @@ class Scorer:
     @asynccontextmanager
     async def _stub(self) -> AsyncIterator["ScorerServiceAsyncStub"]:
         try:
-            async with self._peer.call() as channel:
-                yield ScorerServiceStub(channel)
+            with acting_as(self._caller):  # Each call then carries the person's name.
+                async with self._peer.call() as channel:
+                    yield ScorerServiceStub(channel)
         except RefusedError as error:  # That is the operator's to fix, and says nothing of the page.
             raise UnavailableError(str(error)) from error
 

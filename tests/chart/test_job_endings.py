@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from parsefleet.kube.job import Job
 from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, RunState
 from parsefleet.v1.scorer_pb2 import RunSummary
 from parsefleet_api.cluster import _why_incomplete
 from parsefleet_jobs.kube.diagnosis import why_stuck
-from parsefleet_jobs.kube.job import Job
 
 COMPLETE = RunSummary(run_id="r", state=RunState(status=RUN_STATUS_COMPLETE, launch_id="uid"))
 TRACEBACK = 'Traceback (most recent call last):\n  File "x", line 1\nImportError: y'

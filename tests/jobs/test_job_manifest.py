@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+from parsefleet.kube.job import job_name
 from parsefleet.progress import Silent
 from parsefleet_api.model_review import ModelReview
 from parsefleet_cli.app import app
 from parsefleet_cli.commands import review, run
-from parsefleet_jobs.kube.job import job_name
 from parsefleet_jobs.planning.spec import Spec, as_flags
 
 RELEASE = SimpleNamespace(description={"jobPrefix": "parsefleet-run-"})

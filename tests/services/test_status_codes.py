@@ -94,6 +94,8 @@ def test_bad_fields_are_an_invalid_argument_of_every_rpc_that_can_have_them(stat
         ("Audit", {"run_id": "r", "labels": {"an answer": 99}}),
         ("Publish", {"run_ids": [BAD_ID]}),
         ("Purge", {}),
+        ("SignIn", {}),
+        ("LaunchRun", {"command": ["purge"]}),
         ("Purge", {"before_time": {"seconds": 2**62}}),
         ("PushDataset", {"content": b"[1]"}),
         ("PushFile", {"content": b"a", "sha256": HASH}),

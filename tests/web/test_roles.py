@@ -24,7 +24,7 @@ def every_address(histories, parts, item_id):
     """Every route of the app's own table, with every run, format, part and history. A new parameter must be added."""
     found = [f"/compare?run={first}&run={second}" for first, second in PAIRS]
     found += ["/compare?run=first&run=first&parser=ours&parser=extend", "/?only=broken"]
-    for route in create_app(None, OneTimeLink(0, print)).routes:
+    for route in create_app(None, OneTimeLink(0, None, print)).routes:
         for run_id in (*RUNS, "gone", "absent") if "run_id" in route.param_convertors else [""]:
             values = {"format": FORMATS, "history_id": histories, "part": parts.get(run_id, []), "": [""]}
             values["item_id"] = [item_id, f"{item_id}?whole"]
@@ -103,6 +103,7 @@ def test_the_web_token_opens_only_the_calls_that_read_or_store_a_persons_answer(
         "DrawItem",
         "AnswerItem",
         "UndoAnswer",
+        "SignIn",  # It takes any caller, and gives nothing without a cluster's token.
     }
 
 

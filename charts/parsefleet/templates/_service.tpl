@@ -11,6 +11,7 @@ annotations:
   checksum/config: {{ pick $root.Values "arms" "vendors" "prices" | toJson | sha256sum | quote }}
   {{- include "parsefleet.scrape" $root | nindent 2 }}
 spec:
+  automountServiceAccountToken: {{ eq (last .) "scorer" }}
   terminationGracePeriodSeconds: {{ add $own.graceSeconds 15 }}
   topologySpreadConstraints:
     - {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}

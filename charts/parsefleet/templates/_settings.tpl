@@ -21,6 +21,11 @@ PARSEFLEET_S3_IDENTITY: workload
 {{- end }}
 {{- if eq $component "retention" }}
 PARSEFLEET_CALLER: retention
+{{- else if eq $component "run" }}
+PARSEFLEET_CALLER: job/$(JOB_NAME)
+PARSEFLEET_JOB_TOKEN_FILE: /etc/parsefleet/identity/token
+{{- else if eq $component "scorer" }}
+PARSEFLEET_RELEASE_CONFIGMAP: {{ include "parsefleet.name" $root }}-release
 {{- end }}
 {{- if $isJob }}
 PARSEFLEET_SIDECAR_STOP_URLS: {{ include "parsefleet.sidecarStopUrls" $root }}
@@ -88,9 +93,18 @@ volumes:
         - {key: {{ . }}, path: {{ . }}}
         {{- end }}
   {{- end }}
+  {{- if eq $component "run" }}
+  - name: identity
+    projected:
+      sources:
+        - serviceAccountToken: {path: token, audience: {{ include "parsefleet.audience" $root | quote }}, expirationSeconds: 3600}
+  {{- end }}
 container:
   name: {{ ternary "run" $component $isJob }}
   volumeMounts:
+    {{- if eq $component "run" }}
+    - {name: identity, mountPath: /etc/parsefleet/identity, readOnly: true}
+    {{- end }}
     {{- if not $isJob }}
     - {name: config, mountPath: /etc/parsefleet/config, readOnly: true}
     {{- end }}
@@ -102,9 +116,11 @@ container:
     - secretRef: {name: {{ quote . }}}
   {{- end }}
   env:
+    {{- if ne $component "run" }}
     - name: PARSEFLEET_TOKEN
       valueFrom:
         secretKeyRef: {name: {{ include "parsefleet.tokenSecret" $root | quote }}, key: {{ quote $values.token.key }}}
+    {{- end }}
     {{- if not (or $values.s3.workloadIdentity (eq $component "retention")) }}
     {{- range $variable, $key := dict "ACCESS_KEY" $values.s3.accessKeyName "SECRET_KEY" $values.s3.secretKeyName }}
     - name: PARSEFLEET_S3_{{ $variable }}

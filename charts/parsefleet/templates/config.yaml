@@ -10,6 +10,9 @@ data:
 ---
 {{- $release := dict "jobPrefix" (printf "%s-run-" (include "parsefleet.name" .)) "port" (include "parsefleet.grpcPort" . | int) }}
 {{- $_ := set $release "token" (dict "secret" (include "parsefleet.tokenSecret" .) "key" .Values.token.key) }}
+{{- $roles := list }}
+{{- range (include "parsefleet.roles" . | fromYaml).all }}{{ $roles = append $roles (omit . "subjects") }}{{ end }}
+{{- $release = merge $release (dict "roles" $roles "audience" (include "parsefleet.audience" .)) }}
 {{- if .Values.tls.enabled }}
 {{- $_ := set $release "tls" (dict "secret" (include "parsefleet.tlsSecret" .) "name" (include "parsefleet.tlsName" .)) }}
 {{- end }}

@@ -21,6 +21,7 @@ def demo(
     split: Annotated[
         str, Option(metavar="tagged|scanned|word", help="PDFs with text, pictures of them, or Word files.")
     ] = "tagged",
+    run_id: Annotated[str | None, Option(metavar="ID", help="The run's name. [default: a new one]")] = None,
     store: Store = DEFAULT_STORE,
     as_json: Json = False,
     cases: Cases = False,
@@ -49,7 +50,12 @@ def demo(
             dataset = scratch / DEMO_FOLDER
             with console.showing_progress() as progress:
                 copy_with_scans(DEMO_DATASET, dataset, Scans(), progress)
-        chosen = {"dataset": str(dataset), "split": split, "arms": [*_ARMS, *ready], "run_id": new_run_id("demo")}
+        chosen = {
+            "dataset": str(dataset),
+            "split": split,
+            "arms": [*_ARMS, *ready],
+        }
+        chosen["run_id"] = run_id or new_run_id("demo")
         run_spec(load_spec(None, costs | chosen), store, GateReports(as_json=as_json), cases)
     if missing:
         print_notice(f"\nTo rank more parsers here: parsefleet arms install {' '.join(missing)}")

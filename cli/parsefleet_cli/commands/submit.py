@@ -63,7 +63,7 @@ def _submit(spec: "Spec", where: "Where", watch: bool, as_json: bool, cases: boo
         with console.showing_progress() as progress:
             job = await cluster.submit(scorer, spec, release, progress)
         if watch:
-            print_notice(f"The Job {job.name} goes on if you leave. To come back: {watch_command}")
+            print_notice(f"The Job {job} goes on if you leave. To come back: {watch_command}")
             wanted = ReportRequest(format="json" if as_json else "table", cases=cases, width=console.table_width())
             wanted.MergeFrom(ReportRequest(monthly_pages=spec.monthly_pages or 0, core_hour_usd=spec.core_hour_usd))
             with console.showing_progress() as progress:
@@ -76,9 +76,9 @@ def _submit(spec: "Spec", where: "Where", watch: bool, as_json: bool, cases: boo
                 raise error
         elif as_json:
             place = {"namespace": release.cluster.namespace, "release": release.name}
-            console.print_json({"run_id": run_id, "job": job.name, **place, "dataset": spec.dataset, "url": link})
+            console.print_json({"run_id": run_id, "job": job, **place, "dataset": spec.dataset, "url": link})
         else:
-            print(f"Run {spec.run_id}, as the Job {job.name}. Next: {watch_command}")
+            print(f"Run {spec.run_id}, as the Job {job}. Next: {watch_command}")
             if link:
                 print(f"Or follow it at {link}")
 

@@ -1,10 +1,10 @@
 """Says why a Job is stuck, or why it failed. A pod that cannot start leaves its Job active, and silent."""
 
 from parsefleet.errors import CapReachedError, CheckFailedError, InputError, ParsefleetError, UnavailableError
+from parsefleet.kube.api import Cluster, Json
+from parsefleet.kube.job import Job
+from parsefleet.kube.release import Release, is_ready
 from parsefleet.rpc.client import SERVICES
-from parsefleet_jobs.kube.api import Cluster, Json
-from parsefleet_jobs.kube.job import Job
-from parsefleet_jobs.kube.release import Release
 
 _STARTING = ("ContainerCreating", "PodInitializing")
 _IMAGE_FIX = "Check `image`, `global.imageRegistry` and `global.imagePullSecrets` in the values."
@@ -15,10 +15,6 @@ _FIXES = {
 }
 # After these, the chart's Jobs do not resume.
 _ERRORS = {kind.exit_code: kind for kind in (CheckFailedError, InputError, CapReachedError)}
-
-
-def is_ready(pod: Json) -> bool:
-    return any((found["type"], found["status"]) == ("Ready", "True") for found in pod["status"].get("conditions", []))
 
 
 def is_over(pod: Json) -> bool:

@@ -84,6 +84,13 @@ def read_manifest(store: Store, run_id: str) -> Manifest:
         ) from error
 
 
+def find_manifest(store: Store, run_id: str) -> Manifest | None:
+    try:
+        return read_manifest(store, run_id)
+    except NotFoundError:
+        return None
+
+
 def read_run(store: Store, run_id: str) -> Run:
     """Returns a run's manifest and cases, less whatever has been purged from it."""
     manifest, purge = read_manifest(store, run_id), read_purge(store, run_id)

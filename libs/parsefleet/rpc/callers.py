@@ -1,8 +1,6 @@
 """Who is making a call: their name, their role, and how those are known."""
 
 import contextlib
-import getpass
-import os
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -53,10 +51,14 @@ class Caller:
     credential: Credential = Credential.NONE
     token_id: str = ""
     """The `jti` of the Kubernetes token that proved the role."""
+    reviewed_run_id: str = ""
+    """If that run is a model's review: the run whose items it answers."""
     baseline: str = ""
     """The baseline that a Job's run is gated against."""
-    keeps_baseline: bool = False
-    """Whether a Job may create that baseline, and set the result that its alerts follow."""
+    creates_baseline: bool = False
+    """Whether a Job's run may become that baseline, if there is none."""
+    sets_alerts: bool = True
+    """Whether a gate that they save becomes the result that its baseline's alerts follow. A runner's Job's does not."""
 
     @property
     def sees_content(self) -> bool:
@@ -89,10 +91,7 @@ def acting_as(caller: Caller) -> Iterator[None]:
 
 def own_name() -> str:
     """The name under which this process calls: in a Job its submitter's, and else the login name."""
-    try:
-        return plain_name(settings.text(NAME) or getpass.getuser())
-    except (KeyError, OSError):  # A container's user may have no name.
-        return f"uid {os.getuid()}"
+    return plain_name(settings.text(NAME) or settings.user_name())
 
 
 def plain_name(given: str) -> str:

@@ -1,18 +1,24 @@
 """Channels to the four services, and their errors in our own terms."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 
 import grpc
 
-from parsefleet import settings
+from parsefleet import limits, settings
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
+from parsefleet.formats import userfiles
 from parsefleet.rpc import security
+from parsefleet.rpc.session import Session
+from parsefleet.v1.scorer_pb2 import SignInRequest, SignInResponse
+from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 
 SERVICES = ("gateway", "reader", "judge", "scorer")
 
 _PAGE_SECONDS = 5
+_SIGN_IN_SECONDS = 60
 _OPTIONS = (
     ("grpc.lb_policy_name", "round_robin"),
     ("grpc.keepalive_time_ms", 30_000),  # A long call is silent, and must still notice a peer that vanished.
@@ -37,19 +43,36 @@ def connect_seconds() -> float:
 
 
 class RefusedError(InputError):
-    """The service takes no such call from this caller: its token or its address is wrong."""
+    """The service takes no such call from this caller: its role does not allow it, or its token or address is wrong."""
+
+
+class UnknownCallError(RefusedError):
+    """The service has no such RPC."""
 
 
 class Peer:
-    """One service, as its callers see it."""
+    """One service, as its callers see it. With `sign_in`, calls carry the grant that it gets, and not a token."""
 
-    def __init__(self, name: str, address: str, access: security.Access | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        address: str,
+        access: security.Access | None = None,
+        sign_in: Callable[[], Awaitable[SignInResponse]] | None = None,
+    ) -> None:
         self.name = name
         self._address = address
         self._connect_seconds = connect_seconds()
-        self._channel = security.open_channel(address, access or security.Access.from_settings(address), _OPTIONS)
+        if access is None:
+            access = security.Access.from_settings(address)
+            if not (access.token or address.startswith("unix:")) and settings.text(security.JOB_TOKEN_FILE):
+                sign_in = _sign_in_as_job
+        self._session = session = Session(sign_in) if sign_in else None
+        self._channel = security.open_channel(address, access, _OPTIONS, (lambda: session.grant) if session else None)
 
     async def wait_until_ready(self) -> None:
+        if self._session:
+            await self._session.refresh()
         if self._channel.get_state() == grpc.ChannelConnectivity.READY:
             return
         try:
@@ -74,10 +97,12 @@ class Peer:
             if code == grpc.StatusCode.PERMISSION_DENIED:
                 raise RefusedError(details) from error
             if code == grpc.StatusCode.UNIMPLEMENTED:
-                raise RefusedError(self._wrong_service_message()) from error
+                raise UnknownCallError(self._wrong_service_message()) from error
             raise UnavailableError(f"A call to the {self.name} failed ({code.name}): {details}") from error
 
     async def close(self) -> None:
+        if self._session:
+            self._session.close()
         await self._channel.close()
 
     def _no_answer_message(self) -> str:
@@ -88,6 +113,8 @@ class Peer:
         )
 
     def _bad_token_message(self) -> str:
+        if self._session:
+            return f"The {self.name} refused the scorer's grant. If the release's token has changed, restart its pods."
         return f"The {self.name} refused the call. Set {security.TOKEN} to its token."
 
     def _wrong_service_message(self) -> str:
@@ -106,3 +133,27 @@ class ScorerForWeb(Peer):
 
 
 Fleet = Mapping[str, Peer]
+
+
+async def sign_in_at(scorer: Peer, request: SignInRequest) -> SignInResponse:
+    """Exchanges ServiceAccount tokens for a grant, and closes `scorer`."""
+    try:
+        async with scorer.call() as channel:
+            return await ScorerServiceStub(channel).SignIn(request, timeout=_SIGN_IN_SECONDS)
+    finally:
+        await scorer.close()
+
+
+async def _sign_in_as_job() -> SignInResponse:
+    """Signs in with the token that the kubelet keeps in the pod, and waits for a scorer that is being replaced."""
+    address, path = settings.text(address_variable("scorer")) or "", settings.text(security.JOB_TOKEN_FILE) or ""
+    deadline = time.monotonic() + connect_seconds()
+    while True:
+        token = userfiles.read_file(settings.user_path(path), limits.MAX_SETTINGS_BYTES).decode().strip()
+        scorer = Peer("scorer", address, security.Access.from_settings(address))
+        try:
+            return await sign_in_at(scorer, SignInRequest(tokens=[token]))
+        except (UnavailableError, UnknownCallError):  # During an upgrade, a scorer of 0.1.0 may still answer.
+            if time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(1)

@@ -1,7 +1,6 @@
-"""Who may call the services, and whether calls are encrypted."""
+"""The tokens that callers present, and whether calls are encrypted."""
 
 import contextlib
-import hmac
 import tempfile
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,27 +13,12 @@ from parsefleet import limits, settings
 from parsefleet.errors import InputError
 from parsefleet.formats import userfiles
 from parsefleet.processes.cleanup import temporary_folder
+from parsefleet.rpc.callers import current_caller
 
 TOKEN = "PARSEFLEET_TOKEN"
 WEB_TOKEN = "PARSEFLEET_WEB_TOKEN"
-
-_WEB_CALLS = {
-    "DescribeScorer": "",
-    "ListRuns": "private",
-    "GetRun": "run_id private",
-    "GetSpend": "month quick",
-    "Explore": "run_id part private",
-    "Report": "run_id more_run_ids format cases private monthly_pages core_hour_usd",
-    "Compare": "first second format scoring private",
-    "Gate": "run_id baseline max_drop min_score format private",
-    "GetReview": "run_id blind place_flags",
-    "NextItems": "run_id count holder",
-    "DrawItem": "run_id item_id whole_page",
-    "AnswerItem": "run_id item_id reply reviewer note correction leave_out",
-    "UndoAnswer": "run_id item_id reviewer holder",
-}
-WEB_CALLS = {f"/parsefleet.v1.ScorerService/{name}": frozenset(fields.split()) for name, fields in _WEB_CALLS.items()}
-"""All that the web token allows: these RPCs, with these fields. One that is added to the protos is refused."""
+JOB_TOKEN_FILE = "PARSEFLEET_JOB_TOKEN_FILE"
+NAME_HEADER = "parsefleet-caller-bin"  # Only a binary header may hold a name that is not ASCII.
 
 _SHORTEST_TOKEN = 16
 _LONGEST_SOCKET_FOLDER = 60  # A socket's whole path may have about 100 bytes.
@@ -54,12 +38,6 @@ def accepted_web_token() -> str | None:
     if value is not None and token() in (None, value):
         raise InputError(f"{WEB_TOKEN} limits nothing unless {TOKEN} is set too, to another secret.")
     return value
-
-
-def carries(metadata: Iterable[Any] | None, wanted: str) -> bool:
-    """Whether a call's metadata has this bearer token. It compares in constant time."""
-    given = next((value for name, value in metadata or () if name == "authorization"), "")
-    return hmac.compare_digest(str(given).encode(), f"Bearer {wanted}".encode())
 
 
 def server_credentials() -> grpc.ServerCredentials | None:
@@ -89,10 +67,13 @@ class Access:
         return cls(token(token_variable), authority, settings.text("PARSEFLEET_TLS_NAME"))
 
 
-def open_channel(address: str, access: Access, options: Iterable[tuple[str, Any]]) -> grpc.aio.Channel:
-    """A channel that adds the token to every call, over TLS if `access` names an authority."""
+def open_channel(
+    address: str, access: Access, options: Iterable[tuple[str, Any]], grant: Callable[[], str] | None = None
+) -> grpc.aio.Channel:
+    """A channel that adds the caller's name and token, or their `grant`, to every call. `access` can turn TLS on."""
     kinds = (_UnaryToken, _StreamToken, _UploadToken)
-    interceptors: Any = [kind(access.token) for kind in kinds] if access.token else None
+    is_own = address.startswith("unix:") and not (access.token or grant)  # Such a service knows its user already.
+    interceptors: Any = None if is_own else [kind(grant or (lambda: access.token)) for kind in kinds]
     if access.authority is None:
         return grpc.aio.insecure_channel(address, options=list(options), interceptors=interceptors)
     options = [*options, *([("grpc.ssl_target_name_override", access.tls_name)] if access.tls_name else [])]
@@ -127,11 +108,14 @@ def _pem(variable: str, kind: str) -> bytes | None:
 class _AddsToken:
     """Adds the token to a call. gRPC's call credentials need TLS, and it takes an interceptor for each kind of call."""
 
-    def __init__(self, secret: str) -> None:
-        self._header = ("authorization", f"Bearer {secret}")
+    def __init__(self, secret: Callable[[], str | None]) -> None:
+        self._secret = secret
 
     async def _with_token(self, continuation: Callable[..., Awaitable[Any]], details: Any, request: Any) -> Any:
-        return await continuation(details._replace(metadata=grpc.aio.Metadata(self._header)), request)
+        metadata = grpc.aio.Metadata((NAME_HEADER, current_caller().name.encode()))
+        if secret := self._secret():
+            metadata.add("authorization", f"Bearer {secret}")
+        return await continuation(details._replace(metadata=metadata), request)
 
 
 class _UnaryToken(_AddsToken, grpc.aio.UnaryUnaryClientInterceptor):

@@ -18,7 +18,10 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from parsefleet import telemetry
 from parsefleet.errors import DamagedError, InputError, NotFoundError, ParsefleetError
-from parsefleet.rpc import security
+from parsefleet.rpc import permissions, security
+from parsefleet.rpc.authentication import Authenticator
+from parsefleet.rpc.callers import Caller, Role, acting_as
+from parsefleet.rpc.permissions import DeniedError
 
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # Else a second server on the port starts, and takes half of the calls.
@@ -27,6 +30,9 @@ _OPTIONS = (
     ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
 )
 _STORE_THREADS = 24
+_SIGN_IN = "SignIn"
+_SIGNING_IN = Caller("unnamed")
+"""The caller of SignIn, which needs no token: its request holds the proof."""
 _TIMESTAMP_SECONDS = range(-62_135_596_800, 253_402_300_800)
 
 logger = logging.getLogger(__name__)
@@ -34,10 +40,6 @@ logger = logging.getLogger(__name__)
 
 class NotReadyError(InputError):
     """The request is sound, but the service's own set-up cannot serve it, as when it lacks a key."""
-
-
-class _DeniedError(InputError):
-    """The caller's token does not allow the request."""
 
 
 class Service(Protocol):
@@ -81,9 +83,9 @@ async def serving(
 ) -> AsyncIterator[int]:
     """Serves while the block runs, and yields the port. Running calls then get the grace period to end.
 
-    A caller with `web_token` may make only the calls in `security.WEB_CALLS`.
+    A caller with `web_token` has the role of the web app.
     """
-    interceptor = _Interceptor(security.token(), web_token)
+    interceptor = _Interceptor(Authenticator(security.token(), web_token))
     server = grpc.aio.server(options=_OPTIONS, interceptors=[interceptor])
     service.attach(server)
     checks = health.aio.HealthServicer()
@@ -117,11 +119,10 @@ async def _start(server: grpc.aio.Server, checks: Any, address: str, credentials
 
 
 class _Interceptor(grpc.aio.ServerInterceptor):
-    """Checks the token and the request of each of our RPCs, times it, and turns its errors into status codes."""
+    """Checks the caller and the request of each of our RPCs, times it, and turns its errors into status codes."""
 
-    def __init__(self, token: str | None, web_token: str | None) -> None:
-        self._token = token
-        self._web_token = web_token
+    def __init__(self, authenticator: Authenticator) -> None:
+        self._authenticator = authenticator
 
     async def intercept_service(
         self, continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]], details: grpc.HandlerCallDetails
@@ -131,26 +132,21 @@ class _Interceptor(grpc.aio.ServerInterceptor):
             return handler
         method = details.method.rpartition("/")[2]
 
-        allowed_fields = None
-        if self._token and not security.carries(details.invocation_metadata, self._token):
-            if not (self._web_token and security.carries(details.invocation_metadata, self._web_token)):
-                return _refusal(method, grpc.StatusCode.UNAUTHENTICATED, "The call lacks this service's token.")
-            if details.method not in security.WEB_CALLS:
-                return _refusal(method, grpc.StatusCode.PERMISSION_DENIED, f"The web token does not allow {method}.")
-            allowed_fields = security.WEB_CALLS[details.method]
-
-        decode = partial(_decoded, handler.request_deserializer, allowed_fields)
+        caller = _SIGNING_IN if method == _SIGN_IN else self._authenticator.caller_of(details.invocation_metadata)
+        if caller is None:
+            return _refusal(method, grpc.StatusCode.UNAUTHENTICATED, "The call lacks this service's token.")
+        decode = partial(_decoded, handler.request_deserializer, caller, method)
 
         async def unary(data: bytes, context: Any) -> Any:
-            async with _reported(method, context):
+            async with _reported(method, caller, context):
                 return await handler.unary_unary(decode(data), context)
 
         async def upload(pieces: AsyncIterator[bytes], context: Any) -> Any:
-            async with _reported(method, context):
+            async with _reported(method, caller, context):
                 return await handler.stream_unary((decode(data) async for data in pieces), context)
 
         async def download(data: bytes, context: Any) -> AsyncIterator[Any]:
-            async with _reported(method, context):
+            async with _reported(method, caller, context):
                 async for response in handler.unary_stream(decode(data), context):
                     yield response
 
@@ -172,17 +168,19 @@ def _refusal(method: str, code: grpc.StatusCode, message: str) -> Any:
 
 
 @asynccontextmanager
-async def _reported(method: str, context: grpc.aio.ServicerContext[Any, Any]) -> AsyncIterator[None]:
-    """Counts an RPC in the metrics, and ends it with the status code of any error."""
+async def _reported(method: str, caller: Caller, context: grpc.aio.ServicerContext[Any, Any]) -> AsyncIterator[None]:
+    """Serves an RPC as its caller, if they may make it. Counts it, and ends it with the status code of any error."""
     started, code = time.monotonic(), grpc.StatusCode.OK
     try:
-        yield
+        with acting_as(caller):
+            permissions.require_method(caller, method)
+            yield
     except asyncio.CancelledError:
         code = grpc.StatusCode.CANCELLED
         raise
     except ParsefleetError as error:
         code = _status_of(error)
-        await context.abort(code, str(error))
+        await context.abort(code, _told_to(caller, method, error))
     except Exception as error:
         # An unforeseen message could quote a document, so only the type and the frames are logged.
         code, name = grpc.StatusCode.INTERNAL, type(error).__name__
@@ -192,11 +190,23 @@ async def _reported(method: str, context: grpc.aio.ServicerContext[Any, Any]) ->
         telemetry.count_rpc(method, code.name, time.monotonic() - started)
 
 
+def _told_to(caller: Caller, method: str, error: ParsefleetError) -> str:
+    """An error's message. That can name a file or a case, so a caller who sees only private forms gets another."""
+    if caller.sees_content or isinstance(error, DeniedError):
+        return str(error)
+    if isinstance(error, NotFoundError):
+        return "There is no such run, baseline or item, or it has been purged. `parsefleet runs` lists the runs."
+    return (
+        f"The scorer cannot serve this {method}. The reason can name a document, so it is given only to the role "
+        f"analyst. {permissions.how_to_get(Role.ANALYST)}"
+    )
+
+
 def _status_of(error: ParsefleetError) -> grpc.StatusCode:
     """The status code for one of our errors. `client.Peer.call` is its inverse."""
     if isinstance(error, NotFoundError):
         return grpc.StatusCode.NOT_FOUND
-    if isinstance(error, _DeniedError):
+    if isinstance(error, DeniedError):
         return grpc.StatusCode.PERMISSION_DENIED
     if isinstance(error, NotReadyError | DamagedError):
         return grpc.StatusCode.FAILED_PRECONDITION
@@ -205,15 +215,13 @@ def _status_of(error: ParsefleetError) -> grpc.StatusCode:
     return grpc.StatusCode.UNAVAILABLE
 
 
-def _decoded(deserialize: Callable[[bytes], Message], allowed_fields: frozenset[str] | None, data: bytes) -> Message:
+def _decoded(deserialize: Callable[[bytes], Message], caller: Caller, method: str, data: bytes) -> Message:
     """Decodes and checks a request. Left to gRPC, bytes that are no such message would end as an unknown error."""
     try:
         request = deserialize(data)
     except DecodeError:
         raise InputError("The request is not a message of this RPC's type. Check the client's protos.") from None
-    for field, _ in request.ListFields():
-        if allowed_fields is not None and field.name not in allowed_fields:
-            raise _DeniedError(f"The web token does not allow `{field.name}`.")
+    permissions.authorize(caller, method, request)
     _check_values(request)
     return request
 

@@ -51,6 +51,11 @@ def run(run_id: str) -> str:
     return f"{RUNS}{_name(run_id, 'a run id')}/"
 
 
+def rerun_prefix(run_id: str) -> str:
+    """The start of the ids of the reruns that a run's gate makes."""
+    return f"{run_id[:40]}-rerun-"
+
+
 def manifest(run_id: str) -> str:
     return f"{run(run_id)}manifest.json"
 

@@ -40,6 +40,21 @@ class ScorerServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.DescribeScorerRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.DescribeScorerResponse.FromString,
                 _registered_method=True)
+        self.SignIn = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/SignIn',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.SignInRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.SignInResponse.FromString,
+                _registered_method=True)
+        self.DescribeCaller = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/DescribeCaller',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.DescribeCallerRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.DescribeCallerResponse.FromString,
+                _registered_method=True)
+        self.LaunchRun = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/LaunchRun',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.LaunchRunRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.LaunchRunResponse.FromString,
+                _registered_method=True)
         self.ListRuns = channel.unary_stream(
                 '/parsefleet.v1.ScorerService/ListRuns',
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ListRunsRequest.SerializeToString,
@@ -188,6 +203,27 @@ class ScorerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SignIn(self, request, context):
+        """Exchanges a cluster's ServiceAccount tokens for a grant, which all four services take. It needs no token itself.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DescribeCaller(self, request, context):
+        """Says who the caller is taken to be.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def LaunchRun(self, request, context):
+        """Starts or resumes a run as a Job of the scorer's release.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListRuns(self, request, context):
         """Lists every run, newest first.
         """
@@ -294,7 +330,7 @@ class ScorerServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CancelRun(self, request, context):
-        """Tells a run's driver to stop.
+        """Tells a run's driver to stop, and deletes its Job if it has one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -384,6 +420,21 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.DescribeScorer,
                     request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.DescribeScorerRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_scorer__pb2.DescribeScorerResponse.SerializeToString,
+            ),
+            'SignIn': grpc.unary_unary_rpc_method_handler(
+                    servicer.SignIn,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.SignInRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.SignInResponse.SerializeToString,
+            ),
+            'DescribeCaller': grpc.unary_unary_rpc_method_handler(
+                    servicer.DescribeCaller,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.DescribeCallerRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.DescribeCallerResponse.SerializeToString,
+            ),
+            'LaunchRun': grpc.unary_unary_rpc_method_handler(
+                    servicer.LaunchRun,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.LaunchRunRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.LaunchRunResponse.SerializeToString,
             ),
             'ListRuns': grpc.unary_stream_rpc_method_handler(
                     servicer.ListRuns,
@@ -549,6 +600,87 @@ class ScorerService(object):
             '/parsefleet.v1.ScorerService/DescribeScorer',
             parsefleet_dot_v1_dot_scorer__pb2.DescribeScorerRequest.SerializeToString,
             parsefleet_dot_v1_dot_scorer__pb2.DescribeScorerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SignIn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/SignIn',
+            parsefleet_dot_v1_dot_scorer__pb2.SignInRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.SignInResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DescribeCaller(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/DescribeCaller',
+            parsefleet_dot_v1_dot_scorer__pb2.DescribeCallerRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.DescribeCallerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def LaunchRun(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/LaunchRun',
+            parsefleet_dot_v1_dot_scorer__pb2.LaunchRunRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.LaunchRunResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,12 @@ class ScorerServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ScorerServiceAsyncStub: ...
     DescribeScorer: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.DescribeScorerRequest, _scorer_pb2.DescribeScorerResponse]
     """Says which store this service uses."""
+    SignIn: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.SignInRequest, _scorer_pb2.SignInResponse]
+    """Exchanges a cluster's ServiceAccount tokens for a grant, which all four services take. It needs no token itself."""
+    DescribeCaller: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.DescribeCallerRequest, _scorer_pb2.DescribeCallerResponse]
+    """Says who the caller is taken to be."""
+    LaunchRun: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.LaunchRunRequest, _scorer_pb2.LaunchRunResponse]
+    """Starts or resumes a run as a Job of the scorer's release."""
     ListRuns: _grpc.UnaryStreamMultiCallable[_scorer_pb2.ListRunsRequest, _scorer_pb2.ListRunsResponse]
     """Lists every run, newest first."""
     GetRun: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.GetRunRequest, _scorer_pb2.GetRunResponse]
@@ -66,7 +72,7 @@ class ScorerServiceStub:
     Purge: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.PurgeRequest, _scorer_pb2.PurgeResponse]
     """Removes documents and all text derived from them, and keeps what they cost."""
     CancelRun: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.CancelRunRequest, _scorer_pb2.CancelRunResponse]
-    """Tells a run's driver to stop."""
+    """Tells a run's driver to stop, and deletes its Job if it has one."""
     PushDataset: _grpc.StreamUnaryMultiCallable[_scorer_pb2.PushDatasetRequest, _scorer_pb2.PushDatasetResponse]
     """Stores a dataset's index, and names the files that are missing. Once they are pushed, a second call completes it."""
     PushFile: _grpc.StreamUnaryMultiCallable[_scorer_pb2.PushFileRequest, _scorer_pb2.PushFileResponse]
@@ -97,6 +103,12 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     DescribeScorer: _aio.UnaryUnaryMultiCallable[_scorer_pb2.DescribeScorerRequest, _scorer_pb2.DescribeScorerResponse]  # type: ignore[assignment]
     """Says which store this service uses."""
+    SignIn: _aio.UnaryUnaryMultiCallable[_scorer_pb2.SignInRequest, _scorer_pb2.SignInResponse]  # type: ignore[assignment]
+    """Exchanges a cluster's ServiceAccount tokens for a grant, which all four services take. It needs no token itself."""
+    DescribeCaller: _aio.UnaryUnaryMultiCallable[_scorer_pb2.DescribeCallerRequest, _scorer_pb2.DescribeCallerResponse]  # type: ignore[assignment]
+    """Says who the caller is taken to be."""
+    LaunchRun: _aio.UnaryUnaryMultiCallable[_scorer_pb2.LaunchRunRequest, _scorer_pb2.LaunchRunResponse]  # type: ignore[assignment]
+    """Starts or resumes a run as a Job of the scorer's release."""
     ListRuns: _aio.UnaryStreamMultiCallable[_scorer_pb2.ListRunsRequest, _scorer_pb2.ListRunsResponse]  # type: ignore[assignment]
     """Lists every run, newest first."""
     GetRun: _aio.UnaryUnaryMultiCallable[_scorer_pb2.GetRunRequest, _scorer_pb2.GetRunResponse]  # type: ignore[assignment]
@@ -128,7 +140,7 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     Purge: _aio.UnaryUnaryMultiCallable[_scorer_pb2.PurgeRequest, _scorer_pb2.PurgeResponse]  # type: ignore[assignment]
     """Removes documents and all text derived from them, and keeps what they cost."""
     CancelRun: _aio.UnaryUnaryMultiCallable[_scorer_pb2.CancelRunRequest, _scorer_pb2.CancelRunResponse]  # type: ignore[assignment]
-    """Tells a run's driver to stop."""
+    """Tells a run's driver to stop, and deletes its Job if it has one."""
     PushDataset: _aio.StreamUnaryMultiCallable[_scorer_pb2.PushDatasetRequest, _scorer_pb2.PushDatasetResponse]  # type: ignore[assignment]
     """Stores a dataset's index, and names the files that are missing. Once they are pushed, a second call completes it."""
     PushFile: _aio.StreamUnaryMultiCallable[_scorer_pb2.PushFileRequest, _scorer_pb2.PushFileResponse]  # type: ignore[assignment]
@@ -162,6 +174,30 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_scorer_pb2.DescribeScorerResponse, _abc.Awaitable[_scorer_pb2.DescribeScorerResponse]]:
         """Says which store this service uses."""
+
+    @_abc_1.abstractmethod
+    def SignIn(
+        self,
+        request: _scorer_pb2.SignInRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.SignInResponse, _abc.Awaitable[_scorer_pb2.SignInResponse]]:
+        """Exchanges a cluster's ServiceAccount tokens for a grant, which all four services take. It needs no token itself."""
+
+    @_abc_1.abstractmethod
+    def DescribeCaller(
+        self,
+        request: _scorer_pb2.DescribeCallerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.DescribeCallerResponse, _abc.Awaitable[_scorer_pb2.DescribeCallerResponse]]:
+        """Says who the caller is taken to be."""
+
+    @_abc_1.abstractmethod
+    def LaunchRun(
+        self,
+        request: _scorer_pb2.LaunchRunRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.LaunchRunResponse, _abc.Awaitable[_scorer_pb2.LaunchRunResponse]]:
+        """Starts or resumes a run as a Job of the scorer's release."""
 
     @_abc_1.abstractmethod
     def ListRuns(
@@ -289,7 +325,7 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _scorer_pb2.CancelRunRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_scorer_pb2.CancelRunResponse, _abc.Awaitable[_scorer_pb2.CancelRunResponse]]:
-        """Tells a run's driver to stop."""
+        """Tells a run's driver to stop, and deletes its Job if it has one."""
 
     @_abc_1.abstractmethod
     def PushDataset(

@@ -27,7 +27,6 @@ from parsefleet_suites.suite import CaseScore
 # A noisy arm passes some hard cases by chance in its baseline, and then fails them several times in a row.
 # So a fall must repeat this many times, over all the documents on which it lasts.
 _MIN_REPEATED_FALLS = 20
-_RUN_ID_PREFIX_CHARS = 40
 
 ArmInLane = tuple[str, str]
 """A lane and an arm."""
@@ -189,7 +188,7 @@ def _part_of(run: Run, arm: Arm, wanted: Sequence[CaseScore], repeats: int) -> R
     # The same changes give the same name, so a gate that is asked again reads the rerun that it had.
     name = identity.digest(original.run_id, arm.name, dataset.digest, repeats)[:12]
     manifest = Manifest(
-        run_id=f"{original.run_id[:_RUN_ID_PREFIX_CHARS]}-rerun-{name}",
+        run_id=layout.rerun_prefix(original.run_id) + name,
         rerun_of=original.run_id,
         team=original.team,
         submitter=original.submitter,

@@ -9,6 +9,7 @@ from pathlib import PurePath
 from parsefleet.errors import InputError, NotFoundError, ParsefleetError, UnavailableError
 from parsefleet.records.baseline_file import how_to_save, is_baseline_file
 from parsefleet.records.runs import read_manifest, read_state
+from parsefleet.rpc.callers import current_caller
 from parsefleet.store import Store, layout
 from parsefleet.v1.baseline_pb2 import (
     GATE_OUTCOME_PASSED,
@@ -60,6 +61,7 @@ def gate_report(store: Store, request: GateRequest) -> GateResponse:
     baseline_id = named.moves[-1].run_id if named else request.baseline
     # A smoke run that passes must not clear the alert of a whole run.
     should_save = request.save and (not manifest.smoke or (named and _is_smoke(store, baseline_id)))
+    should_save = should_save and current_caller().sets_alerts
     scoring = request.scoring or manifest.scoring
     result = RunGate(
         outcome=GATE_OUTCOME_UNUSABLE,

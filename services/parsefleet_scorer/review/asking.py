@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from parsefleet import identity, limits, settings
+from parsefleet import identity, limits
 from parsefleet.errors import InputError
+from parsefleet.rpc.callers import current_caller
 from parsefleet.v1.review_pb2 import REPLY_WITHDRAWN, ReviewAnswer, ReviewItem
 from parsefleet.v1.scorer_pb2 import AnswerItemRequest, NextItemsRequest, NextItemsResponse, UndoAnswerRequest
 from parsefleet_scorer.review import holds
@@ -79,8 +80,8 @@ def undo_answer(review: RunReview, request: UndoAnswerRequest) -> ReviewItem | N
 
 
 def person(reviewer: str) -> str:
-    """The id under which a person's answers are stored. Without one, it is the user whom this process runs as."""
-    return reviewer or settings.user_name()
+    """The id under which a person's answers are stored. Without one, it is the caller's name."""
+    return reviewer or current_caller().name
 
 
 def content_of(answer: ReviewAnswer) -> tuple[object, ...]:

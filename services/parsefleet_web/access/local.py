@@ -11,8 +11,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from parsefleet import settings
-from parsefleet_web.access.sessions import Role, User, current_user, destination, start_session
+from parsefleet_web.access.sessions import User, current_user, destination, start_session
 from parsefleet_web.rendering import message_page
 
 HOST = "127.0.0.1"
@@ -23,7 +22,8 @@ _SESSION_SECONDS = 30 * 86_400  # It also ends with the process, whose key signs
 class OneTimeLink:
     """Lets in whoever brings the current token. That uses it up, and `announce` is given the next link."""
 
-    def __init__(self, port: int, announce: Callable[[str], None], first_path: str = "/") -> None:
+    def __init__(self, port: int, user: User, announce: Callable[[str], None], first_path: str = "/") -> None:
+        self._user = user
         self._port = port
         self._first_path = first_path
         self._announce = announce
@@ -55,6 +55,6 @@ class OneTimeLink:
         given = request.query_params.get("token", "")
         if request.method == "GET" and hmac.compare_digest(given.encode(), self._token.encode()):
             self._token = secrets.token_urlsafe()
-            start_session(request, User(settings.user_name(), "", frozenset(Role)), _SESSION_SECONDS)
+            start_session(request, self._user, _SESSION_SECONDS)
             self._announce(self.link())
         return RedirectResponse(destination(request), 303) if current_user(request) else self.challenge(request)

@@ -4,14 +4,18 @@ import contextlib
 import copy
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from parsefleet import identity
 from parsefleet.errors import InputError, NotFoundError
-from parsefleet_jobs.kube.api import Json
-from parsefleet_jobs.kube.release import COMPONENT, INSTANCE, Release
+from parsefleet.kube.api import Json
+from parsefleet.kube.command import escaped, run_container
+from parsefleet.kube.release import Release
+
+LAUNCHED_AS = "parsefleet/launched-as"
+"""On the pods of a Job that the scorer started: the role of whoever asked for it."""
 
 _LONGEST_NAME = 63
 
@@ -68,12 +72,14 @@ def job_name(release: Release, run_id: str) -> str:
     return f"{slug}-{identity.sha256(name.encode())[:8]}"
 
 
-def job_manifest(release: Release, run_id: str, command: Sequence[str]) -> Json:
-    """`command` is what follows `parsefleet`."""
+def job_manifest(release: Release, run_id: str, command: Sequence[str], variables: Mapping[str, str]) -> Json:
+    """`command` is what follows `parsefleet`, and `variables` are laid over the template's."""
     manifest = copy.deepcopy(release.job_template)
     manifest["metadata"] |= {"name": job_name(release, run_id), "namespace": release.cluster.namespace}
-    arguments = [word.replace("$", "$$") for word in command]  # Else the kubelet would expand $(NAME).
-    manifest["spec"]["template"]["spec"]["containers"][0]["args"] = arguments
+    container = run_container(manifest["spec"]["template"])
+    container["args"] = [escaped(word) for word in command]
+    container["env"] = [variable for variable in container["env"] if variable["name"] not in variables]
+    container["env"] += [{"name": name, "value": escaped(value)} for name, value in variables.items()]
     return manifest
 
 
@@ -82,9 +88,7 @@ def find_job(release: Release, run_id: str) -> Job | None:
     for name in filter(_is_job_name, (job_name(release, run_id), run_id)):
         with contextlib.suppress(NotFoundError):
             body = release.cluster.get("jobs", name)
-            labels = body["metadata"].get("labels", {})
-            ours = (labels.get(INSTANCE), labels.get(COMPONENT)) == (release.name, "run")
-            if ours and (name != run_id or not name.startswith(release.description["jobPrefix"])):
+            if release.is_of_a_run(body) and (name != run_id or not name.startswith(release.description["jobPrefix"])):
                 return Job(release, body)
     return None
 
@@ -100,8 +104,8 @@ def require_no_job(release: Release, run_id: str) -> Job | None:
     return job
 
 
-def start_job(release: Release, run_id: str, command: Sequence[str]) -> Job:
-    manifest = job_manifest(release, run_id, command)
+def start_job(release: Release, run_id: str, manifest: Json) -> Job:
+    """Creates a run's Job, in place of the one that ran it last."""
     last = require_no_job(release, run_id)
     if last and last.name == manifest["metadata"]["name"]:
         last.delete()

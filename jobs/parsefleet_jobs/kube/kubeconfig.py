@@ -1,31 +1,32 @@
-"""One namespace of a cluster. Objects are plain JSON, and the client's errors become ours."""
+"""A cluster as a person reaches it: through a kubeconfig of any kind, or from a pod with its ServiceAccount."""
 
 import functools
-import json
 import os
 import socket
 import threading
-from pathlib import Path
 from typing import Any
 
 import urllib3
 import yaml
 
 from parsefleet import settings
-from parsefleet.errors import InputError, NotFoundError, ParsefleetError, UnavailableError
+from parsefleet.errors import InputError, UnavailableError
+from parsefleet.kube.api import ACCOUNT_FOLDER, HEADERS, Cluster, Json
 
-Json = dict[str, Any]
-
-_OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+_OWN_NAMESPACE = ACCOUNT_FOLDER / "namespace"
 _TIMEOUT_SECONDS = (5, 30)
-_ROLE = "Ask for the release's submitter Role: see `submitters` in the chart's values."
 
 
 def is_configured() -> bool:
     return _has_kubeconfig() or _is_in_a_pod()
 
 
-class Cluster:
+class KubeconfigCluster(Cluster):
+    advice = (
+        "An operator gives you a role, from viewer to admin, by adding you or a group of yours to `roles` or "
+        "`teams.NAME.runners` in the chart's values."
+    )
+
     def __init__(self, namespace: str | None, context: str | None) -> None:
         if not is_configured():
             raise InputError(f"There is no kubeconfig at {_kubeconfig()}. Set KUBECONFIG to your cluster's.")
@@ -36,23 +37,6 @@ class Cluster:
         self.namespace = namespace or usual_namespace
         self.context = context
         self._client = client.ApiClient(self._configuration)
-
-    def get(self, kind: str, name: str) -> Json:
-        """Fetches one object, or raises NotFoundError."""
-        return self._request("GET", f"{self._path(kind)}/{name}")
-
-    def find(self, kind: str, *, labels: str = "", fields: str = "", anywhere: bool = False) -> list[Json]:
-        path = f"/api/v1/{kind}" if anywhere else self._path(kind)
-        items: list[Json] = self._request("GET", path, labelSelector=labels, fieldSelector=fields)["items"]
-        return items
-
-    def create(self, kind: str, body: Json) -> Json:
-        return self._request("POST", self._path(kind), body)
-
-    def delete(self, kind: str, name: str, uid: str) -> None:
-        """Deletes an object with its pods. The uid spares a newer object of that name."""
-        options = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
-        self._request("DELETE", f"{self._path(kind)}/{name}", options)
 
     def forward(self, pod: str, port: int) -> socket.socket:
         from kubernetes import client, stream
@@ -65,43 +49,28 @@ class Cluster:
             )
         except client.ApiException as error:
             if "status 403" in str(error.reason):
-                raise InputError(f"You may not forward a port to the pod {pod}. {_ROLE}") from error
+                raise InputError(f"You may not forward a port to the pod {pod}. {self.advice}") from error
             reason = str(error.reason).partition(" -+-+- ")[0]
             raise UnavailableError(f"No port could be forwarded to the pod {pod}: {reason}.") from error
         connection: socket.socket = forward.socket(port).dup()
         forward.close()
         return connection
 
-    def _path(self, kind: str) -> str:
-        return f"{'/apis/batch/v1' if kind == 'jobs' else '/api/v1'}/namespaces/{self.namespace}/{kind}"
-
-    def _request(self, method: str, path: str, body: Json | None = None, **query: str) -> Json:
+    def _send(self, method: str, path: str, body: Json | None, query: dict[str, str]) -> tuple[int, bytes]:
         from kubernetes import client
 
-        headers = {"Accept": "application/json", "Content-Type": "application/json"}
-        pairs = [(name, value) for name, value in query.items() if value]
-        request = self._client.param_serialize(method, path, None, pairs, headers, body, auth_settings=["BearerToken"])
+        request = self._client.param_serialize(
+            method, path, None, list(query.items()), dict(HEADERS), body, auth_settings=["BearerToken"]
+        )
         try:
             reply = self._client.call_api(*request, _request_timeout=_TIMEOUT_SECONDS)
-            content: Json = json.loads(reply.read())
+            return reply.status, reply.read()
         except (urllib3.exceptions.HTTPError, client.ApiException, OSError, ValueError) as error:
             cause = getattr(error, "reason", None) or error
             raise UnavailableError(
                 f"The cluster at {self._configuration.host} did not answer ({type(cause).__name__}). "
                 "Check the kubeconfig's context, and your network."
             ) from error
-        if reply.status >= 300:
-            raise _error(reply.status, str(content.get("message", "")))
-        return content
-
-
-def _error(status: int, message: str) -> ParsefleetError:
-    if status == 401:
-        return InputError("The cluster refused the kubeconfig's credentials. Log in to it again.")
-    if status == 429 or status >= 500:
-        return UnavailableError(f"The cluster answered {status}: {message}")
-    advice = f" {_ROLE}" if status == 403 and " cannot " in message else ""
-    return (NotFoundError if status == 404 else InputError)(f"The cluster says: {message}.{advice}")
 
 
 def _load(configuration: Any, context: str | None) -> str:
