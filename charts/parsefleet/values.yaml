@@ -121,6 +121,8 @@ teams: {}
 #  legal:
 #    # The most that its runs may spend in a month. It may not be above the ceiling.
 #    monthlyBudgetUsd: 500
+#    # Who may submit, resume and cancel its runs, as in `roles`.
+#    runners: [{kind: Group, name: legal}]
 
 # Each becomes a CronJob. Every firing is a run of its own, named as its Job is, under the spec's cap.
 # It is gated against a named baseline. If there is none of that name, the first complete run becomes it.
