@@ -92,10 +92,13 @@ def test_a_pushed_folder_gives_the_same_sample_and_a_bundle_is_checked_against_t
 
 
 def test_submit_uploads_only_the_sample_and_goes_back_to_the_folder_for_more(first, store, monkeypatch):
-    monkeypatch.setattr(cluster, "start_job", lambda release, run_id, words: words[1:])
+    async def launch(scorer, release, run_id, words):
+        return words[1:]
+
+    monkeypatch.setattr(cluster, "launch", launch)
 
     def submit(**flags):
-        return ask_scorer(str(store), cluster.submit, Spec(**flags), None, Quiet())
+        return ask_scorer(str(store), cluster.submit, Spec(**flags), SimpleNamespace(accounts=[]), Quiet())
 
     job = submit(suite="unlabelled", dataset=str(first.folder.documents), arms=ARMS, pages=2, run_id="job")
     assert len(json.loads(command("run", *job, "--json", "--cases"))["cases"]) == 2 * 2

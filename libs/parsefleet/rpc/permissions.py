@@ -163,7 +163,7 @@ def _least_role(method: str, field: str | None = None) -> Role:
 def _narrow_for_person(caller: Caller, request: Any) -> None:
     fields = request.DESCRIPTOR.fields_by_name
     if not caller.sees_content:
-        for name in fields.keys() & {"private", "blind"}:
+        for name in {"private", "blind"}.intersection(fields):
             setattr(request, name, True)
     if "reviewer" in fields:
         if request.reviewer not in ("", caller.name):
