@@ -8,6 +8,7 @@ from dataclasses import replace
 from parsefleet import limits
 from parsefleet.errors import CapReachedError, InputError, ParsefleetError
 from parsefleet.kube.release import Release
+from parsefleet.logs import log_event
 from parsefleet.money.cost import dollars
 from parsefleet.progress import Progress, Silent
 from parsefleet.records.model_reviews import review_run_id
@@ -68,7 +69,9 @@ class ModelReview(Work):
         async with connect(["judge", "scorer"], store, store_id) as fleet:
             spec = self.spec.model_copy(update={"judge": self._reviewer})
             draft = await draft_review(self._reviewed, self._size, spec, store, store_id, fleet)
-            progress.notice(self._forecast(await asyncio.to_thread(make_plan, draft, store)))
+            forecast = self._forecast(await asyncio.to_thread(make_plan, draft, store))
+            progress.notice(forecast)
+            log_event("review_forecast", forecast, run_id=draft.run.manifest.run_id)
             plan = await admit(draft, store, fleet, progress)
             try:
                 incomplete = None if plan.finished else await drive(plan, store, fleet, progress)

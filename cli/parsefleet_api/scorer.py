@@ -15,8 +15,10 @@ from parsefleet.progress import Progress
 from parsefleet.records.baseline_file import is_baseline_file, require_writable
 from parsefleet.records.runs import status_name
 from parsefleet.rpc.client import Peer
+from parsefleet.text.times import read_time
 from parsefleet.text.volume import read_volume
 from parsefleet.v1 import scorer_pb2 as pb
+from parsefleet.v1.audit_log_pb2 import AuditRecord
 from parsefleet.v1.baseline_pb2 import Baseline
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_api.files import write_files
@@ -145,9 +147,13 @@ async def purge(scorer: Peer, request: pb.PurgeRequest) -> pb.PurgeResponse:
         return await ScorerServiceStub(channel).Purge(request)
 
 
-def purge_request(
-    document: str | None, dataset: str | None, run_id: str | None, before: datetime | None
-) -> pb.PurgeRequest:
+async def fetch_audit_records(scorer: Peer, request: pb.ListAuditRecordsRequest) -> list[AuditRecord]:
+    async with scorer.call() as channel:
+        pieces = ScorerServiceStub(channel).ListAuditRecords(request)
+        return [record async for piece in pieces for record in piece.records]
+
+
+def purge_request(document: str | None, dataset: str | None, run_id: str | None, before: str | None) -> pb.PurgeRequest:
     """Makes the request for the one of these that is given. A document is a file, or an id."""
     if sum(target is not None for target in (document, dataset, run_id, before)) != 1:
         raise InputError("Give one of --document, --dataset, --run and --before.")
@@ -160,11 +166,12 @@ def purge_request(
     if dataset:
         location = dataset.rstrip("/") if "://" in dataset else os.path.realpath(settings.user_path(dataset))
         return pb.PurgeRequest(dataset=location)
-    if before:
-        if before.replace(tzinfo=UTC) > datetime.now(UTC) + timedelta(days=1):
-            raise InputError(f"{before:%Y-%m-%d} is in the future. To purge every run, give tomorrow's date.")
+    if before is not None:
+        time = read_time(before, "--before")
+        if time > datetime.now(UTC) + timedelta(days=1):
+            raise InputError(f"{time:%Y-%m-%d} is in the future. To purge every run, give tomorrow's date.")
         request = pb.PurgeRequest()
-        request.before_time.FromDatetime(before)
+        request.before_time.FromDatetime(time)
         return request
     return pb.PurgeRequest(run_id=run_id or "")
 

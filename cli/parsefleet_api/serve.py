@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from parsefleet import telemetry
-from parsefleet.errors import InputError, UnavailableError
+from parsefleet.errors import InputError, ParsefleetError, UnavailableError
+from parsefleet.logs import log_event, log_problem, log_started, start_logging
 from parsefleet.network.hosts import is_loopback
 from parsefleet.rpc import security
 from parsefleet.rpc.client import SERVICES, connect_seconds
@@ -19,8 +19,7 @@ from parsefleet_api.fleet import configured_address, connect, new_service
 
 _FIRST_PORT = 50051
 _FIRST_METRICS_PORT = 9451
-
-logger = logging.getLogger("parsefleet")
+_PACKING_SECONDS = 3_600
 
 
 @dataclass(frozen=True)
@@ -60,18 +59,26 @@ def serve_forever(
             connect(callees, store) if callees else contextlib.nullcontext(),
             serving(service, address, grace_seconds, credentials, health_address, web_token) as bound,
         ):
-            logger.info("gRPC on %s:%d, /metrics on port %d, store %s", bracketed, bound, metrics_port, store.location)
+            said = f"gRPC on {bracketed}:{bound}, /metrics on port {metrics_port}, store {store.location}"
+            log_started(said, bound, metrics_port)
+            packing = asyncio.create_task(_keep_packing(store)) if name == "scorer" else None
             await stop.wait()
-            logger.info("Stopping. Running calls have %g s to end.", grace_seconds)
-        logger.info("Stopped.")
+            if packing:
+                packing.cancel()
+            log_event("stopping", f"Running calls have {grace_seconds:g} s to end.")
+        log_event("stopped", "Stopped.")
 
     asyncio.run(serve())
 
 
-def start_logging(name: str) -> None:
-    logging.basicConfig(format=f"%(asctime)s %(levelname)s {name}: %(message)s")
-    logger.setLevel(logging.INFO)  # Ours alone: HTTP clients log URLs at this level.
-    logging.getLogger("urllib3").setLevel(logging.ERROR)  # It warns of each retry at the store, with its signed URL.
+async def _keep_packing(store: Store) -> None:
+    """Packs the audit log's days as they end, so that `audit-log` is quick even if it is seldom used."""
+    from parsefleet_scorer.admin.audit_log import pack_days
+
+    while True:
+        await asyncio.sleep(_PACKING_SECONDS)
+        with contextlib.suppress(ParsefleetError):  # A reader is told of it.
+            await asyncio.to_thread(pack_days, store)
 
 
 def set_by_signals(stop_signals: Sequence[int]) -> asyncio.Event:
@@ -91,7 +98,7 @@ def _wait_for_store(store: Store) -> str:
         except UnavailableError as error:
             if time.monotonic() > deadline:
                 raise
-            logger.warning("Waiting for the store. %s", error)
+            log_problem("store_failing", f"Waiting for the store. {error}")
             time.sleep(1)
 
 

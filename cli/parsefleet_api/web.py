@@ -1,7 +1,6 @@
 """Runs the web app: on this machine for one person, or for a team that signs in."""
 
 import asyncio
-import logging
 import signal
 import socket
 import sys
@@ -12,6 +11,7 @@ from urllib.parse import urlsplit
 
 from parsefleet import settings
 from parsefleet.errors import InputError
+from parsefleet.logs import log_event, log_problem, log_started, start_logging
 from parsefleet.network.hosts import is_loopback
 from parsefleet.rpc import security
 from parsefleet.rpc.callers import own_name
@@ -20,7 +20,7 @@ from parsefleet_api.fleet import configured_address
 from parsefleet_api.locations import own_release_flags
 from parsefleet_api.progress import print_notice
 from parsefleet_api.scorer import fetch_caller, fetch_run
-from parsefleet_api.serve import Ports, serve_metrics, set_by_signals, start_logging
+from parsefleet_api.serve import Ports, serve_metrics, set_by_signals
 from parsefleet_web.access.local import HOST, OneTimeLink
 from parsefleet_web.access.sessions import Role, User
 from parsefleet_web.access.settings import read_settings
@@ -30,8 +30,6 @@ from parsefleet_web.server import listen, serving
 _UI_PORT = 8765
 _UI_GRACE_SECONDS = 1
 _TEAM_PORT, _TEAM_METRICS_PORT = 8080, 9455
-
-logger = logging.getLogger("parsefleet")
 
 
 async def serve_locally(
@@ -105,10 +103,10 @@ def serve_for_a_team(host: str, ports: Ports, grace_seconds: float, stop_signals
             f"and {security.WEB_TOKEN} to its web token."
         )
     if settings.text(security.TOKEN):
-        logger.warning("%s can spend and purge, and the web app never uses it. Unset it here.", security.TOKEN)
+        log_problem("unsafe_setting", f"{security.TOKEN} can spend and purge, and the web app never uses it. Unset it.")
     for url in map(urlsplit, (sign_in.url, sign_in.issuer)):
         if url.scheme == "http" and not is_loopback(url.hostname or ""):
-            logger.warning("%s is not https, so whoever is on the way can take a session.", url.hostname)
+            log_problem("unsafe_setting", f"{url.hostname} is not https, so whoever is on the way can take a session.")
 
     async def serve() -> None:
         stop, scorer = set_by_signals(stop_signals), ScorerForWeb(address)
@@ -117,9 +115,10 @@ def serve_for_a_team(host: str, ports: Ports, grace_seconds: float, stop_signals
             app = create_app(scorer, OpenIdConnect(sign_in), own_release_flags())
             async with serving(app, listener, grace_seconds):
                 port = listener.getsockname()[1]
-                logger.info("HTTP on %s:%d, /metrics on port %d, for %s", host, port, metrics_port, sign_in.url)
+                said = f"HTTP on {host}:{port}, /metrics on port {metrics_port}, for {sign_in.url}"
+                log_started(said, port, metrics_port)
                 await stop.wait()
         await scorer.close()
-        logger.info("Stopped.")
+        log_event("stopped", "Stopped.")
 
     asyncio.run(serve())

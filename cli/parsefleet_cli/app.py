@@ -17,7 +17,7 @@ GROUPS = {
     "Documents and parsers": ["arms", "suites", "validate", "parse", "score", "export"],
     "Decide, and catch regressions": ["compare", "gate", "baseline", "audit"],
     "Share results": ["publish", "verify", "import"],
-    "Manage runs": ["runs", "watch", "cancel", "spend", "purge"],
+    "Manage runs": ["runs", "watch", "cancel", "spend", "purge", "audit-log"],
     "In a cluster": ["submit", "whoami", "dataset", "serve"],
 }
 _NAME_WIDTH = max(len(name) for names in GROUPS.values() for name in names)
@@ -65,7 +65,7 @@ def _root(
 
 
 def _add_command(name: str) -> None:
-    identifier = f"{name}_" if keyword.iskeyword(name) else name
+    identifier = f"{name}_" if keyword.iskeyword(name) else name.replace("-", "_")
     module = importlib.import_module(f"parsefleet_cli.commands.{identifier}")
     if hasattr(module, "app"):
         app.add_typer(module.app, name=name)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from parsefleet.progress import Progress
 from parsefleet_api.progress import Lines, counted, escaped
+from parsefleet_cli import in_a_pod
 from parsefleet_cli.streams import unescaped_stderr
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 def showing_progress() -> Iterator[Progress]:
     """Shows bars on a terminal, and a line now and then in a log."""
     if not sys.stderr.isatty():
-        yield Lines()
+        yield in_a_pod.LoggedProgress() if in_a_pod.is_job() else Lines()
         return
     import rich.progress  # Here, as `--help` loads this module too.
     from rich.console import Console

@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from parsefleet.errors import InputError, ParsefleetError, UnavailableError
+from parsefleet.logs import is_structured, log_crash
+from parsefleet_cli import in_a_pod
 from parsefleet_cli.app import app
 from parsefleet_cli.mesh import with_sidecars
 from parsefleet_cli.signals import unwind_on_signals
 from parsefleet_cli.streams import guard_standard_streams
 
-_TERMINATION_LOG = Path("/dev/termination-log")
-_TERMINATION_BYTES = 4096
 _M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
@@ -32,14 +32,21 @@ def main() -> None:
     try:
         _require_utf8(sys.argv[1:])
         _load_dotenv(Path(".env"))
+        if in_a_pod.is_job():
+            in_a_pod.start_job_log()
         with with_sidecars(), _reporting_a_full_disk():
             app(prog_name="parsefleet")
     except ParsefleetError as error:
-        print(f"parsefleet: {error}", file=sys.stderr)
-        _write_termination_log(str(error))
+        if is_structured():
+            in_a_pod.report_failure(error)
+        else:
+            print(f"parsefleet: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
-    except Exception:
-        traceback.print_exc()
+    except Exception as error:
+        if is_structured():
+            log_crash(error)
+        else:
+            traceback.print_exc()
         sys.exit(os.EX_SOFTWARE)  # Python's own 1 would pass for a check that failed.
 
 
@@ -62,13 +69,6 @@ def _share_one_heap() -> None:
     if sys.platform == "linux" and "MALLOC_ARENA_MAX" not in os.environ:
         with contextlib.suppress(AttributeError):  # musl has no such call.
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-
-
-def _write_termination_log(message: str) -> None:
-    """Puts a Job's error in its pod's status, where `watch` reads it without the right to read logs."""
-    if "PARSEFLEET_LAUNCH_ID" in os.environ and _TERMINATION_LOG.is_file():
-        with contextlib.suppress(OSError):
-            _TERMINATION_LOG.write_bytes(message.encode(errors="replace")[:_TERMINATION_BYTES])
 
 
 def _require_utf8(arguments: list[str]) -> None:

@@ -14,6 +14,7 @@ from parsefleet.errors import CapReachedError, MonthSpentError, ParsefleetError,
 from parsefleet.processes import cleanup
 from parsefleet_api import DEFAULT_STORE
 from parsefleet_api.runs import Work, same_kind
+from parsefleet_cli import in_a_pod
 from parsefleet_cli.signals import stop_signals
 from parsefleet_jobs.driver.budget import settle_seconds
 from parsefleet_jobs.driver.lease import launch_id
@@ -62,9 +63,12 @@ def _cancel_on_signals(stopped: Callable[[], ParsefleetError]) -> None:
 
     def exit_now(*_: object) -> None:
         error = stopped()
-        with contextlib.suppress(OSError):
-            cursor = _SHOW_CURSOR if os.isatty(2) else ""
-            os.write(2, f"{cursor}parsefleet: {error}\n".encode(errors="replace"))
+        if in_a_pod.is_job():
+            in_a_pod.report_failure(error)
+        else:
+            with contextlib.suppress(OSError):
+                cursor = _SHOW_CURSOR if os.isatty(2) else ""
+                os.write(2, f"{cursor}parsefleet: {error}\n".encode(errors="replace"))
         cleanup.clean_up_now()
         os._exit(error.exit_code)
 

@@ -66,7 +66,7 @@ def recording(
 ) -> Iterator[AuditRecord]:
     """Records an act that changes the store: as started before the block, and then as done or failed.
 
-    The block may add to the record. The arguments are those of `record_act`.
+    The block may add to the record, and set its outcome. The arguments are those of `record_act`.
     """
     with _visit(store, act, run_ids, fields, per_visit) as is_new:
         if not is_new:
@@ -79,7 +79,7 @@ def recording(
         except BaseException:
             _write(store, record, "failed", has_happened=True)
             raise
-        _write(store, record, "done", has_happened=True)
+        _write(store, record, "done" if record.outcome == STARTED else record.outcome, has_happened=True)
 
 
 def key_of(record: AuditRecord) -> str:
@@ -125,7 +125,7 @@ def _new_record(store: Store, act: Act, run_ids: Sequence[str], fields: dict[str
 
 def _team_of(store: Store, run_id: str) -> str:
     try:
-        return str(getattr(read_manifest(store, run_id), "team", ""))
+        return read_manifest(store, run_id).team
     except ParsefleetError:  # A refusal can name a run that does not exist.
         return ""
 

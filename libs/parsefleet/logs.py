@@ -9,8 +9,11 @@ import logging
 import sys
 import threading
 import traceback
+from collections.abc import Mapping
+from contextvars import ContextVar
 from datetime import UTC, datetime
 
+import parsefleet
 from parsefleet import settings
 from parsefleet.errors import InputError
 
@@ -21,6 +24,12 @@ _LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "warning": logging.WARN
 _problems = logging.getLogger("parsefleet")
 _events = logging.getLogger("parsefleet.events")
 _events.addHandler(logging.NullHandler())  # Else Python prints warnings in a command, which sets up no logging.
+_shared_fields: ContextVar[Mapping[str, object] | None] = ContextVar("shared_fields", default=None)
+
+
+def add_to_lines(**fields: object) -> None:
+    """Adds fields to all that the current task logs from now on, and the tasks and threads that it starts."""
+    _shared_fields.set({**(_shared_fields.get() or {}), **fields})
 
 
 def log_event(event: str, message: str = "", *, level: int = logging.INFO, **fields: object) -> None:
@@ -56,6 +65,13 @@ def start_logging(component: str) -> None:
     _problems.setLevel(_LEVELS[name.lower()])
 
 
+def log_started(message: str, port: int, metrics_port: int) -> None:
+    """Logs a server's ports. That is done at any level, since with port 0 nothing else names them."""
+    fields = {"message": message, "port": port, "metrics_port": metrics_port, "version": parsefleet.__version__}
+    extra = {"event": "started", "fields": fields}
+    _events.handle(_events.makeRecord(_events.name, logging.INFO, __file__, 0, message, (), None, extra=extra))
+
+
 def is_structured() -> bool:
     """Whether this process has called `start_logging`, so that all it prints should be JSON lines."""
     return any(isinstance(handler.formatter, _JsonLines) for handler in logging.getLogger().handlers)
@@ -79,7 +95,7 @@ class _JsonLines(logging.Formatter):
             "component": self._component,
         }
         if record.name in (_problems.name, _events.name) and hasattr(record, "event"):
-            fields = {"event": record.event, **vars(record)["fields"]}
+            fields = {"event": record.event, **(_shared_fields.get() or {}), **vars(record)["fields"]}
         else:
             error = record.exc_info[1] if record.exc_info else None
             source = f"{record.pathname}:{record.lineno}"
@@ -87,7 +103,7 @@ class _JsonLines(logging.Formatter):
         for name, value in fields.items():
             if isinstance(value, BaseException):
                 line |= {name: type(value).__name__, "trace": _frames(value)}
-            elif value not in (None, "", [], ()):
+            elif value not in (None, "", [], (), {}):
                 line[name] = round(value, 3 if name == "seconds" else 9) if isinstance(value, float) else value
         return json.dumps(line, default=str)
 

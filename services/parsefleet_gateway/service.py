@@ -13,6 +13,7 @@ import httpx
 from parsefleet import telemetry
 from parsefleet.errors import CrashError, DocumentError, InputError, OwnFaultError, ParsefleetError, UnavailableError
 from parsefleet.formats.filetypes import WORD
+from parsefleet.logs import add_to_lines
 from parsefleet.network.hosts import destinations_of, forbidden
 from parsefleet.processes import own_faults
 from parsefleet.processes.workers import Timed, Workers
@@ -38,6 +39,7 @@ from parsefleet.v1.gateway_pb2 import (
 from parsefleet.v1.records_pb2 import FAILURE_KIND_PERMANENT, Failure, ParseRecord
 from parsefleet_gateway.adapter import Given
 from parsefleet_gateway.catalog import all_arms, gives_way
+from parsefleet_gateway.events import note_attempt
 from parsefleet_gateway.exchanges import Exchanges
 from parsefleet_gateway.open_source.arm import OpenSourceParser, open_source_arm
 from parsefleet_gateway.open_source.environments import Environment
@@ -138,6 +140,8 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         if arm is None:
             raise InputError(f"There is no arm {request.arm!r}. {suggest(request.arm, self._arms)}")
         _require_right_input(arm, task)
+        parse_id = task.new_record().id
+        add_to_lines(run_id=request.run_id, arm=arm.name, parse_id=parse_id, document_sha256=request.document_sha256)
 
         async def work(batch: Batch[ParseRecord]) -> None:
             if isinstance(arm, Parser):
@@ -148,7 +152,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
                 attempt = VendorAttempt(arm, task, batch, self._store, self._client, self, self._measures, exchanges)
                 await attempt.carry_out(lambda: _require_servable(arm, request))
 
-        records = await self._recorder.once(request.run_id, [task.new_record().id], request.allowance, work)
+        records = await self._recorder.once(request.run_id, [parse_id], request.allowance, work)
         if not records:
             raise UnavailableError("The gateway cannot store records just now. Check the store.")
         return ParseResponse(record=records[0], error_output="" if is_result(records[0]) else exchanges.error_output)
@@ -181,7 +185,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
             failure = Failure(kind=FAILURE_KIND_PERMANENT, reason=error.reason, message=error.message)
             facts = ParseRecord(attempt=free_attempt(failure=failure))
         record.MergeFrom(facts)
-        telemetry.count_parse(record)
+        note_attempt(record)
         return record
 
     async def _run_parser(self, parser: Parser, given: Given) -> Parsed:

@@ -9,7 +9,8 @@ import prometheus_client
 
 from parsefleet import limits, settings
 from parsefleet.money.teams import read_limits
-from parsefleet.rpc.callers import current_caller
+from parsefleet.audit_log import record_act
+from parsefleet.rpc.callers import Credential, current_caller
 from parsefleet.rpc.server import require_not_negative
 from parsefleet.store import Store
 from parsefleet.v1 import scorer_pb2_grpc
@@ -48,6 +49,8 @@ from parsefleet.v1.scorer_pb2 import (
     ImportAnswersResponse,
     LaunchRunRequest,
     LaunchRunResponse,
+    ListAuditRecordsRequest,
+    ListAuditRecordsResponse,
     ListBaselinesRequest,
     ListBaselinesResponse,
     ListDatasetsRequest,
@@ -79,6 +82,7 @@ from parsefleet.v1.scorer_pb2 import (
     UndoAnswerResponse,
 )
 from parsefleet_scorer.admin import uploads
+from parsefleet_scorer.admin.audit_log import find_records
 from parsefleet_scorer.admin.listing import RunListing
 from parsefleet_scorer.admin.purge import purge
 from parsefleet_scorer.admin.runs import cancel, export_files
@@ -98,6 +102,8 @@ from parsefleet_scorer.reports.served import ServedExplorers
 from parsefleet_scorer.review import asking, model_items
 from parsefleet_scorer.review.importing import import_answers
 from parsefleet_scorer.review.reviews import Reviews
+
+_RECORDS_IN_A_PIECE = 500
 
 Piece = TypeVar("Piece", PushDatasetRequest, PushFileRequest, ImportAnswersRequest)
 
@@ -162,6 +168,14 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
                 self._explorers.forget()
                 self._reviews.forget()
 
+    async def ListAuditRecords(
+        self, request: ListAuditRecordsRequest, context: object
+    ) -> AsyncIterator[ListAuditRecordsResponse]:
+        require_not_negative(request, "limit")
+        records = await asyncio.to_thread(find_records, self._store, request)
+        for start in range(0, len(records), _RECORDS_IN_A_PIECE):
+            yield ListAuditRecordsResponse(records=records[start : start + _RECORDS_IN_A_PIECE])
+
     async def ListRuns(self, request: ListRunsRequest, context: object) -> AsyncIterator[ListRunsResponse]:
         for run in await asyncio.to_thread(self._runs.summaries, request.private):
             yield ListRunsResponse(run=run)
@@ -188,15 +202,26 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         return ListDatasetsResponse(datasets=await asyncio.to_thread(uploads.summaries, self._store))
 
     async def Report(self, request: ReportRequest, context: object) -> AsyncIterator[ReportResponse]:
-        for piece in limits.pieces(await asyncio.to_thread(run_report, self._store, request)):
+        report = await asyncio.to_thread(run_report, self._store, request)
+        is_end_of_run = request.save and not request.cases and request.format in ("table", "json")
+        if not (request.private or is_end_of_run):
+            what = "explorer" if request.format == "html" else "report with cases" if request.cases else "report"
+            await self._record_export(what, request.run_id, *request.more_run_ids)
+        for piece in limits.pieces(report):
             yield ReportResponse(content=piece)
 
     async def Explore(self, request: ExploreRequest, context: object) -> AsyncIterator[ExploreResponse]:
-        for piece in limits.pieces(await asyncio.to_thread(self._explorers.explore, request)):
+        content = await asyncio.to_thread(self._explorers.explore, request)
+        if not request.private:
+            await self._record_export("explorer", request.run_id, per_visit=True)
+        for piece in limits.pieces(content):
             yield ExploreResponse(content=piece)
 
     async def Compare(self, request: CompareRequest, context: object) -> AsyncIterator[CompareResponse]:
-        for piece in limits.pieces(await asyncio.to_thread(comparison_report, self._store, request)):
+        report = await asyncio.to_thread(comparison_report, self._store, request)
+        if not request.private:
+            await self._record_export("comparison", request.first.run_id, request.second.run_id)
+        for piece in limits.pieces(report):
             yield CompareResponse(content=piece)
 
     async def Gate(self, request: GateRequest, context: object) -> AsyncIterator[GateResponse]:
@@ -204,6 +229,8 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         if whole.rerun_ids:
             yield whole
             return
+        if not (request.private or request.for_log):
+            await self._record_export("gate report", request.run_id)
         for piece in limits.pieces(whole.content):
             yield GateResponse(content=piece, tripped_arms=whole.tripped_arms, worse=whole.worse)
 
@@ -216,7 +243,9 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         self, request: MakeBaselineFileRequest, context: object
     ) -> AsyncIterator[MakeBaselineFileResponse]:
         board = await asyncio.to_thread(build_board, self._store, request.run_id, request.scoring)
-        for piece in limits.pieces(await asyncio.to_thread(as_file, board)):
+        content = await asyncio.to_thread(as_file, board)
+        await self._record_export("baseline file", request.run_id)
+        for piece in limits.pieces(content):
             yield MakeBaselineFileResponse(content=piece)
 
     async def ListBaselines(self, request: ListBaselinesRequest, context: object) -> ListBaselinesResponse:
@@ -226,23 +255,32 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         self, request: SampleAnswersRequest, context: object
     ) -> AsyncIterator[SampleAnswersResponse]:
         answers = await asyncio.to_thread(judged_answers, self._store, request.run_id)
+        await self._record_export("sample of answers", request.run_id)
         for answer in sample(answers, max(request.size, 0), request.seed):
             yield SampleAnswersResponse(id=answer.id, key=answer.key, answer=answer.answer)
 
     async def Export(self, request: ExportRequest, context: object) -> AsyncIterator[ExportResponse]:
-        for path, content in await asyncio.to_thread(export_files, self._store, request):
+        files = await asyncio.to_thread(export_files, self._store, request)
+        await self._record_export("outputs", request.run_id)
+        for path, content in files:
             for piece in limits.pieces(content):
                 yield ExportResponse(path=path, content=piece)
 
     async def Publish(self, request: PublishRequest, context: object) -> AsyncIterator[PublishResponse]:
         files = bundle_files(self._store, request)
-        while file := await asyncio.to_thread(next, files, None):
+        file = await asyncio.to_thread(next, files, None)  # By now, a run that cannot be published is refused.
+        what = "private bundle" if request.private else "bundle"
+        await asyncio.to_thread(record_act, self._store, "published", sorted(set(request.run_ids)), object=what)
+        while file:
             path, content = file
             for piece in limits.pieces(content):
                 yield PublishResponse(path=path, content=piece)
+            file = await asyncio.to_thread(next, files, None)
 
     async def Audit(self, request: AuditRequest, context: object) -> AsyncIterator[AuditResponse]:
-        for piece in limits.pieces(await asyncio.to_thread(audit_report, self._store, request)):
+        report = await asyncio.to_thread(audit_report, self._store, request)
+        await self._record_export("audit of the judge", request.run_id)
+        for piece in limits.pieces(report):
             yield AuditResponse(content=piece)
 
     async def GetReview(self, request: GetReviewRequest, context: object) -> GetReviewResponse:
@@ -252,12 +290,16 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
     async def NextItems(self, request: NextItemsRequest, context: object) -> AsyncIterator[NextItemsResponse]:
         require_not_negative(request, "count")
         review = await asyncio.to_thread(self._reviews.open, request.run_id)
-        for piece in await asyncio.to_thread(asking.next_items, review, request):
+        pieces = await asyncio.to_thread(asking.next_items, review, request)
+        if pieces[0].items:
+            await self._record_export("review items", request.run_id, per_visit=bool(request.holder))
+        for piece in pieces:
             yield piece
 
     async def DrawItem(self, request: DrawItemRequest, context: object) -> AsyncIterator[DrawItemResponse]:
         review = await asyncio.to_thread(self._reviews.open, request.run_id)
         drawn = await asyncio.to_thread(review.draw, request.item_id, request.whole_page)
+        await self._record_export("review items", request.run_id, per_visit=True)
         for piece in limits.pieces(drawn.data):
             yield DrawItemResponse(
                 content=piece, media_type=drawn.media_type, is_found=drawn.is_found, note=drawn.note, spot=drawn.spot
@@ -289,6 +331,12 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         review = await asyncio.to_thread(self._reviews.open, request.run_id)
         await asyncio.to_thread(model_items.store_picture, review, request.item_id)
         return DrawModelItemResponse()
+
+    async def _record_export(self, what: str, *run_ids: str, per_visit: bool = False) -> None:
+        """Records that content is about to be handed out. The web app asks again for each view of a page."""
+        per_visit = per_visit or current_caller().credential == Credential.WEB_TOKEN
+        runs = sorted(set(filter(None, run_ids)))
+        await asyncio.to_thread(record_act, self._store, "exported", runs, object=what, per_visit=per_visit)
 
 
 async def _joined(requests: AsyncIterator[Piece], empty: Piece) -> tuple[bytes, Piece]:

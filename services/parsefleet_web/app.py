@@ -1,6 +1,5 @@
 """The app's routes, and the pages for what goes wrong."""
 
-import logging
 from collections.abc import Sequence
 
 from starlette.applications import Starlette
@@ -12,6 +11,7 @@ from starlette.routing import Route
 
 from parsefleet import runbook
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
+from parsefleet.logs import log_problem
 from parsefleet.rpc.client import Peer
 from parsefleet_web.access.sessions import Access
 from parsefleet_web.guard import Guard
@@ -21,8 +21,6 @@ from parsefleet_web.scorer import Scorer
 
 _HEALTH = "/healthz"
 _TO_RUNS = ("See all runs", "/")
-
-logger = logging.getLogger("parsefleet")
 
 
 def create_app(scorer: Peer, access: Access, place_flags: Sequence[str] = ()) -> Starlette:
@@ -83,7 +81,7 @@ async def _cannot_show(request: Request, error: Exception) -> Response:
 
 
 async def _scorer_is_down(request: Request, error: Exception) -> Response:
-    logger.warning("%s", error)
+    log_problem("scorer_unavailable", str(error))
     cause = Scorer(request).explain(error, "The web app's log has the cause.")
     text = f"Every page comes from it, and no run is lost meanwhile. {cause}"
     return message_page(request, 503, "The scorer is not available", text, ("Try again", ""))

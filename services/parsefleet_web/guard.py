@@ -2,7 +2,6 @@
 
 import logging
 import time
-import traceback
 from collections.abc import Collection
 
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
@@ -11,6 +10,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp
 
 from parsefleet import telemetry
+from parsefleet.logs import log_problem
 from parsefleet_web.access.sessions import Access, current_user
 from parsefleet_web.rendering import message_page
 
@@ -23,8 +23,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
-
-logger = logging.getLogger("parsefleet")
 
 
 class Guard(BaseHTTPMiddleware):
@@ -41,9 +39,7 @@ class Guard(BaseHTTPMiddleware):
         try:
             response = self._refusal(request) or await call_next(request)
         except Exception as error:
-            # An unforeseen message could quote a document, so only the type and the frames are logged.
-            frames = "".join(traceback.format_tb(error.__traceback__))
-            logger.error("A page failed with %s:\n%s", type(error).__name__, frames)
+            log_problem("page_failed", f"A page failed with {type(error).__name__}.", level=logging.ERROR, error=error)
             response = message_page(request, 500, "This page failed", "That is a bug. The web app's log has the trace.")
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)

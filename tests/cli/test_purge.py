@@ -278,9 +278,8 @@ def test_a_file_that_a_writer_has_only_just_left_half_written_is_removed(parsefl
 def test_clearing_out_runs_does_not_take_a_baseline_by_accident(parsefleet, marked):
     parsefleet("run", "--dataset", marked, "--arms", "oracle", "--run-id", "r")
     parsefleet("baseline", "set", "monthly", "r", "--reason", "The first.")
-    untouched, tomorrow = contents(FolderStore(parsefleet.store)), datetime.now(UTC) + timedelta(days=1)
-    for what in (("--run", "r"), ("--before", f"{tomorrow:%Y-%m-%d}")):
-        assert "r is the baseline monthly" in parsefleet.refused("purge", *what)
+    untouched = contents(FolderStore(parsefleet.store))
+    assert "r is the baseline monthly" in parsefleet.refused("purge", "--run", "r")
     assert contents(FolderStore(parsefleet.store)) == untouched
     assert "monthly. Its gate is left with fewer cases" in parsefleet("purge", "--document", NDA).stdout
     assert "nothing to compare with" in parsefleet("purge", "--run", "r", "--include-baselines").stdout

@@ -93,6 +93,8 @@ def test_bad_fields_are_an_invalid_argument_of_every_rpc_that_can_have_them(stat
         ("Compare", {"first": {"run_id": BAD_ID}, "second": {"run_id": BAD_ID}}),
         ("Audit", {"run_id": "r", "labels": {"an answer": 99}}),
         ("Publish", {"run_ids": [BAD_ID]}),
+        ("ListAuditRecords", {"act": "sneezed"}),
+        ("ListAuditRecords", {"limit": -1}),
         ("Purge", {}),
         ("SignIn", {}),
         ("LaunchRun", {"command": ["purge"]}),

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -31,8 +30,8 @@ def purge(
     dataset: Annotated[str | None, Option(metavar="D", help="A dataset's documents, from every run.")] = None,
     run_id: Annotated[str | None, Option("--run", "--run-id", metavar="RUN", help="One run.")] = None,
     before: Annotated[
-        datetime | None,
-        Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Runs that began before this day (UTC)."),
+        str | None,
+        Option(metavar="DAY|AGE", help="Runs that began before a day (YYYY-MM-DD, UTC), or longer ago than, say, 90d."),
     ] = None,
     include_baselines: Annotated[
         bool, Option("--include-baselines", help="Let --run or --before remove a run that is a named baseline.")
@@ -41,6 +40,7 @@ def purge(
     as_json: Json = False,
 ) -> None:
     """Remove documents and all text derived from them, for good. The spend is kept."""
+    from parsefleet.logs import log_event
     from parsefleet.store import codec
     from parsefleet_api import scorer
     from parsefleet_api.locations import ask_scorer, named_place
@@ -54,7 +54,11 @@ def purge(
     elif reply.runs or reply.file_count or reply.datasets or reply.reviewed_document_count:
         _print_removed(reply, request.dry_run)
     elif not reply.keys_left:
-        print("No run is that old." if request.HasField("before_time") else "Nothing of it is left.")
+        print("Nothing that old is left to remove." if before else "Nothing of it is left.")
+    if reply.spared and not as_json:
+        print()
+        console.print_columns(["Spared", "Because"], sorted(reply.spared.items()))
+    log_event("purge_ended", runs=len(reply.runs), files=reply.file_count, spared=dict(reply.spared), dry_run=dry_run)
     if reply.keys_left:
         raise CheckFailedError(_unfinished(reply.keys_left))
 

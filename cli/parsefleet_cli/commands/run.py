@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from parsefleet_api import DEFAULT_STORE
 from parsefleet_api.progress import print_notice
-from parsefleet_cli import console
+from parsefleet_cli import console, in_a_pod
 from parsefleet_cli.flags import (
     Cases,
     Store,
@@ -36,13 +36,15 @@ def run_spec(
     from parsefleet_api.runs import SuiteRun
     from parsefleet_cli.stopping import run_until_signal, with_resume_command
 
-    as_json, formats = reports.as_json, [format_ for format_, _ in reports.layouts()]
+    as_json, formats = reports.as_json or in_a_pod.is_job(), [format_ for format_, _ in reports.layouts()]
     prints_table = not (as_json or reports.takes_standard_output)
     wanted = ReportRequest(format="json" if as_json else "table", cases=cases, width=console.table_width(), save=True)
     wanted.MergeFrom(ReportRequest(monthly_pages=spec.monthly_pages or 0, core_hour_usd=spec.core_hour_usd))
     with console.showing_progress() as progress:
         work = SuiteRun(spec, location, progress, outputs or {})
         ending = run_until_signal(work, lambda: work.run(wanted, formats), ["run"])
+    if in_a_pod.is_job():
+        in_a_pod.log_ending(work.run_id, ending, how_to_open(work.run_id, work.suite, location))
     if work.already_complete:
         if not prints_table or not sys.stdout.isatty():
             print_notice(work.already_complete)

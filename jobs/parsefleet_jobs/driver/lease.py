@@ -43,7 +43,7 @@ class Lease:
         self.renew_seconds = min(self._seconds / _RENEWALS_PER_LEASE, 1)
         self._version: str | None = None
         self._renewed_at = 0.0
-        self._last_cap_usd: float | None = None
+        self.last_cap_usd: float | None = None
         self._cancel_time: Timestamp | None = None
         self._complete_time: Timestamp | None = None
         self._complete_usd = 0.0
@@ -70,7 +70,7 @@ class Lease:
             self._version = version
         if found.HasField("cancel_time") and found.launch_id and found.launch_id == launch_id():
             raise InputError(CANCELLED)  # As bad input, which ends the Job.
-        self._last_cap_usd = found.max_cost_usd if found.HasField("max_cost_usd") else None
+        self.last_cap_usd = found.max_cost_usd if found.HasField("max_cost_usd") else None
         self._complete_time = found.update_time if found.status == RUN_STATUS_COMPLETE else None
         self._complete_usd = found.spent_usd
         await self.write(state)
@@ -84,7 +84,7 @@ class Lease:
         if self._complete_time and state.status == RUN_STATUS_COMPLETE and state.spent_usd < self._complete_usd + 1e-9:
             state.update_time.CopyFrom(self._complete_time)
         if not state.HasField("max_cost_usd"):  # Running a finished run again needs no cap, and must not erase its own.
-            state.MergeFrom(RunState(max_cost_usd=self._last_cap_usd))
+            state.MergeFrom(RunState(max_cost_usd=self.last_cap_usd))
         while True:
             version = await asyncio.to_thread(self._store.put_if, self._key, codec.encode(state), self._version)
             if version:

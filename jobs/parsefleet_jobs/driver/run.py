@@ -2,11 +2,14 @@
 
 import asyncio
 import contextlib
+import logging
 import textwrap
+import time
 from dataclasses import dataclass
 
 from parsefleet.errors import CapReachedError, InputError, MonthSpentError, ParsefleetError, UnavailableError
 from parsefleet.money.turns import describe_wait
+from parsefleet.logs import log_event
 from parsefleet.progress import Progress
 from parsefleet.records.cache import update_pack
 from parsefleet.records.journal import revoke
@@ -31,13 +34,23 @@ from parsefleet_jobs.driver.stages import Stages
 from parsefleet_jobs.driver.throttles import Halt
 from parsefleet_jobs.planning.model_review import require_no_rival
 from parsefleet_jobs.planning.plan import Plan, reused_records
+from parsefleet_jobs.planning.run_events import log_run_stopped, note_run_started
 
 _PACKING_SECONDS = 30
 
 
 async def drive(plan: Plan, store: Store, fleet: Fleet, progress: Progress) -> ParsefleetError | None:
     """Does all that is left of the run. Returns why it is not complete, if it is not. It may be cancelled."""
-    return await _HeldRun(plan, store, fleet, progress).carry_out()
+    held, started = _HeldRun(plan, store, fleet, progress), time.monotonic()
+    cause: BaseException | None = None
+    try:
+        cause = await held.carry_out()
+    except BaseException as error:
+        cause = error
+        raise
+    finally:
+        log_run_stopped(plan, cause, time.monotonic() - started, held.budget.spent_usd if held.budget else None)
+    return cause
 
 
 async def _require_still_admitted(plan: Plan, store: Store) -> None:
@@ -121,10 +134,12 @@ class _HeldRun:
         except UnavailableError as error:
             if not self.store_is_failing:
                 self.progress.notice(f"{error}\nThe run waits, and goes on if that is fixed soon.")
+                log_event("store_failing", str(error), level=logging.WARNING)
             self.store_is_failing = True
         else:
             if self.store_is_failing:
                 self.progress.notice("The store works again.")
+                log_event("store_recovered")
             self.store_is_failing = False
 
     async def _readmit(self) -> None:
@@ -138,6 +153,7 @@ class _HeldRun:
         plan, draft, store = self.plan, self.plan.draft, self.store
         manifest = draft.run.manifest
         await _require_still_admitted(plan, store)  # Again, now that its lease shows.
+        await asyncio.to_thread(note_run_started, store, plan, self.lease.last_cap_usd)
         stored = await asyncio.to_thread(_take_over_records, store, manifest.run_id)
         earlier = await asyncio.to_thread(reused_records, store, manifest)
         wanted = {unit.id for unit in draft.units if isinstance(unit, ParseUnit)}

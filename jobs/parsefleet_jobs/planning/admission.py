@@ -19,6 +19,7 @@ from parsefleet_jobs.planning.draft import Draft
 from parsefleet_jobs.planning.model_review import require_no_rival
 from parsefleet_jobs.planning.plan import Plan, plan_to_start, require_room
 from parsefleet_jobs.planning.resume import require_same
+from parsefleet_jobs.planning.run_events import log_run_refused, name_run_in_log, recording_submission
 from parsefleet_jobs.planning.supplied import store_supplied
 from parsefleet_suites import find_suite
 from parsefleet_suites.dataset import Fetch
@@ -28,9 +29,14 @@ from parsefleet_suites.saved_cases import shared_cases
 async def admit(draft: Draft, store: Store, fleet: Fleet, progress: Progress) -> Plan:
     """Stores the run, if it may start."""
     plan = await asyncio.to_thread(plan_to_start, draft, store)
-    if plan.problems:
-        raise many_problems("The run", plan.problems)
-    await asyncio.to_thread(require_room, plan, store)
+    name_run_in_log(plan)
+    try:
+        if plan.problems:
+            raise many_problems("The run", plan.problems)
+        await asyncio.to_thread(require_room, plan, store)
+    except InputError as error:
+        log_run_refused(plan, error)
+        raise
     if draft.run.manifest.review_of and not plan.finished:
         await asyncio.to_thread(require_no_rival, store, draft)
     if plan.warning:
@@ -39,7 +45,7 @@ async def admit(draft: Draft, store: Store, fleet: Fleet, progress: Progress) ->
     if not plan.finished:
         await asyncio.to_thread(_require_baselines_labels, store, draft)
     if not draft.stored:
-        await asyncio.to_thread(_store_run, store, draft.run)
+        await asyncio.to_thread(_submit, store, plan)
     if draft.supplied:
         await store_supplied(store, draft.run.manifest.run_id, draft.supplied, draft.units)
     return plan
@@ -66,6 +72,11 @@ def _require_baselines_labels(store: Store, draft: Draft) -> None:
         saved = baseline_file.decode(baseline_file.read_bytes(path), path)
         scores = find_suite(manifest.suite).score(draft.run, RunRecords(store, manifest.run_id), manifest.scoring)
         shared_cases(saved, path, manifest, scores)
+
+
+def _submit(store: Store, plan: Plan) -> None:
+    with recording_submission(store, plan):
+        _store_run(store, plan.draft.run)
 
 
 def _store_run(store: Store, run: Run) -> None:

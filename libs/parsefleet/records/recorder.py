@@ -3,20 +3,19 @@
 import asyncio
 import contextlib
 import logging
-import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from typing import Generic
 
 from parsefleet.errors import ParsefleetError
+from parsefleet.logs import is_structured, log_event, log_problem
 from parsefleet.records.chunks import ChunkWriter, LogFollower, read_chunks
 from parsefleet.records.journal import JournalWriter
-from parsefleet.records.kinds import SETTLEMENTS, Log, Record, charged_to, is_final
+from parsefleet.records.kinds import PARSES, SETTLEMENTS, Log, Record, charged_to, is_final
+from parsefleet.records.tally import Tally
 from parsefleet.store import Store
 from parsefleet.v1.records_pb2 import Allowance, CallCounts, Settlement
 
 _RUNS_KEPT = 4
-
-logger = logging.getLogger(__name__)
 
 
 class ResultIndex(Generic[Record]):
@@ -127,6 +126,7 @@ class _Run(Generic[Record]):
         self.journal = JournalWriter(store, run_id)
         self.settlements = ChunkWriter(store, run_id, SETTLEMENTS, self._drop_from_journal)
         self.in_flight: dict[asyncio.Task[None], set[str]] = {}
+        self.tally = Tally(run_id, log.name) if log.name != PARSES.name and is_structured() else None
 
     def _drop_from_journal(self, key: str, stored: list[Settlement]) -> None:
         for settlement in stored:
@@ -176,11 +176,14 @@ class Recorder(Generic[Record]):
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
         for run in self._runs.values():
+            if run.tally:
+                run.tally.flush()
             try:
                 await run.index.writer.close()
                 await run.settlements.close()
             except ParsefleetError as error:
-                logger.error("Some records were not stored, and a resume will repeat their work. %s", error)
+                message = f"Some records were not stored, and a resume will repeat their work. {error}"
+                log_problem("records_lost", message, level=logging.ERROR)
 
     async def _do_batch(
         self,
@@ -198,6 +201,8 @@ class Recorder(Generic[Record]):
             batch.unsettled = batch.unsettled and bool(batch.missing)
             if batch.missing and not batch.abandoned:
                 await work(batch)
+                if run.tally:
+                    run.tally.add(batch.records[len(stored) :])
             if batch.journal_error and not batch.records:
                 raise batch.journal_error
         finally:
@@ -223,7 +228,7 @@ def _log_late_error(work: asyncio.Task[None]) -> None:
     """Logs the error of work whose caller has left. asyncio would log its message, which could quote a document."""
     error = None if work.cancelled() else work.exception()
     if isinstance(error, ParsefleetError):
-        logger.info("Work ended after its caller had left. %s", error)
+        log_event("work_failed", f"Work ended after its caller had left. {error}")
     elif error:
-        frames = "".join(traceback.format_tb(error.__traceback__))
-        logger.error("Work failed with %s after its caller had left:\n%s", type(error).__name__, frames)
+        message = f"Work failed with {type(error).__name__} after its caller had left."
+        log_problem("work_failed", message, level=logging.ERROR, error=error)

@@ -16,6 +16,7 @@ REVIEWS = "reviews/"
 RECENT_ANSWERS = f"{REVIEWS}recent.json"
 CASES, EXCHANGES, TEXTS = "cases-", "exchanges", "texts"
 CACHE = "_cache"  # No path in a bundle may start with an underscore.
+AUDIT_PACKS = f"{AUDIT_LOG}{CACHE}/"
 
 
 def document(sha256: str) -> str:
@@ -134,7 +135,7 @@ def audit_day(day: str) -> str:
 
 
 def audit_pack(day: str) -> str:
-    return f"{AUDIT_LOG}{CACHE}/{day}.jsonl.gz"
+    return f"{AUDIT_PACKS}{day}.jsonl.gz"
 
 
 def claims(run_id: str) -> str:

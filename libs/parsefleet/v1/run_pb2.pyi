@@ -645,10 +645,13 @@ class Purge(_message.Message):
     CASE_IDS_FIELD_NUMBER: _builtins.int
     WHOLE_FIELD_NUMBER: _builtins.int
     RECIPIENTS_FIELD_NUMBER: _builtins.int
+    CLEARED_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     whole: _builtins.bool
     """Nothing but the spend is left."""
+    cleared: _builtins.bool
+    """A purge has finished removing the whole run."""
     @_builtins.property
     def update_time(self) -> _timestamp_pb2.Timestamp:
         """When it last grew."""
@@ -674,10 +677,11 @@ class Purge(_message.Message):
         case_ids: _abc.Iterable[_builtins.str] | None = ...,
         whole: _builtins.bool = ...,
         recipients: _abc.Iterable[Global___Recipient] | None = ...,
+        cleared: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_ids", b"case_ids", "document_ids", b"document_ids", "format_version", b"format_version", "recipients", b"recipients", "update_time", b"update_time", "whole", b"whole"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["case_ids", b"case_ids", "cleared", b"cleared", "document_ids", b"document_ids", "format_version", b"format_version", "recipients", b"recipients", "update_time", b"update_time", "whole", b"whole"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from parsefleet.v1 import audit_log_pb2 as _audit_log_pb2
 from parsefleet.v1 import baseline_pb2 as _baseline_pb2
 from parsefleet.v1 import judge_pb2 as _judge_pb2
 from parsefleet.v1 import records_pb2 as _records_pb2
@@ -1456,7 +1457,9 @@ class PurgeRequest(_message.Message):
     dry_run: _builtins.bool
     """Say what would be removed, and change nothing."""
     include_baselines: _builtins.bool
-    """Lets `run_id` and `before_time` remove a run that is a named baseline. Without it, such a purge is refused."""
+    """Lets `run_id` and `before_time` remove a run that is a named baseline. Else the first is refused, and the second
+    spares it.
+    """
     @_builtins.property
     def before_time(self) -> _timestamp_pb2.Timestamp:
         """Likewise, every run that started before this."""
@@ -1536,11 +1539,32 @@ class PurgeResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class SparedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     RUNS_FIELD_NUMBER: _builtins.int
     FILE_COUNT_FIELD_NUMBER: _builtins.int
     DATASETS_FIELD_NUMBER: _builtins.int
     KEYS_LEFT_FIELD_NUMBER: _builtins.int
     REVIEWED_DOCUMENT_COUNT_FIELD_NUMBER: _builtins.int
+    SPARED_FIELD_NUMBER: _builtins.int
     file_count: _builtins.int
     """PDFs and views, which runs share."""
     reviewed_document_count: _builtins.int
@@ -1559,6 +1583,10 @@ class PurgeResponse(_message.Message):
         is not finished. One that ends in `*` stands for keys whose versions could not be listed.
         """
 
+    @_builtins.property
+    def spared(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Under `before_time`: why each old run or pushed dataset stays, by its id or its location."""
+
     def __init__(
         self,
         *,
@@ -1567,14 +1595,83 @@ class PurgeResponse(_message.Message):
         datasets: _abc.Iterable[_builtins.str] | None = ...,
         keys_left: _abc.Iterable[_builtins.str] | None = ...,
         reviewed_document_count: _builtins.int = ...,
+        spared: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["datasets", b"datasets", "file_count", b"file_count", "keys_left", b"keys_left", "reviewed_document_count", b"reviewed_document_count", "runs", b"runs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["datasets", b"datasets", "file_count", b"file_count", "keys_left", b"keys_left", "reviewed_document_count", b"reviewed_document_count", "runs", b"runs", "spared", b"spared"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PurgeResponse: _TypeAlias = PurgeResponse  # noqa: Y015
+
+@_typing.final
+class ListAuditRecordsRequest(_message.Message):
+    """Which acts. Each field that is set narrows them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUN_ID_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    WHO_FIELD_NUMBER: _builtins.int
+    ACT_FIELD_NUMBER: _builtins.int
+    SINCE_TIME_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    run_id: _builtins.str
+    """Those on this run."""
+    team: _builtins.str
+    """Those by this team, or on its runs."""
+    who: _builtins.str
+    """Those of this person."""
+    act: _builtins.str
+    """As in AuditRecord."""
+    limit: _builtins.int
+    """Only so many of the latest. Zero means all."""
+    @_builtins.property
+    def since_time(self) -> _timestamp_pb2.Timestamp:
+        """Those that began at this time or later."""
+
+    def __init__(
+        self,
+        *,
+        run_id: _builtins.str = ...,
+        team: _builtins.str = ...,
+        who: _builtins.str = ...,
+        act: _builtins.str = ...,
+        since_time: _timestamp_pb2.Timestamp | None = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["since_time", b"since_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["act", b"act", "limit", b"limit", "run_id", b"run_id", "since_time", b"since_time", "team", b"team", "who", b"who"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAuditRecordsRequest: _TypeAlias = ListAuditRecordsRequest  # noqa: Y015
+
+@_typing.final
+class ListAuditRecordsResponse(_message.Message):
+    """Some of the acts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def records(self) -> _containers.RepeatedCompositeFieldContainer[_audit_log_pb2.AuditRecord]:
+        """Each act once, with its last outcome."""
+
+    def __init__(
+        self,
+        *,
+        records: _abc.Iterable[_audit_log_pb2.AuditRecord] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["records", b"records"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAuditRecordsResponse: _TypeAlias = ListAuditRecordsResponse  # noqa: Y015
 
 @_typing.final
 class CancelRunRequest(_message.Message):

@@ -130,6 +130,11 @@ class ScorerServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.PurgeRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.PurgeResponse.FromString,
                 _registered_method=True)
+        self.ListAuditRecords = channel.unary_stream(
+                '/parsefleet.v1.ScorerService/ListAuditRecords',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsResponse.FromString,
+                _registered_method=True)
         self.CancelRun = channel.unary_unary(
                 '/parsefleet.v1.ScorerService/CancelRun',
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.CancelRunRequest.SerializeToString,
@@ -329,6 +334,13 @@ class ScorerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListAuditRecords(self, request, context):
+        """Says who did what, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CancelRun(self, request, context):
         """Tells a run's driver to stop, and deletes its Job if it has one.
         """
@@ -510,6 +522,11 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.Purge,
                     request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.PurgeRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_scorer__pb2.PurgeResponse.SerializeToString,
+            ),
+            'ListAuditRecords': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListAuditRecords,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsResponse.SerializeToString,
             ),
             'CancelRun': grpc.unary_unary_rpc_method_handler(
                     servicer.CancelRun,
@@ -1086,6 +1103,33 @@ class ScorerService(object):
             '/parsefleet.v1.ScorerService/Purge',
             parsefleet_dot_v1_dot_scorer__pb2.PurgeRequest.SerializeToString,
             parsefleet_dot_v1_dot_scorer__pb2.PurgeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAuditRecords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/ListAuditRecords',
+            parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsResponse.FromString,
             options,
             channel_credentials,
             insecure,

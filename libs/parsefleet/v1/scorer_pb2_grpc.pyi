@@ -71,6 +71,8 @@ class ScorerServiceStub:
     """Adds up one month's spend over all runs."""
     Purge: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.PurgeRequest, _scorer_pb2.PurgeResponse]
     """Removes documents and all text derived from them, and keeps what they cost."""
+    ListAuditRecords: _grpc.UnaryStreamMultiCallable[_scorer_pb2.ListAuditRecordsRequest, _scorer_pb2.ListAuditRecordsResponse]
+    """Says who did what, oldest first."""
     CancelRun: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.CancelRunRequest, _scorer_pb2.CancelRunResponse]
     """Tells a run's driver to stop, and deletes its Job if it has one."""
     PushDataset: _grpc.StreamUnaryMultiCallable[_scorer_pb2.PushDatasetRequest, _scorer_pb2.PushDatasetResponse]
@@ -139,6 +141,8 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     """Adds up one month's spend over all runs."""
     Purge: _aio.UnaryUnaryMultiCallable[_scorer_pb2.PurgeRequest, _scorer_pb2.PurgeResponse]  # type: ignore[assignment]
     """Removes documents and all text derived from them, and keeps what they cost."""
+    ListAuditRecords: _aio.UnaryStreamMultiCallable[_scorer_pb2.ListAuditRecordsRequest, _scorer_pb2.ListAuditRecordsResponse]  # type: ignore[assignment]
+    """Says who did what, oldest first."""
     CancelRun: _aio.UnaryUnaryMultiCallable[_scorer_pb2.CancelRunRequest, _scorer_pb2.CancelRunResponse]  # type: ignore[assignment]
     """Tells a run's driver to stop, and deletes its Job if it has one."""
     PushDataset: _aio.StreamUnaryMultiCallable[_scorer_pb2.PushDatasetRequest, _scorer_pb2.PushDatasetResponse]  # type: ignore[assignment]
@@ -318,6 +322,14 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_scorer_pb2.PurgeResponse, _abc.Awaitable[_scorer_pb2.PurgeResponse]]:
         """Removes documents and all text derived from them, and keeps what they cost."""
+
+    @_abc_1.abstractmethod
+    def ListAuditRecords(
+        self,
+        request: _scorer_pb2.ListAuditRecordsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_scorer_pb2.ListAuditRecordsResponse], _abc.AsyncIterator[_scorer_pb2.ListAuditRecordsResponse]]:
+        """Says who did what, oldest first."""
 
     @_abc_1.abstractmethod
     def CancelRun(

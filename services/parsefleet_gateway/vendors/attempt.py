@@ -10,7 +10,6 @@ from collections.abc import Callable
 
 import httpx
 
-from parsefleet import telemetry
 from parsefleet.errors import MACHINE_ERRORS, CrashError, DocumentError, OwnFaultError, ParsefleetError
 from parsefleet.formats.filetypes import PAGED
 from parsefleet.formats.json_values import as_object, read_json, write_json
@@ -32,6 +31,7 @@ from parsefleet.v1.records_pb2 import (
     ParseRecord,
 )
 from parsefleet_gateway.adapter import Fault, Job, Output, PartBill, RequestFault, too_few_pages
+from parsefleet_gateway.events import note_attempt
 from parsefleet_gateway.exchanges import Exchanges
 from parsefleet_gateway.parser import Tools
 from parsefleet_gateway.results import AttemptFiles, keep_blocks, keep_text, own_failure, patiently, place
@@ -335,7 +335,7 @@ class VendorAttempt:
                     record.attempt.failure.kind = FAILURE_KIND_PERMANENT
             await self._hold.add(Claim(record=record, wasted=wasted, failed_attempts=self._apply_retry_rule()))
             self._batch.unsettled = False
-        telemetry.count_parse(record)
+        note_attempt(record)
         self._batch.add_as_charged(record)
 
     def _apply_retry_rule(self) -> int:

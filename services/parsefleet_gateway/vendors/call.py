@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from parsefleet import settings, telemetry
+from parsefleet import settings
 from parsefleet.formats.filetypes import MEDIA_TYPES
 from parsefleet.network import retries
 from parsefleet.v1.records_pb2 import (
@@ -19,6 +19,7 @@ from parsefleet.v1.records_pb2 import (
     Failure,
 )
 from parsefleet_gateway.adapter import Bill, Fault, Given, Job, Output, PartBill, RequestFault
+from parsefleet_gateway.events import note_free_retry
 from parsefleet_gateway.exchanges import Exchanges
 from parsefleet_gateway.parser import Tools
 from parsefleet_gateway.results import AttemptFiles
@@ -204,8 +205,9 @@ class VendorCall:
                 await self._back_off(tries, fault.failure)
 
     async def _back_off(self, tries: int, failure: Failure) -> None:
-        telemetry.count_free_retry(self.arm.name, failure)
-        await asyncio.sleep(retries.wait_seconds(tries, failure.retry_after_seconds))
+        seconds = retries.wait_seconds(tries, failure.retry_after_seconds)
+        note_free_retry(self.arm.name, failure, seconds)
+        await asyncio.sleep(seconds)
 
     def _tries_allowed(self, failure: Failure) -> int:
         if failure.http_status == 410:

@@ -1,5 +1,6 @@
 """Cancels runs, and exports their outputs."""
 
+from parsefleet.audit_log import recording
 from parsefleet.errors import DamagedError, InputError, NotFoundError
 from parsefleet.records.kinds import now
 from parsefleet.records.runs import WITHOUT_BOARD, RunRecords, read_manifest, read_run
@@ -17,19 +18,28 @@ def cancel(store: Store, run_id: str) -> None:
     """Marks a run as cancelled, which its driver finds when it next renews its lease. A complete or capped run stays
     so.
     """
-    read_manifest(store, run_id)
+    team = read_manifest(store, run_id).team
+    if not _state_to_cancel(store, run_id):
+        return
+    with recording(store, "cancelled", [run_id], teams=[team]) as record:
+        while found := _state_to_cancel(store, run_id):
+            state, version = found
+            state.cancel_time.CopyFrom(now())
+            if store.put_if(layout.state(run_id), codec.encode(state), version):
+                return
+        record.outcome, record.detail = "failed", "it had just ended"
+
+
+def _state_to_cancel(store: Store, run_id: str) -> tuple[RunState, str] | None:
+    """A run's stored state and its version, or None if there is nothing to cancel."""
     key = layout.state(run_id)
-    while True:
-        try:
-            data, version = store.get_versioned(key)
-            state = codec.decode(data, RunState, key)
-        except (NotFoundError, DamagedError):  # No driver has taken it up.
-            return
-        if state.HasField("cancel_time") or state.status not in (RUN_STATUS_RUNNING, RUN_STATUS_UNFINISHED):
-            return
-        state.cancel_time.CopyFrom(now())
-        if store.put_if(key, codec.encode(state), version):
-            return
+    try:
+        data, version = store.get_versioned(key)
+        state = codec.decode(data, RunState, key)
+    except (NotFoundError, DamagedError):  # No driver has taken it up.
+        return None
+    is_over = state.HasField("cancel_time") or state.status not in (RUN_STATUS_RUNNING, RUN_STATUS_UNFINISHED)
+    return None if is_over else (state, version)
 
 
 def export_files(store: Store, request: ExportRequest) -> list[tuple[str, bytes]]:

@@ -1,6 +1,9 @@
 """Takes pushed datasets into the store. The index comes first, so that a purge can find the files of a broken push."""
 
+import contextlib
+
 from parsefleet import identity
+from parsefleet.audit_log import recording
 from parsefleet.datasets.lineage import distinctive_files, without_revision
 from parsefleet.datasets.pushed import all_pushed, documents_of, location_of, read_pushed
 from parsefleet.errors import DamagedError, InputError, NotFoundError
@@ -36,7 +39,8 @@ def save_index(store: Store, index: bytes, replace: bool) -> PushDatasetResponse
     missing = [sha256 for sha256, size in sizes.items() if store.size(layout.document(sha256)) != size]
     pushed.complete = not missing
     pushed.push_time.CopyFrom(now())
-    store.put(key, codec.encode(pushed))
+    with _recording_push(store, pushed) if pushed.complete else contextlib.nullcontext():
+        store.put(key, codec.encode(pushed))
     return PushDatasetResponse(missing_sha256s=missing, previous=location_of(previous) if previous else "")
 
 
@@ -45,6 +49,12 @@ def _current_version(store: Store, name: str) -> PushedDataset | None:
         return read_pushed(store, f"store://{name}")
     except NotFoundError:
         return None
+
+
+def _recording_push(store: Store, pushed: PushedDataset) -> contextlib.AbstractContextManager[object]:
+    """Records a push as it completes, since no run can use the dataset before."""
+    run_ids, detail = [pushed.run_id] if pushed.run_id else [], count(_document_count(pushed), "document")
+    return recording(store, "pushed", run_ids, object=location_of(pushed), detail=detail)
 
 
 def _is_update(new: PushedDataset, old: PushedDataset) -> bool:

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from parsefleet.audit_log import recording
 from parsefleet.errors import InputError
 from parsefleet.records.runs import read_manifest, read_purge
 from parsefleet.store import Store, codec, layout
@@ -27,11 +28,12 @@ def import_runs(bundle: Bundle, source: Store, store: Store, new_id: str | None)
     is_new = {manifest.run_id: _is_new(store, manifest) for manifest, _ in runs}
     for manifest, keys in runs:
         if is_new[manifest.run_id]:
-            with ThreadPoolExecutor(8) as pool:
-                list(pool.map(lambda pair: store.put(pair[1], source.get(pair[0])), keys.items()))
-            # Last, so that a run which exists has all that it needs.
-            if store.put_if(layout.manifest(manifest.run_id), codec.encode(manifest), None) is None:
-                _is_new(store, manifest)  # Another import came first. This raises unless it was of the same run.
+            with recording(store, "imported", [manifest.run_id], teams=[], object="bundle"):
+                with ThreadPoolExecutor(8) as pool:
+                    list(pool.map(lambda pair: store.put(pair[1], source.get(pair[0])), keys.items()))
+                # Last, so that a run which exists has all that it needs.
+                if store.put_if(layout.manifest(manifest.run_id), codec.encode(manifest), None) is None:
+                    _is_new(store, manifest)  # Another import came first. This raises unless it was of the same run.
     return is_new
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from parsefleet.audit_log import recording
 from parsefleet.errors import DamagedError, InputError, NotFoundError
 from parsefleet.records.kinds import now
 from parsefleet.records.runs import read_manifest, read_state
@@ -38,9 +39,12 @@ def move_baseline(store: Store, name: str, board: Board, reason: str, *, only_if
         if not baseline and store.size(layout.manifest(name)) is not None:
             raise InputError(f"{name} is a run's id. Give the baseline another name.")
         baseline = baseline or Baseline(name=name)
+        detail = f"from {baseline.moves[-1].run_id}" if baseline.moves else "new"
         baseline.moves.add(run_id=board.run_id, reason=reason.strip(), move_time=now())
-        if store.put_if(layout.baseline(name), codec.encode(baseline), version):
-            return baseline
+        with recording(store, "moved-baseline", [board.run_id], object=f"baseline {name}", detail=detail) as record:
+            if store.put_if(layout.baseline(name), codec.encode(baseline), version):
+                return baseline
+            record.outcome, record.detail = "failed", "another move came first"
 
 
 def require_fit_for_baseline(board: Board) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from parsefleet import identity, limits
+from parsefleet.audit_log import recording
 from parsefleet.errors import InputError
 from parsefleet.rpc.callers import current_caller
 from parsefleet.v1.review_pb2 import REPLY_WITHDRAWN, ReviewAnswer, ReviewItem
@@ -57,7 +58,7 @@ def answer_item(review: RunReview, request: AnswerItemRequest) -> None:
         own, standing = log.opinions(request.item_id).get(answer.reviewer), log.by_people.get(request.item_id)
         answer.picked = bool(standing and standing.picked)  # An item that has an answer was not given out.
         if not (own and content_of(own) == content_of(answer)):
-            review.save([answer])
+            _save_from_page(review, answer)
 
 
 def undo_answer(review: RunReview, request: UndoAnswerRequest) -> ReviewItem | None:
@@ -73,10 +74,15 @@ def undo_answer(review: RunReview, request: UndoAnswerRequest) -> ReviewItem | N
         if latest:
             withdrawal = review.new_answer(index)
             withdrawal.reply, withdrawal.reviewer = REPLY_WITHDRAWN, reviewer
-            review.save([withdrawal])
+            _save_from_page(review, withdrawal)
     if request.holder:
         holds.hold_first(review.store, review.run_id, request.holder, review.pool.ids[index])
     return review.item(index)
+
+
+def _save_from_page(review: RunReview, answer: ReviewAnswer) -> None:
+    with recording(review.store, "reviewed", [review.run_id], object="answers on the page", per_visit=True):
+        review.save([answer])
 
 
 def person(reviewer: str) -> str:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from parsefleet import identity
+from parsefleet.audit_log import recording
+from parsefleet.text.phrases import count
 from parsefleet.v1.review_pb2 import REPLY_NO, REPLY_YES, ReviewAnswer
 from parsefleet.v1.scorer_pb2 import ImportAnswersRequest, ImportAnswersResponse
 from parsefleet_scorer.review.answer_file import AnswerFile
@@ -25,8 +27,11 @@ def import_answers(review: RunReview, content: bytes, request: ImportAnswersRequ
     file = AnswerFile(review, content, request.file_name or "The file", answered)
     with review.answers() as log:
         outcome = _Import(review, log, file, person(request.reviewer), request.again)
+        if outcome.to_store and not request.dry_run:
+            detail = count(len(outcome.to_store), "answer")
+            with recording(review.store, "reviewed", [review.run_id], object="answers in a file", detail=detail):
+                review.save(outcome.to_store)
         if not request.dry_run:
-            review.save(outcome.to_store)
             outcome.counts.disputed = sum(_is_disputed(log.opinions(id_)) for id_ in file.answers)
     return outcome.counts
 

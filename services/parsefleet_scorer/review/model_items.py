@@ -5,12 +5,14 @@ from itertools import chain, islice
 import numpy as np
 
 from parsefleet import limits
+from parsefleet.audit_log import recording
 from parsefleet.errors import InputError, UnavailableError
 from parsefleet.formats.pictures import Room, fitted
 from parsefleet.money.cost import PICTURE_SIDE
 from parsefleet.records.model_reviews import bought_answers, review_run_id, reviews_sharing_documents
 from parsefleet.records.runs import RunRecords, read_manifest, read_purge
 from parsefleet.store import layout
+from parsefleet.text.phrases import listed
 from parsefleet.units import SOURCE
 from parsefleet.v1.judge_pb2 import ItemQuestion
 from parsefleet.v1.records_pb2 import VerdictRecord
@@ -72,7 +74,10 @@ def _collect_answers(review: RunReview) -> set[str]:
             answer = review.new_answer(review.pool.index[id_])
             answer.reply, answer.model = Reply.Value(f"REPLY_{bought[id_].answer.upper()}"), bought[id_].reviewer
             answers.append(answer)
-        review.save(answers)
+        if answers:
+            detail = f"{len(answers):,} by {listed(sorted({answer.model for answer in answers}))}"
+            with recording(review.store, "reviewed", [review.run_id], object="a model's answers", detail=detail):
+                review.save(answers)
     return tried
 
 

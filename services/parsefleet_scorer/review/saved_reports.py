@@ -5,20 +5,18 @@ own saved again in the next pause, since an explorer takes seconds to make.
 """
 
 import contextlib
-import logging
 import threading
 from collections.abc import Set
 from concurrent.futures import ThreadPoolExecutor
 
 from parsefleet.errors import InputError, ParsefleetError
+from parsefleet.logs import log_problem
 from parsefleet.records.runs import read_manifest, read_state
 from parsefleet.store import Store, layout
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING
 from parsefleet_scorer.board.build import build_board
 from parsefleet_scorer.board.scored import reviewed_documents
 from parsefleet_scorer.reports.saved import save, withdraw
-
-logger = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 30
 
@@ -62,7 +60,7 @@ class SavedReports:
                     for run_id in sorted(run_ids):
                         self._save(run_id)
             except ParsefleetError as error:
-                logger.warning("The reports that answers outdated were not saved again: %s", error)
+                log_problem("reports_unsaved", f"The reports that answers outdated were not saved again: {error}")
 
     def close(self) -> None:
         if self._pause:

@@ -2,7 +2,6 @@
 
 import hmac
 import json
-import logging
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
@@ -17,6 +16,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from parsefleet.logs import log_event, log_problem
 from parsefleet_web.access.sessions import User, current_user, destination, start_session
 from parsefleet_web.access.settings import SignInSettings
 from parsefleet_web.rendering import message_page, page
@@ -26,8 +26,6 @@ _PROVIDER_SECONDS = 10
 _SIGN_IN_SECONDS = 3_600  # How long a person may take at the provider.
 _PROVIDER_ERRORS = (AuthlibBaseError, httpx2.HTTPError, ValueError)  # The last is a reply that is not JSON.
 _AGAIN = ("Sign in again", "/sign-in?again=1")
-
-logger = logging.getLogger("parsefleet")
 
 
 class OpenIdConnect:
@@ -92,11 +90,11 @@ class OpenIdConnect:
         if not roles:
             request.session.pop("user", None)
             why = f"has no claim {self._settings.groups_claim!r}" if groups is None else "is in no group with a role"
-            logger.warning("Refused the subject %r, who %s.", claims["sub"], why)
+            log_problem("sign_in_refused", f"Refused the subject {claims['sub']!r}, who {why}.", caller=claims["sub"])
             text = f"You are known as {_name(claims)}, but none of your groups has a role here. Ask whoever runs it."
             return message_page(request, 403, "You have no access to parsefleet", text, _AGAIN)
         start_session(request, User(str(claims["sub"]), _name(claims), roles), self._settings.session_seconds)
-        logger.info("Signed in the subject %r, as %s.", claims["sub"], " and ".join(sorted(roles)))
+        log_event("signed_in", caller=claims["sub"], roles=sorted(roles))
         return RedirectResponse(flow["next"], 303)
 
     async def _claims(self, request: Request) -> dict[str, Any]:
@@ -149,7 +147,7 @@ def _failure(request: Request, error: Exception) -> Response:
     if isinstance(error, MismatchingStateError):
         text = "It took too long, was begun in another browser, or this browser refuses cookies."
         return message_page(request, 400, "This sign-in has expired", text, ("Sign in again", "/sign-in"))
-    logger.warning("Sign-in failed with %s: %.300r", type(error).__name__, str(error))
+    log_problem("sign_in_failed", f"Sign-in failed with {type(error).__name__}: {str(error)!r:.300}")
     if isinstance(error, AuthlibBaseError):
         text = "The provider refused it, or its answer did not pass our checks. The web app's log has the cause."
         return message_page(request, 403, "Sign-in failed", text, _AGAIN)

@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import logging
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -13,6 +12,7 @@ from starlette.responses import JSONResponse, Response
 
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
 from parsefleet.limits import MAX_NOTE_CHARACTERS
+from parsefleet.logs import log_problem
 from parsefleet.records.runs import UNLABELLED
 from parsefleet.v1.review_pb2 import REPLY_NO, REPLY_UNSURE, REPLY_YES, Correction
 from parsefleet.v1.run_pb2 import RUN_STATUS_PURGED, RUN_STATUS_RUNNING
@@ -28,8 +28,6 @@ _REPLIES = {"yes": REPLY_YES, "no": REPLY_NO, "unsure": REPLY_UNSURE}
 _ITEM_FIELDS = ("id", "document", "page", "kind", "question", "text", "first", "second", "direction")
 _STATUS_FIELDS = ("next_step", "progress", "answers", "headline", "detail", "command")
 _NO_ROLE = "Your role may not see what is in the documents. Ask whoever runs this app for the role reviewer."
-
-logger = logging.getLogger("parsefleet")
 
 _Id = Annotated[str, Field(pattern=r"^[0-9a-f]{1,64}$")]
 _Words = Annotated[str, Field(max_length=MAX_NOTE_CHARACTERS)]
@@ -99,7 +97,7 @@ def _for_reviewers(
         except InputError as error:
             return JSONResponse({"error": scorer.explain(error, "The scorer refuses. An analyst is shown why.")}, 422)
         except UnavailableError as error:
-            logger.warning("%s", error)
+            log_problem("scorer_unavailable", str(error))
             return JSONResponse({"error": "The scorer is not available."}, 503)
 
     return route

@@ -9,16 +9,21 @@ that was cut off, locked or forbidden.
 """
 
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 
 from parsefleet import identity
+from parsefleet.audit_log import recording
 from parsefleet.datasets.pushed import all_pushed, location_of
 from parsefleet.errors import NotFoundError, many_problems
 from parsefleet.records.reviews import answer_keys, delete_answers
 from parsefleet.records.runs import read_manifest, read_purge, run_ids
 from parsefleet.store import Store, codec, layout
+from parsefleet.store.marker import store_id_of
+from parsefleet.text.phrases import count
 from parsefleet.v1.run_pb2 import Erasure, PushedDataset
 from parsefleet.v1.scorer_pb2 import PurgeRequest, PurgeResponse
 from parsefleet_scorer.admin.purge.removal import RunRemoval, remove_from_pushed
+from parsefleet_scorer.admin.purge.retention import mark_cleared
 from parsefleet_scorer.admin.purge.selection import Selection, select
 from parsefleet_scorer.compare.baselines import all_baselines
 
@@ -26,8 +31,9 @@ from parsefleet_scorer.compare.baselines import all_baselines
 def purge(store: Store, request: PurgeRequest) -> PurgeResponse:
     """Removes what the request names, or for a dry run only says what that would be."""
     pushed = {location_of(dataset): dataset for dataset in all_pushed(store)}
+    manifests = {run_id: read_manifest(store, run_id) for run_id in run_ids(store)}
     try:
-        selection = select(store, {run_id: read_manifest(store, run_id) for run_id in run_ids(store)}, pushed, request)
+        selection = select(store, manifests, pushed, request)
     except NotFoundError:
         if request.dry_run or not _is_unfinished(store, request):
             raise
@@ -40,13 +46,34 @@ def purge(store: Store, request: PurgeRequest) -> PurgeResponse:
     answers = answer_keys(store, selection.originals)
     response.reviewed_document_count = len({key.rpartition("/")[0] for key in answers})
     response.datasets.extend(sorted(selection.pushed))
+    response.spared.update(selection.spared)
     _name_baselines(store, response)
     if request.WhichOneof("what") in ("run_id", "before_time") and not request.include_baselines:
         _refuse_baselines(response)
-    if not request.dry_run:
+    if request.dry_run or not (manifests or pushed or files or answers or store_id_of(store)):
+        return response  # A record must not make a store of a misspelt folder.
+    purged = sorted(selection.documents)
+    teams = [manifests[run_id].team for run_id in purged]
+    with recording(store, "purged", purged, teams=teams, object=_object_of(request, selection)) as record:
+        record.detail = ", ".join([count(len(files), "stored file"), *response.datasets])
         _remove(store, request, selection, removals, files, pushed)
         response.keys_left.extend(_finish_erasures(store))
+        if response.keys_left:
+            record.outcome, record.detail = "failed", f"{record.detail}; the bucket keeps old versions"
     return response
+
+
+def _object_of(request: PurgeRequest, selection: Selection) -> str:
+    """Says what a purge is of, for the audit log. A document is named by its hash, since its id is a file's name."""
+    match request.WhichOneof("what"):
+        case "before_time":
+            return f"all from before {request.before_time.ToDatetime():%Y-%m-%d %H:%M} UTC"
+        case "dataset":
+            return f"dataset {request.dataset if '://' in request.dataset else PurePath(request.dataset).name}"
+        case "run_id":
+            return "whole run"
+        case _:
+            return f"document {request.document_sha256 or ' '.join(sorted(selection.originals))}".strip()
 
 
 def _remove(
@@ -57,6 +84,8 @@ def _remove(
     files: list[str],
     pushed: Mapping[str, PushedDataset],
 ) -> None:
+    for removal in removals:
+        removal.make_room()
     for removal in removals:
         removal.mark()
     _require_idle(removals)  # A driver that starts after this finds the marks.
@@ -78,6 +107,7 @@ def _remove(
     for prefix in (layout.DOCUMENTS, layout.DATASETS, layout.REVIEWS, *map(layout.run, selection.documents)):
         store.sweep(prefix)
     _record_erasure(store, request, prefixes)  # Again, since another scorer's purge may have finished it too early.
+    mark_cleared(store, [removal.summary.run_id for removal in removals if removal.summary.whole])
 
 
 def _name_baselines(store: Store, response: PurgeResponse) -> None:

@@ -16,7 +16,6 @@ from parsefleet.records.runs import (
     SINGLE_PARSE,
     Run,
     RunRecords,
-    is_silent,
     read_cases,
     read_manifest,
     read_purge,
@@ -25,10 +24,10 @@ from parsefleet.records.runs import (
 )
 from parsefleet.store import Store, codec, layout
 from parsefleet.units import JudgeUnit, ParseUnit, ReadUnit
-from parsefleet.v1.records_pb2 import Claim
 from parsefleet.v1.review_pb2 import Holds
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING, Purge, PushedDataset, PushedPart, Recipient
 from parsefleet.v1.scorer_pb2 import PurgedRun
+from parsefleet_scorer.admin.purge.retention import is_being_collected
 from parsefleet_scorer.admin.purge.selection import original_of
 from parsefleet_suites import find_suite
 from parsefleet_suites.dataset import digest_of
@@ -82,11 +81,17 @@ class RunRemoval:
         """Says why the run cannot be purged yet. Empty if it can."""
         if read_state(self._store, self._run_id).status == RUN_STATUS_RUNNING:
             return f"{self._run_id} is running. Stop it, and purge again."
-        for key in self._store.keys(layout.claims(self._run_id)):
-            claim = codec.decode(self._store.get(key), Claim, key)
-            if claim.holder and not claim.HasField("record") and not is_silent(claim.update_time, claim.lease_seconds):
-                return f"A gateway is still collecting a parse of {self._run_id}. Purge again once it has."
+        if is_being_collected(self._store, self._run_id):
+            return f"A gateway is still collecting a parse of {self._run_id}. Purge again once it has."
         return ""
+
+    def make_room(self) -> None:
+        """Deletes the run's reports and cache, which can be made again. On a full disk, not even a mark would fit."""
+        for key in (
+            *layout.saved_reports(self._run_id),
+            *self._store.keys(f"{layout.run(self._run_id)}{layout.CACHE}/"),
+        ):
+            self._store.delete(key)
 
     def mark(self) -> None:
         """Records the purge, after which every reader of the run leaves these documents out."""

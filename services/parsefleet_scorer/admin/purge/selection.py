@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from parsefleet.datasets.pushed import documents_of
 from parsefleet.errors import InputError, NotFoundError
@@ -13,6 +13,7 @@ from parsefleet.store import Store, layout
 from parsefleet.text.phrases import listed
 from parsefleet.v1.run_pb2 import Document, Manifest, PushedDataset
 from parsefleet.v1.scorer_pb2 import PurgeRequest
+from parsefleet_scorer.admin.purge import retention
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Selection:
     """The files that nothing will need any more."""
     originals: set[str]
     """The hashes of the users' files that go, under which reviewers' answers are stored."""
+    spared: dict[str, str] = field(default_factory=dict)
+    """Why each run or pushed dataset stays, though it is old enough to go."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +61,8 @@ def select(
             raise InputError(f"{request.run_id} is a model's review of {reviewed}, and is purged with that run.")
         return _select_whole(store, holders, chosen)
     if what == "before_time":
-        before = request.before_time.ToNanoseconds()
-        runs = {holder.run_id for holder in holders if holder.is_run and holder.nanoseconds < before}
-        return _select_whole(
-            store, holders, [holder for holder in holders if holder.nanoseconds < before or holder.run_id in runs]
-        )
+        needed = retention.find_needed(store, manifests, request.include_baselines)
+        return _select_old(store, holders, request.before_time.ToNanoseconds(), needed)
     if what == "dataset":
         selection = _select_everywhere(store, holders, lambda holder, _: holder.came_from(request.dataset))
         not_found = f"{no_run} used the dataset {request.dataset}. `parsefleet runs --json` shows where each came from."
@@ -92,7 +92,7 @@ def select(
 
 def _run_holder(manifest: Manifest) -> _Holder:
     run_id, dataset, started = manifest.run_id, manifest.dataset, manifest.create_time.ToNanoseconds()
-    owner = manifest.rerun_of or manifest.review_of or run_id  # A gate's reruns and a model's review go with it.
+    owner = retention.owner_of(manifest)
     locations = dataset.location, dataset.origin
     return _Holder(
         run_id, True, owner, started, locations, dataset.documents, manifest.suite in (UNLABELLED, MODEL_REVIEW)
@@ -122,6 +122,22 @@ def _files_named(name: str, folders: Sequence[_Holder]) -> set[str]:
             "Give one of these paths, or the file itself."
         )
     return {sha256 for _, sha256 in tails}
+
+
+def _select_old(store: Store, holders: list[_Holder], before_nanoseconds: int, needed: Mapping[str, str]) -> Selection:
+    """Selects what is older than that, but for what is needed. What belongs to a run stays or goes with it."""
+    runs = {holder.run_id for holder in holders if holder.is_run and holder.nanoseconds < before_nanoseconds}
+    old = [holder for holder in holders if holder.nanoseconds < before_nanoseconds or holder.run_id in runs]
+    old = [holder for holder in old if not (holder.is_run and retention.is_cleared(store, holder.name))]
+    busy = (holder for holder in old if holder.is_run and retention.is_being_collected(store, holder.name))
+    needed = {**needed, **{holder.run_id: "a gateway is still collecting one of its parses" for holder in busy}}
+    spared, chosen = {}, []
+    for holder in old:
+        if name := next((name for name in (holder.run_id, holder.name) if name in needed), None):
+            spared[name] = needed[name]
+        else:
+            chosen.append(holder)
+    return replace(_select_whole(store, holders, chosen), spared=spared)
 
 
 def _select_whole(store: Store, holders: list[_Holder], chosen: list[_Holder]) -> Selection:
