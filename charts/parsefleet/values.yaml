@@ -137,6 +137,16 @@ schedules: []
 #      max_cost_usd: 50
 #      baseline: monthly  # By default, the schedule's name.
 
+# A CronJob that purges old runs and pushed datasets, for good. It spares the runs that baselines stand for,
+# what schedules use, and runs that are running or waiting. The spend and the audit log stay.
+retention:
+  enabled: false
+  # In hours, days or weeks, such as 36h, 90d or 52w.
+  olderThan: 90d
+  schedule: "30 4 * * *"
+  timeZone: Etc/UTC
+  suspend: false
+
 # Who has which role: the subjects of a RoleBinding, such as {kind: Group, name: platform}. Each role may do all that
 # those before it may. You can also bind the chart's Roles yourself: see docs/reference/access.md.
 roles:

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from parsefleet.errors import CapReachedError, CheckFailedError, ParsefleetError
+from parsefleet.errors import InputError, ParsefleetError
 from parsefleet.logs import log_event, start_logging
 from parsefleet.progress import Silent
 
@@ -25,12 +25,16 @@ def is_job() -> bool:
     return "PARSEFLEET_LAUNCH_ID" in os.environ and sys.argv[1:2] != ["serve"]
 
 
+def _is_purge() -> bool:
+    return sys.argv[1:2] == ["purge"]
+
+
 def start_job_log() -> None:
     """Starts the log, and drops what is printed for people: tables and notices can name documents.
 
     A result that was asked for with --json is still printed.
     """
-    start_logging("retention" if sys.argv[1:2] == ["purge"] else "driver")
+    start_logging("retention" if _is_purge() else "driver")
     sys.stderr = Path(os.devnull).open("w", errors="ignore")  # noqa: SIM115
     if "--json" not in sys.argv:
         sys.stdout = sys.stderr
@@ -40,9 +44,11 @@ def report_failure(error: ParsefleetError) -> None:
     """Logs why the command ends, and puts that in its pod's status, where `watch` reads it with no right to logs."""
     from parsefleet.rpc.client import RefusedError
 
-    # A Job's other errors can name a file. A service fails only for its settings.
-    is_safe = not is_job() or isinstance(error, CapReachedError | CheckFailedError | RefusedError)
-    message = str(error) if is_safe else "`parsefleet watch RUN` gives the cause, from the pod's status."
+    # Bad input can be a document, which the message then names. A service's or a purge's can only be a setting.
+    may_name_a_file = (
+        is_job() and not _is_purge() and isinstance(error, InputError) and not isinstance(error, RefusedError)
+    )
+    message = "Bad input. `parsefleet watch RUN` and the pod's status say which." if may_name_a_file else str(error)
     log_event("command_failed", message, level=logging.ERROR, error=type(error).__name__, exit_code=error.exit_code)
     if _TERMINATION_LOG.is_file():
         with contextlib.suppress(OSError):

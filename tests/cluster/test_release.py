@@ -144,7 +144,7 @@ def test_a_submitted_run_equals_the_embedded_one_and_its_counters(laptop, contra
 def test_the_link_that_a_run_ends_with_opens_its_explorer_after_sign_in(release, laptop, issuer):
     link = re.search(r"The explorer: (\S+)\s*$", laptop("watch", "First_run").stderr)[1]
     (job,) = (one for one in release.kubectl("get", "jobs", "--output=name").split() if "first-run" in one)
-    assert f"The explorer: {link}\n" in release.kubectl("logs", job)  # A log keeps no order between its two streams.
+    assert f'"The explorer: {link}"' in release.kubectl("logs", job)
     case = next(case["id"] for case in laptop.json("report", "First_run", "--cases")["cases"] if "secret" in case["id"])
     with signed_in(release, issuer, f"{link}#case={case}", "analyst") as page:
         page.locator("dialog[open] img").first.wait_for()  # The crop of its page, which the scorer draws.

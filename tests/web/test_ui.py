@@ -73,7 +73,7 @@ def test_an_empty_store_says_so_and_the_usual_port_may_be_busy(parsefleet):
     [
         ({}, "To open it in your browser: parsefleet ui checks --store "),
         ({"PARSEFLEET_WEB_URL": "https://app.example/"}, "The explorer: https://app.example/runs/checks/\n"),
-        ({"PARSEFLEET_LAUNCH_ID": "1", "PARSEFLEET_FLEET": "bench/ours"}, "ui checks -n bench --release ours\n"),
+        ({"PARSEFLEET_LAUNCH_ID": "1", "PARSEFLEET_FLEET": "bench/ours"}, 'ui checks -n bench --release ours"'),
     ],
 )
 def test_a_run_ends_with_the_way_to_open_it(team, parsefleet, settings, said):

@@ -56,6 +56,14 @@ PARSEFLEET_ENVIRONMENT: {{ include "parsefleet.fleet" $root | quote }}
 PARSEFLEET_PRICES: /etc/parsefleet/config/prices.yaml
 {{- end }}
 {{- if eq $component "scorer" }}
+{{- $retained := list }}
+{{- range $schedule := $values.schedules }}
+{{- $retained = concat $retained (list $schedule.spec.baseline $schedule.spec.reuse) }}
+{{- if hasPrefix "store://" (toString $schedule.spec.dataset) }}{{ $retained = append $retained $schedule.spec.dataset }}{{ end }}
+{{- end }}
+{{- with compact $retained }}
+PARSEFLEET_RETAIN: {{ uniq . | join " " | quote }}
+{{- end }}
 {{- range $name, $usd := dict "APPROVAL_OVER" $values.spend.approvalOverUsd "MONTHLY_CEILING" $values.spend.monthlyCeilingUsd "CORE_HOUR" $values.coreHourUsd }}
 {{- if not (kindIs "invalid" $usd) }}
 PARSEFLEET_{{ $name }}_USD: {{ float64 $usd | printf "%f" | quote }}

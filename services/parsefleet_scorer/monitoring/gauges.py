@@ -1,6 +1,5 @@
 """Prometheus gauges of runs and boards. They come from the store, so a Job that ends between scrapes loses nothing."""
 
-import logging
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -9,6 +8,7 @@ from typing import Any
 from prometheus_client.core import GaugeMetricFamily
 
 from parsefleet.errors import ParsefleetError
+from parsefleet.logs import log_problem
 from parsefleet.records.runs import status_name
 from parsefleet.store import Store
 from parsefleet.v1.baseline_pb2 import GateResult
@@ -27,8 +27,6 @@ _COLUMNS = {
     "median_seconds": ("parse_seconds", "The median time of a parse"),
     "parser_usd_per_1k_pages": ("usd_per_1k_pages", "What 1,000 pages were billed"),
 }
-
-logger = logging.getLogger("parsefleet")
 
 
 class StoreCollector:
@@ -69,7 +67,7 @@ class StoreCollector:
             readable = True
         except ParsefleetError as error:
             if self._readable:
-                logger.warning("The gauges of runs and scores are out of date. %s", error)
+                log_problem("store_failing", f"The gauges of runs and scores are out of date. {error}")
         finally:
             self._readable = readable
 
