@@ -246,7 +246,7 @@ def cancel(run_id: str, where: Where, progress: Progress) -> tuple[RunSummary | 
             is_deleted = True
             progress.notice(f"Deleted the Job {job.name}.")
     try:
-        return ask_scorer(place, _cancel_until_stopped, run_id, job), place
+        return ask_scorer(place, _cancel_until_stopped, run_id, job, is_deleted), place
     except ParsefleetError as error:
         if not is_deleted:
             raise
@@ -273,16 +273,19 @@ def _job_in_usual_namespace(run_id: str) -> Job | None:
         return None
 
 
-async def _cancel_until_stopped(scorer: Peer, run_id: str, job: Job | None) -> RunSummary | None:
+async def _cancel_until_stopped(
+    scorer: Peer, run_id: str, job: Job | None, is_deleted: bool = False
+) -> RunSummary | None:
     deadline = time.monotonic() + _CANCEL_SECONDS
     while time.monotonic() < deadline:
         pods_ended = job is None or all(map(diagnosis.is_over, await asyncio.to_thread(job.pods)))
         try:
-            run = await cancel_run(scorer, run_id)
+            run = await cancel_run(scorer, run_id, is_deleted)
         except NotFoundError:
             if job is None:
                 raise
             run = None
+        is_deleted = False  # The scorer is told once.
         if pods_ended and not (run and run.state.status == RUN_STATUS_RUNNING):
             return run
         await asyncio.sleep(_CANCEL_POLL_SECONDS)

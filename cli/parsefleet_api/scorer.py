@@ -105,9 +105,11 @@ async def fetch_runs(scorer: Peer) -> list[pb.RunSummary]:
         return [reply.run async for reply in ScorerServiceStub(channel).ListRuns(pb.ListRunsRequest())]
 
 
-async def cancel_run(scorer: Peer, run_id: str) -> pb.RunSummary:
+async def cancel_run(scorer: Peer, run_id: str, job_deleted: bool = False) -> pb.RunSummary:
     async with scorer.call() as channel:
-        return (await ScorerServiceStub(channel).CancelRun(pb.CancelRunRequest(run_id=run_id))).run
+        return (
+            await ScorerServiceStub(channel).CancelRun(pb.CancelRunRequest(run_id=run_id, job_deleted=job_deleted))
+        ).run
 
 
 async def fetch_baselines(scorer: Peer) -> Sequence[Baseline]:

@@ -5,8 +5,10 @@ import contextlib
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from parsefleet import telemetry
+from parsefleet.audit_log import record_refusal
 from parsefleet.errors import InputError, ParsefleetError, UnavailableError
 from parsefleet.logs import log_event, log_problem, log_started, start_logging
 from parsefleet.network.hosts import is_loopback
@@ -54,10 +56,11 @@ def serve_forever(
         service = new_service(name, store, store_id)
         with contextlib.suppress(InputError):  # A run that needs the faulty setting is told of it.
             service.export_metrics()
+        on_refusal = partial(record_refusal, store)
         callees = ["gateway"] if name == "scorer" and configured_address("gateway") else []  # It renders formulas.
         async with (
             connect(callees, store) if callees else contextlib.nullcontext(),
-            serving(service, address, grace_seconds, credentials, health_address, web_token) as bound,
+            serving(service, address, grace_seconds, credentials, health_address, web_token, on_refusal) as bound,
         ):
             said = f"gRPC on {bracketed}:{bound}, /metrics on port {metrics_port}, store {store.location}"
             log_started(said, bound, metrics_port)

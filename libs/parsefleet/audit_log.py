@@ -82,6 +82,11 @@ def recording(
         _write(store, record, "done" if record.outcome == STARTED else record.outcome, has_happened=True)
 
 
+def record_refusal(store: Store, what: str, run_ids: Sequence[str], why: str) -> None:
+    """Records what the current caller's role does not allow."""
+    record_act(store, "refused", run_ids, object=what, detail=why.partition(". ")[0].removesuffix("."))
+
+
 def key_of(record: AuditRecord) -> str:
     """A record's key. Both records of an act are in the folder of the day on which it began."""
     began = record.time.ToDatetime()
@@ -114,7 +119,7 @@ def _new_record(store: Store, act: Act, run_ids: Sequence[str], fields: dict[str
         time=now(),
         act=act,
         who=caller.name,
-        role=caller.role.value,
+        role=caller.person_role or caller.role.value,
         member_of=filter(None, caller.teams),
         identified_by=caller.credential.value,
         token_id=caller.token_id,

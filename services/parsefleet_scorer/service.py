@@ -8,8 +8,8 @@ import grpc
 import prometheus_client
 
 from parsefleet import limits, settings
-from parsefleet.money.teams import read_limits
 from parsefleet.audit_log import record_act
+from parsefleet.money.teams import read_limits
 from parsefleet.rpc.callers import Credential, current_caller
 from parsefleet.rpc.server import require_not_negative
 from parsefleet.store import Store
@@ -69,6 +69,8 @@ from parsefleet.v1.scorer_pb2 import (
     PushDatasetResponse,
     PushFileRequest,
     PushFileResponse,
+    RecordRefusalRequest,
+    RecordRefusalResponse,
     ReportRequest,
     ReportResponse,
     SampleAnswersRequest,
@@ -82,7 +84,7 @@ from parsefleet.v1.scorer_pb2 import (
     UndoAnswerResponse,
 )
 from parsefleet_scorer.admin import uploads
-from parsefleet_scorer.admin.audit_log import find_records
+from parsefleet_scorer.admin.audit_log import find_records, record_refused_page
 from parsefleet_scorer.admin.listing import RunListing
 from parsefleet_scorer.admin.purge import purge
 from parsefleet_scorer.admin.runs import cancel, export_files
@@ -176,6 +178,10 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         for start in range(0, len(records), _RECORDS_IN_A_PIECE):
             yield ListAuditRecordsResponse(records=records[start : start + _RECORDS_IN_A_PIECE])
 
+    async def RecordRefusal(self, request: RecordRefusalRequest, context: object) -> RecordRefusalResponse:
+        await asyncio.to_thread(record_refused_page, self._store, request)
+        return RecordRefusalResponse()
+
     async def ListRuns(self, request: ListRunsRequest, context: object) -> AsyncIterator[ListRunsResponse]:
         for run in await asyncio.to_thread(self._runs.summaries, request.private):
             yield ListRunsResponse(run=run)
@@ -184,8 +190,8 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         return GetRunResponse(run=await asyncio.to_thread(self._runs.summary, request.run_id, request.private))
 
     async def CancelRun(self, request: CancelRunRequest, context: object) -> CancelRunResponse:
-        await asyncio.to_thread(self._release.delete_job, request.run_id)
-        await asyncio.to_thread(cancel, self._store, request.run_id)
+        job = await asyncio.to_thread(self._release.job_to_cancel, request.run_id)
+        await asyncio.to_thread(cancel, self._store, request.run_id, job, request.job_deleted)
         return CancelRunResponse(run=await asyncio.to_thread(self._runs.summary, request.run_id))
 
     async def PushDataset(self, requests: AsyncIterator[PushDatasetRequest], context: object) -> PushDatasetResponse:

@@ -1,13 +1,16 @@
 """The scorer's RPCs, as one person may use them."""
 
+import contextlib
 import json
+import logging
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any, Protocol
 
 from starlette.requests import Request
 
-from parsefleet.errors import NotFoundError, UnavailableError
+from parsefleet.errors import NotFoundError, ParsefleetError, UnavailableError
+from parsefleet.logs import log_event
 from parsefleet.rpc.callers import Caller, acting_as, plain_name
 from parsefleet.rpc.client import Peer, RefusedError
 from parsefleet.store.layout import is_name
@@ -33,12 +36,30 @@ class Scorer:
         self._peer: Peer = request.app.state.scorer
         self._place_flags: Sequence[str] = request.app.state.place_flags
         self._person_id: str = request.state.user.id
-        self._caller = Caller(plain_name(request.state.user.name or self._person_id))
+        self._caller = Caller(
+            plain_name(request.state.user.name or self._person_id), person_role=request.state.user.role.value
+        )
         self.private = not request.state.user.sees_content
 
     def explain(self, error: Exception, without_content: str) -> str:
         """Returns an error's message. That can name a file or a case, so a viewer gets the other text."""
         return without_content if self.private else str(error)
+
+    async def record_refusal(self, run_id: str, page: str) -> None:
+        """Tells the log and the audit log that the person's role may not open a run's `explorer` or `review`."""
+        run_id = run_id if is_name(run_id) else ""
+        caller = self._caller
+        log_event(
+            "page_refused",
+            level=logging.WARNING,
+            page=page,
+            run_id=run_id,
+            caller=self._person_id,
+            role=caller.person_role,
+        )
+        with contextlib.suppress(ParsefleetError):  # They are refused either way.
+            async with self._stub() as stub:
+                await stub.RecordRefusal(pb.RecordRefusalRequest(run_id=run_id, page=page))
 
     async def runs(self) -> list[pb.RunSummary]:
         """Every run, newest first."""

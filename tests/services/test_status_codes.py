@@ -95,6 +95,7 @@ def test_bad_fields_are_an_invalid_argument_of_every_rpc_that_can_have_them(stat
         ("Publish", {"run_ids": [BAD_ID]}),
         ("ListAuditRecords", {"act": "sneezed"}),
         ("ListAuditRecords", {"limit": -1}),
+        ("RecordRefusal", {"page": "other"}),
         ("Purge", {}),
         ("SignIn", {}),
         ("LaunchRun", {"command": ["purge"]}),

@@ -8,8 +8,8 @@ import time
 from dataclasses import dataclass
 
 from parsefleet.errors import CapReachedError, InputError, MonthSpentError, ParsefleetError, UnavailableError
-from parsefleet.money.turns import describe_wait
 from parsefleet.logs import log_event
+from parsefleet.money.turns import describe_wait
 from parsefleet.progress import Progress
 from parsefleet.records.cache import update_pack
 from parsefleet.records.journal import revoke

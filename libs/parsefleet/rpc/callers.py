@@ -53,6 +53,8 @@ class Caller:
     """The `jti` of the Kubernetes token that proved the role."""
     reviewed_run_id: str = ""
     """If that run is a model's review: the run whose items it answers."""
+    person_role: str = ""
+    """The role that the web app has given the person whom it calls for. It is only recorded, and allows nothing."""
     baseline: str = ""
     """The baseline that a Job's run is gated against."""
     creates_baseline: bool = False

@@ -51,6 +51,7 @@ _TABLE: dict[str, dict[Role, str]] = {
         Role.WEB: "run_id baseline max_drop min_score format private",
         Role.JOB: f"{_GATE} format width save create_baseline can_rerun",
     },
+    "RecordRefusal": {Role.WEB: "run_id page"},
     # Reviews.
     "GetReview": {
         Role.REVIEWER: "run_id blind place_flags",

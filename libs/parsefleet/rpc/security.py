@@ -19,6 +19,7 @@ TOKEN = "PARSEFLEET_TOKEN"
 WEB_TOKEN = "PARSEFLEET_WEB_TOKEN"
 JOB_TOKEN_FILE = "PARSEFLEET_JOB_TOKEN_FILE"
 NAME_HEADER = "parsefleet-caller-bin"  # Only a binary header may hold a name that is not ASCII.
+ROLE_HEADER = "parsefleet-person-role"
 
 _SHORTEST_TOKEN = 16
 _LONGEST_SOCKET_FOLDER = 60  # A socket's whole path may have about 100 bytes.
@@ -112,7 +113,10 @@ class _AddsToken:
         self._secret = secret
 
     async def _with_token(self, continuation: Callable[..., Awaitable[Any]], details: Any, request: Any) -> Any:
-        metadata = grpc.aio.Metadata((NAME_HEADER, current_caller().name.encode()))
+        caller = current_caller()
+        metadata = grpc.aio.Metadata((NAME_HEADER, caller.name.encode()))
+        if caller.person_role:
+            metadata.add(ROLE_HEADER, caller.person_role)
         if secret := self._secret():
             metadata.add("authorization", f"Bearer {secret}")
         return await continuation(details._replace(metadata=metadata), request)

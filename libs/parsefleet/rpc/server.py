@@ -4,8 +4,7 @@ import asyncio
 import logging
 import math
 import time
-import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
@@ -18,10 +17,12 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from parsefleet import telemetry
 from parsefleet.errors import DamagedError, InputError, NotFoundError, ParsefleetError
+from parsefleet.logs import add_to_lines, log_event, log_problem
 from parsefleet.rpc import permissions, security
 from parsefleet.rpc.authentication import Authenticator
 from parsefleet.rpc.callers import Caller, Role, acting_as
 from parsefleet.rpc.permissions import DeniedError
+from parsefleet.store.layout import is_name
 
 _OPTIONS = (
     ("grpc.so_reuseport", 0),  # Else a second server on the port starts, and takes half of the calls.
@@ -30,12 +31,16 @@ _OPTIONS = (
     ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
 )
 _STORE_THREADS = 24
+_MOST_RUNS_NAMED = 20
 _SIGN_IN = "SignIn"
 _SIGNING_IN = Caller("unnamed")
 """The caller of SignIn, which needs no token: its request holds the proof."""
 _TIMESTAMP_SECONDS = range(-62_135_596_800, 253_402_300_800)
 
-logger = logging.getLogger(__name__)
+_LOG_LEVELS = {grpc.StatusCode.NOT_FOUND: logging.DEBUG}  # `watch` asks each second for a run that has yet to begin.
+
+OnRefusal = Callable[[str, Sequence[str], str], None]
+"""Is told of each call that the current caller's role does not allow: its RPC, its runs, and why. It may block."""
 
 
 class NotReadyError(InputError):
@@ -80,12 +85,13 @@ async def serving(
     credentials: grpc.ServerCredentials | None = None,
     health_address: str | None = None,
     web_token: str | None = None,
+    on_refusal: OnRefusal | None = None,
 ) -> AsyncIterator[int]:
     """Serves while the block runs, and yields the port. Running calls then get the grace period to end.
 
     A caller with `web_token` has the role of the web app.
     """
-    interceptor = _Interceptor(Authenticator(security.token(), web_token))
+    interceptor = _Interceptor(Authenticator(security.token(), web_token), on_refusal)
     server = grpc.aio.server(options=_OPTIONS, interceptors=[interceptor])
     service.attach(server)
     checks = health.aio.HealthServicer()
@@ -121,7 +127,8 @@ async def _start(server: grpc.aio.Server, checks: Any, address: str, credentials
 class _Interceptor(grpc.aio.ServerInterceptor):
     """Checks the caller and the request of each of our RPCs, times it, and turns its errors into status codes."""
 
-    def __init__(self, authenticator: Authenticator) -> None:
+    def __init__(self, authenticator: Authenticator, on_refusal: OnRefusal | None) -> None:
+        self._on_refusal = on_refusal
         self._authenticator = authenticator
 
     async def intercept_service(
@@ -136,17 +143,18 @@ class _Interceptor(grpc.aio.ServerInterceptor):
         if caller is None:
             return _refusal(method, grpc.StatusCode.UNAUTHENTICATED, "The call lacks this service's token.")
         decode = partial(_decoded, handler.request_deserializer, caller, method)
+        runs_in = partial(_runs_named, handler.request_deserializer)
 
         async def unary(data: bytes, context: Any) -> Any:
-            async with _reported(method, caller, context):
+            async with _reported(method, caller, context, partial(runs_in, data), self._on_refusal):
                 return await handler.unary_unary(decode(data), context)
 
         async def upload(pieces: AsyncIterator[bytes], context: Any) -> Any:
-            async with _reported(method, caller, context):
+            async with _reported(method, caller, context, list, self._on_refusal):
                 return await handler.stream_unary((decode(data) async for data in pieces), context)
 
         async def download(data: bytes, context: Any) -> AsyncIterator[Any]:
-            async with _reported(method, caller, context):
+            async with _reported(method, caller, context, partial(runs_in, data), self._on_refusal):
                 async for response in handler.unary_stream(decode(data), context):
                     yield response
 
@@ -162,15 +170,23 @@ def _refusal(method: str, code: grpc.StatusCode, message: str) -> Any:
 
     async def refuse(requests: Any, context: Any) -> None:
         telemetry.count_rpc(method, code.name, 0)
+        log_event("rpc_refused", message, level=logging.WARNING, rpc=method, outcome=code.name, peer=context.peer())
         await context.abort(code, message)
 
     return grpc.stream_stream_rpc_method_handler(refuse)
 
 
 @asynccontextmanager
-async def _reported(method: str, caller: Caller, context: grpc.aio.ServicerContext[Any, Any]) -> AsyncIterator[None]:
+async def _reported(
+    method: str,
+    caller: Caller,
+    context: grpc.aio.ServicerContext[Any, Any],
+    runs: Callable[[], list[str]],
+    on_refusal: OnRefusal | None,
+) -> AsyncIterator[None]:
     """Serves an RPC as its caller, if they may make it. Counts it, and ends it with the status code of any error."""
     started, code = time.monotonic(), grpc.StatusCode.OK
+    add_to_lines(caller=caller.name, team=",".join(filter(None, caller.teams)))
     try:
         with acting_as(caller):
             permissions.require_method(caller, method)
@@ -180,14 +196,46 @@ async def _reported(method: str, caller: Caller, context: grpc.aio.ServicerConte
         raise
     except ParsefleetError as error:
         code = _status_of(error)
+        _log_failure(method, caller, runs(), error, time.monotonic() - started)
+        if on_refusal and isinstance(error, DeniedError) and method != _SIGN_IN:  # Anyone may call that.
+            with acting_as(caller):
+                await asyncio.to_thread(on_refusal, method, runs(), str(error))
         await context.abort(code, _told_to(caller, method, error))
     except Exception as error:
         # An unforeseen message could quote a document, so only the type and the frames are logged.
         code, name = grpc.StatusCode.INTERNAL, type(error).__name__
-        logger.error("%s failed with %s:\n%s", method, name, "".join(traceback.format_tb(error.__traceback__)))
+        said = f"{method} failed with {name}."
+        log_problem(
+            "rpc_failed", said, level=logging.ERROR, rpc=method, run_id=",".join(runs()), outcome=code.name, error=error
+        )
         await context.abort(code, f"{method} failed with {name}, which is a bug. The service's log has the trace.")
     finally:
         telemetry.count_rpc(method, code.name, time.monotonic() - started)
+
+
+def _log_failure(method: str, caller: Caller, run_ids: list[str], error: ParsefleetError, seconds: float) -> None:
+    code = _status_of(error)
+    may_name_a_file = code in (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.NOT_FOUND)
+    log_event(
+        "rpc_refused" if isinstance(error, DeniedError) else "rpc_failed",
+        "" if may_name_a_file else str(error),
+        level=_LOG_LEVELS.get(code, logging.WARNING),
+        rpc=method,
+        run_id=",".join(run_ids),
+        role=None if method == _SIGN_IN else caller.role,
+        outcome=code.name,
+        seconds=seconds,
+    )
+
+
+def _runs_named(deserialize: Callable[[bytes], Any], data: bytes) -> list[str]:
+    """The ids of the runs that a failed request was about, as far as it can be read."""
+    try:
+        request = deserialize(data)
+    except DecodeError:
+        return []
+    request = getattr(request, "work", request)
+    return list(filter(is_name, [getattr(request, "run_id", ""), *getattr(request, "run_ids", [])[:_MOST_RUNS_NAMED]]))
 
 
 def _told_to(caller: Caller, method: str, error: ParsefleetError) -> str:

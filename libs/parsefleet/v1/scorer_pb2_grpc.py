@@ -135,6 +135,11 @@ class ScorerServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsResponse.FromString,
                 _registered_method=True)
+        self.RecordRefusal = channel.unary_unary(
+                '/parsefleet.v1.ScorerService/RecordRefusal',
+                request_serializer=parsefleet_dot_v1_dot_scorer__pb2.RecordRefusalRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_scorer__pb2.RecordRefusalResponse.FromString,
+                _registered_method=True)
         self.CancelRun = channel.unary_unary(
                 '/parsefleet.v1.ScorerService/CancelRun',
                 request_serializer=parsefleet_dot_v1_dot_scorer__pb2.CancelRunRequest.SerializeToString,
@@ -341,6 +346,13 @@ class ScorerServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RecordRefusal(self, request, context):
+        """Enters in the audit log that the web app has refused someone a page.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CancelRun(self, request, context):
         """Tells a run's driver to stop, and deletes its Job if it has one.
         """
@@ -527,6 +539,11 @@ def add_ScorerServiceServicer_to_server(servicer, server):
                     servicer.ListAuditRecords,
                     request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsResponse.SerializeToString,
+            ),
+            'RecordRefusal': grpc.unary_unary_rpc_method_handler(
+                    servicer.RecordRefusal,
+                    request_deserializer=parsefleet_dot_v1_dot_scorer__pb2.RecordRefusalRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_scorer__pb2.RecordRefusalResponse.SerializeToString,
             ),
             'CancelRun': grpc.unary_unary_rpc_method_handler(
                     servicer.CancelRun,
@@ -1130,6 +1147,33 @@ class ScorerService(object):
             '/parsefleet.v1.ScorerService/ListAuditRecords',
             parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsRequest.SerializeToString,
             parsefleet_dot_v1_dot_scorer__pb2.ListAuditRecordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RecordRefusal(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.ScorerService/RecordRefusal',
+            parsefleet_dot_v1_dot_scorer__pb2.RecordRefusalRequest.SerializeToString,
+            parsefleet_dot_v1_dot_scorer__pb2.RecordRefusalResponse.FromString,
             options,
             channel_credentials,
             insecure,

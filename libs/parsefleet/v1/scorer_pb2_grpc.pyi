@@ -73,6 +73,8 @@ class ScorerServiceStub:
     """Removes documents and all text derived from them, and keeps what they cost."""
     ListAuditRecords: _grpc.UnaryStreamMultiCallable[_scorer_pb2.ListAuditRecordsRequest, _scorer_pb2.ListAuditRecordsResponse]
     """Says who did what, oldest first."""
+    RecordRefusal: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.RecordRefusalRequest, _scorer_pb2.RecordRefusalResponse]
+    """Enters in the audit log that the web app has refused someone a page."""
     CancelRun: _grpc.UnaryUnaryMultiCallable[_scorer_pb2.CancelRunRequest, _scorer_pb2.CancelRunResponse]
     """Tells a run's driver to stop, and deletes its Job if it has one."""
     PushDataset: _grpc.StreamUnaryMultiCallable[_scorer_pb2.PushDatasetRequest, _scorer_pb2.PushDatasetResponse]
@@ -143,6 +145,8 @@ class ScorerServiceAsyncStub(ScorerServiceStub):
     """Removes documents and all text derived from them, and keeps what they cost."""
     ListAuditRecords: _aio.UnaryStreamMultiCallable[_scorer_pb2.ListAuditRecordsRequest, _scorer_pb2.ListAuditRecordsResponse]  # type: ignore[assignment]
     """Says who did what, oldest first."""
+    RecordRefusal: _aio.UnaryUnaryMultiCallable[_scorer_pb2.RecordRefusalRequest, _scorer_pb2.RecordRefusalResponse]  # type: ignore[assignment]
+    """Enters in the audit log that the web app has refused someone a page."""
     CancelRun: _aio.UnaryUnaryMultiCallable[_scorer_pb2.CancelRunRequest, _scorer_pb2.CancelRunResponse]  # type: ignore[assignment]
     """Tells a run's driver to stop, and deletes its Job if it has one."""
     PushDataset: _aio.StreamUnaryMultiCallable[_scorer_pb2.PushDatasetRequest, _scorer_pb2.PushDatasetResponse]  # type: ignore[assignment]
@@ -330,6 +334,14 @@ class ScorerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_scorer_pb2.ListAuditRecordsResponse], _abc.AsyncIterator[_scorer_pb2.ListAuditRecordsResponse]]:
         """Says who did what, oldest first."""
+
+    @_abc_1.abstractmethod
+    def RecordRefusal(
+        self,
+        request: _scorer_pb2.RecordRefusalRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_scorer_pb2.RecordRefusalResponse, _abc.Awaitable[_scorer_pb2.RecordRefusalResponse]]:
+        """Enters in the audit log that the web app has refused someone a page."""
 
     @_abc_1.abstractmethod
     def CancelRun(

@@ -1,4 +1,4 @@
-"""Reads the audit log.
+"""Reads the audit log, and writes to it for the web app, which has no store.
 
 A year has too many records to fetch one by one, so a day that is long over is copied into one object, its *pack*.
 Packs only save time: one that is missing or damaged is made again.
@@ -14,12 +14,12 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
 
-from parsefleet.audit_log import ACTS, STARTED
+from parsefleet.audit_log import ACTS, STARTED, record_act
 from parsefleet.errors import InputError, NotFoundError, ParsefleetError
 from parsefleet.store import Store, codec, layout
 from parsefleet.text.phrases import suggest
 from parsefleet.v1.audit_log_pb2 import AuditRecord
-from parsefleet.v1.scorer_pb2 import ListAuditRecordsRequest
+from parsefleet.v1.scorer_pb2 import ListAuditRecordsRequest, RecordRefusalRequest
 
 _READERS = 8
 _OPEN_DAYS = 2  # An act that began yesterday can end today, and a record that a full disk held up comes late.
@@ -41,6 +41,13 @@ def find_records(store: Store, request: ListAuditRecordsRequest) -> list[AuditRe
         if all(word in line for word in words)
     )
     return list(islice(filter(partial(_matches, request), records), request.limit or None))[::-1]
+
+
+def record_refused_page(store: Store, request: RecordRefusalRequest) -> None:
+    if request.page not in ("explorer", "review") or (request.run_id and not layout.is_name(request.run_id)):
+        raise InputError("`page` must be explorer or review, and `run_id` a run's id or empty.")
+    run_ids = [request.run_id] if request.run_id else []
+    record_act(store, "refused", run_ids, object=f"the web app's {request.page}", per_visit=True)
 
 
 def pack_days(store: Store) -> None:

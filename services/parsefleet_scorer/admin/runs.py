@@ -1,9 +1,12 @@
 """Cancels runs, and exports their outputs."""
 
+import contextlib
+
 from parsefleet.audit_log import recording
-from parsefleet.errors import DamagedError, InputError, NotFoundError
+from parsefleet.errors import DamagedError, InputError, NotFoundError, UnavailableError
+from parsefleet.kube.job import Job
 from parsefleet.records.kinds import now
-from parsefleet.records.runs import WITHOUT_BOARD, RunRecords, read_manifest, read_run
+from parsefleet.records.runs import WITHOUT_BOARD, RunRecords, read_run
 from parsefleet.store import Store, codec, layout
 from parsefleet.v1.run_pb2 import (
     RUN_STATUS_RUNNING,
@@ -14,20 +17,25 @@ from parsefleet.v1.scorer_pb2 import ExportRequest
 from parsefleet_suites import find_suite
 
 
-def cancel(store: Store, run_id: str) -> None:
-    """Marks a run as cancelled, which its driver finds when it next renews its lease. A complete or capped run stays
-    so.
+def cancel(store: Store, run_id: str, job: Job | None = None, job_deleted: bool = False) -> None:
+    """Deletes a run's active Job, and marks the run as cancelled, which its driver finds when it next renews its lease.
+
+    A complete or capped run stays so. `job_deleted` says that the caller has deleted the Job themselves.
     """
-    team = read_manifest(store, run_id).team
-    if not _state_to_cancel(store, run_id):
+    had_job = bool(job or job_deleted)
+    if not (had_job or _state_to_cancel(store, run_id)):
         return
-    with recording(store, "cancelled", [run_id], teams=[team]) as record:
+    with recording(store, "cancelled", [run_id]) as record:
+        if job:
+            with contextlib.suppress(UnavailableError):  # The mark stops a driver without the cluster's API.
+                job.delete()
         while found := _state_to_cancel(store, run_id):
             state, version = found
             state.cancel_time.CopyFrom(now())
             if store.put_if(layout.state(run_id), codec.encode(state), version):
                 return
-        record.outcome, record.detail = "failed", "it had just ended"
+        if not had_job:
+            record.outcome, record.detail = "failed", "it had just ended"
 
 
 def _state_to_cancel(store: Store, run_id: str) -> tuple[RunState, str] | None:

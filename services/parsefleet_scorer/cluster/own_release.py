@@ -45,14 +45,15 @@ class OwnRelease:
         require_plain(words)
         return launch(self._release(), self._store, current_caller(), words)
 
-    def delete_job(self, run_id: str) -> None:
-        """Refuses a caller who may not cancel this run. Else deletes its active Job, if it has one."""
+    def job_to_cancel(self, run_id: str) -> Job | None:
+        """Refuses a caller who may not cancel this run. Else returns its active Job, if it has one."""
         caller = current_caller()
         if caller.role != Role.ADMIN and (manifest := find_manifest(self._store, run_id)):
             require_team(caller, manifest.team, "cancel")
         with contextlib.suppress(UnavailableError):  # The mark in the store stops a driver without the cluster's API.
-            if own_cluster() and (job := job_to_cancel(self._release(), self._store, caller, run_id)):
-                job.delete()
+            if own_cluster():
+                return job_to_cancel(self._release(), self._store, caller, run_id)
+        return None
 
     @cached_property
     def _verifier(self) -> "TokenVerifier":

@@ -70,6 +70,7 @@ async def review_page(request: Request) -> Response:
         text = "A review is for a folder without labels, as `parsefleet rank` takes."
         return message_page(request, 404, f"{run.run_id} needs no review", text, back)
     if not request.state.user.may_review:
+        await Scorer(request).record_refusal(run.run_id, "review")
         return message_page(request, 403, "You may not review", _NO_ROLE, back)
     if run.state.status in (RUN_STATUS_RUNNING, RUN_STATUS_PURGED):
         return status_page(request, run)
@@ -87,6 +88,7 @@ def _for_reviewers(
     async def route(request: Request) -> Response:
         scorer = Scorer(request)
         if not request.state.user.may_review:
+            await scorer.record_refusal(request.path_params["run_id"], "review")
             return JSONResponse({"error": _NO_ROLE}, 403)
         try:
             return JSONResponse(await answer(request, scorer, request.path_params["run_id"]))

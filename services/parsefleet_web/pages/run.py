@@ -42,6 +42,7 @@ async def part(request: Request) -> Response:
     """Serves one part to the explorer, which shows the plain text of an error to the user."""
     scorer, name = Scorer(request), request.path_params["part"]
     if scorer.private:
+        await scorer.record_refusal(request.path_params["run_id"], "explorer")
         return PlainTextResponse("Your role may not see what is in the documents.", 403)
     try:
         return Response(await scorer.explore(request.path_params["run_id"], name), media_type="application/json")
