@@ -195,7 +195,7 @@ async def follow(scorer: Peer, run_id: str, place: Place, progress: Progress) ->
             if not (job and job.is_active) and not (run and _is_running(run, job)):
                 return Stopped(run, await asyncio.to_thread(_why_incomplete, run_id, run, job, place))
             for stage in run.state.stages if run else []:
-                progress.update(stage.stage, stage.done, stage.total, stage.failed)
+                progress.update(stage.stage, stage.done, stage.total, stage.failed, stage.waiting_for)
             if run and status_name(run.state) == "waiting":
                 problem = describe_wait(run.state.wait)
         except UnavailableError as error:  # An upgrade or a lost network does not end the run.

@@ -3,6 +3,7 @@
 import re
 import sys
 import time
+from collections.abc import Sequence
 
 from parsefleet.progress import Silent
 
@@ -20,8 +21,9 @@ def print_notice(message: str) -> None:
     print(escaped(message), file=sys.stderr, flush=True)
 
 
-def counted(done: int, total: int, failed: int) -> str:
-    return f"{done:,} of {total:,}" + (f", {failed:,} without a result" if failed else "")
+def counted(done: int, total: int, failed: int, waiting_for: Sequence[str] = ()) -> str:
+    count = f"{done:,} of {total:,}" + (f", {failed:,} without a result" if failed else "")
+    return count + (f", waiting for a slot at {', '.join(waiting_for)}" if waiting_for else "")
 
 
 class Notices(Silent):
@@ -37,8 +39,8 @@ class Lines(Notices):
     def __init__(self) -> None:
         self._shown: dict[str, tuple[str, float]] = {}
 
-    def update(self, stage: str, done: int, total: int, failed: int = 0) -> None:
-        line = f"{stage}: {counted(done, total, failed)}"
+    def update(self, stage: str, done: int, total: int, failed: int = 0, waiting_for: Sequence[str] = ()) -> None:
+        line = f"{stage}: {counted(done, total, failed, waiting_for)}"
         last_line, shown_at = self._shown.setdefault(stage, ("", time.monotonic()))
         if line != last_line and (done + failed >= total or time.monotonic() - shown_at >= _LOG_SECONDS):
             self._shown[stage] = (line, time.monotonic())

@@ -65,10 +65,12 @@ class _Bars:
         self._bars = bars
         self._tasks: dict[str, rich.progress.TaskID] = {}
 
-    def update(self, stage: str, done: int, total: int, failed: int = 0) -> None:
+    def update(self, stage: str, done: int, total: int, failed: int = 0, waiting_for: Sequence[str] = ()) -> None:
         if stage not in self._tasks:
             self._tasks[stage] = self._bars.add_task(stage, count="")
-        self._bars.update(self._tasks[stage], completed=done + failed, total=total, count=counted(done, total, failed))
+        self._bars.update(
+            self._tasks[stage], completed=done + failed, total=total, count=counted(done, total, failed, waiting_for)
+        )
 
     def notice(self, message: str) -> None:
         self._bars.console.print(escaped(message), markup=False, emoji=False, highlight=False, soft_wrap=True)

@@ -16,7 +16,7 @@ from parsefleet_gateway import parser
 from parsefleet_gateway.adapter import UNREADABLE_BOXES, Region
 from parsefleet_gateway.exchanges import Exchanges
 
-_STORE_PATIENCE_SECONDS = 300
+STORE_PATIENCE_SECONDS = 300
 
 Value = TypeVar("Value")
 
@@ -87,7 +87,7 @@ def own_failure(error: OwnFaultError | CrashError, exchanges: Exchanges) -> Fail
 
 async def patiently(use_store: Callable[[], Value]) -> Value:
     """Calls the store, and waits for one that is down, since what is stored has been paid for."""
-    deadline = time.monotonic() + _STORE_PATIENCE_SECONDS
+    deadline = time.monotonic() + STORE_PATIENCE_SECONDS
     while True:
         try:
             return await asyncio.to_thread(use_store)

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import grpc
 import httpx
@@ -27,6 +28,8 @@ from parsefleet.v1 import gateway_pb2_grpc
 from parsefleet.v1.gateway_pb2 import (
     ExtractRequest,
     ExtractResponse,
+    FreeSlotsRequest,
+    FreeSlotsResponse,
     ListArmsRequest,
     ListArmsResponse,
     ParseRequest,
@@ -48,9 +51,13 @@ from parsefleet_gateway.parser import Argument, CpuMeter, Parsed, Parser, Result
 from parsefleet_gateway.programs import Formulas, WordFiles
 from parsefleet_gateway.results import AttemptFiles, as_stored, keep_blocks, keep_text, own_failure
 from parsefleet_gateway.task import Measures, Task
+from parsefleet_gateway.vendors.abandoned import AbandonedAttempt
+from parsefleet_gateway.vendors.accounts import Accounts
 from parsefleet_gateway.vendors.arm import VendorArm
 from parsefleet_gateway.vendors.attempt import VendorAttempt
 from parsefleet_gateway.vendors.transport import new_client
+
+AnAttempt = TypeVar("AnAttempt", bound=VendorAttempt)
 
 
 class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
@@ -72,6 +79,8 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
             for arm in self._arms.values()
             if isinstance(arm, VendorArm) and arm.adapter.case_format
         }
+        vendor_arms = {name: arm for name, arm in self._arms.items() if isinstance(arm, VendorArm)}
+        self._accounts = Accounts(store, vendor_arms, self._collect_abandoned)
         self._client: httpx.AsyncClient | None = None
         self._recorder = Recorder(store, PARSES)
         self._measures = Measures(self)
@@ -89,7 +98,9 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
             telemetry.expect_arm(name, is_ready=not arm.readiness().obstacles)
 
     async def close(self, grace_seconds: float) -> None:
+        self._accounts.stop_checks()
         await self._recorder.close(grace_seconds)
+        await self._accounts.close()
         if self._client:
             await self._client.aclose()
         await self._formulas.close()
@@ -124,6 +135,12 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
     async def RenderFormulas(self, request: RenderFormulasRequest, context: object) -> RenderFormulasResponse:
         return await self._formulas.render(request.formulas)
 
+    async def FreeSlots(self, request: FreeSlotsRequest, context: object) -> FreeSlotsResponse:
+        arm = self._arm_named(request.arm)
+        if isinstance(arm, VendorArm):
+            await self._accounts.check_abandoned(arm)
+        return FreeSlotsResponse()
+
     async def in_worker(self, function: Callable[[Argument], Result], data: Argument) -> Timed[Result]:
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._workers.run, function, data)
 
@@ -136,9 +153,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         request, exchanges = task.request, Exchanges()
         require_not_negative(request, "request_interval_seconds", "max_attempts", "seconds_since_lost", "printed_pages")
         require_not_negative(request.allowance, "usd", "record_count")
-        arm = self._arms.get(request.arm)
-        if arm is None:
-            raise InputError(f"There is no arm {request.arm!r}. {suggest(request.arm, self._arms)}")
+        arm = self._arm_named(request.arm)
         _require_right_input(arm, task)
         parse_id = task.new_record().id
         add_to_lines(run_id=request.run_id, arm=arm.name, parse_id=parse_id, document_sha256=request.document_sha256)
@@ -148,14 +163,40 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
                 _require_servable(arm, request)
                 batch.add(await self._parse_here(arm, task, exchanges))
             else:
-                self._client = self._client or new_client()
-                attempt = VendorAttempt(arm, task, batch, self._store, self._client, self, self._measures, exchanges)
+                attempt = self._attempt(VendorAttempt, arm, task, batch, exchanges)
                 await attempt.carry_out(lambda: _require_servable(arm, request))
 
         records = await self._recorder.once(request.run_id, [parse_id], request.allowance, work)
         if not records:
             raise UnavailableError("The gateway cannot store records just now. Check the store.")
         return ParseResponse(record=records[0], error_output="" if is_result(records[0]) else exchanges.error_output)
+
+    def _arm_named(self, name: str) -> Parser | VendorArm:
+        if name not in self._arms:
+            raise InputError(f"There is no arm {name!r}. {suggest(name, self._arms)}")
+        return self._arms[name]
+
+    def _attempt(
+        self, kind: type[AnAttempt], arm: VendorArm, task: Task, batch: Batch[ParseRecord], exchanges: Exchanges
+    ) -> AnAttempt:
+        self._client = self._client or new_client()
+        return kind(
+            arm, task, batch, self._store, self._client, self, self._measures, exchanges, self._accounts.of(arm)
+        )
+
+    async def _collect_abandoned(self, arm: VendorArm, stored: ExtractRequest) -> None:
+        """Collects a job that nobody follows any more, for the run that bought it."""
+        request = stored.work
+        _require_servable(arm, request)
+        task = Task(request, stored if stored.schema_sha256 else None, self._case_formats.get(request.file_type))
+
+        async def work(batch: Batch[ParseRecord]) -> None:
+            collecting = asyncio.create_task(self._attempt(AbandonedAttempt, arm, task, batch, Exchanges()).collect())
+            stack.callback(collecting.cancel)  # Another run's job must not hold up a gateway that is closing.
+            await collecting
+
+        with contextlib.ExitStack() as stack:
+            await self._recorder.once(request.run_id, [task.new_record().id], request.allowance, work)
 
     async def _parse_here(self, parser: Parser, task: Task, exchanges: Exchanges) -> ParseRecord:
         """Runs a free parser, stores its output, and returns the record of its success or failure."""

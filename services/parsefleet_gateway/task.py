@@ -18,8 +18,7 @@ from parsefleet.formats.json_values import read_json
 from parsefleet.money.cost import instruction_bytes
 from parsefleet.pdf.crops import page_sizes
 from parsefleet.records.runs import read_document, read_text
-from parsefleet.store import Store
-from parsefleet.store.codec import FORMAT_VERSION
+from parsefleet.store import Store, codec
 from parsefleet.v1.gateway_pb2 import ExtractRequest, ParseRequest
 from parsefleet.v1.records_pb2 import ParseRecord
 from parsefleet_gateway.adapter import CaseFormat, Given
@@ -45,6 +44,13 @@ class Task:
     def parses_word(self) -> bool:
         return self.file_type == filetypes.WORD and not self.extraction
 
+    def encoded(self) -> str:
+        """The request as a claim keeps it: without the allowance, which the claim has of its own."""
+        whole = ExtractRequest()
+        whole.CopyFrom(self.extraction or ExtractRequest(work=self.request))
+        whole.work.ClearField("allowance")
+        return codec.encode(whole).decode()
+
     def new_record(self) -> ParseRecord:
         """The record's identity, before anything is known of the outcome."""
         request, extraction, source = self.request, self.extraction, self.request.document_sha256
@@ -53,7 +59,7 @@ class Task:
                 extraction.parse_id or source, self.file_type, extraction.schema_sha256, extraction.guidelines_sha256
             )
         return ParseRecord(
-            format_version=FORMAT_VERSION,  # As in the log, so that the copy in a claim compares equal.
+            format_version=codec.FORMAT_VERSION,  # As in the log, so that the copy in a claim compares equal.
             id=identity.parse_id(source, request.arm_fingerprint, request.repeat),
             arm=request.arm,
             document_sha256=request.document_sha256,

@@ -83,6 +83,7 @@ def test_bad_fields_are_an_invalid_argument_of_every_rpc_that_can_have_them(stat
         ("Extract", {}),
         ("Extract", {"work": parse_request("oracle"), "schema_sha256": HASH}),
         ("PrintWordFiles", {"index": 1}),
+        ("FreeSlots", {"arm": "no-such-arm"}),
         ("Read", {"run_id": BAD_ID}),
         ("Read", {"run_id": "r", "reader": "literal", "reader_fingerprint": "other", "asks": ASKS}),
         ("Read", {"run_id": "r", "max_parallel_calls": -1}),

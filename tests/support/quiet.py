@@ -4,7 +4,7 @@ class Quiet:
     def __init__(self):
         self.notices = []
 
-    def update(self, stage, done, total, failed=0):
+    def update(self, stage, done, total, failed=0, waiting_for=()):
         pass
 
     def notice(self, message):

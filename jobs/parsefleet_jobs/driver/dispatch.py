@@ -37,6 +37,7 @@ from parsefleet.v1.records_pb2 import Allowance, AnswerRecord, ParseRecord, Verd
 from parsefleet.v1.run_pb2 import Manifest, StageProgress
 from parsefleet.v1.scorer_pb2 import DrawModelItemRequest
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
+from parsefleet_jobs.driver.schedule import LAST, Rank, Schedule
 from parsefleet_jobs.driver.stage import Controls, Work
 from parsefleet_jobs.driver.stages import Stages
 
@@ -48,13 +49,21 @@ class Driver:
     """Turns each unit into work for its stage, and counts the progress."""
 
     def __init__(
-        self, manifest: Manifest, units: Sequence[Unit], fleet: Fleet, stages: Stages, controls: Controls
+        self,
+        manifest: Manifest,
+        units: Sequence[Unit],
+        fleet: Fleet,
+        stages: Stages,
+        controls: Controls,
+        cap_suffices: bool,
     ) -> None:
+        """`cap_suffices` says whether the run is expected to end within its cap."""
         self._manifest = manifest
-        self._units = units
         self._fleet = fleet
         self._stages = stages
-        self._budget = controls.budget
+        self._schedule = Schedule(
+            units, controls.budget.is_open, lambda unit: unit.id in stages.parses[unit.arm.name].results, cap_suffices
+        )
         self._halt = controls.halt
         self._destinations = destinations_of(manifest.dataset)
         self._first_reads: dict[str, asyncio.Event] = {}
@@ -72,11 +81,17 @@ class Driver:
             "judge": sum(isinstance(unit, JudgeUnit) for unit in units),
             "review": sum(isinstance(unit, ReviewUnit) for unit in units),
         }
-        self.progress = {stage: StageProgress(stage=stage, total=total) for stage, total in totals.items() if total}
+        self._progress = {stage: StageProgress(stage=stage, total=total) for stage, total in totals.items() if total}
+
+    @property
+    def progress(self) -> dict[str, StageProgress]:
+        for stage, progress in self._progress.items():
+            progress.waiting_for[:] = self._stages.waiting_for(stage)
+        return self._progress
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
-            for unit in self._in_starting_order():
+            for unit in self._schedule.starting_order:
                 if isinstance(unit, ParseUnit):
                     self._tasks[unit] = group.create_task(self._parse(unit))
                 elif isinstance(unit, ReadUnit):
@@ -104,24 +119,6 @@ class Driver:
             InputError(message) if any(isinstance(cause, InputError) for cause in others) else UnavailableError(message)
         )
 
-    def _in_starting_order(self) -> list[Unit]:
-        """The units, with two kinds of parse moved to the front.
-
-        Jobs that are already bought go first, and so get the slots that they still fill at their vendor. Then comes
-        each arm's cheapest parse, since the first is bought before the arm's real price is known.
-
-        Open-source parsers go last, one arm after another, so that the gateway need not keep them all in memory.
-        """
-        parses = [unit for unit in self._units if isinstance(unit, ParseUnit)]
-        local = sorted((unit for unit in parses if unit.arm.HasField("open_source")), key=lambda unit: unit.arm.name)
-        parses = [unit for unit in parses if not unit.arm.HasField("open_source")]
-        bought = [unit for unit in parses if self._budget.is_open(unit.id)]
-        cheapest: dict[str, ParseUnit] = {}
-        for unit in sorted(parses, key=lambda unit: unit.worst_usd()):
-            if unit.id not in self._stages.parses[unit.arm.name].results:
-                cheapest.setdefault(unit.arm.name, unit)
-        return list(dict.fromkeys([*bought, *cheapest.values(), *parses, *local, *self._units]))
-
     async def _parse(self, unit: ParseUnit) -> None:
         stage, parse = self._stages.parses[unit.arm.name], ParseRecord()
         if isinstance(unit, ExtractUnit) and unit.after:
@@ -134,6 +131,7 @@ class Driver:
         await stage.obtain(self._parse_work(unit, parse))
         if (record := stage.results.get(unit.id)) is not None:
             self._parsed[unit.id] = record
+            self._schedule.note_parsed(unit, record)
         self._count("parse", done=int(record is not None and succeeded(record)), of=1)
 
     def _parse_work(self, unit: ParseUnit, parse: ParseRecord) -> Work[ParseRecord]:
@@ -141,9 +139,11 @@ class Driver:
         arm = unit.arm
         stage = self._stages.parses[arm.name]
         lost_at: float | None = None
+        was_sent = False
 
         async def send(channel: grpc.aio.Channel, _: Sequence[str], allowance: Allowance, __: int) -> list[ParseRecord]:
-            nonlocal lost_at
+            nonlocal lost_at, was_sent
+            was_sent = True
             request = ParseRequest(
                 run_id=self._manifest.run_id,
                 arm=arm.name,
@@ -171,7 +171,10 @@ class Driver:
         def control() -> Work[ParseRecord]:
             return self._parse_work(replace(unit, repeat=-random.randrange(1, 2**31)), parse)
 
-        return Work([unit.id], lambda _: unit.worst_usd(), send, work_id=unit.id, control=control)
+        def rank() -> Rank:
+            return LAST if was_sent else self._schedule.rank(unit)  # So that one bad document holds up no other.
+
+        return Work([unit.id], lambda _: unit.worst_usd(), send, work_id=unit.id, control=control, rank=rank)
 
     async def _read(self, unit: ReadUnit) -> Answers:
         """Asks one text's questions once its parses have ended, and returns the answers that were had."""
@@ -301,8 +304,8 @@ class Driver:
             self._halt.stop(error)
 
     def _count(self, stage: str, done: int, of: int) -> None:
-        self.progress[stage].done += done
-        self.progress[stage].failed += of - done
+        self._progress[stage].done += done
+        self._progress[stage].failed += of - done
 
 
 async def _call_gateway(

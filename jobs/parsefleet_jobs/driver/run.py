@@ -162,9 +162,9 @@ class _HeldRun:
         cap, spent = draft.spec.max_cost_usd, stored.spend.total_usd
         reservation = self.reservation = Reservation(plan, store, self.lease, self.progress, stored.spend)
         self.budget = Budget(store, manifest.run_id, cap, plan.approval_id, spent, open_jobs, reservation)
-        controls = Controls(self.budget, self.lease, Halt(), draft.spec.concurrency)
+        controls = Controls(self.budget, self.lease, Halt(), draft.spec.concurrency, draft.team)
         stages = Stages(manifest, store, self.fleet, stored, earlier, controls)
-        self.driver = Driver(manifest, draft.units, self.fleet, stages, controls)
+        self.driver = Driver(manifest, draft.units, self.fleet, stages, controls, cap_suffices=not plan.warning)
         async with contextlib.AsyncExitStack() as closing:
             await closing.enter_async_context(reservation.kept(self.fleet, list(open_jobs.values())))
             closing.push_async_callback(stages.close)
@@ -203,7 +203,7 @@ class _HeldRun:
         """Returns the state to store, and shows its progress."""
         stages = list(self.driver.progress.values()) if self.driver else []
         for stage in stages:
-            self.progress.update(stage.stage, stage.done, stage.total, stage.failed)
+            self.progress.update(stage.stage, stage.done, stage.total, stage.failed, stage.waiting_for)
         wait = self.reservation.wait if self.reservation else None
         return RunState(
             status=RUN_STATUS_RUNNING,

@@ -25,6 +25,8 @@ from parsefleet.v1.records_pb2 import (
 from parsefleet_jobs.driver.budget import Budget, Grant
 from parsefleet_jobs.driver.lease import Lease
 from parsefleet_jobs.driver.reservation import MustWait
+from parsefleet_jobs.driver.schedule import Rank
+from parsefleet_jobs.driver.shares import Share, Sharing
 from parsefleet_jobs.driver.throttles import Breaker, Halt, ProbeGate, Slots
 from parsefleet_jobs.reuse import Reuse
 
@@ -44,6 +46,7 @@ class Controls:
     lease: Lease
     halt: Halt
     concurrency: int
+    team: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,8 @@ class Work(Generic[Record]):
     """For work that a service can carry on with after a crash."""
     control: "Callable[[], Work[Record]] | None" = None
     """Makes the same work under a new id, whose result is only a test of the arm."""
+    rank: Callable[[], Rank] | None = None
+    """Its place among the work that waits for a slot. Without one, the first to come goes first."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,8 @@ class Source:
     vendor: str
     """Who is paid. Empty for work that stays in the fleet."""
     slots: Slots
+    sharing: Sharing | None
+    """None for work that stays in the fleet."""
     bad_replies_allowed: int = 0
     """How often a piece of work is tried again after an unusable reply."""
     learns_price_first: bool = False
@@ -246,7 +253,8 @@ class Stage(Generic[Record, Kept]):
         """
         source, controls = self._source, self._controls
         slots = math.ceil(len(ids) / _CALLS_PER_SLOT) if work.divisible else 1
-        async with self._slots.take(slots) as turn, self._gate.enter(controls.budget.is_open(work.work_id)):
+        is_bought = controls.budget.is_open(work.work_id)
+        async with self._slots.take(slots, work.rank) as turn, self._gate.enter(is_bought):
             await self._wait_out_pause()
             if self.is_stopped:
                 return []
@@ -255,19 +263,35 @@ class Stage(Generic[Record, Kept]):
             reservation = controls.budget.reserve(
                 purpose, lambda: work.usd_each(ids) * self._markup, len(ids), work.divisible, work.headroom_usd
             )
+            # A job that is bought has its slot at the vendor already.
+            share = Share(None if is_bought else source.sharing, work.work_id, turn.slots, lambda: self.is_stopped)
             try:
+                await share.take()  # Before the money, so that none is set aside during the wait.
+                self._follow_limit()
+                if self.is_stopped:
+                    return []
+                share.release_unless_used()
                 async with reservation as grant:
+                    await share.take()
                     await self._wait_out_pause()
                     await controls.lease.require_held()
                     if self.is_stopped:
                         return []
                     turn.used, sent_at = True, time.monotonic()
-                    records = await self._send(work, ids[: grant.count], grant, turn.slots)
+                    records = await self._send(work, ids[: grant.count], grant, share.count)
             except UnavailableError as error:
                 self.last_error = str(error)
                 return []
+            finally:
+                share.release()
             self._back_off(records, sent_at)  # Before the slot is free, so that the next call finds the pause.
             return records
+
+    def _follow_limit(self) -> None:
+        """Takes up a limit that the operator has raised since the run began."""
+        if sharing := self._source.sharing:
+            wanted = self._controls.concurrency
+            self._slots.grow_to(min(wanted, sharing.slots.table.limit or wanted))
 
     def _back_off(self, records: Sequence[Record], sent_at: float) -> None:
         """Pauses the account's slots after a rate limit, or after a string of transient faults."""
@@ -279,7 +303,9 @@ class Stage(Generic[Record, Kept]):
             self._rate_limits += 1
             self._limited_at = time.monotonic()
         if limited:
-            self._slots.pause(retries.wait_seconds(self._rate_limits, _retry_after(limited)))
+            self._slots.pause(seconds := retries.wait_seconds(self._rate_limits, _retry_after(limited)))
+            if self._source.sharing:
+                self._source.sharing.slots.pause(seconds)
             if self._rate_limits > _MAX_RATE_LIMITS:
                 self.stopped_by = self.stopped_by or UnavailableError(f"{self._title} stopped. {limited[0].message}")
         elif records and all(failure.kind == FAILURE_KIND_TRANSIENT for failure in failures):

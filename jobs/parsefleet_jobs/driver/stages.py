@@ -1,8 +1,10 @@
 """A run's stages: one for each arm's parses, one for answers and one for verdicts."""
 
-from collections.abc import Iterable
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from parsefleet.money.cost import is_paid
@@ -10,12 +12,17 @@ from parsefleet.money.spend import vendor_at
 from parsefleet.records.kinds import ANSWERS, PARSES, VERDICTS, AnyRecord, is_result, succeeded
 from parsefleet.records.runs import RunRecords
 from parsefleet.rpc.client import Fleet
+from parsefleet.slots.shared import SharedSlots
+from parsefleet.slots.table import job_limit
 from parsefleet.store import Store
 from parsefleet.units import working_arms
-from parsefleet.v1.catalog_pb2 import Arm
+from parsefleet.v1.catalog_pb2 import Arm, Model
+from parsefleet.v1.gateway_pb2 import FreeSlotsRequest
+from parsefleet.v1.gateway_pb2_grpc import GatewayServiceStub
 from parsefleet.v1.records_pb2 import AnswerRecord, VerdictRecord
 from parsefleet.v1.run_pb2 import Manifest
 from parsefleet_jobs.driver.parse_stage import ParseStage
+from parsefleet_jobs.driver.shares import Sharing
 from parsefleet_jobs.driver.stage import Controls, Source, Stage
 from parsefleet_jobs.driver.throttles import Slots
 from parsefleet_jobs.planning.estimate import slots_for
@@ -35,9 +42,12 @@ class Stages:
         controls: Controls,
     ) -> None:
         self._manifest = manifest
+        self._store = store
         self._fleet = fleet
         self._stored = stored
         self._controls = controls
+        self._accounts: dict[str, SharedSlots] = {}
+        self._accounts_by_stage: dict[str, set[str]] = defaultdict(set)
         self._reused_parses = Reuse(store, manifest, PARSES, earlier.parses if earlier else None)
         # The built-in reader is free, and a later release of it may read better.
         earlier_answers = earlier.answers if earlier and manifest.reader.host else None
@@ -65,7 +75,8 @@ class Stages:
         """The reader's stage. It keeps each answer's text, or None for a failure."""
         vendor, slots = vendor_at(self._manifest.reader.host), Slots(self._controls.concurrency)
         markup = self._markup(self._stored.answers.every())
-        source = Source("read", "The reader", self._fleet["reader"], vendor, slots, markup=markup)
+        sharing = self._model_sharing("read", self._manifest.reader)
+        source = Source("read", "The reader", self._fleet["reader"], vendor, slots, sharing, markup=markup)
         return Stage(source, self._stored.answers, self._reused_answers, self._controls, _answer_of)
 
     @cached_property
@@ -73,7 +84,10 @@ class Stages:
         """The judge's stage. It keeps only which verdicts there are."""
         vendor, slots = vendor_at(self._manifest.judge.host), Slots(self._controls.concurrency)
         markup = self._markup(self._stored.verdicts.every())
-        source = Source("judge", "The judge", self._fleet["judge"], vendor, slots, bad_replies_allowed=1, markup=markup)
+        sharing = self._model_sharing("judge", self._manifest.judge)
+        source = Source(
+            "judge", "The judge", self._fleet["judge"], vendor, slots, sharing, bad_replies_allowed=1, markup=markup
+        )
         return Stage(source, self._stored.verdicts, self._reused_verdicts, self._controls, lambda _: None)
 
     @cached_property
@@ -90,6 +104,7 @@ class Stages:
             self._fleet["judge"],
             vendor,
             slots,
+            self._model_sharing("review", self._manifest.judge),
             learns_price_first=True,
             markup=self._markup(record for record in verdicts.every() if record.reviewer == name),
         )
@@ -109,9 +124,34 @@ class Stages:
             self._fleet["gateway"],
             vendor,
             self.slots[vendor],
+            self._sharing("parse", vendor, job_limit(arm.account), partial(self._free_slots, arm)) if vendor else None,
             learns_price_first=arm.HasField("price") and is_paid(arm),
             markup=self._markup(record for record in records if record.arm == arm.name),
         )
+
+    def _model_sharing(self, stage: str, model: Model) -> Sharing | None:
+        """An endpoint's limits are for each model. If the reader and the judge call the same, the lower limit holds."""
+        if not model.host:
+            return None
+        roles = (self._manifest.reader, self._manifest.judge)
+        limits = [one.shared_concurrency for one in roles if (one.name, one.host) == (model.name, model.host)]
+        return self._sharing(stage, f"{model.name}@{model.host}", min(filter(None, limits), default=0))
+
+    def _sharing(
+        self, stage: str, account: str, limit: int, check_abandoned: Callable[[], Awaitable[None]] | None = None
+    ) -> Sharing:
+        if account not in self._accounts:
+            self._accounts[account] = SharedSlots(self._store, account, limit, check_abandoned=check_abandoned)
+        self._accounts_by_stage[stage].add(account)
+        return Sharing(self._accounts[account], self._manifest.run_id, self._controls.team)
+
+    async def _free_slots(self, arm: Arm) -> None:
+        async with self._fleet["gateway"].call() as channel:
+            await GatewayServiceStub(channel).FreeSlots(FreeSlotsRequest(arm=arm.name))
+
+    def waiting_for(self, stage: str) -> list[str]:
+        """The vendors or models at which a stage, as its progress names it, waits for its turn."""
+        return sorted(name for name in self._accounts_by_stage[stage] if self._accounts[name].is_waiting)
 
     def _markup(self, records: Iterable[AnyRecord]) -> float:
         """The most that a stored record cost, as a multiple of what was set aside for it. At least 1."""
@@ -134,6 +174,7 @@ class Stages:
         return stages
 
     async def close(self) -> None:
+        await asyncio.gather(*(account.close() for account in self._accounts.values()))
         async with AsyncExitStack() as stack:
             for close in (self._reused_verdicts.close, self._reused_answers.close, self._reused_parses.close):
                 stack.push_async_callback(close)

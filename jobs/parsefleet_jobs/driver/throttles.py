@@ -3,17 +3,19 @@
 import asyncio
 import contextlib
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from parsefleet.errors import ParsefleetError
+from parsefleet_jobs.driver.schedule import LAST, Rank
 
 _BATCHES_TO_TRIP = 3
 _BAD_REPLIES_TO_TRIP = 12
 _FAULTS_BEFORE_PAUSING = 6
 _MAX_PAUSES = 6
+_SORTINGS = 8  # Ranks change as a run learns, so a queue is sorted again each time that this part of it has gone.
 
 
 @dataclass
@@ -26,13 +28,24 @@ class Turn:
 
 
 class Slots:
-    """Limits the calls in flight to one endpoint or vendor account, and their rate."""
+    """Limits one run's calls in flight to one endpoint or vendor account, and their rate."""
 
     def __init__(self, count: int, requests_per_minute: float = 0) -> None:
-        self.request_interval_seconds = 60 * count / requests_per_minute if requests_per_minute else 0.0
-        """Each slot keeps to its share of the limit, so that the limit holds across any number of replicas."""
-        self._free = asyncio.Semaphore(count)
+        self._count = self._free = count
+        self._requests_per_minute = requests_per_minute
+        self._waiting: deque[tuple[asyncio.Future[None], Callable[[], Rank] | None]] = deque()
+        self._turns_until_sorting = 0
         self._paused_until = 0.0
+
+    @property
+    def request_interval_seconds(self) -> float:
+        """Each slot's share of the rate. Gateways slow that further while other runs use the account."""
+        return 60 * self._count / self._requests_per_minute if self._requests_per_minute else 0.0
+
+    def grow_to(self, count: int) -> None:
+        while self._count < count:
+            self._count += 1
+            self._release()
 
     @property
     def pause_seconds(self) -> float:
@@ -44,21 +57,45 @@ class Slots:
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
     @asynccontextmanager
-    async def take(self, most: int) -> AsyncIterator[Turn]:
+    async def take(self, most: int, rank: Callable[[], Rank] | None = None) -> AsyncIterator[Turn]:
         """Waits for one slot, and takes up to `most` if no other batch waits for them."""
-        await self._free.acquire()
-        turn = Turn()
+        await self._acquire(rank)
+        turn = Turn(1 + min(most - 1, self._free))
+        self._free -= turn.slots - 1
         try:
-            while turn.slots < most and not self._free.locked():
-                await self._free.acquire()
-                turn.slots += 1
             yield turn
         finally:
             for _ in range(turn.slots):
                 if turn.used and self.request_interval_seconds:
-                    asyncio.get_running_loop().call_later(self.request_interval_seconds, self._free.release)
+                    asyncio.get_running_loop().call_later(self.request_interval_seconds, self._release)
                 else:
-                    self._free.release()
+                    self._release()
+
+    async def _acquire(self, rank: Callable[[], Rank] | None) -> None:
+        if self._free:
+            self._free -= 1
+            return
+        given: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._waiting.append((given, rank))
+        try:
+            await given
+        except asyncio.CancelledError:
+            if not given.cancelled():
+                self._release()
+            raise
+
+    def _release(self) -> None:
+        """Hands a slot to the work that is next: by rank if it has one, and else by its arrival."""
+        self._turns_until_sorting -= 1
+        if self._waiting and self._waiting[0][1] and self._turns_until_sorting < 0:
+            self._waiting = deque(sorted(self._waiting, key=lambda one: one[1]() if one[1] else LAST, reverse=True))
+            self._turns_until_sorting = len(self._waiting) // _SORTINGS
+        while self._waiting:
+            given, _ = self._waiting.popleft()
+            if not given.cancelled():
+                given.set_result(None)
+                return
+        self._free += 1
 
 
 class ProbeGate:

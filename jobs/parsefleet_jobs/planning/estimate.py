@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from parsefleet.money.cost import is_paid, usage_usd, worst_picture_tokens
 from parsefleet.records.kinds import Record, is_result, succeeded
 from parsefleet.records.runs import RunRecords
+from parsefleet.slots.table import job_limit
 from parsefleet.units import (
     ANSWERS_PER_JUDGE_CALL,
     JUDGED_ANSWER_CHARS,
@@ -23,8 +24,6 @@ from parsefleet.v1.catalog_pb2 import Arm, Model
 from parsefleet.v1.records_pb2 import Usage
 from parsefleet.v1.run_pb2 import Document, Manifest
 from parsefleet_jobs.reuse import reusable
-
-_POLLS_PER_MINUTE = 12
 
 # What cannot be known beforehand. docs/reference/money.md states these.
 _BYTES_PER_TOKEN = 4
@@ -84,11 +83,7 @@ class Estimate:
 
 
 def slots_for(arm: Arm, concurrency: int) -> int:
-    account = arm.account
-    lanes = min(concurrency, account.concurrency or concurrency)
-    if account.polled and account.requests_per_minute:  # With more, polls would be too far apart to time a job.
-        lanes = min(lanes, max(int(account.requests_per_minute / _POLLS_PER_MINUTE), 1))
-    return lanes
+    return min(concurrency, job_limit(arm.account) or concurrency)
 
 
 def estimate(

@@ -37,6 +37,8 @@ class Endpoint:
     timeout_seconds: float
     concurrency: int
     """The most calls that this replica has in flight, over all runs."""
+    shared_concurrency: int
+    """The most calls to one model, over all runs and replicas. Zero means no limit. Drivers keep to it."""
 
     @classmethod
     def from_settings(cls, role: str, default_output_tokens: int) -> "Endpoint":
@@ -63,6 +65,7 @@ class Endpoint:
             max_output_tokens=settings.positive_integer(f"{prefix}_MAX_OUTPUT_TOKENS", default_output_tokens),
             timeout_seconds=settings.positive_number(f"{prefix}_TIMEOUT_SECONDS", 180),
             concurrency=settings.positive_integer(f"{prefix}_CONCURRENCY", 512),
+            shared_concurrency=min(settings.positive_integer(f"{prefix}_SHARED_CONCURRENCY", 0), 2**31 - 1),
         )
 
     @property

@@ -68,6 +68,7 @@ class Models:
                 host=self._endpoint.host,
                 price=self._prices.get(name),
                 max_output_tokens=cap,
+                shared_concurrency=self._endpoint.shared_concurrency,
                 prompt_overhead_bytes=len("".join(role.prompt_texts.values()).encode()) + _CHAT_TEMPLATE_BYTES,
             )
         model.fingerprint = identity.fingerprint(name, model.settings)

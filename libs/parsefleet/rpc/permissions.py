@@ -22,6 +22,7 @@ _TABLE: dict[str, dict[Role, str]] = {
     "ListArms": {Role.JOB: ANY_FIELD},
     "Parse": {Role.JOB: ANY_FIELD},
     "Extract": {Role.JOB: ANY_FIELD},
+    "FreeSlots": {Role.JOB: "arm"},
     "PrintWordFiles": {Role.JOB: ANY_FIELD},
     "RenderFormulas": {Role.JOB: ANY_FIELD},
     "DescribeReader": {Role.JOB: ANY_FIELD},

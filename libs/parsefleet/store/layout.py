@@ -174,6 +174,10 @@ def shown_item(run_id: str, item_id: str, host_sha256: str) -> str:
     return exchange(run_id, _name(item_id, "an item id"), f"{_hash(host_sha256)[:16]}.json")
 
 
+def slot_table(account: str) -> str:
+    return f"limits/{re.sub(r'^[._]|[^A-Za-z0-9._-]', '-', account)[:200]}.json"
+
+
 def log(run_id: str, name: str) -> str:
     return f"{run(run_id)}{name}/"
 

@@ -227,7 +227,7 @@ class Account(_message.Message):
     vendor: _builtins.str
     """The name in the spend and in the operator's configuration."""
     concurrency: _builtins.int
-    """The most parses at once. Zero means no limit but the run's."""
+    """The most parses at once, over all runs. Zero means no limit but the run's."""
     requests_per_minute: _builtins.float
     """The most requests a minute, polls included. Zero means no limit."""
     self_hosted: _builtins.bool
@@ -445,6 +445,7 @@ class Model(_message.Message):
     PRICE_FIELD_NUMBER: _builtins.int
     MAX_OUTPUT_TOKENS_FIELD_NUMBER: _builtins.int
     PROMPT_OVERHEAD_BYTES_FIELD_NUMBER: _builtins.int
+    SHARED_CONCURRENCY_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name used in specs: a model at an endpoint, or a built-in rule."""
     fingerprint: _builtins.str
@@ -455,6 +456,8 @@ class Model(_message.Message):
     """The cap on each reply, reasoning included."""
     prompt_overhead_bytes: _builtins.int
     """An upper bound on what the service adds to a prompt: instructions and framing."""
+    shared_concurrency: _builtins.int
+    """The most calls at once to this model at this host, over all runs and replicas. Zero means no limit but each run's."""
     @_builtins.property
     def settings(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Everything that affects the replies."""
@@ -473,10 +476,11 @@ class Model(_message.Message):
         price: Global___TokenPrice | None = ...,
         max_output_tokens: _builtins.int = ...,
         prompt_overhead_bytes: _builtins.int = ...,
+        shared_concurrency: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["price", b"price"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fingerprint", b"fingerprint", "host", b"host", "max_output_tokens", b"max_output_tokens", "name", b"name", "price", b"price", "prompt_overhead_bytes", b"prompt_overhead_bytes", "settings", b"settings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fingerprint", b"fingerprint", "host", b"host", "max_output_tokens", b"max_output_tokens", "name", b"name", "price", b"price", "prompt_overhead_bytes", b"prompt_overhead_bytes", "settings", b"settings", "shared_concurrency", b"shared_concurrency"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

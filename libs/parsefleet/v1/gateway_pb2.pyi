@@ -167,7 +167,7 @@ class ParseRequest(_message.Message):
     repeat: _builtins.int
     """Counts from 1. Negative for a control, as in ParseRecord."""
     request_interval_seconds: _builtins.float
-    """The least time between two requests to the vendor: this parse's share of the account's limit."""
+    """The least time between two requests to the vendor: this parse's share of the run's rate."""
     arm_is_working: _builtins.bool
     """The arm has just succeeded on another document, so a failure that keeps coming back is this document's."""
     file_type: _builtins.str
@@ -416,3 +416,42 @@ class RenderFormulasResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RenderFormulasResponse: _TypeAlias = RenderFormulasResponse  # noqa: Y015
+
+@_typing.final
+class FreeSlotsRequest(_message.Message):
+    """Says that a run waits for slots of which some are abandoned."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ARM_FIELD_NUMBER: _builtins.int
+    arm: _builtins.str
+    """Any arm of the vendor."""
+    def __init__(
+        self,
+        *,
+        arm: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arm", b"arm"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FreeSlotsRequest: _TypeAlias = FreeSlotsRequest  # noqa: Y015
+
+@_typing.final
+class FreeSlotsResponse(_message.Message):
+    """The work goes on after the reply."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FreeSlotsResponse: _TypeAlias = FreeSlotsResponse  # noqa: Y015

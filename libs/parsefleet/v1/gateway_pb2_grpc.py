@@ -60,6 +60,11 @@ class GatewayServiceStub(object):
                 request_serializer=parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasRequest.SerializeToString,
                 response_deserializer=parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasResponse.FromString,
                 _registered_method=True)
+        self.FreeSlots = channel.unary_unary(
+                '/parsefleet.v1.GatewayService/FreeSlots',
+                request_serializer=parsefleet_dot_v1_dot_gateway__pb2.FreeSlotsRequest.SerializeToString,
+                response_deserializer=parsefleet_dot_v1_dot_gateway__pb2.FreeSlotsResponse.FromString,
+                _registered_method=True)
 
 
 class GatewayServiceServicer(object):
@@ -101,6 +106,13 @@ class GatewayServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FreeSlots(self, request, context):
+        """Starts to free the slots that dead gateways have left at a vendor: it collects their open jobs, and buys nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GatewayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -128,6 +140,11 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.RenderFormulas,
                     request_deserializer=parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasRequest.FromString,
                     response_serializer=parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasResponse.SerializeToString,
+            ),
+            'FreeSlots': grpc.unary_unary_rpc_method_handler(
+                    servicer.FreeSlots,
+                    request_deserializer=parsefleet_dot_v1_dot_gateway__pb2.FreeSlotsRequest.FromString,
+                    response_serializer=parsefleet_dot_v1_dot_gateway__pb2.FreeSlotsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -266,6 +283,33 @@ class GatewayService(object):
             '/parsefleet.v1.GatewayService/RenderFormulas',
             parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasRequest.SerializeToString,
             parsefleet_dot_v1_dot_gateway__pb2.RenderFormulasResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FreeSlots(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/parsefleet.v1.GatewayService/FreeSlots',
+            parsefleet_dot_v1_dot_gateway__pb2.FreeSlotsRequest.SerializeToString,
+            parsefleet_dot_v1_dot_gateway__pb2.FreeSlotsResponse.FromString,
             options,
             channel_credentials,
             insecure,

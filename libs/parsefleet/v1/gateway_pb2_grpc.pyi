@@ -43,6 +43,8 @@ class GatewayServiceStub:
     """Prints Word files with LibreOffice, for a caller that has none. It is free, and stores nothing."""
     RenderFormulas: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.RenderFormulasRequest, _gateway_pb2.RenderFormulasResponse]
     """Likewise, renders formulas with KaTeX in Chromium."""
+    FreeSlots: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.FreeSlotsRequest, _gateway_pb2.FreeSlotsResponse]
+    """Starts to free the slots that dead gateways have left at a vendor: it collects their open jobs, and buys nothing."""
 
 @_typing.type_check_only
 class GatewayServiceAsyncStub(GatewayServiceStub):
@@ -59,6 +61,8 @@ class GatewayServiceAsyncStub(GatewayServiceStub):
     """Prints Word files with LibreOffice, for a caller that has none. It is free, and stores nothing."""
     RenderFormulas: _aio.UnaryUnaryMultiCallable[_gateway_pb2.RenderFormulasRequest, _gateway_pb2.RenderFormulasResponse]  # type: ignore[assignment]
     """Likewise, renders formulas with KaTeX in Chromium."""
+    FreeSlots: _aio.UnaryUnaryMultiCallable[_gateway_pb2.FreeSlotsRequest, _gateway_pb2.FreeSlotsResponse]  # type: ignore[assignment]
+    """Starts to free the slots that dead gateways have left at a vendor: it collects their open jobs, and buys nothing."""
 
 class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs arms over documents in the store."""
@@ -102,5 +106,13 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_gateway_pb2.RenderFormulasResponse, _abc.Awaitable[_gateway_pb2.RenderFormulasResponse]]:
         """Likewise, renders formulas with KaTeX in Chromium."""
+
+    @_abc_1.abstractmethod
+    def FreeSlots(
+        self,
+        request: _gateway_pb2.FreeSlotsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gateway_pb2.FreeSlotsResponse, _abc.Awaitable[_gateway_pb2.FreeSlotsResponse]]:
+        """Starts to free the slots that dead gateways have left at a vendor: it collects their open jobs, and buys nothing."""
 
 def add_GatewayServiceServicer_to_server(servicer: GatewayServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

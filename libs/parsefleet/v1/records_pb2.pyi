@@ -449,6 +449,7 @@ class Claim(_message.Message):
     FAILED_ATTEMPTS_FIELD_NUMBER: _builtins.int
     BUY_TIME_FIELD_NUMBER: _builtins.int
     PAGED_CHARGE_FIELD_NUMBER: _builtins.int
+    REQUEST_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of the stored format."""
     holder: _builtins.str
@@ -467,6 +468,10 @@ class Claim(_message.Message):
     """What the vendor reported for the steps before this job. Negative if one of them reported nothing."""
     failed_attempts: _builtins.int
     """Under a benchmark's own retry rule: the attempts at this parse that have failed."""
+    request: _builtins.str
+    """The request, as the JSON of an ExtractRequest, which for a parse has only `work`. With it a gateway can collect
+    the job of a run that has died.
+    """
     @_builtins.property
     def update_time(self) -> _timestamp_pb2.Timestamp:
         """Renewed while it is held."""
@@ -514,10 +519,11 @@ class Claim(_message.Message):
         failed_attempts: _builtins.int = ...,
         buy_time: _timestamp_pb2.Timestamp | None = ...,
         paged_charge: Global___Charge | None = ...,
+        request: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["allowance", b"allowance", "buy_time", b"buy_time", "paged_charge", b"paged_charge", "record", b"record", "submit_time", b"submit_time", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowance", b"allowance", "buy_time", b"buy_time", "buying", b"buying", "buying_after", b"buying_after", "earlier_credits", b"earlier_credits", "failed_attempts", b"failed_attempts", "format_version", b"format_version", "holder", b"holder", "job_id", b"job_id", "lease_seconds", b"lease_seconds", "paged_charge", b"paged_charge", "record", b"record", "submit_seconds", b"submit_seconds", "submit_time", b"submit_time", "update_time", b"update_time", "wasted", b"wasted"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowance", b"allowance", "buy_time", b"buy_time", "buying", b"buying", "buying_after", b"buying_after", "earlier_credits", b"earlier_credits", "failed_attempts", b"failed_attempts", "format_version", b"format_version", "holder", b"holder", "job_id", b"job_id", "lease_seconds", b"lease_seconds", "paged_charge", b"paged_charge", "record", b"record", "request", b"request", "submit_seconds", b"submit_seconds", "submit_time", b"submit_time", "update_time", b"update_time", "wasted", b"wasted"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -484,6 +484,7 @@ class StageProgress(_message.Message):
     TOTAL_FIELD_NUMBER: _builtins.int
     DONE_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
+    WAITING_FOR_FIELD_NUMBER: _builtins.int
     stage: _builtins.str
     """`parse`, `read`, `judge` or `review`."""
     total: _builtins.int
@@ -492,6 +493,10 @@ class StageProgress(_message.Message):
     """Those that succeeded."""
     failed: _builtins.int
     """Those that failed, or that wait on one that failed."""
+    @_builtins.property
+    def waiting_for(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The vendors or models at which it now waits for a slot, or for the pause after a rate limit."""
+
     def __init__(
         self,
         *,
@@ -499,10 +504,11 @@ class StageProgress(_message.Message):
         total: _builtins.int = ...,
         done: _builtins.int = ...,
         failed: _builtins.int = ...,
+        waiting_for: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "failed", b"failed", "stage", b"stage", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "failed", b"failed", "stage", b"stage", "total", b"total", "waiting_for", b"waiting_for"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -38,9 +38,10 @@ from parsefleet_gateway.results import AttemptFiles, keep_blocks, keep_text, own
 from parsefleet_gateway.schemas.dialects import require_sendable
 from parsefleet_gateway.task import Measures, Task
 from parsefleet_gateway.vendors import faults
+from parsefleet_gateway.vendors.account import JobSlot, SharedAccount, outlives_its_caller
 from parsefleet_gateway.vendors.arm import VendorArm
 from parsefleet_gateway.vendors.call import VendorCall
-from parsefleet_gateway.vendors.claims import Hold, overdue_at
+from parsefleet_gateway.vendors.claims import Hold, has_open_job, overdue_at
 from parsefleet_gateway.vendors.metering import meter, meter_parts, with_earlier, worst_stream_usd
 from parsefleet_gateway.vendors.transport import Transport
 
@@ -65,6 +66,7 @@ class VendorAttempt:
         tools: Tools,
         measures: Measures,
         exchanges: Exchanges,
+        account: SharedAccount,
     ) -> None:
         self._arm = arm
         self._described = arm.describe()
@@ -78,6 +80,8 @@ class VendorAttempt:
         self._exchanges = exchanges
         self._record = task.new_record()
         self._hold = Hold(store, layout.claim(request.run_id, self._record.id))
+        self._account = account
+        self._slot = JobSlot(account, (request.run_id, self._record.id))
         self._call: VendorCall | None = None
         self._last_caller_left_at = time.time() - request.seconds_since_lost
         self._stream_closed_at = math.inf
@@ -105,12 +109,17 @@ class VendorAttempt:
             self._stream_closed_at = max(self._last_caller_left_at, overdue_at(left_open)) if left_open else math.inf
             past = found or Claim()
             fresh = Claim(allowance=self._request.allowance, wasted=past.wasted, failed_attempts=past.failed_attempts)
-            if await hold.take(left_open or fresh):
+            claim = left_open or fresh
+            claim.request = self._task.encoded()
+            if await hold.take(claim):
                 break
         async with hold.renewing():
             try:
-                await self._end(await self._outcome(taken_over=left_open is not None))
+                failure = await self._outcome(taken_over=left_open is not None)
+                self._leave_slot(self._record.job_open, failure)
+                await self._end(failure)
             except BaseException:
+                self._leave_slot(self._has_open_job or hold.lost)
                 await self._interrupt()
                 raise
 
@@ -130,7 +139,12 @@ class VendorAttempt:
     async def _outcome(self, taken_over: bool) -> Failure | None:
         """Gets and stores the output. Returns the failure, if there is one."""
         if taken_over and not self._has_open_job:
+            if self._hold.claim.buying and outlives_its_caller(self._arm):
+                self._slot.expire_earlier(job_is_known=False, only_if_abandoned=False)
             return _interrupted()
+        if not await self._slot.take(self._arm, self._has_open_job, self._is_unwanted):
+            return _stopped(Fault).failure
+        self._started = time.monotonic()
         try:
             self._call = call = await self._new_call()
             try:
@@ -141,6 +155,7 @@ class VendorAttempt:
                 raise own_faults.from_exception(error) from error
             except Exception as error:  # An adapter expects a sound reply, and so fails in many ways on another.
                 raise faults.unreadable(self._arm, error) from None
+            self._slot.release(succeeded=True)  # At once, so that the next job starts while this one is stored.
             await self._accept(call, output, seconds)
         except (OwnFaultError, CrashError) as error:
             self._record.job_open = self._has_open_job
@@ -154,8 +169,21 @@ class VendorAttempt:
 
     @property
     def _has_open_job(self) -> bool:
-        """Whether there is a job to poll. Not if its next step may have been bought, which a poll would buy again."""
-        return self._hold.claim.job_id not in ("", self._hold.claim.buying_after)
+        return has_open_job(self._hold.claim)
+
+    def _is_unwanted(self) -> bool:
+        return self._batch.abandoned or self._hold.lost
+
+    def _leave_slot(self, job_is_open: bool, failure: Failure | None = None) -> None:
+        """Gives the slot back, unless the vendor may still be at work."""
+        if failure and failure.reason == "still_running":
+            self._slot.let_expire(job_is_known=True)
+        elif job_is_open:
+            self._slot.abandon()
+        elif self._call and self._call.awaits_reply and outlives_its_caller(self._arm):
+            self._slot.let_expire(job_is_known=False)
+        else:
+            self._slot.release()
 
     async def _new_call(self) -> VendorCall:
         """Loads and measures the input, and refuses one that is too large or that the allowance does not cover."""
@@ -186,6 +214,7 @@ class VendorAttempt:
             exchanges=self._exchanges,
             files=AttemptFiles(self._store, request.run_id, self._record.id),
             transport=Transport(self._client, arm, self._exchanges),
+            account=self._account,
             request_interval_seconds=request.request_interval_seconds,
             before_buying=self._before_buying,
             note_bill=self._note_bill,
@@ -198,12 +227,16 @@ class VendorAttempt:
     async def _before_buying(self, parts: list[PartBill]) -> None:
         """Stores that a purchase is under way, so that no other gateway repeats it. Raises if the run has stopped."""
         job_id = self._hold.claim.job_id
-        if self._batch.abandoned:  # A job that is bought stays open for the resume.
-            kind = RequestFault if job_id else Fault
-            raise kind(FAILURE_KIND_TRANSIENT, "interrupted", "The run was stopped before the request was sent.")
+        stopped = _stopped(RequestFault if job_id else Fault)  # A job that is bought stays open for the resume.
+        if not await self._slot.confirm(self._is_unwanted) or self._batch.abandoned:
+            raise stopped
         if parts:
             self._count_parts(parts)
         await self._hold.add(Claim(buying=True, buying_after=job_id, buy_time=now()))
+        # If that write stalled, the slot may have gone to another run meanwhile.
+        if not self._account.slots.is_fresh and not await self._slot.confirm(self._is_unwanted):
+            await self._not_bought()
+            raise stopped
 
     async def _note_bill(self) -> None:
         """Stores what the parts have cost, now that none is in flight."""
@@ -417,6 +450,10 @@ def _points_to_document(wasted: list[str]) -> bool:
     failed_jobs = sum(reason in (faults.JOB_FAILED, faults.TIMEOUT) for reason in wasted)
     failed_runs = wasted.count(own_faults.EXIT_STATUS)
     return failed_runs >= _MAX_FAILED_RUNS or failed_jobs >= _MAX_FAILED_JOBS or len(wasted) >= _MAX_WASTED
+
+
+def _stopped(kind: type[Fault]) -> Fault:
+    return kind(FAILURE_KIND_TRANSIENT, "interrupted", "The run was stopped before the request was sent.")
 
 
 def _interrupted() -> Failure:

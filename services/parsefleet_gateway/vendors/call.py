@@ -24,6 +24,7 @@ from parsefleet_gateway.exchanges import Exchanges
 from parsefleet_gateway.parser import Tools
 from parsefleet_gateway.results import AttemptFiles
 from parsefleet_gateway.vendors import faults
+from parsefleet_gateway.vendors.account import SharedAccount
 from parsefleet_gateway.vendors.arm import VendorArm
 from parsefleet_gateway.vendors.claims import Hold
 from parsefleet_gateway.vendors.transport import Transport
@@ -47,6 +48,7 @@ class VendorCall:
     exchanges: Exchanges
     files: AttemptFiles
     transport: Transport
+    account: SharedAccount
     request_interval_seconds: float
     before_buying: Callable[[list[PartBill]], Awaitable[None]]
     """Stores in the claim that a purchase is about to be sent, and any part that it is for."""
@@ -62,7 +64,10 @@ class VendorCall:
     job_id: str = ""
     repeats_uploads: bool = True
     """If false, a request that fails before anything is bought ends the attempt."""
+    awaits_reply: bool = False
+    """Whether the last purchase was sent and never answered, so that the vendor may be at work on it."""
     _last_request: float = float("-inf")
+    _has_turn: bool = False
 
     def __post_init__(self) -> None:
         self.settings: Mapping[str, str] = self.arm.settings
@@ -154,6 +159,7 @@ class VendorCall:
         while time.monotonic() < deadline:
             wait = max(min(running_for * _WAIT_SHARE, _LONGEST_WAIT_SECONDS), shortest, self.request_interval_seconds)
             await asyncio.sleep(wait)
+            wait += await self._pace()
             hold.require_held()
             self.busy_seconds = 0
             try:
@@ -178,12 +184,15 @@ class VendorCall:
         """Sends a billed request once. Its `parts` stay on the bill unless it is known to have cost nothing."""
         await self._pace()
         await self.before_buying(parts)
+        self.awaits_reply = True
         bought_before, self.bought = self.bought, True
         parts_before = len(self.bill.parts)
         self.bill.parts += parts
         try:
-            return await self._send(method, self.transport.own_url(path), self.arm.variant.timeout_seconds, **options)
+            url = self.transport.own_url(path)
+            response = await self._send(method, url, self.arm.variant.timeout_seconds, **options)
         except RequestFault as fault:
+            self.awaits_reply = fault.may_be_billed and not fault.failure.http_status
             if not fault.may_be_billed:
                 self.bought = bought_before
                 del self.bill.parts[parts_before:]
@@ -191,6 +200,8 @@ class VendorCall:
                 if fault.failure.kind != FAILURE_KIND_PERMANENT:
                     await self.not_bought()
             raise
+        self.awaits_reply = False
+        return response
 
     async def _send_with_retries(self, method: str, url: httpx.URL, **options: Any) -> httpx.Response:
         tries = 0
@@ -218,12 +229,23 @@ class VendorCall:
             return _FREE_TRIES
         return 1
 
-    async def _pace(self) -> None:
-        await asyncio.sleep(max(self._last_request + self.request_interval_seconds - time.monotonic(), 0))
+    async def _pace(self) -> float:
+        """Waits until the next request keeps within the run's rate and the account's. Returns the seconds waited."""
+        started = time.monotonic()
+        if not self._has_turn:
+            await asyncio.sleep(max(self._last_request + self.request_interval_seconds - started, 0))
+            await self.account.pace()
+            self._has_turn = True
+        return time.monotonic() - started
 
     async def _send(self, method: str, url: httpx.URL, seconds: float, **options: Any) -> httpx.Response:
-        self._last_request = time.monotonic()
-        response = await self.transport.request(method, url, seconds, **options)
+        self._last_request, self._has_turn = time.monotonic(), False
+        try:
+            response = await self.transport.request(method, url, seconds, **options)
+        except RequestFault as fault:
+            if fault.failure.reason == "rate_limited":  # Before the slot is free, so that the next job finds the pause.
+                self.account.slots.pause(retries.wait_seconds(1, fault.failure.retry_after_seconds))
+            raise
         self.busy_seconds += response.elapsed.total_seconds()
         return response
 

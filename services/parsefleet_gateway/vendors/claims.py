@@ -15,7 +15,7 @@ from parsefleet.v1.records_pb2 import Claim
 from parsefleet_gateway.results import patiently
 
 _RENEWALS_PER_LEASE = 4
-_LEASES_FOR_A_PURCHASE = 3  # To take a live purchase for dead is to pay twice. To take over a poll costs nothing.
+LEASES_FOR_A_PURCHASE = 3  # To take a live purchase for dead is to pay twice. To take over a poll costs nothing.
 
 
 class ClaimLostError(UnavailableError):
@@ -24,7 +24,12 @@ class ClaimLostError(UnavailableError):
 
 def overdue_at(claim: Claim) -> float:
     """When a purchase counts as dead unless its claim is renewed, in seconds since the epoch."""
-    return claim.update_time.ToNanoseconds() / 1e9 + claim.lease_seconds * _LEASES_FOR_A_PURCHASE
+    return claim.update_time.ToNanoseconds() / 1e9 + claim.lease_seconds * LEASES_FOR_A_PURCHASE
+
+
+def has_open_job(claim: Claim) -> bool:
+    """Whether there is a job to poll. Not if its next step may have been bought, which a poll would buy again."""
+    return claim.job_id not in ("", claim.buying_after) and not claim.HasField("record")
 
 
 class Hold:
@@ -44,7 +49,7 @@ class Hold:
     @property
     def is_overdue(self) -> bool:
         """Whether it has gone unrenewed for so long that another gateway may take a purchase over."""
-        return time.monotonic() - self._written_at > self._seconds * _LEASES_FOR_A_PURCHASE
+        return time.monotonic() - self._written_at > self._seconds * LEASES_FOR_A_PURCHASE
 
     async def wait_until_free(self, give_up: Callable[[], bool]) -> Claim | None:
         """Waits until nobody holds the claim, and returns it. None if there is none.
@@ -54,7 +59,7 @@ class Hold:
         found, self._version = await self._read()
         seen_at = time.monotonic()
         while found and found.holder and not found.HasField("record"):
-            leases = _LEASES_FOR_A_PURCHASE if found.buying and found.job_id == found.buying_after else 1
+            leases = LEASES_FOR_A_PURCHASE if found.buying and found.job_id == found.buying_after else 1
             if time.monotonic() - seen_at > found.lease_seconds * leases:
                 break
             if give_up():
