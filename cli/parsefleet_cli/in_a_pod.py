@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,11 +73,11 @@ class LoggedProgress(Silent):
     """Logs each stage's count, now and then and at its end."""
 
     def __init__(self) -> None:
-        self._logged: dict[str, tuple[tuple[int, int, int], float]] = {}
+        self._logged: dict[str, tuple[tuple[int, int, int, str], float]] = {}
 
-    def update(self, stage: str, done: int, total: int, failed: int = 0) -> None:
-        counts = done, total, failed
-        last, logged_at = self._logged.setdefault(stage, ((0, 0, 0), time.monotonic()))
+    def update(self, stage: str, done: int, total: int, failed: int = 0, waiting_for: Sequence[str] = ()) -> None:
+        counts = done, total, failed, ",".join(waiting_for)
+        last, logged_at = self._logged.setdefault(stage, ((0, 0, 0, ""), time.monotonic()))
         if counts != last and (done + failed >= total or time.monotonic() - logged_at >= _PROGRESS_SECONDS):
             self._logged[stage] = counts, time.monotonic()
-            log_event("progress", stage=stage, done=done, total=total, failed=failed)
+            log_event("progress", stage=stage, done=done, total=total, failed=failed, waiting_for=counts[3] or None)
