@@ -118,7 +118,7 @@ docs: $(VENV)/.dev ## Generate the reference of commands and flags
 	$(BIN)/python -m parsefleet_cli.reference > docs/reference/commands.md
 
 dashboards: $(VENV)/.dev ## Generate the Grafana dashboards
-	$(BIN)/python charts/dashboards.py
+	$(BIN)/python -m charts.dashboards
 
 demo-dataset: $(VENV)/.dev ## Forge the packaged dataset again; needs LibreOffice
 	$(BIN)/parsefleet forge --synthetic 10 --pages 3 --seed 1 --max-questions 12 --no-scans --replace --out $(DEMO)

@@ -1,4 +1,4 @@
-"""Writes the chart's Grafana dashboards. Run it after a change: python charts/dashboards.py"""
+"""Writes the chart's Grafana dashboards. Run it after a change: make dashboards"""
 
 from pathlib import Path
 from string import ascii_uppercase
@@ -10,119 +10,38 @@ from grafana_foundation_sdk.models import common as style
 from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
+from charts import queries as q
+
 FOLDER = Path(__file__).parent / "parsefleet" / "files" / "dashboards"
 
-# Queries. Every known arm and model is exported at zero, so `> 0` and `>= 0` (which drops 0/0) leave out the idle ones.
-
-ARM = 'arm=~"$arm"'
-ARM_OR_MODEL = 'arm=~"$arm|"'  # A model's series have no arm.
-WORK = "stage, arm, model"
-STANDING = "suite, dataset, split, arm"
 COMPONENTS = ("gateway", "reader", "judge", "scorer")
-
-
-def series(name: str, *matchers: str) -> str:
-    return "parsefleet_" + name + "{" + ", ".join(['fleet="$fleet"', *matchers]) + "}"
-
-
-def rate(name: str, by: str, *matchers: str) -> str:
-    return f"sum by ({by}) (rate({series(name, *matchers)}[$__rate_interval]))"
-
-
-def total(name: str, by: str, *matchers: str) -> str:
-    return f"sum by ({by}) (increase({series(name, *matchers)}[$__range]))"
-
-
-def stored(name: str, by: str, *matchers: str) -> str:
-    """Every scorer exports the same value."""
-    return f"max by ({by}) ({series(name, *matchers)})"
-
-
-def quantile(share: float, buckets: str) -> str:
-    return f"histogram_quantile({share}, {buckets})"
-
-
-def latest(name: str) -> str:
-    return stored(f"arm_{name}", STANDING, ARM)
-
-
-def change(name: str) -> str:
-    return f"{latest(name)} - {latest(f'previous_{name}')}"
-
-
-def gated(name: str) -> str:
-    return stored(f"gate_{name}", f"baseline, {STANDING}", ARM)
-
-
-def units(states: str, by: str) -> str:
-    matcher = f'state=~"{states}"'
-    return f"sum by ({by}) ({stored('run_units', 'run_id, stage, state', matcher)})"
-
-
-def progress(by: str) -> str:
-    return f"{units('done|failed', by)} / {units('total', by)}"
-
-
-def replicas(component: str) -> str:
-    matcher = f'component="{component}"'
-    return f"count({series('service_info', matcher)}) or vector(0)"
-
-
-def cache_hits(by: str) -> str:
-    cached, sent = (total("tokens_total", by, kind) for kind in ('kind="cached"', 'kind!="output"'))
-    return f"{cached} / {sent} >= 0"
-
-
-STORE_UP = f"min({series('store_up')})"
-GATE_USABLE = f"min by (baseline) ({series('gate_usable')})"
-RUN_STATUS = stored("run_status", "run_id, status")
-RUN_SPEND = stored("run_spend_usd", "run_id")
-RUN_CAP = stored("run_cap_usd", "run_id")
-CAP_USED = f"{RUN_SPEND} / ({RUN_CAP} > 0)"
-
-PARSE_TIME = {q: quantile(q, rate("parse_seconds_bucket", "arm, le", ARM)) + " >= 0" for q in (0.5, 0.95)}
-PAGES = f"{total('pages_total', 'arm', ARM)} > 0"
-SUCCESSES = f"60 * {rate('successes_total', WORK, ARM_OR_MODEL)} > 0"
-RETRIES = f"60 * {rate('retries_total', 'cause', ARM_OR_MODEL)}"
-FAILURES = f"60 * {rate('failures_total', 'cause', ARM_OR_MODEL)}"
-_FAULTS = f"{total('retries_total', WORK, ARM_OR_MODEL)} + {total('failures_total', WORK, ARM_OR_MODEL)}"
-CALLS = f"{_FAULTS} + {total('successes_total', WORK, ARM_OR_MODEL)} > 0"
-FAULT_SHARE = f"({_FAULTS}) / ({CALLS})"
-
-RPC_TIME = quantile(0.95, rate("rpc_seconds_bucket", "method, le"))
-_RPC_FAILED = rate("rpc_seconds_count", "method, code", 'code!="OK"')
-# A code has no series until it occurs.
-RPC_ERRORS = f"60 * {_RPC_FAILED} or on (method) 0 * {rate('rpc_seconds_count', 'method')}"
-
-SPEND = total("spend_usd_total", "fleet")
-SPEND_BY_STAGE = total("spend_usd_total", "stage")
-SPEND_BY_ARM = total("spend_usd_total", "arm", ARM, 'stage="parse"') + " > 0"
-SPEND_BY_MODEL = total("spend_usd_total", "stage, model", 'stage!="parse"') + " > 0"
-SPEND_RATE = f"3600 * {rate('spend_usd_total', WORK, ARM_OR_MODEL)} > 0"
-TOKENS = f"60 * {rate('tokens_total', 'stage, kind')}"
+FILTERS = {"fleet": "Release", "team": "Team", "run": "Run", "arm": "Arm"}
 
 # Panels
 
 SOURCE = style.DataSourceRef(type_val="prometheus", uid="${datasource}")
 SHARE, USD, PER_MINUTE = "percentunit", "currencyUSD", "suffix:/min"
 WORK_LEGEND = "{{stage}}: {{arm}}{{model}}"
-STANDING_LEGEND = "{{arm}} on {{dataset}} ({{split}})"
-RECENT = "Up to 20 runs: those running, and those active in the last three days."
-ESTIMATE = "Estimated from counters. Exact totals come from `parsefleet spend` and `parsefleet report`."
+STANDING_LEGEND = "{{arm}} on {{dataset}} ({{split}}) {{team}} {{fleet}}"
+RUN_LEGEND = "{{run_id}} {{fleet}}"
+RECENT = "Up to 100 runs of each release, from the three days before the end of the time range."
+MONTH = "This month in UTC, as `parsefleet spend` gives it."
 
 Panel = TypeVar("Panel", stat.Panel, bargauge.Panel, timeseries.Panel, table.Panel)
 AnyPanel = stat.Panel | bargauge.Panel | timeseries.Panel | table.Panel
 
 
 def filled(panel: Panel, title: str, text: str, queries: dict[str, str], width: int) -> Panel:
-    """The queries are by legend."""
+    """The queries are by legend. The description names the filters that apply."""
     for ref_id, (legend, expr) in zip(ascii_uppercase, queries.items(), strict=False):
         query = prometheus.Dataquery().ref_id(ref_id).datasource(SOURCE).expr(expr).legend_format(legend)
         if isinstance(panel, table.Panel):
             query.format(PromQueryFormat.TABLE)
         panel.with_target(query.range() if isinstance(panel, timeseries.Panel) else query.instant())
     counted = any("rate(" in expr or "increase(" in expr for expr in queries.values())
-    panel.title(title).description(f"{text} {ESTIMATE}" if counted else text)
+    filters = [label for name, label in FILTERS.items() if all(f"${name}" in expr for expr in queries.values())]
+    estimate = " Estimated from counters." if counted else ""
+    panel.title(title).description(f"{text}{estimate} Filters: {', '.join(filters)}.")
     return panel.datasource(SOURCE).span(width).height(4 if isinstance(panel, stat.Panel) else 8)
 
 
@@ -162,8 +81,8 @@ def graph(title: str, text: str, queries: dict[str, str], unit: str, width: int 
 def grid(title: str, text: str, columns: dict[str, tuple[str, str]], width: int = 12) -> table.Panel:
     """A column is a query and a unit. One without a unit gives only its labels."""
     panel = filled(table.Panel(), title, text, {name: expr for name, (expr, _) in columns.items()}, width)
-    labels = f"status, baseline, {WORK}, {STANDING}".split(", ")
-    names = {"run_id": "Run"} | {label: label.capitalize() for label in labels}
+    labels = f"status, baseline, {q.WORK}, {q.STANDING}".split(", ")
+    names = {"run_id": "Run", "fleet": "Release"} | {label: label.capitalize() for label in labels}
     hidden = {"Time": True}
     for ref_id, (name, (_, unit)) in zip(ascii_uppercase, columns.items(), strict=False):
         if unit:
@@ -180,107 +99,131 @@ def grid(title: str, text: str, columns: dict[str, tuple[str, str]], width: int 
 
 def time_and_reliability() -> dict[str, list[AnyPanel]]:
     up = colours("red", green=1)
-    services = {name: replicas(name) for name in COMPONENTS}
+    services = {name: q.replicas(name) for name in COMPONENTS}
+    jobs = {
+        "failed": q.problems("job_failed", "job_name"),
+        "not started": q.problems("job_not_started", "job_name"),
+        "missed": q.problems("schedule_missed", "cronjob"),
+    }
     runs = {
-        "Status": (RUN_STATUS, ""),
-        "Progress": (progress("run_id"), SHARE),
-        "Units": (units("total", "run_id"), "short"),
-        "Failed": (units("failed", "run_id"), "short"),
+        "Status": (q.RUN_STATUS, ""),
+        "Duration": (q.of_run("duration_seconds"), "dtdurations"),
+        "Progress": (q.progress(), SHARE),
+        "Units": (q.units("total"), "short"),
+        "Failed": (q.units("failed"), "short"),
     }
+    of_runs = {"Median parse": (q.of_board("parse_seconds"), "s"), "Completion": (q.of_board("completion"), SHARE)}
     times = {
-        "Median parse": (latest("parse_seconds"), "s"),
-        "Change": (change("parse_seconds"), "s"),
-        "Completion": (latest("completion"), SHARE),
+        "Median parse": (q.latest("parse_seconds"), "s"),
+        "Change": (q.change("parse_seconds"), "s"),
+        "Completion": (q.latest("completion"), SHARE),
     }
-    calls = {"Calls": (f"round({CALLS})", "short"), "Faults": (FAULT_SHARE, SHARE)}
-    buckets = "Of successful parses, interpolated within histogram buckets."
+    in_range = {"p50": (q.parse_time(0.5, "$__range"), "s"), "p95": (q.parse_time(0.95, "$__range"), "s")}
+    calls = {"Calls": (f"round({q.CALLS})", "short"), "Faults": (q.FAULT_SHARE, SHARE)}
+    buckets, lasted = "Of successful parses, within 10%.", f"From start to end, with waits and pauses. {RECENT}"
     return {
         "Overview": [
-            figure("Services up", "Replicas that answer scrapes.", services, "none", 18).thresholds(up),
-            figure("Store up", "1 if every scorer can read the store.", {"store": STORE_UP}, "none", 6).thresholds(up),
+            figure("Services up", "The fewest replicas in a release.", services, "none", 12).thresholds(up),
+            figure("Store up", "1 if every scorer can read it.", {"store": q.STORE_UP}, "none", 4).thresholds(up),
+            figure("Jobs in trouble", "Alerts name them.", jobs, "none", 8).thresholds(colours("green", red=1)),
+        ],
+        "Runs": [
             grid("Runs", RECENT, runs),
-            graph("Progress by stage", RECENT, {"{{run_id}}: {{stage}}": progress("run_id, stage")}, SHARE).max(1),
+            graph("Progress by stage", RECENT, {RUN_LEGEND + ": {{stage}}": q.progress("run_id, stage")}, SHARE).max(1),
+            bars("Run duration", lasted, {RUN_LEGEND: q.of_run("duration_seconds")}, "s", 8),
+            grid("Parse times by run", f"As on each complete run's board. {RECENT}", of_runs, 16),
         ],
-        "Parsing": [
-            graph("Parse time, p50", buckets, {"{{arm}}": PARSE_TIME[0.5]}, "s"),
-            graph("Parse time, p95", buckets, {"{{arm}}": PARSE_TIME[0.95]}, "s"),
-            grid("Latest parse times", "Each arm's latest complete run, against the comparable one before.", times, 16),
-            bars("Pages parsed", "In the time range.", {"{{arm}}": PAGES}, "short", 8).decimals(0),
+        "Latest results, whichever run is chosen": [
+            grid("Latest parse times", "Each arm's latest complete run, against the comparable one before.", times, 24),
         ],
-        "Vendors and models": [
-            graph("Successes", "Parses and model calls.", {WORK_LEGEND: SUCCESSES}, PER_MINUTE),
+        "Parsing, of all teams and runs": [
+            graph("Parse time, p50", buckets, {"{{arm}}": q.parse_time(0.5)}, "s"),
+            graph("Parse time, p95", buckets, {"{{arm}}": q.parse_time(0.95)}, "s"),
+            grid("Parse time in the range", buckets, in_range),
+            bars("Pages parsed", "In the time range.", {"{{arm}}": q.PAGES}, "short").decimals(0),
+        ],
+        "Vendors and models, of all teams and runs": [
+            graph("Successes", "Parses and model calls.", {WORK_LEGEND: q.SUCCESSES}, PER_MINUTE),
             grid("Calls", "In the time range. Faults are retries and failures, whatever their cause.", calls),
-            graph("Retries by cause", "Passing faults. Rate limits are normal.", {"{{cause}}": RETRIES}, PER_MINUTE),
-            graph("Failures by cause", "All other faults.", {"{{cause}}": FAILURES}, PER_MINUTE),
+            graph("Retries by cause", "Passing faults. Rate limits are normal.", {"{{cause}}": q.RETRIES}, PER_MINUTE),
+            graph("Failures by cause", "All other faults.", {"{{cause}}": q.FAILURES}, PER_MINUTE),
         ],
-        "RPCs": [
-            graph("RPC latency, p95", "It includes the wait for a vendor or a model.", {"{{method}}": RPC_TIME}, "s"),
-            graph("RPC errors", "Any status but OK.", {"{{method}} {{code}}": RPC_ERRORS}, PER_MINUTE),
+        "RPCs, of all teams and runs": [
+            graph("RPC latency, p95", "Within 10%, with any wait for a vendor.", {"{{method}}": q.RPC_TIME}, "s"),
+            graph("RPC errors", "Calls with any status but OK.", {"{{method}} {{code}}": q.RPC_ERRORS}, "short"),
         ],
     }
 
 
 def cost_and_accuracy() -> dict[str, list[AnyPanel]]:
-    board = {
-        "Score": (latest("score"), SHARE),
-        "Score change": (f"100 * ({change('score')})", "suffix: points"),
-        "Completion": (latest("completion"), SHARE),
-        "Per 1,000 pages": (latest("usd_per_1k_pages"), USD),
-        "Cost change": (change("usd_per_1k_pages"), USD),
-        "Run ended": (f"1000 * {latest('run_timestamp_seconds')}", "dateTimeFromNow"),
+    releases = {name.capitalize(): (q.of_month(name), USD) for name in ("spend", "reserved", "ceiling")}
+    teams = {name.capitalize(): (q.of_team(name), USD) for name in ("spend", "reserved", "budget")}
+    runs = {"Status": (q.RUN_STATUS, ""), "Spent": (q.of_run("spend_usd"), USD), "Cap": (q.of_run("cap_usd"), USD)}
+    boards = {"Score": (q.of_board("score"), SHARE), "Per 1,000 pages": (q.of_board("usd_per_1k_pages"), USD)}
+    latest = {
+        "Score": (q.latest("score"), SHARE),
+        "Score change": (f"100 * ({q.change('score')})", "suffix: points"),
+        "Completion": (q.latest("completion"), SHARE),
+        "Per 1,000 pages": (q.latest("usd_per_1k_pages"), USD),
+        "Cost change": (q.change("usd_per_1k_pages"), USD),
+        "Run ended": (f"1000 * {q.latest('run_timestamp_seconds')}", "dateTimeFromNow"),
     }
     by_score = common.TableSortByFieldState().display_name("Score").desc(True)
     changes = "Each arm's latest complete run. A change is from the last with the same cases, scoring, reader, judge."
-    runs = {"Status": (RUN_STATUS, ""), "Spent": (RUN_SPEND, USD), "Cap": (RUN_CAP, USD)}
     gates = {
-        "Tripped": (gated("tripped"), "bool_yes_no"),
-        "Score change": (f"100 * {gated('score_change')}", "suffix: points"),
+        "Tripped": (q.gated("tripped"), "bool_yes_no"),
+        "Score change": (f"100 * {q.gated('score_change')}", "suffix: points"),
     }
     by_tripped = common.TableSortByFieldState().display_name("Tripped").desc(True)
     trips = "Each baseline's latest gated run. Lower completion or a critical case that now fails trips a gate too."
     judged = "Whether the latest gated run could be compared with its baseline."
-    usable = figure("Gate usable", judged, {"{{baseline}}": GATE_USABLE}, "bool_yes_no", 6).height(8)
-    near_cap = colours("green", orange=0.9)
-    period, newest, hits = "In the time range.", "In each arm's latest complete run.", "Input tokens read from a cache."
+    usable = figure("Gate usable", judged, {"{{baseline}} {{fleet}}": q.GATE_USABLE}, "bool_yes_no", 6).height(8)
+    near = colours("green", orange=0.9)
+    newest, hits = "On the board of each arm's latest complete run.", "Input tokens read from a cache."
+    totals = {"spent": f"sum({q.of_team('spend')})", "reserved": f"sum({q.of_team('reserved')})"}
     return {
-        "Overview": [
-            figure("Spend", period, {"all": SPEND}, USD, 6).decimals(2),
-            figure("Spend by stage", period, {"{{stage}}": SPEND_BY_STAGE}, USD, 12).decimals(2),
-            figure("Cache hit rate", hits, {"all": cache_hits("fleet")}, SHARE, 6),
-            grid("Latest scores", changes, board, 24).sort_by([by_score]),
+        "This month, whichever run is chosen": [
+            figure("Month to date", f"Over the chosen releases and teams. {MONTH}", totals, USD, 24).decimals(2),
+            grid("By release", MONTH, releases),
+            bars("Share of the ceiling spent", MONTH, {"{{fleet}}": q.CEILING_USED}, SHARE).thresholds(near),
+            grid("By team", MONTH, teams),
+            bars("Share of the budget spent", MONTH, {"{{team}} {{fleet}}": q.BUDGET_USED}, SHARE).thresholds(near),
+            graph("Spend by team", f"Over the chosen releases. {MONTH}", {"{{team}}": q.TEAM_SPEND}, USD),
+            bars("Spend by vendor", MONTH, {"{{vendor}}: {{stage}}": q.VENDOR_SPEND}, USD),
         ],
-        "Gates": [
+        "Runs": [
+            figure("Spend of these runs", RECENT, {"all": f"sum({q.of_run('spend_usd')})"}, USD, 6).decimals(2),
+            figure("Spend by stage", "Of those that have stopped.", {"{{stage}}": q.SPEND_BY_STAGE}, USD, 18).decimals(
+                2
+            ),
+            grid("Spend by run", RECENT, runs),
+            bars("Share of the cap spent", RECENT, {RUN_LEGEND: q.CAP_USED}, SHARE).thresholds(near),
+            grid("Boards", f"As on each complete run's board. {RECENT}", boards, 24),
+        ],
+        "Latest results, whichever run is chosen": [
+            grid("Latest scores", changes, latest, 24).sort_by([by_score]),
+            graph("Score", newest, {STANDING_LEGEND: q.latest("score")}, SHARE).max(1),
+            bars("Cost per 1,000 pages", newest, {STANDING_LEGEND: q.latest("usd_per_1k_pages")}, USD),
             grid("Against the baseline", trips, gates, 18).sort_by([by_tripped]),
             usable.text_mode(style.BigValueTextMode.VALUE_AND_NAME).thresholds(colours("red", green=1)),
         ],
-        "Arms": [
-            graph("Score", newest, {STANDING_LEGEND: latest("score")}, SHARE).max(1),
-            bars("Cost per 1,000 pages", newest, {STANDING_LEGEND: latest("usd_per_1k_pages")}, USD),
-        ],
-        "Runs": [
-            grid("Spend by run", RECENT, runs),
-            bars("Share of the cap spent", RECENT, {"{{run_id}}": CAP_USED}, SHARE).thresholds(near_cap),
-        ],
-        "Spend": [
-            bars("Spend by arm", "On parsing, in the time range.", {"{{arm}}": SPEND_BY_ARM}, USD, 6),
-            bars("Spend by model", period, {"{{stage}}: {{model}}": SPEND_BY_MODEL}, USD, 6),
-            graph("Spend per hour", "Known or assumed.", {WORK_LEGEND: SPEND_RATE}, USD),
-        ],
-        "Tokens": [
-            graph("Tokens by kind", "As endpoints reported them.", {"{{stage}}: {{kind}}": TOKENS}, PER_MINUTE),
-            bars("Cache hit rate by model", hits, {"{{stage}}: {{model}}": cache_hits("stage, model")}, SHARE),
+        "Tokens, of all teams and runs": [
+            graph("Tokens by kind", "As endpoints reported them.", {"{{stage}}: {{kind}}": q.TOKENS}, PER_MINUTE),
+            bars("Cache hit rate by model", hits, {"{{stage}}: {{model}}": q.cache_hits("stage, model")}, SHARE),
         ],
     }
 
 
-def variable(label: str, selector: str) -> dashboard.QueryVariable:
-    choice = dashboard.QueryVariable(label).label(label.capitalize()).datasource(SOURCE)
+def variable(name: str, label: str, selector: str) -> dashboard.QueryVariable:
+    choice = dashboard.QueryVariable(name).label(FILTERS[name]).datasource(SOURCE)
     choice.refresh(model.VariableRefresh.ON_TIME_RANGE_CHANGED).sort(model.VariableSort.ALPHABETICAL_ASC)
+    # `.*` also matches the runs that have no team.
+    choice.multi(True).include_all(True).all_value(".*").current(model.VariableOption(text="All", value="$__all"))
     return choice.query(f"label_values({selector}, {label})")
 
 
 def render(name: str, since: str, rows: dict[str, list[AnyPanel]]) -> str:
-    arm = variable("arm", series("pages_total")).multi(True).include_all(True).all_value(".*")
+    with_teams = f'{{__name__=~"parsefleet_(team_spend_usd|run_status|arm_run)", {q.FLEET}}}'
     other = dashboard.DashboardLink("parsefleet").type(model.DashboardLinkType.DASHBOARDS).tags(["parsefleet"])
     board = (
         dashboard.Dashboard(f"parsefleet: {name.replace('-', ' ')}")
@@ -291,8 +234,10 @@ def render(name: str, since: str, rows: dict[str, list[AnyPanel]]) -> str:
         .tooltip(model.DashboardCursorSync.CROSSHAIR)
         .link(other.include_vars(True))
         .with_variable(dashboard.DatasourceVariable("datasource").label("Data source").type("prometheus"))
-        .with_variable(variable("fleet", "parsefleet_service_info"))
-        .with_variable(arm.current(model.VariableOption(text="All", value="$__all")))
+        .with_variable(variable("fleet", "fleet", "parsefleet_service_info"))
+        .with_variable(variable("team", "team", with_teams))
+        .with_variable(variable("run", "run_id", q.series("run_status", q.TEAM)))
+        .with_variable(variable("arm", "arm", q.series("pages_total")))
     )
     for title, panels in rows.items():
         board.with_row(dashboard.Row(title))

@@ -274,14 +274,21 @@ monitoring:
     enabled: false
     interval: 30s
     labels: {}
+    # As in the endpoint of a ServiceMonitor. The dashboards and the alerts need the labels that the metrics come with.
+    relabelings: []
+    metricRelabelings: []
   alerts:
     # A ConfigMap with a rules file, for a plain Prometheus.
     enabled: true
     # The same rules, for the Prometheus operator.
     prometheusRule: false
     labels: {}
-    # Where your team reads the operations page.
-    runbookUrl: docs/reference/operations.md
+    # The URL of your own copy of the runbook. Empty is the page that the release serves: in the web app, or else within the cluster.
+    runbookUrl: ""
+    # Changes to single alerts, by name (docs/reference/monitoring.md).
+    rules: {}
+    #  ParsefleetParseTimeUp: {enabled: false}
+    #  ParsefleetJobFailed: {labels: {severity: critical}, annotations: {owner: platform}, for: 5m}
   dashboards:
     enabled: true
     # Where Grafana's sidecar looks, if not in every namespace.

@@ -9,6 +9,7 @@ import prometheus_client
 
 from parsefleet import limits, settings
 from parsefleet.audit_log import record_act
+from parsefleet.kube.own_cluster import RELEASE_CONFIGMAP
 from parsefleet.money.teams import read_limits
 from parsefleet.rpc.callers import Credential, current_caller
 from parsefleet.rpc.server import require_not_negative
@@ -95,7 +96,7 @@ from parsefleet_scorer.cluster.own_release import OwnRelease
 from parsefleet_scorer.compare.baselines import all_baselines, move_baseline
 from parsefleet_scorer.compare.file_baselines import as_file
 from parsefleet_scorer.compare.judge_audit import judged_answers, sample
-from parsefleet_scorer.monitoring.gauges import StoreCollector
+from parsefleet_scorer.monitoring.collector import StoreCollector
 from parsefleet_scorer.reports.audit import audit_report
 from parsefleet_scorer.reports.comparison import comparison_report
 from parsefleet_scorer.reports.gate import gate_report
@@ -128,7 +129,8 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         scorer_pb2_grpc.add_ScorerServiceServicer_to_server(self, server)
 
     def export_metrics(self) -> None:
-        prometheus_client.REGISTRY.register(StoreCollector(self._store))
+        lister = self._release.find if settings.text(RELEASE_CONFIGMAP) else None
+        prometheus_client.REGISTRY.register(StoreCollector(self._store, lister))
 
     async def close(self, grace_seconds: float) -> None:
         """Saves the reports that answers have outdated, and stops the workers. A stop can lose nothing else."""

@@ -574,3 +574,169 @@ tests:
               summary: A scorer cannot read the store.
               description: A scorer in local cannot read the store, so its gauges of runs and scores are out of date.
               runbook_url: RUNBOOK#parsefleetstoreunreadable
+
+  - name: runs that wait
+    interval: 1m
+    input_series:
+      - series: parsefleet_run_status{fleet="local", team="legal", run_id="queued", status="waiting"}
+        values: 1x129 stale
+      - series: parsefleet_run_status{fleet="local", team="legal", run_id="queued", status="running"}
+        values: _x130 1x10
+      - series: parsefleet_run_status{fleet="local", team="legal", run_id="starved", status="running"}
+        values: 1x140
+      - series: parsefleet_run_waiting{fleet="local", team="legal", run_id="starved", stage="parse", vendor="extend"}
+        values: 1x140
+      - series: parsefleet_run_units{fleet="local", team="legal", run_id="starved", stage="parse", state="done"}
+        values: 0x130 1x9
+      # It waits all the time, and gets its share.
+      - series: parsefleet_run_status{fleet="local", team="legal", run_id="sharing", status="running"}
+        values: 1x140
+      - series: parsefleet_run_waiting{fleet="local", team="legal", run_id="sharing", stage="parse", vendor="extend"}
+        values: 1x140
+      - series: parsefleet_run_units{fleet="local", team="legal", run_id="sharing", stage="parse", state="done"}
+        values: 0+1x140
+    alert_rule_test:
+      - {alertname: ParsefleetRunStalled, eval_time: 60m, exp_alerts: []}
+      - {alertname: ParsefleetRunUnfinished, eval_time: 60m, exp_alerts: []}
+      - {alertname: ParsefleetRunWaiting, eval_time: 119m, exp_alerts: []}
+      - alertname: ParsefleetRunWaiting
+        eval_time: 125m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local, team: legal, run_id: queued}
+            exp_annotations:
+              summary: A run has waited for a long time.
+              description: Run queued in local has waited two hours for its turn or for a vendor's slot.
+              runbook_url: RUNBOOK#parsefleetrunwaiting
+              run_url: WEB/runs/queued/
+          - exp_labels: {severity: warning, fleet: local, team: legal, run_id: starved}
+            exp_annotations:
+              summary: A run has waited for a long time.
+              description: Run starved in local has waited two hours for its turn or for a vendor's slot.
+              runbook_url: RUNBOOK#parsefleetrunwaiting
+              run_url: WEB/runs/starved/
+      - {alertname: ParsefleetRunWaiting, eval_time: 135m, exp_alerts: []}
+      - {alertname: ParsefleetRunStalled, eval_time: 135m, exp_alerts: []}
+
+  - name: budgets and the ceiling, with two scorers, until the month ends
+    interval: 1m
+    input_series:
+      - series: parsefleet_team_spend_usd{fleet="local", team="legal", pod="a"}
+        values: 95x9 0x5
+      - series: parsefleet_team_budget_usd{fleet="local", team="legal", pod="a"}
+        values: 100x15
+      - series: parsefleet_team_spend_usd{fleet="local", team="legal", pod="b"}
+        values: 95x9 0x5
+      - series: parsefleet_team_budget_usd{fleet="local", team="legal", pod="b"}
+        values: 100x15
+      - series: parsefleet_team_spend_usd{fleet="local", team="search"}
+        values: 90x15
+      - series: parsefleet_team_budget_usd{fleet="local", team="search"}
+        values: 100x15
+      - series: parsefleet_team_spend_usd{fleet="local", team="no-budget"}
+        values: 5x15
+      - series: parsefleet_month_spend_usd{fleet="local"}
+        values: 190x9 0x5
+      - series: parsefleet_month_ceiling_usd{fleet="local"}
+        values: 200x15
+    alert_rule_test:
+      - alertname: ParsefleetBudgetNear
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local, team: legal}
+            exp_annotations:
+              summary: A team is close to its monthly budget.
+              description: Team legal in local has spent 95% of its budget.
+              runbook_url: RUNBOOK#parsefleetbudgetnear
+      - alertname: ParsefleetCeilingNear
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local}
+            exp_annotations:
+              summary: A release is close to its monthly ceiling.
+              description: The runs in local have spent 95% of the ceiling.
+              runbook_url: RUNBOOK#parsefleetceilingnear
+      - {alertname: ParsefleetBudgetNear, eval_time: 11m, exp_alerts: []}
+      - {alertname: ParsefleetCeilingNear, eval_time: 11m, exp_alerts: []}
+
+  - name: Jobs and schedules
+    interval: 1m
+    input_series:
+      - series: parsefleet_job_failed{fleet="local", team="legal", job_name="run-a", run_id="a", reason="refused", pod="a"}
+        values: 1x14 stale
+      - series: parsefleet_job_failed{fleet="local", team="legal", job_name="run-a", run_id="a", reason="refused", pod="b"}
+        values: 1x14 stale
+      - series: parsefleet_job_not_started{fleet="local", job_name="run-b", run_id="b", reason="unschedulable"}
+        values: 1x4 stale
+      - series: parsefleet_job_not_started{fleet="local", job_name="run-b", run_id="b", reason="image"}
+        values: _x5 1x9 stale
+      - series: parsefleet_job_not_started{fleet="local", job_name="run-slow", run_id="slow", reason="starting"}
+        values: _x3 1x8 stale
+      - series: parsefleet_schedule_missed{fleet="local", cronjob="retention"}
+        values: 1x14 stale
+      - series: parsefleet_jobs_up{fleet="local"}
+        values: 0x20
+      - series: parsefleet_store_up{fleet="local"}
+        values: 1x14 0x5
+    alert_rule_test:
+      - alertname: ParsefleetJobFailed
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local, team: legal, job_name: run-a, run_id: a, reason: refused}
+            exp_annotations:
+              summary: A Job was refused, or failed without a run.
+              description: The Job run-a in local has failed (refused).
+              runbook_url: RUNBOOK#parsefleetjobfailed
+      - alertname: ParsefleetJobNotStarted
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local, job_name: run-b, run_id: b}
+            exp_annotations:
+              summary: A Job cannot start.
+              description: The Job run-b in local has had no running pod for 10 minutes (image).
+              runbook_url: RUNBOOK#parsefleetjobnotstarted
+      - alertname: ParsefleetScheduleMissed
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local, cronjob: retention}
+            exp_annotations:
+              summary: A schedule did not fire.
+              description: The CronJob retention in local made no Job when it was due.
+              runbook_url: RUNBOOK#parsefleetschedulemissed
+      - alertname: ParsefleetJobsUnreadable
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local}
+            exp_annotations:
+              summary: A scorer cannot list the Jobs.
+              description: A scorer in local cannot list the release's Jobs, so one that fails would go unseen.
+              runbook_url: RUNBOOK#parsefleetjobsunreadable
+      - {alertname: ParsefleetJobFailed, eval_time: 16m, exp_alerts: []}
+      - {alertname: ParsefleetJobNotStarted, eval_time: 16m, exp_alerts: []}
+      - {alertname: ParsefleetScheduleMissed, eval_time: 16m, exp_alerts: []}
+      - {alertname: ParsefleetJobsUnreadable, eval_time: 16m, exp_alerts: []}
+
+  - name: one team's gate does not stand for another's
+    interval: 1m
+    input_series:
+      - series: parsefleet_gate_tripped{fleet="local", baseline="theirs", team="search", suite="redline", dataset="mine", split="tagged", arm="ours"}
+        values: 0x10
+      - series: parsefleet_arm_run{fleet="local", team="search", suite="redline", dataset="mine", split="tagged", arm="ours", run_id="theirs"}
+        values: 1x10
+      - series: parsefleet_arm_score{fleet="local", team="legal", suite="redline", dataset="mine", split="tagged", arm="ours"}
+        values: 0.5x10
+      - series: parsefleet_arm_previous_score{fleet="local", team="legal", suite="redline", dataset="mine", split="tagged", arm="ours"}
+        values: 0.9x10
+      - series: parsefleet_arm_run_timestamp_seconds{fleet="local", team="legal", suite="redline", dataset="mine", split="tagged", arm="ours"}
+        values: 0x10
+      - series: parsefleet_arm_run{fleet="local", team="legal", suite="redline", dataset="mine", split="tagged", arm="ours", run_id="ours"}
+        values: 1x10
+    alert_rule_test:
+      - alertname: ParsefleetScoreDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: local, team: legal, suite: redline, dataset: mine, split: tagged, arm: ours}
+            exp_annotations:
+              summary: An arm does worse than it did.
+              description: ours in local scored 40.0 points lower on mine (tagged) than in the comparable run before.
+              runbook_url: RUNBOOK#parsefleetscoredown
+              run_url: WEB/runs/ours/

@@ -1,24 +1,21 @@
 import re
-import subprocess
 import urllib.request
 from pathlib import Path
 
 import pytest
 import yaml
 
+from parsefleet import runbook
+from parsefleet_scorer.monitoring import gauges
+from parsefleet_scorer.monitoring.jobs import Problems
+from tests.monitoring.promtool import promtool
 from tests.support.dashboards import FOLDER, queries
-from tests.support.needs import ROOT, need_program, wait_for
+from tests.support.needs import ROOT, wait_for
 
 ALERTS = ROOT / "charts/parsefleet/files/alerts.yaml"
 ALERT_TESTS = Path(__file__).with_name("alerts_test.yaml")
 RULES = [rule for group in yaml.safe_load(ALERTS.read_text("utf-8"))["groups"] for rule in group["rules"]]
 NAMES = {rule["alert"] for rule in RULES}
-
-
-def promtool(*arguments):
-    result = subprocess.run([need_program("promtool"), *arguments], capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 def selectors(expressions):
@@ -44,14 +41,15 @@ def test_every_alert_is_seen_both_firing_and_quiet():
 def test_every_alert_links_to_its_runbook_entry():
     for rule in RULES:
         assert rule["annotations"]["runbook_url"] == f"RUNBOOK#{rule['alert'].lower()}"
-    page = (ROOT / "docs/reference/operations.md").read_text("utf-8")
-    assert set(re.findall(r"^### (Parsefleet[A-Z]\w+)$", page, re.MULTILINE)) == NAMES
+    assert set(re.findall(r'<h2 id="(\w+)"', runbook.page().decode())) == {name.lower() for name in NAMES}
+    page = (ROOT / "docs/reference/monitoring.md").read_text("utf-8")
+    assert set(re.findall(r"^\| \[(Parsefleet\w+)\]", page, re.MULTILINE)) == NAMES
 
 
 def test_every_selector_keeps_to_one_fleet():
     panels = [expr for title, expr in queries("local", "5m") if title != "Variable fleet"]
     found = selectors([*panels, *(rule["expr"] for rule in RULES)])
-    assert {name for name, matchers in found if 'fleet="local"' not in matchers} == set()
+    assert {name for name, matchers in found if not re.search('fleet=~?"local"', matchers)} == set()
 
 
 # The SDK prefers a schema that only the newest Grafanas read.
@@ -60,7 +58,7 @@ def test_the_dashboards_are_up_to_date():
     from charts import dashboards
 
     committed = {file.name: file.read_text("utf-8") for file in FOLDER.iterdir()}
-    assert committed == dashboards.files(), "Run python charts/dashboards.py"
+    assert committed == dashboards.files(), "Run make dashboards"
 
 
 def test_every_dashboard_query_parses(tmp_path):
@@ -70,7 +68,7 @@ def test_every_dashboard_query_parses(tmp_path):
     assert f"{len(rules)} rules found" in promtool("check", "rules", tmp_path / "rules.yaml")
 
 
-def test_every_metric_in_use_is_exported(parsefleet):
+def test_a_service_serves_every_metric_in_use_and_the_runbook(parsefleet):
     port = parsefleet.serve(["scorer"])["scorer"].metrics_port
 
     def surveyed():
@@ -79,9 +77,11 @@ def test_every_metric_in_use_is_exported(parsefleet):
         return text if "parsefleet_run_" in text else None
 
     # Any service declares all the counters, even those that it never adds to.
-    exported = set()
+    exported = {"parsefleet_jobs_up", *(family.name for family in gauges.of_jobs(Problems()))}  # Only in a cluster.
     for name, kind in re.findall(r"^# TYPE (\w+) (\w+)$", wait_for(surveyed), re.MULTILINE):
         exported |= {f"{name}_{part}" for part in ("bucket", "count", "sum")} if kind == "histogram" else {name}
     used = selectors([*(expr for _, expr in queries("local", "5m")), *(rule["expr"] for rule in RULES)])
     used |= selectors(rule["annotations"].get("run_url", "") for rule in RULES)
     assert {name for name, _ in used} - exported == set()
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}/runbook") as response:
+        assert (response.headers.get_content_type(), response.read()) == ("text/html", runbook.page())

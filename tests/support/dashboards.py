@@ -9,9 +9,9 @@ from tests.support.needs import ROOT
 FOLDER = ROOT / "charts/parsefleet/files/dashboards"
 
 
-def queries(fleet, window):
+def queries(fleet, window, **filters):
     """Pairs of a title and PromQL, for every panel and variable. An unknown variable is a KeyError."""
-    values = {"fleet": fleet, "arm": ".*", "__rate_interval": window, "__range": window, "__interval": window}
+    values = {"fleet": fleet, "team": ".*", "run": ".*", "arm": ".*", "__rate_interval": window, "__range": window}
     found = []
     for file in sorted(FOLDER.glob("*.json")):
         board = json.loads(file.read_text("utf-8"))
@@ -20,4 +20,4 @@ def queries(fleet, window):
                 selector = re.fullmatch(r"label_values\((.+), \w+\)", variable["query"])[1]
                 found.append((f"Variable {variable['name']}", selector))
         found += [(panel["title"], one["expr"]) for panel in board["panels"] for one in panel.get("targets", [])]
-    return [(title, Template(expr).substitute(values)) for title, expr in found]
+    return [(title, Template(expr).substitute(values | filters)) for title, expr in found]

@@ -50,5 +50,13 @@
 {{- fail (printf "Rename the schedule %s. Its name must be unique, must not begin with `run`, and must keep %s within 52 characters." .name $name) }}
 {{- end }}
 {{- $schedules = append $schedules .name }}
+{{- $schedule := . }}
+{{- $team := .spec.team | default "" | toString | trim | lower }}
+{{- $budget := (get ($.Values.teams | default dict) $team | default dict).monthlyBudgetUsd }}
+{{- range $value, $limit := dict "spend.monthlyCeilingUsd" $.Values.spend.monthlyCeilingUsd (printf "teams.%s.monthlyBudgetUsd" $team) $budget }}
+{{- if and (not (kindIs "invalid" $limit)) (gt (float64 $schedule.spec.max_cost_usd) (float64 $limit)) }}
+{{- fail (printf "The schedule %s has a max_cost_usd of %v, which is above the %v of %s. Lower the one, or raise the other." $schedule.name $schedule.spec.max_cost_usd $limit $value) }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -35,16 +35,16 @@ class Job:
 
     @property
     def failure(self) -> Json | None:
-        return self._condition("Failed")
+        return condition_of(self.body, "Failed")
 
     @property
     def is_active(self) -> bool:
-        return not (self.failure or self._condition("Complete"))
+        return not (self.failure or condition_of(self.body, "Complete"))
 
     @property
     def is_failing(self) -> bool:
         """It is active until its pods have gone, but starts no more."""
-        return bool(self._condition("FailureTarget"))
+        return bool(condition_of(self.body, "FailureTarget"))
 
     def failed_before(self, seconds: int) -> bool:
         return bool(self.failure and datetime.fromisoformat(self.failure["lastTransitionTime"]).timestamp() < seconds)
@@ -58,9 +58,11 @@ class Job:
         with contextlib.suppress(NotFoundError):
             self.release.cluster.delete("jobs", self.name, self.uid)
 
-    def _condition(self, kind: str) -> Json | None:
-        conditions = self.body.get("status", {}).get("conditions", [])
-        return next((found for found in conditions if (found["type"], found["status"]) == (kind, "True")), None)
+
+def condition_of(job: Json, kind: str) -> Json | None:
+    """A Job's condition of this kind, if that holds."""
+    conditions = job.get("status", {}).get("conditions", [])
+    return next((found for found in conditions if (found["type"], found["status"]) == (kind, "True")), None)
 
 
 def job_name(release: Release, run_id: str) -> str:

@@ -66,6 +66,10 @@ class Release:
         labels = job_or_pod["metadata"].get("labels", {})
         return (labels.get(INSTANCE), labels.get(COMPONENT)) == (self.name, "run")
 
+    def find(self, kind: str) -> list[Json]:
+        """Lists all its objects of one kind."""
+        return self.cluster.find(kind, labels=f"{_OURS},{INSTANCE}={self.name}")
+
     def pods(self, component: str) -> list[Json]:
         """Lists a component's pods, without those that are stopping."""
         pods = self.cluster.find("pods", labels=f"{_OURS},{INSTANCE}={self.name},{COMPONENT}={component}")

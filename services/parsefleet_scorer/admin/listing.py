@@ -62,6 +62,7 @@ class RunListing:
         if known and known.is_settled and known.stored == stored:
             return known
         manifest = read_manifest(self._store, run_id)
+        of_team = f" of {manifest.team}" if manifest.team else ""
         summary = RunSummary(
             run_id=manifest.run_id,
             create_time=manifest.create_time,
@@ -74,7 +75,7 @@ class RunListing:
             arms=[arm.name for arm in manifest.arms],
             state=_with_late_charges(self._store, run_id, stored),
             gated=bool(manifest.baseline) or manifest.HasField("min_score"),
-            history_id=salt(f"{manifest.suite} {manifest.split} {source_of(manifest.dataset)}"),
+            history_id=salt(f"{manifest.suite} {manifest.split} {source_of(manifest.dataset)}{of_team}"),
         )
         stopped_long_ago = 0 < stored.update_time.seconds < time.time() - LATE_CHARGE_SECONDS
         is_settled = stopped_long_ago or not _may_be_charged_late(stored)

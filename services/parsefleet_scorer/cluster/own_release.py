@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from parsefleet import settings
 from parsefleet.errors import InputError, UnavailableError
-from parsefleet.kube.api import Cluster
+from parsefleet.kube.api import Cluster, Json
 from parsefleet.kube.job import Job
 from parsefleet.kube.own_cluster import RELEASE_CONFIGMAP, own_cluster
 from parsefleet.kube.release import Release, read_release
@@ -40,6 +40,9 @@ class OwnRelease:
         claims = [self._verifier.claims_of(token) for token in request.tokens]
         caller, expire_time = identify(self._release(), self._store, claims, request.name)
         return SignInResponse(grant=grants.sign(caller, expire_time, secret), valid_seconds=expire_time - time.time())
+
+    def find(self, kind: str) -> list[Json]:
+        return self._release().find(kind)
 
     def launch(self, words: Sequence[str]) -> Job:
         require_plain(words)

@@ -1,1 +1,1 @@
-"""Prometheus gauges, read from the store."""
+"""Prometheus gauges, read from the store and from the release's Jobs."""

@@ -1,143 +1,137 @@
-"""Prometheus gauges of runs and boards. They come from the store, so a Job that ends between scrapes loses nothing."""
+"""Names the scorer's gauges, and gives them their labels."""
 
-import threading
-import time
-from collections.abc import Iterator, Sequence
-from typing import Any
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
 from prometheus_client.core import GaugeMetricFamily
 
-from parsefleet.errors import ParsefleetError
-from parsefleet.logs import log_problem
 from parsefleet.records.runs import status_name
-from parsefleet.store import Store
 from parsefleet.v1.baseline_pb2 import GateResult
 from parsefleet.v1.run_pb2 import RUN_STATUS_RUNNING
+from parsefleet.v1.scorer_pb2 import GetSpendResponse
+from parsefleet_scorer.monitoring.figures import COLUMNS
+from parsefleet_scorer.monitoring.jobs import Problems
 from parsefleet_scorer.monitoring.survey import ArmHistory, SeenRun, Survey
 
-_MAX_RUNS = 20
-_RECENT_SECONDS = 3 * 86_400  # So that what stopped on a Friday still shows on Monday.
-_SCRAPE_SECONDS = 2
-_MAX_SURVEY_SECONDS = 600
-
-_ARM_LABELS = ["suite", "dataset", "split", "arm"]
-_COLUMNS = {
-    "score": ("score", "The headline score"),
-    "completion": ("completion", "The share of documents parsed"),
-    "median_seconds": ("parse_seconds", "The median time of a parse"),
-    "parser_usd_per_1k_pages": ("usd_per_1k_pages", "What 1,000 pages were billed"),
-}
+_MAX_TEAMS = 200
+_RUN = ["team", "run_id"]
+_ARM = ["team", "suite", "dataset", "split", "arm"]
+_NOT_STAGES = ("total_usd", "assumed_usd", "reused_usd", "max_cost_usd", "model_review")
 
 
-class StoreCollector:
-    """Serves the gauges. A scrape starts a survey of the store and, if that is slow, gets the one before."""
-
-    def __init__(self, store: Store) -> None:
-        self._survey = Survey(store)
-        self._families: list[GaugeMetricFamily] = []
-        self._readable = True
-        self._thread: threading.Thread | None = None
-        self._started = 0.0
-        self._lock = threading.Lock()
-
-    def describe(self) -> list[GaugeMetricFamily]:
-        """Describes nothing, since registering the collector would otherwise start a survey."""
-        return []
-
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        with self._lock:
-            if not (self._thread and self._thread.is_alive()):
-                self._thread, self._started = threading.Thread(target=self._refresh, daemon=True), time.monotonic()
-                self._thread.start()
-            thread = self._thread
-        thread.join(_SCRAPE_SECONDS)
-        up = self._readable and time.monotonic() - self._started < _MAX_SURVEY_SECONDS
-        yield GaugeMetricFamily("parsefleet_store_up", "Whether the scorer can read the store.", value=up)
-        yield from self._families
-
-    def _refresh(self) -> None:
-        readable = False
-        try:
-            runs = self._survey.runs()
-            self._families = [
-                *_run_gauges(runs),
-                *_arm_gauges(self._survey.histories(runs)),
-                *_gate_gauges(self._survey.gates(runs)),
-            ]
-            readable = True
-        except ParsefleetError as error:
-            if self._readable:
-                log_problem("store_failing", f"The gauges of runs and scores are out of date. {error}")
-        finally:
-            self._readable = readable
-
-
-def _run_gauges(runs: Sequence[SeenRun]) -> list[GaugeMetricFamily]:
-    status = GaugeMetricFamily("parsefleet_run_status", "A run has this status.", labels=["run_id", "status"])
-    units = GaugeMetricFamily("parsefleet_run_units", "A run's work.", labels=["run_id", "stage", "state"])
-    spend = GaugeMetricFamily("parsefleet_run_spend_usd", "What a run has spent.", labels=["run_id"])
-    cap = GaugeMetricFamily("parsefleet_run_cap_usd", "A run's cap.", labels=["run_id"])
-    # Someone else paid for an imported run.
-    recent = [run for run in runs if not run.manifest.imported and time.time() - run.active_at < _RECENT_SECONDS]
-    recent.sort(key=lambda run: (run.state.status != RUN_STATUS_RUNNING, -run.active_at))
-    for run in recent[:_MAX_RUNS]:
-        state = run.state
-        status.add_metric([run.run_id, status_name(state)], 1)
-        spend.add_metric([run.run_id], state.spent_usd)
+def of_runs(runs: Sequence[SeenRun], survey: Survey) -> Iterator[GaugeMetricFamily]:
+    status = _family("run_status", "A run has this status.", [*_RUN, "status"])
+    units = _family("run_units", "A run's work.", [*_RUN, "stage", "state"])
+    waiting = _family("run_waiting", "A run waits for a slot, or out a rate limit.", [*_RUN, "stage", "vendor"])
+    duration = _family("run_duration_seconds", "The time from a run's start to its end, or to now.", _RUN)
+    spend = _family("run_spend_usd", "What a run has spent.", _RUN)
+    stage_spend = _family("run_stage_spend_usd", "What a stopped run has spent on a stage.", [*_RUN, "stage"])
+    cap = _family("run_cap_usd", "A run's cap.", _RUN)
+    for run in runs:
+        state, labels, spent = run.state, [run.manifest.team, run.run_id], survey.spend(run)
+        status.add_metric([*labels, status_name(state)], 1)
+        duration.add_metric(labels, run.active_at - run.started_at)
+        spend.add_metric(labels, spent["total_usd"])
+        for name, usd in spent.items():
+            if name not in _NOT_STAGES:
+                stage_spend.add_metric([*labels, name.removesuffix("_usd")], usd)
         if state.HasField("max_cost_usd"):
-            cap.add_metric([run.run_id], state.max_cost_usd)
+            cap.add_metric(labels, state.max_cost_usd)
         for stage in state.stages:
             for name in ("total", "done", "failed"):
-                units.add_metric([run.run_id, stage.stage, name], getattr(stage, name))
-    return [status, units, spend, cap]
+                units.add_metric([*labels, stage.stage, name], getattr(stage, name))
+            for vendor in set(stage.waiting_for) if state.status == RUN_STATUS_RUNNING else ():
+                waiting.add_metric([*labels, stage.stage, vendor], 1)
+    yield from (status, units, waiting, duration, spend, stage_spend, cap)
+    rows = [
+        ([*_with_lane((*run.labels, arm), lane), run.run_id], row)
+        for run in runs
+        if run.has_board
+        for arm, lanes in survey.figures(run).rows.items()
+        for lane, row in lanes.items()
+    ]
+    for column, (name, text) in COLUMNS.items():
+        values = ((labels, row[column]) for labels, row in rows)
+        yield _family(f"run_arm_{name}", f"{text}, in a complete run.", [*_ARM, "run_id"], values)
 
 
-def _arm_gauges(histories: Sequence[ArmHistory]) -> Iterator[GaugeMetricFamily]:
-    series = [(history, lane) for history in histories for lane in history.latest]
-
-    def family(name: str, text: str, values: list[Any]) -> GaugeMetricFamily:
-        gauge = GaugeMetricFamily(f"parsefleet_arm_{name}", text, labels=_ARM_LABELS)
-        for (history, lane), value in zip(series, values, strict=True):
-            if value is not None:
-                gauge.add_metric(_with_lane(history.labels, lane), value)
-        return gauge
-
-    for column, (name, text) in _COLUMNS.items():
-        latest = [history.latest[lane].get(column) for history, lane in series]
-        yield family(name, f"{text}, in the arm's latest run.", latest)
-        earlier = [history.previous.get(lane, {}).get(column) for history, lane in series]
-        yield family(f"previous_{name}", f"{text}, in the comparable run before.", earlier)
-    yield family(
-        "run_timestamp_seconds", "When the arm's latest run ended.", [history.ended_at for history, _ in series]
-    )
+def of_arms(histories: Sequence[ArmHistory]) -> Iterator[GaugeMetricFamily]:
+    series = [(_with_lane(history.labels, lane), history, lane) for history in histories for lane in history.latest]
+    for column, (name, text) in COLUMNS.items():
+        latest = ((labels, history.latest[lane][column]) for labels, history, lane in series)
+        yield _family(f"arm_{name}", f"{text}, in the arm's latest run.", _ARM, latest)
+        earlier = ((labels, history.previous.get(lane, {}).get(column)) for labels, history, lane in series)
+        yield _family(f"arm_previous_{name}", f"{text}, in the comparable run before.", _ARM, earlier)
+    ends = ((labels, history.ended_at) for labels, history, _ in series)
+    yield _family("arm_run_timestamp_seconds", "When the arm's latest run ended.", _ARM, ends)
     # The run has a gauge of its own, so that the others keep their series from one run to the next.
-    latest_run = GaugeMetricFamily("parsefleet_arm_run", "The arm's latest run.", labels=[*_ARM_LABELS, "run_id"])
-    for history, lane in series:
-        latest_run.add_metric([*_with_lane(history.labels, lane), history.run_id], 1)
-    yield latest_run
+    runs = (([*labels, history.run_id], 1) for labels, history, _ in series)
+    yield _family("arm_run", "The arm's latest run.", [*_ARM, "run_id"], runs)
+
+
+def of_gates(gates: Sequence[tuple[str, SeenRun, GateResult]]) -> Iterator[GaugeMetricFamily]:
+    usable = _family("gate_usable", "The last run could be gated.", ["baseline", "team"])
+    tripped = _family("gate_tripped", "The arm fell below its baseline.", ["baseline", *_ARM])
+    change = _family("gate_score_change", "Its score less the baseline's.", ["baseline", *_ARM])
+    gated = _family("gate_run", "The run that was last gated.", ["baseline", *_RUN])
+    for name, run, result in gates:
+        gated.add_metric([name, run.manifest.team, run.run_id], 1)
+        usable.add_metric([name, run.manifest.team], result.usable)
+        for arm in result.arms:
+            labels = [name, *_with_lane((*run.labels, arm.arm), arm.lane)]
+            tripped.add_metric(labels, arm.tripped)
+            if arm.HasField("score_change"):
+                change.add_metric(labels, arm.score_change)
+    yield from (gated, usable, tripped, change)
+
+
+def of_month(month: GetSpendResponse) -> Iterator[GaugeMetricFamily]:
+    # Unless the operator lists the teams, a run can name any.
+    teams = sorted(month.teams, key=lambda team: (not team.HasField("budget_usd"), -team.spent_usd))[:_MAX_TEAMS]
+    for name, field, text in (("spend", "spent_usd", "spent this month"), ("reserved", "reserved_usd", "reserved")):
+        total = math.fsum(getattr(team, field) for team in month.teams)
+        yield _family(f"month_{name}_usd", f"What all runs have {text}.", [], [([], total)])
+        by_team = (([team.team], getattr(team, field)) for team in teams)
+        yield _family(f"team_{name}_usd", f"What a team's runs have {text}.", ["team"], by_team)
+    by_vendor: dict[tuple[str, ...], list[float]] = {}
+    for line in month.lines:
+        for stage, usd in line.stage_usd.items():
+            by_vendor.setdefault((line.team, line.vendor, stage), []).append(usd)
+    shown = {team.team for team in teams}
+    paid = ((labels, math.fsum(amounts)) for labels, amounts in by_vendor.items() if labels[0] in shown)
+    yield _family("vendor_spend_usd", "What a team has paid a vendor this month.", ["team", "vendor", "stage"], paid)
+    ceiling = month.ceiling_usd if month.HasField("ceiling_usd") else None
+    yield _family("month_ceiling_usd", "The most that all runs may spend in a month.", [], [([], ceiling)])
+    budgets = (([team.team], team.budget_usd) for team in teams if team.HasField("budget_usd"))
+    yield _family("team_budget_usd", "The most that a team may spend in a month.", ["team"], budgets)
+
+
+def of_jobs(problems: Problems) -> Iterator[GaugeMetricFamily]:
+    labels = ["job_name", *_RUN, "reason"]  # Prometheus has `job` for itself.
+    for name, text, found in (
+        ("job_failed", "A Job failed, and left no run.", problems.failed),
+        ("job_not_started", "A Job has no running pod.", problems.not_started),
+    ):
+        yield _family(name, text, labels, (([one.name, one.team, one.run_id, one.reason], 1) for one in found))
+    missed = (([one.name, one.team], 1) for one in problems.missed)
+    yield _family("schedule_missed", "A CronJob did not fire.", ["cronjob", "team"], missed)
+
+
+def _family(
+    name: str, text: str, labels: Sequence[str], series: Iterable[tuple[Sequence[str], float | None]] = ()
+) -> GaugeMetricFamily:
+    """A gauge with these series. One whose value is unknown is left out."""
+    family = GaugeMetricFamily(f"parsefleet_{name}", text, labels=labels)
+    for values, value in series:
+        if value is not None:
+            family.add_metric(values, value)
+    return family
 
 
 def _with_lane(labels: Sequence[str], lane: str) -> list[str]:
     """Appends the lane to the label `split`.
 
-    Under a label of its own, a query by these four would take an arm's best lane for its score.
+    Under a label of its own, a query by the others would take an arm's best lane for its score.
     """
-    suite, dataset, split, arm = labels
-    return [suite, dataset, f"{split}/{lane}" if lane else split, arm]
-
-
-def _gate_gauges(gates: Sequence[tuple[str, SeenRun, GateResult]]) -> list[GaugeMetricFamily]:
-    labels = ["baseline", *_ARM_LABELS]
-    usable = GaugeMetricFamily("parsefleet_gate_usable", "The last run could be gated.", labels=["baseline"])
-    tripped = GaugeMetricFamily("parsefleet_gate_tripped", "The arm fell below its baseline.", labels=labels)
-    change = GaugeMetricFamily("parsefleet_gate_score_change", "Its score less the baseline's.", labels=labels)
-    gated = GaugeMetricFamily("parsefleet_gate_run", "The run that was last gated.", labels=["baseline", "run_id"])
-    for name, run, result in gates:
-        gated.add_metric([name, run.run_id], 1)
-        usable.add_metric([name], result.usable)
-        for arm in result.arms:
-            values = [name, *_with_lane((*run.labels, arm.arm), arm.lane)]
-            tripped.add_metric(values, arm.tripped)
-            if arm.HasField("score_change"):
-                change.add_metric(values, arm.score_change)
-    return [gated, usable, tripped, change]
+    *others, split, arm = labels
+    return [*others, f"{split}/{lane}" if lane else split, arm]
