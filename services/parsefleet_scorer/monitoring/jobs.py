@@ -6,9 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from croniter import CroniterError, croniter
-from dateutil import tz
-
 from parsefleet.errors import CapReachedError, InputError
 from parsefleet.kube.api import Json
 from parsefleet.kube.command import JobCommand
@@ -103,6 +100,9 @@ def _why_not_started(job: Json, pods: Sequence[Json]) -> str:
 
 def _has_missed(cron: Json, firings: Sequence[Json], now: float) -> bool:
     """Whether a recent firing has made no Job, and none has been made since."""
+    from croniter import CroniterError, croniter  # A laptop has no schedules, and starts sooner without these.
+    from dateutil import tz
+
     spec, status = cron["spec"], cron.get("status", {})
     if spec.get("suspend"):
         return False
