@@ -1,54 +1,44 @@
-{{- /* Each is made once. An upgrade finds it in the cluster, and keeps it. */}}
+{{- /*
+The Secrets that the operator does not give. They are rendered empty, so that a render holds no secret and never changes.
+A Job then fills them, and the pods wait for that. A hook of Helm's would not do: with --wait, it would wait for the pods.
+*/}}
+{{- $wanted := dict }}
 {{- if not .Values.token.existingSecret }}
-{{- $kept := (lookup "v1" "Secret" .Release.Namespace (include "parsefleet.tokenSecret" .)).data | default dict }}
----
-apiVersion: v1
-kind: Secret
-metadata:
-  {{- include "parsefleet.metadata" (list . "token") | nindent 2 }}
-data:
-  {{ quote .Values.token.key }}: {{ get $kept .Values.token.key | default (randAlphaNum 48 | b64enc) | quote }}
+{{- $_ := set $wanted "token" (dict "keys" (list .Values.token.key)) }}
 {{- end }}
-
 {{- if and .Values.minio.enabled (not .Values.s3.existingSecret) }}
-{{- $kept := (lookup "v1" "Secret" .Release.Namespace (include "parsefleet.storeSecret" .)).data | default dict }}
----
-apiVersion: v1
-kind: Secret
-metadata:
-  {{- include "parsefleet.metadata" (list . "store") | nindent 2 }}
-data:
-  {{ quote .Values.s3.accessKeyName }}: {{ get $kept .Values.s3.accessKeyName | default (randAlphaNum 20 | b64enc) | quote }}
-  {{ quote .Values.s3.secretKeyName }}: {{ get $kept .Values.s3.secretKeyName | default (randAlphaNum 40 | b64enc) | quote }}
+{{- $_ := set $wanted "store" (dict "keys" (list .Values.s3.accessKeyName .Values.s3.secretKeyName)) }}
 {{- end }}
-
 {{- if and (include "parsefleet.webUrl" .) (not (.Values.web).existingSecret) }}
-{{- $kept := (lookup "v1" "Secret" .Release.Namespace (include "parsefleet.webSecret" .)).data | default dict }}
----
-apiVersion: v1
-kind: Secret
-metadata:
-  {{- include "parsefleet.metadata" (list . "web") | nindent 2 }}
-data:
-  {{- range list "web-token" "session-key" }}
-  {{ . }}: {{ get $kept . | default (randAlphaNum 48 | b64enc) | quote }}
-  {{- end }}
+{{- $_ := set $wanted "web" (dict "keys" (list "web-token" "session-key")) }}
+{{- end }}
+{{- if and .Values.tls.enabled (not .Values.tls.existingSecret) }}
+{{- $_ := set $wanted "tls" (dict "keys" (list "ca.crt" "tls.crt" "tls.key") "dnsName" (include "parsefleet.tlsName" .)) }}
 {{- end }}
 
-{{- if and .Values.tls.enabled (not .Values.tls.existingSecret) }}
-{{- $data := (lookup "v1" "Secret" .Release.Namespace (include "parsefleet.tlsSecret" .)).data }}
-{{- if not $data }}
-{{- $name := include "parsefleet.tlsName" . }}
-{{- $issuer := genCA (printf "%s-ca" $name) 3650 }}
-{{- $signed := genSignedCert $name nil (list $name) 3650 $issuer }}
-{{- $data = dict "ca.crt" (b64enc $issuer.Cert) "tls.crt" (b64enc $signed.Cert) "tls.key" (b64enc $signed.Key) }}
+{{- $unfilled := list }}
+{{- range $component, $secret := $wanted }}
+{{- $_ := set $secret "name" (printf "%s-%s" (include "parsefleet.name" $) $component) }}
+{{- $found := lookup "v1" "Secret" $.Release.Namespace $secret.name }}
+{{- $kept := dict }}
+{{- range $key := $secret.keys }}
+{{- with get ($found.data | default dict) $key }}{{ $_ := set $kept $key (b64dec .) }}{{ end }}
 {{- end }}
+{{- if ne (len $kept) (len $secret.keys) }}{{ $unfilled = append $unfilled $secret }}{{ end }}
 ---
 apiVersion: v1
 kind: Secret
-type: kubernetes.io/tls
 metadata:
-  {{- include "parsefleet.metadata" (list . "tls") | nindent 2 }}
-data:
-  {{- toYaml $data | nindent 2 }}
+  {{- include "parsefleet.metadata" (list $ $component) | nindent 2 }}
+{{- with $found.type }}
+type: {{ . }}
+{{- end }}
+{{- with $kept }}
+{{- /* Else an upgrade would remove what 0.1.0 rendered. Not as `data`, which a rollback to an empty render would remove. */}}
+stringData:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- if $unfilled }}
+{{ include "parsefleet.secretsJob" (list . $unfilled) }}
 {{- end }}
