@@ -78,7 +78,6 @@ minio:
 
 # Every RPC but health needs the token. The chart makes one, and keeps it over upgrades.
 token:
-  # Give your own if the chart is rendered away from the cluster, as by Argo CD: each render would make a new one.
   existingSecret: ""
   key: token
 
@@ -169,11 +168,10 @@ gateway:
   autoscaling: {enabled: false, minReplicas: 1, maxReplicas: 4, targetCPUUtilizationPercentage: 75}
   # How long running calls get when a pod stops. A paid call that blocks, and is cut off, is bought again.
   graceSeconds: 300
-  env:
-    PARSEFLEET_PDF_WORKERS: "2"
-  serviceAccountAnnotations: {}
-  extraVolumes: []
-  extraVolumeMounts: []
+  # Every component also takes `image`, and each of the pod settings at the end of this file. For example:
+  # image: {repository: registry.corp.example/parsefleet-arms}
+  # nodeSelector: {pool: parsers}
+  # env: {PARSEFLEET_PDF_WORKERS: "8"}  # A core each. The gateway and the scorer have 2 unless you set it.
 
 # These three take the same settings as the gateway.
 reader:
@@ -197,9 +195,6 @@ scorer:
     limits: {memory: 4Gi}
   autoscaling: {enabled: false, minReplicas: 1, maxReplicas: 4, targetCPUUtilizationPercentage: 75}
   graceSeconds: 25
-  env:
-    # They crop pages for reports, and take about 100 MB each.
-    PARSEFLEET_PDF_WORKERS: "2"
 
 # The web app: runs, explorers, reviews and spend, for people without a kubeconfig (docs/guides/web-app.md).
 # Its pods get no vendor key, no store key and no cloud role, and their token can only read the scorer and store reviewers' answers.
@@ -227,7 +222,7 @@ web:
     # Everything, reviews too.
     analyst: []
   sessionSeconds: 28800
-  # With web-token and session-key. The chart makes them; give your own where you would for `token`.
+  # With web-token and session-key. Without it, the chart makes them.
   existingSecret: ""
   # For the host of `url`.
   ingress:
@@ -241,7 +236,7 @@ web:
     requests: {cpu: 50m, memory: 128Mi}
     limits: {memory: 1Gi}
 
-# The driver of each run. It also takes `env`, `serviceAccountAnnotations`, `extraVolumes` and `extraVolumeMounts`.
+# Every Job: runs, schedules, retention and `helm test`.
 job:
   resources:
     requests: {cpu: 100m, memory: 256Mi}
@@ -297,18 +292,41 @@ monitoring:
       grafana_dashboard: "1"
     annotations: {}
 
-# For the pods of the four services and the Jobs. No key may go in any `env`.
+# Pod settings. Each can also be set under gateway, reader, judge, scorer, web, minio or job (docs/reference/chart.md).
+
+# These reach the four services and the Jobs, but not the web app or MinIO. A component's own are added to them.
+# `env` is a container's list, or a map whose values are text or {valueFrom: ...}. A key may come only through valueFrom.
 # Parse times are compared only within one PARSEFLEET_ENVIRONMENT, which is NAMESPACE/RELEASE unless you set it here.
-env: {}
+# env: {}
+envFrom: []
+# In a Job they become native sidecars, so that it still ends.
+sidecars: []
+initContainers: []
+extraVolumes: []
+extraVolumeMounts: []
+serviceAccount:
+  # With false, `name` is one that exists.
+  create: true
+  # By default, each component has its own.
+  name: ""
+  annotations: {}
+# The same as serviceAccount.annotations.
 serviceAccountAnnotations: {}
 
-# For every pod.
-podAnnotations: {}
-podLabels: {}
+# These reach every pod. A component's own replaces them.
 nodeSelector: {}
 tolerations: []
 affinity: {}
+# One without a labelSelector selects the component's own pods.
+topologySpreadConstraints: []
 priorityClassName: ""
+runtimeClassName: ""
+
+# These reach every pod. A component's own are merged in, key by key.
+podAnnotations: {}
+podLabels: {}
+# For the chart's containers, which start from a read-only root, no capabilities and no privilege escalation.
+securityContext: {}
 # On OpenShift, set the three ids to null.
 podSecurityContext:
   runAsNonRoot: true

@@ -1,6 +1,7 @@
 """What the chart renders. What it does in a cluster is in tests/cluster."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -26,7 +27,8 @@ def render(values, release="ours"):
     assert done.returncode == 0, done.stderr
     objects = [one for one in yaml.safe_load_all(done.stdout) if one]
     objects += [yaml.safe_load(one["data"]["job.yaml"]) for one in objects if "job.yaml" in one.get("data", {})]
-    return {(one["kind"], one["metadata"]["name"].removeprefix("ours-parsefleet-")): one for one in objects}
+    names = (re.sub("^ours-parsefleet-|(?<=-secrets)-.*", "", one["metadata"]["name"]) for one in objects)
+    return {(one["kind"], name): one for name, one in zip(names, objects, strict=True)}
 
 
 def pods(objects):
@@ -37,7 +39,7 @@ def pods(objects):
 
 
 def settings(pod):
-    return {one["name"]: one.get("value") for one in pod["containers"][0]["env"]}
+    return {one["name"]: one.get("value") for one in pod["containers"][0].get("env", [])}
 
 
 def test_the_chart_has_the_version_and_the_spec_of_the_code():
@@ -52,6 +54,10 @@ def test_the_chart_has_the_version_and_the_spec_of_the_code():
     [
         ({"gatway": {}}, "gatway"),
         ({"gateway": {"replica": 2}}, "replica"),
+        ({"web": {"nodeSelectors": {}}}, "nodeSelectors"),
+        ({"job": {"env": {"A": {"valueFrom": {"secretRef": {}}}}}}, "secretRef"),
+        ({"serviceAccount": {"create": False}}, "serviceAccount.name"),
+        ({"s3": {"sse": {"kmsKeyId": "ours"}}}, "MinIO has no KMS"),
         ({"job": {"resources": {"limits": {"memroy": "1Gi"}}}}, "memroy"),
         ({"global": {"imageRegistery": "mirror"}}, "imageRegistery"),
         ({"schedules": [SCHEDULE | {"spec": {"dataset": "store://ours"}}]}, "max_cost_usd"),
@@ -82,7 +88,7 @@ def test_every_pod_is_locked_down_takes_the_mirror_and_gets_only_its_own_keys():
         name: [one["secretRef"]["name"] for one in pod["containers"][0].get("envFrom", [])]
         for name, pod in found.items()
     }
-    assert secrets == {"gateway": ["v"], "reader": ["m"], "judge": ["m"], "scorer": [], "minio": []} | {
+    assert secrets == {"gateway": ["v"], "reader": ["m"], "judge": ["m"], "scorer": [], "minio": [], "secrets": []} | {
         name: ["d"] for name in ("run", "demo", "monthly")
     }
     containers = [one for pod in found.values() for one in pod["containers"] + pod.get("initContainers", [])]

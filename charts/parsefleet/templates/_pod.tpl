@@ -16,7 +16,8 @@ Takes the root, the component, and that part: `container`, and any of `volumes`,
 {{- range concat ($part.container.env | default list) $own.env | reverse }}
 {{- if not (hasKey $seen .name) }}{{ $env = prepend $env . }}{{ $_ := set $seen .name true }}{{ end }}
 {{- end }}
-{{- $main := merge (dict "env" $env) $part.container $base }}
+{{- $main := merge $part.container $base }}
+{{- with $env }}{{ $_ := set $main "env" . }}{{ end }}
 {{- $_ := set $main "volumeMounts" (concat ($part.container.volumeMounts | default list) (list $tmp) $own.extraVolumeMounts) }}
 {{- with concat ($part.container.envFrom | default list) $own.envFrom }}{{ $_ := set $main "envFrom" . }}{{ end }}
 

@@ -49,6 +49,9 @@ PARSEFLEET_TLS_KEY: /etc/parsefleet/tls/tls.key
 {{- if and (eq $component "gateway") (or $values.arms $values.vendors) }}
 PARSEFLEET_ARMS: /etc/parsefleet/config/arms.yaml
 {{- end }}
+{{- if has $component (list "gateway" "scorer") }}
+PARSEFLEET_PDF_WORKERS: "2"
+{{- end }}
 {{- if eq $component "gateway" }}
 PARSEFLEET_ENVIRONMENT: {{ include "parsefleet.fleet" $root | quote }}
 {{- end }}

@@ -1,3 +1,9 @@
+{{- /* All the subcharts of a parent share .Release, so each copy of this one notes its name there. */}}
+{{- $claim := printf "parsefleet/%s" (include "parsefleet.name" .) }}
+{{- with get .Release $claim }}
+{{- fail (printf "%s and %s would give their objects the same names. Set nameOverride for each." . $.Chart.Name) }}
+{{- end }}
+{{- $_ := set .Release $claim .Chart.Name }}
 {{- with .Values }}
 {{- if and .minio.enabled (or .s3.endpoint .s3.workloadIdentity) }}
 {{- fail "The values name your own store, and the bundled MinIO is on too. Set minio.enabled to false." }}
