@@ -97,7 +97,7 @@ def test_every_pod_is_locked_down_takes_the_mirror_and_gets_only_its_own_keys():
         "mirror.example/team/minio/minio",
     }
     assert all(one["securityContext"]["readOnlyRootFilesystem"] and one["resources"]["requests"] for one in containers)
-    assert not any(pod["automountServiceAccountToken"] for pod in found.values())
+    assert {name for name, pod in found.items() if pod["automountServiceAccountToken"]} == {"scorer", "secrets"}
 
 
 def test_no_service_listens_where_its_own_call_to_the_store_may_have_been():

@@ -39,3 +39,13 @@ def test_a_crash_is_no_tripped_gate(ending):
 def test_a_resume_is_promised_only_while_one_can_come():
     assert "another will resume" in why_stuck(job("run", 70, TRACEBACK))
     assert why_stuck(job("run", 70, TRACEBACK, "FailureTarget")) == ""
+
+
+def test_a_sidecar_hides_no_ending_and_is_named_if_it_stays():
+    failed = job("run", 3, "The cap.", "Failed")
+    status = failed.pods()[0]["status"]
+    status["initContainerStatuses"] = [{"name": "native", "state": {"terminated": {"exitCode": 137}}}]
+    assert str(_why_incomplete("r", COMPLETE, failed, "store")) == "The cap."
+    status["phase"] = "Running"
+    status["containerStatuses"].append({"name": "classic", "state": {"running": {}}})
+    assert "the sidecar classic keeps its Job active" in why_stuck(failed)

@@ -64,7 +64,7 @@ def test_its_pod_has_no_key_or_role_of_the_services(objects):
         [{"key": "ca.crt", "path": "ca.crt"}]
     ]
     assert "annotations" not in objects["ServiceAccount", "web"]["metadata"]
-    assert {name for name, one in pods(objects).items() if "web-token" in str(one)} == {"web", "scorer"}
+    assert {name for name, one in pods(objects).items() if "web-token" in str(one)} == {"web", "scorer", "secrets"}
 
 
 def test_it_reaches_the_scorer_alone(objects):

@@ -1,7 +1,8 @@
 {{- /* All the subcharts of a parent share .Release, so each copy of this one notes its name there. */}}
 {{- $claim := printf "parsefleet/%s" (include "parsefleet.name" .) }}
-{{- with get .Release $claim }}
-{{- fail (printf "%s and %s would give their objects the same names. Set nameOverride for each." . $.Chart.Name) }}
+{{- $other := get .Release $claim | default .Chart.Name }}
+{{- if ne $other .Chart.Name }}
+{{- fail (printf "%s and %s would give their objects the same names. Set nameOverride for each." $other .Chart.Name) }}
 {{- end }}
 {{- $_ := set .Release $claim .Chart.Name }}
 {{- with .Values }}

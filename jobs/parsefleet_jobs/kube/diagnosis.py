@@ -35,6 +35,11 @@ def why_stuck(job: Job) -> str:
         if error or job.is_failing:
             return ""
         return f"The pod {pod['metadata']['name']} ended, and another will resume the run. {message}"
+    if sidecars := _sidecars_left(pod):
+        return (
+            f"The driver in the pod {pod['metadata']['name']} has ended, but the sidecar {sidecars[0]} keeps its Job "
+            "active. If that lasts, cancel the run and resume it, and have the sidecar injected as a native one."
+        )
     if cause := _why_not_started(release.cluster, pod):
         return f"The pod {pod['metadata']['name']} cannot start. {cause}"
     return next(filter(None, (why_absent(release, service) for service in SERVICES)), "")
@@ -75,9 +80,16 @@ def _why_not_started(cluster: Cluster, pod: Json) -> str:
     return _warning(cluster, pod) if status.get("phase") == "Pending" else ""
 
 
+def _sidecars_left(pod: Json) -> list[str]:
+    """Names the classic sidecars that still run after the driver has ended."""
+    states = {one["name"]: one["state"] for one in pod["status"].get("containerStatuses", [])}
+    return [name for name, state in states.items() if "running" in state and "terminated" in states.get("run", {})]
+
+
 def _ending(pod: Json) -> tuple[type[ParsefleetError] | None, str]:
     """The driver's error, if no resume would fix it, and what the pod said."""
-    for container in _containers(pod):
+    # The driver comes first: a sidecar that is stopped after it has an exit code too.
+    for container in sorted(_containers(pod), key=lambda one: one["name"] != "run"):
         if (ended := container["state"].get("terminated", {})).get("exitCode"):
             if container["name"] == "run" and ended["exitCode"] in _ERRORS and not _crashed(ended):
                 return _ERRORS[ended["exitCode"]], _message(ended)

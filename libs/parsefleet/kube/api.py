@@ -38,6 +38,10 @@ class Cluster(ABC):
     def create(self, kind: str, body: Json) -> Json:
         return self.request("POST", self.path(kind), body)
 
+    def replace(self, kind: str, body: Json) -> Json:
+        """Writes back an object that was read. The cluster refuses it if the object has changed since."""
+        return self.request("PUT", f"{self.path(kind)}/{body['metadata']['name']}", body)
+
     def delete(self, kind: str, name: str, uid: str) -> None:
         """Deletes an object with its pods. The uid spares a newer object of that name."""
         options = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}

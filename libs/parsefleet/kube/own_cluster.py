@@ -1,4 +1,4 @@
-"""The cluster as the scorer's pod reaches it. That takes no kubeconfig, and so spares it the large official client."""
+"""The cluster as one of our pods reaches it. That takes no kubeconfig, and so spares it the large official client."""
 
 import functools
 import ssl
@@ -17,11 +17,11 @@ _TIMEOUT = httpx.Timeout(30, connect=5)
 @functools.cache
 def own_cluster() -> Cluster | None:
     """The cluster that this scorer runs in. None unless it is a release's."""
-    return _OwnCluster() if settings.text(RELEASE_CONFIGMAP) else None
+    return OwnCluster() if settings.text(RELEASE_CONFIGMAP) else None
 
 
-class _OwnCluster(Cluster):
-    advice = "The scorer's ServiceAccount needs the chart's Role for the scorer."
+class OwnCluster(Cluster):
+    advice = "The pod's ServiceAccount needs the Role that the chart binds to it."
 
     def __init__(self) -> None:
         host, port = settings.text("KUBERNETES_SERVICE_HOST") or "", settings.text("KUBERNETES_SERVICE_PORT") or "443"
@@ -29,7 +29,7 @@ class _OwnCluster(Cluster):
             self.namespace = (ACCOUNT_FOLDER / "namespace").read_text().strip()
             trusted = ssl.create_default_context(cafile=ACCOUNT_FOLDER / "ca.crt")
         except OSError as error:
-            raise UnavailableError(f"The scorer's pod has no ServiceAccount token in {ACCOUNT_FOLDER}.") from error
+            raise UnavailableError(f"The pod has no ServiceAccount token in {ACCOUNT_FOLDER}.") from error
         url = httpx.URL(scheme="https", host=host, port=int(port))
         # A proxy is set for vendors, not for the cluster's own API.
         self._client = httpx.Client(base_url=url, verify=trusted, timeout=_TIMEOUT, trust_env=False, headers=HEADERS)
@@ -42,7 +42,7 @@ class _OwnCluster(Cluster):
             )
         except (httpx.HTTPError, OSError) as error:
             raise UnavailableError(
-                f"The scorer cannot reach the cluster's API ({type(error).__name__}). "
-                "If `networkPolicy.egress` is set, it must allow that."
+                f"The pod cannot reach the cluster's API ({type(error).__name__}). "
+                "If `networkPolicy.egress` is set, `networkPolicy.apiServerEgress` must allow that."
             ) from error
         return reply.status_code, reply.content
