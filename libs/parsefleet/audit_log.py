@@ -182,7 +182,9 @@ def _write_owed(store: Store) -> None:
     try:
         while owed:
             store.put(key_of(owed[-1]), codec.encode(owed[-1]))
-            owed.pop()
+            day = owed.pop().time.ToDatetime().date()
+            if store.size(pack := layout.audit_pack(f"{day}")) is not None:  # It would hide a record that is this late.
+                store.delete(pack)
     except ParsefleetError:
         with _lock:
             _owed.setdefault(store.location, []).extend(owed)

@@ -307,7 +307,7 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
     async def DrawItem(self, request: DrawItemRequest, context: object) -> AsyncIterator[DrawItemResponse]:
         review = await asyncio.to_thread(self._reviews.open, request.run_id)
         drawn = await asyncio.to_thread(review.draw, request.item_id, request.whole_page)
-        await self._record_export("review items", request.run_id, per_visit=True)
+        await self._record_export("pictures of review items", request.run_id, per_visit=True)
         for piece in limits.pieces(drawn.data):
             yield DrawItemResponse(
                 content=piece, media_type=drawn.media_type, is_found=drawn.is_found, note=drawn.note, spot=drawn.spot

@@ -103,6 +103,7 @@ def test_the_web_token_opens_only_the_calls_that_read_or_store_a_persons_answer(
         "DrawItem",
         "AnswerItem",
         "UndoAnswer",
+        "RecordRefusal",
         "SignIn",  # It takes any caller, and gives nothing without a cluster's token.
     }
 
