@@ -114,6 +114,7 @@ def _visit(store: Store, act: Act, run_ids: Sequence[str], fields: dict[str, Any
 def _new_record(store: Store, act: Act, run_ids: Sequence[str], fields: dict[str, Any]) -> AuditRecord:
     caller = current_caller()
     teams = fields["teams"] if "teams" in fields else [_team_of(store, run_id) for run_id in run_ids]
+    fields = fields | {"teams": sorted(set(filter(None, teams)))}
     return AuditRecord(
         id=uuid.uuid4().hex[:16],
         time=now(),
@@ -124,7 +125,7 @@ def _new_record(store: Store, act: Act, run_ids: Sequence[str], fields: dict[str
         identified_by=caller.credential.value,
         token_id=caller.token_id,
         run_ids=run_ids,
-        **fields | {"teams": sorted(set(filter(None, teams)))},
+        **fields,
     )
 
 

@@ -213,7 +213,7 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         report = await asyncio.to_thread(run_report, self._store, request)
         is_end_of_run = request.save and not request.cases and request.format in ("table", "json")
         if not (request.private or is_end_of_run):
-            what = "explorer" if request.format == "html" else "report with cases" if request.cases else "report"
+            what = "report as HTML" if request.format == "html" else "report with cases" if request.cases else "report"
             await self._record_export(what, request.run_id, *request.more_run_ids)
         for piece in limits.pieces(report):
             yield ReportResponse(content=piece)

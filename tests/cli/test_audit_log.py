@@ -59,7 +59,8 @@ def test_each_act_is_named_and_outlives_a_purge(parsefleet, stored_run, store):
     parsefleet("dataset", "push", stored_run.folder / "ours")
     parsefleet("baseline", "set", "monthly", "r", "--reason", "Clause 7 is right now.")
     parsefleet.refused("export", "none", "--out", "nothing")
-    parsefleet("purge", "--document", "mutual-nda", "--dry-run")
+    document = read_rows(stored_run.folder / "ours")[0]["documents"][0]
+    parsefleet("purge", "--document", document, "--dry-run")
     parsefleet("purge", "--dataset", stored_run.folder / "ours")
 
     records = parsefleet.json("audit-log")["records"]
@@ -80,7 +81,7 @@ def test_each_act_is_named_and_outlives_a_purge(parsefleet, stored_run, store):
     assert (row["who"], row["teams"], row["max_cost_usd"]) == ("'=ana", "red", "1.0")
     stored = [json.loads(file.read_text()) for file in (store / "audit-log").rglob("*.json")]
     assert {one["id"] for one in stored} == {one["id"] for one in records}
-    assert not any(word in str(stored) for word in ("Clause 7", "mutual-nda", str(stored_run.folder)))
+    assert not any(word in str(stored) for word in ("Clause 7", document, str(stored_run.folder)))
     assert not (parsefleet.folder / "bundle/audit-log").exists()
 
     parsefleet("report", "r", "--cases", "--store", "bundle")

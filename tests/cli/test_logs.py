@@ -1,6 +1,7 @@
 """Services and Jobs log in JSON lines, which let an operator follow a run and hold nothing from a document."""
 
 import json
+import signal
 import subprocess
 import sys
 
@@ -41,7 +42,7 @@ def test_a_job_and_its_services_tell_of_each_parse_and_retry_and_of_no_content(p
     (dataset / f"documents/{MARKER}.pdf").unlink()
     broken = parsefleet(*run, "--max-cost-usd", 5, exit_code=2)
     for one in served.values():
-        one.started.process.terminate()
+        one.started.process.send_signal(signal.SIGTERM)
     texts = {name: one.started.finish().stderr for name, one in served.items()}
     texts["driver"] = "".join(result.stdout + result.stderr for result in (refused, done, broken))
     logs = {name: lines_of(text) for name, text in texts.items()}

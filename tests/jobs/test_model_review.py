@@ -66,6 +66,8 @@ def test_a_model_answers_once_and_its_spend_shows_everywhere(review, parsefleet,
     worst = float(re.search(r"8 items.* and \$([\d.]+) at worst", done.stderr)[1])
     assert worst == pytest.approx(sum(one["usd"] for one in parsefleet.records(OWN, "allowances")), abs=1e-4)
     assert "Model-labelled items: 8" in done.stdout
+    (record,) = parsefleet.json("audit-log", "--act", "reviewed")["records"]
+    assert (record["run_ids"], record["object"], record["detail"]) == (["r"], "a model's answers", f"8 by {MODEL}")
     assert done.stdout.endswith(f"Next: parsefleet review r --store {parsefleet.store}\n")
     assert len(set(asked(model))) == len(model.calls) == 8
     assert not any(re.search("exact|poor|doc-0", call.messages[0]["content"] + call.prompt) for call in model.calls)

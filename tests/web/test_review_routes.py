@@ -87,3 +87,15 @@ def test_no_other_write_is_taken(team, analyst, request, who, headers, change, s
         refused = person.post(f"{REVIEW}/{path}", json=body | {"tab": "b"} | change, headers=headers)
         assert (refused.status_code, planted("text") in refused.text) == (status, False)
     assert team.command.review_answers() == before
+
+
+def test_the_audit_log_names_the_person_and_their_role(team, reviewer, viewer):
+    for item in next_items(reviewer, "audited", count=2):
+        reviewer.get(f"{REVIEW}/pictures/{item['id']}")
+        reviewer.post(f"{REVIEW}/answers", json={"tab": "audited", "id": item["id"], "verdict": "unsure"})
+    assert viewer.get(REVIEW).status_code == 403
+    records = team.command.json("audit-log", "--run", "folder", "--since", "1h")["records"]
+    found = [(one["who"], one["role"], one["act"], one["object"]) for one in records]
+    assert ("viewer@corp.example", "viewer", "refused", "the web app's review") in found
+    assert ("A reviewer", "reviewer", "reviewed", "answers on the page") in found
+    assert ("A reviewer", "reviewer", "exported", "pictures of review items") in found
