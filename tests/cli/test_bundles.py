@@ -14,7 +14,7 @@ from parsefleet_scorer.bundles import consistency
 from parsefleet_scorer.bundles.folder import open_bundle
 from parsefleet_scorer.bundles.imports import import_runs
 from parsefleet_scorer.bundles.verify import verify
-from parsefleet_scorer.monitoring.gauges import StoreCollector
+from parsefleet_scorer.monitoring.collector import StoreCollector
 from tests.support.commands import Parsefleet, by_arm, figures, read_rows
 from tests.support.forging import change_json, rehash, rewrite_cases, rewrite_readme
 from tests.support.model_standin import MODELS

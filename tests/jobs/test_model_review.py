@@ -14,7 +14,7 @@ import parsefleet as api
 from parsefleet.errors import CapReachedError, InputError, UnavailableError
 from parsefleet.records.model_reviews import review_run_id
 from parsefleet.store.folder import FolderStore
-from parsefleet_scorer.monitoring.gauges import StoreCollector
+from parsefleet_scorer.monitoring.collector import StoreCollector
 from tests.support.folders import make_folder
 from tests.support.model_standin import error
 from tests.support.needs import wait_for
