@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import shlex
 import time
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from parsefleet.errors import CapReachedError, InputError, NotFoundError, Parsef
 from parsefleet.kube.api import ForbiddenError, Json
 from parsefleet.kube.job import Job, find_job, job_manifest, require_no_job, start_job
 from parsefleet.kube.release import Release
-from parsefleet.money.turns import describe_wait
+from parsefleet.money.turns import describe_wait, rooms_for
 from parsefleet.progress import Progress
 from parsefleet.records.baseline_file import is_baseline_file
 from parsefleet.records.runs import UNLABELLED, WITHOUT_BOARD, status_name
@@ -21,6 +22,7 @@ from parsefleet.rpc.callers import Caller, Role
 from parsefleet.rpc.client import Peer
 from parsefleet.rpc.permissions import denied, require_team
 from parsefleet.store import layout
+from parsefleet.v1.ledger_pb2 import LedgerEntry
 from parsefleet.v1.run_pb2 import RUN_STATUS_CAPPED, RUN_STATUS_COMPLETE, RUN_STATUS_PURGED, RUN_STATUS_RUNNING
 from parsefleet.v1.scorer_pb2 import GateRequest, LaunchRunRequest, ReportRequest, RunSummary
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
@@ -28,8 +30,17 @@ from parsefleet_api import upload
 from parsefleet_api.gating import gate_of
 from parsefleet_api.locations import Place, Where, ask_scorer, place_of_runs, release_of, resume_command
 from parsefleet_api.runs import Ending, fetch_ending
-from parsefleet_api.scorer import cancel_run, fetch_baselines, fetch_caller, fetch_datasets, fetch_run, find_run
+from parsefleet_api.scorer import (
+    cancel_run,
+    fetch_baselines,
+    fetch_caller,
+    fetch_datasets,
+    fetch_run,
+    fetch_spend,
+    find_run,
+)
 from parsefleet_jobs.kube import diagnosis
+from parsefleet_jobs.planning.offer import describe_scorer, limits_of
 from parsefleet_jobs.planning.resume import new_run_id
 from parsefleet_jobs.planning.rivals import require_rivals
 from parsefleet_jobs.planning.select_arms import ALL_ARMS
@@ -41,6 +52,7 @@ _NAMING_FIELDS = {"suite", "dataset", "split", "arms", "repeats", "asks", "reade
 _POLL_SECONDS = 1
 _DIAGNOSIS_SECONDS = 5
 _STARTING_SECONDS = 10  # A new run exists for a moment before its driver takes it up.
+_ADMISSION_SECONDS = 120
 _OUTAGE_SECONDS = 300
 _CANCEL_POLL_SECONDS = 0.5
 _CANCEL_SECONDS = 90
@@ -85,6 +97,30 @@ async def launch(scorer: Peer, release: Release, run_id: str, command: Sequence[
         return (await asyncio.to_thread(start_job, release, run_id, job_manifest(release, run_id, command, {}))).name
     async with scorer.call() as channel:
         return (await ScorerServiceStub(channel).LaunchRun(LaunchRunRequest(command=command))).job_name
+
+
+async def await_admission(scorer: Peer, spec: Spec, release: Release, progress: Progress) -> None:
+    """Raises a submitted run's refusal, if a budget or the ceiling may refuse it. Only its Job knows its cost."""
+    if not spec.max_cost_usd or spec.max_cost_usd <= await _surely_left_usd(scorer, spec.team):
+        return
+    progress.notice("Waiting for the Job to work out whether the run fits this month's money.")
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_ADMISSION_SECONDS):
+            stopped = await follow(scorer, spec.run_id or "", release, progress, until_held=True)
+            if isinstance(stopped.incomplete, InputError):
+                raise stopped.incomplete
+
+
+async def _surely_left_usd(scorer: Peer, team: str | None) -> float:
+    """What the ceiling and the team's budget leave. If there are budgets and the team is not known here, nothing."""
+    limits = limits_of(await describe_scorer(scorer))
+    if limits.ceiling_usd is None and not limits.has_budgets:
+        return math.inf
+    if limits.has_budgets and not team:
+        return 0
+    teams = (await fetch_spend(scorer, "", quick=True)).teams
+    entries = [LedgerEntry(team=one.team, spent_usd=one.spent_usd) for one in teams]
+    return min(room.left_usd for room in rooms_for(entries, limits, "", team or ""))
 
 
 async def await_ending(scorer: Peer, spec: Spec, release: Release, wanted: ReportRequest, progress: Progress) -> Ending:
@@ -175,8 +211,11 @@ def _local_dataset(spec: Spec) -> str | None:
     return spec.dataset if spec.dataset and "://" not in spec.dataset else None
 
 
-async def follow(scorer: Peer, run_id: str, place: Place, progress: Progress) -> Stopped:
-    """Shows the progress of a run, and why its Job is stuck if it is, until both have stopped."""
+async def follow(scorer: Peer, run_id: str, place: Place, progress: Progress, *, until_held: bool = False) -> Stopped:
+    """Shows the progress of a run, and why its Job is stuck if it is, until both have stopped.
+
+    With `until_held`, it also returns as soon as a driver holds the run.
+    """
     job: Job | None = None
     shown = ""
     diagnose_at = 0.0
@@ -194,6 +233,8 @@ async def follow(scorer: Peer, run_id: str, place: Place, progress: Progress) ->
             answered_at = time.monotonic()
             if not (job and job.is_active) and not (run and _is_running(run, job)):
                 return Stopped(run, await asyncio.to_thread(_why_incomplete, run_id, run, job, place))
+            if until_held and run and run.state.status == RUN_STATUS_RUNNING:
+                return Stopped(run, None)
             for stage in run.state.stages if run else []:
                 progress.update(stage.stage, stage.done, stage.total, stage.failed, stage.waiting_for)
             if run and status_name(run.state) == "waiting":

@@ -139,9 +139,9 @@ async def fetch_datasets(scorer: Peer) -> pb.ListDatasetsResponse:
         return await ScorerServiceStub(channel).ListDatasets(pb.ListDatasetsRequest())
 
 
-async def fetch_spend(scorer: Peer, month: str) -> pb.GetSpendResponse:
+async def fetch_spend(scorer: Peer, month: str, *, quick: bool = False) -> pb.GetSpendResponse:
     async with scorer.call() as channel:
-        return await ScorerServiceStub(channel).GetSpend(pb.GetSpendRequest(month=month))
+        return await ScorerServiceStub(channel).GetSpend(pb.GetSpendRequest(month=month, quick=quick))
 
 
 async def purge(scorer: Peer, request: pb.PurgeRequest) -> pb.PurgeResponse:

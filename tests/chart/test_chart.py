@@ -72,6 +72,9 @@ def test_the_chart_has_the_version_and_the_spec_of_the_code():
         ({"minio": OWN_STORE["minio"]}, "set s3.endpoint"),
         (OWN_STORE | {"s3": {"endpoint": "https://s3.example"}}, "s3.existingSecret or"),
         ({"tls": {"enabled": True, "existingSecret": "ours"}}, "go together"),
+        ({"teams": {"a": {"monthlyBudgetUsd": 31}}, "spend": {"monthlyCeilingUsd": 30}}, "above spend.monthlyCeiling"),
+        ({"teams": {"a": {"monthlyBudgetUsd": "$5"}}}, "monthlyBudgetUsd"),
+        ({"teams": {"a": {"monthlyBudgetUsd": 9000}}, "schedules": [SCHEDULE]}, "needs spec.team"),
     ],
 )
 def test_typos_and_contradictions_are_refused(values, message):
@@ -111,6 +114,7 @@ def test_production_values():
     objects = render(
         OWN_STORE
         | {"token": {"existingSecret": "ours"}, "spend": {"monthlyCeilingUsd": 2_000_000, "approvalOverUsd": 0}}
+        | {"teams": {"a": None, "b": {}}}
         | {"coreHourUsd": 0.03, "env": {"LARGE": 2_000_000}, "proxy": {"existingSecret": "proxy"}}
         | {"gateway": {"autoscaling": {"enabled": True}}, "schedules": [SCHEDULE]}
         | {"monitoring": {"serviceMonitor": {"enabled": True}, "alerts": {"prometheusRule": True}}}
@@ -118,6 +122,7 @@ def test_production_values():
     assert not {kind for kind, _ in objects} & {"Secret", "StatefulSet"}
     scorer = settings(pods(objects)["scorer"])
     assert (scorer["LARGE"], scorer["HTTPS_PROXY"], ".cluster.local" in scorer["NO_PROXY"]) == ("2000000", None, True)
+    assert scorer["PARSEFLEET_TEAMS"] == "a,b"
     assert scorer["PARSEFLEET_S3_ENDPOINT"] == "https://s3.example"
     assert [scorer[f"PARSEFLEET_{name}_USD"] for name in ("MONTHLY_CEILING", "APPROVAL_OVER", "CORE_HOUR")] == [
         "2000000.000000",

@@ -50,7 +50,17 @@ def check_flags(parsefleet, block):
 
 @pytest.mark.parametrize(
     "guide",
-    ["folder", "word-files", "extraction", "reference-markdown", "public-benchmarks", "ci", "cluster", "web-app"],
+    [
+        "folder",
+        "word-files",
+        "extraction",
+        "reference-markdown",
+        "public-benchmarks",
+        "ci",
+        "cluster",
+        "teams",
+        "web-app",
+    ],
 )
 def test_a_guides_commands_print_what_it_shows(parsefleet, guide, with_parsers):
     if guide == "word-files":

@@ -8,6 +8,7 @@ import json
 import pytest
 
 from tests.support.needs import wait_for
+from tests.support.web import client, printed, text_of
 
 
 def paid(dataset, run_id, team, cap=29):
@@ -39,6 +40,13 @@ def test_a_high_cap_blocks_nobody_and_a_run_waits_only_for_its_own_teams_money(p
     runs = {run["run_id"]: run for run in parsefleet.json("runs", "--team", "legal")["runs"]}
     assert {id_: run["status"] for id_, run in runs.items()} == {"first": "running", "second": "waiting"}
     assert (runs["second"]["waiting_for"]["behind"], runs["second"]["submitter"]) == (["first"], getpass.getuser())
+    ui = parsefleet.start("ui", "--port", 0, "--no-browser")
+    link = printed(ui, ui.out, r"Open (\S+)\n")
+    with client(link.partition("/sign-in")[0]) as owner:
+        owner.get(link)
+        listed, status, spend = (text_of(owner.get(path)) for path in ("/?team=legal", "/runs/second/", "/spend"))
+    assert ("behind first" in listed, "other" in listed, "behind first" in status) == (True, False, True)
+    assert "legal 1 run waiting" in spend
     assert "second is cancelled" in parsefleet("cancel", "second").stdout
     assert "of team legal's monthly budget" in second.finish(4).stderr
     standin.finishing.set()

@@ -13,6 +13,7 @@ from tests.support.vendors.extractors import Extend
 
 MARKER = "zanzibar"
 PLACES = "folder file text id question answer tag setting error status approval output field reference lab".split()  # noqa: SIM905
+PLACES.append("submitter")
 """Each marker is the word and one of these, so a test can tell which an analyst is shown."""
 
 RUNS = ("first", "low", "broken", "checks", "references", "invoices", "lab", "folder")
@@ -73,6 +74,7 @@ def _redline_runs(parsefleet, dataset):
     run = ("run", "--dataset", dataset, "--run-id")
     with Extend() as vendor:
         parsefleet.environment |= vendor.environment() | {"PARSEFLEET_POLL_SECONDS": "0.01"}
+        parsefleet.environment["PARSEFLEET_CALLER"] = planted("submitter")
         paid = ("--arms", "ours,extend", "--max-cost-usd", 5, "--approval-id", planted("approval"))
         parsefleet(*run, "first", *paid, "--baseline", "monthly", "--create-baseline")
     parsefleet(*run, "low", "--arms", "ours", "--baseline", "monthly", "--min-score", 0.99, exit_code=1)

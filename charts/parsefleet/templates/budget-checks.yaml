@@ -1,4 +1,4 @@
-{{- /* Refuses budgets that the scorer would refuse, and schedules that their team's budget would. */}}
+{{- /* Refuses budgets that the scorer would refuse, and schedules that no team's budget would count. */}}
 {{- $teams := .Values.teams | default dict }}
 {{- $ceiling := (.Values.spend).monthlyCeilingUsd }}
 {{- $budgets := dict }}
@@ -20,8 +20,5 @@
 {{- end }}
 {{- if and $budgets $cap (not $team) }}
 {{- fail (printf "Teams have budgets, so the schedule %s, which has a cap, needs spec.team. One of: %s." .name $names) }}
-{{- end }}
-{{- if and (hasKey $budgets $team) (gt $cap (float64 (get $budgets $team))) }}
-{{- fail (printf "The schedule %s has a cap of %v, which is above teams.%s.monthlyBudgetUsd, %v." .name $cap $team (get $budgets $team)) }}
 {{- end }}
 {{- end }}

@@ -62,6 +62,8 @@ def _submit(spec: "Spec", where: "Where", watch: bool, as_json: bool, cases: boo
     async def submit_and_print(scorer: "Peer") -> None:
         with console.showing_progress() as progress:
             job = await cluster.submit(scorer, spec, release, progress)
+            if not watch:
+                await cluster.await_admission(scorer, spec, release, progress)
         if watch:
             print_notice(f"The Job {job} goes on if you leave. To come back: {watch_command}")
             wanted = ReportRequest(format="json" if as_json else "table", cases=cases, width=console.table_width())

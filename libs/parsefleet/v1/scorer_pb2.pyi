@@ -273,8 +273,8 @@ class GetSpendRequest(_message.Message):
     month: _builtins.str
     """As YYYY-MM, in UTC. Empty means this month."""
     quick: _builtins.bool
-    """Does not look again at runs that had stopped before the month, unless its ledger has them. That is much faster in
-    a large store, and misses only a run that release 0.1.0 has resumed since.
+    """For this month, reads only the runs that its ledger has, so that old runs do not slow it. It can miss a run that
+    release 0.1.0 began where there is no ceiling, until a request without this has entered it there.
     """
     def __init__(
         self,
@@ -443,7 +443,7 @@ class GetSpendResponse(_message.Message):
 
     @_builtins.property
     def teams(self) -> _containers.RepeatedCompositeFieldContainer[Global___TeamSpend]:
-        """By name: each team that is listed, or has spent or reserved anything."""
+        """By name: each team that is listed, or has spent or reserved anything. The runs that have none come last."""
 
     def __init__(
         self,

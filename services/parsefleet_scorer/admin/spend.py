@@ -63,10 +63,7 @@ class SpendReader:
             raise InputError(f"{month!r} is not a month. Write it as YYYY-MM.")
         is_current = month == this_month()
         entries = {entry.run_id: entry for entry in current_ledger(self._store).entries} if is_current else {}
-        run_ids = list(filter(layout.is_name, self._store.folders(layout.RUNS)))
-        if quick and is_current:
-            idle = {run_id for run_id, read in list(self._read.items()) if stopped_before(read.state, month)}
-            run_ids = [run_id for run_id in run_ids if run_id in entries or run_id not in idle]
+        run_ids = sorted(entries if quick and is_current else filter(layout.is_name, self._store.folders(layout.RUNS)))
         with ThreadPoolExecutor(_READERS) as readers:
             by_run = dict(zip(run_ids, readers.map(lambda run_id: self._lines(run_id, month), run_ids), strict=True))
         lines = sorted((line for of_run in by_run.values() for line in of_run), key=lambda line: line.vendor)
@@ -142,6 +139,6 @@ def _with_teams(month: str, lines: list[SpendLine], entries: Sequence[LedgerEntr
                 open_usd = max(entry.spent_usd + entry.reserved_usd - _total_usd(of_run[entry.run_id]), 0)
                 spend.open_usd[entry.run_id] = open_usd
                 teams[entry.team].reserved_usd += open_usd
-    for team in sorted(teams):
+    for team in sorted(teams, key=lambda name: (not name, name)):
         spend.teams.add(team=team).MergeFrom(teams[team])
     return spend

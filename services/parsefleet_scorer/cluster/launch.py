@@ -41,6 +41,9 @@ def launch(release: Release, store: Store, caller: Caller, words: Sequence[str])
     owner = stored or (read_manifest(store, command.reviewed_run_id) if command.reviewed_run_id else None)
     team = owner.team if owner else command.team or _usual_team(caller)
     require_team(caller, team, "resume" if stored else "review with a model" if owner else "submit")
+    if owner and not (stored or team) and command.team:  # A team pays for the review of a run that has none.
+        team = command.team
+        require_team(caller, team, "review with a model")
     if command.team not in ("", team):
         raise InputError(f"{command.reviewed_run_id or command.run_id} is a run of {team or 'no team'}. Drop --team.")
     if not owner and (problem := read_limits().unknown_team(team)):
