@@ -104,13 +104,15 @@ def test_a_damaged_state_hides_no_run_and_a_resume_mends_it(parsefleet, dataset)
     assert parsefleet.json("run", "--run-id", "r") == report
 
 
-def test_a_built_in_arm_that_has_changed_stops_a_resume_only_if_it_has_work_left(parsefleet, dataset, monkeypatch):
+def test_a_changed_built_in_arm_stops_a_resume_once_only_its_own_work_is_left(parsefleet, dataset, monkeypatch):
     parsefleet.cold = True  # Its settings are read as it is imported.
     report = parsefleet.json("run", "--dataset", dataset, "--arms", "strike,pymupdf-text", "--run-id", "r")
     monkeypatch.setenv("PARSEFLEET_OCR_LANGUAGES", "eng")
     shutil.rmtree(parsefleet.store / "runs/r/verdicts")
     assert figures(parsefleet.json("run", "--run-id", "r")) == figures(report)
     shutil.rmtree(parsefleet.store / "runs/r/parses")
+    assert "--reuse" in parsefleet.refused("run", "--run-id", "r")
+    assert {record["arm"] for record in parsefleet.records("r", "parses")} == {"pymupdf-text"}
     refusal = parsefleet.refused("run", "--run-id", "r")
     assert "strike has work left, but it had engine" in refusal
     assert "--reuse r" in refusal

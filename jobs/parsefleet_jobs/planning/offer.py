@@ -40,6 +40,8 @@ class Offer:
     """By stage: why the reader or the judge cannot be called now."""
     approval_over_usd: float | None
     limits: Limits
+    outdated: frozenset[str] = frozenset()
+    """The stored run's built-in arms that an upgrade has changed."""
 
     def with_arms(self, arms: Sequence[Arm], problem: str | None = None) -> "Offer":
         """Adds arms, in place of any of the same name. `problem` says, after an arm's name, why it cannot work."""
@@ -80,6 +82,7 @@ class Offer:
                 changes = describe_changes(arm.settings, today[arm.name].settings)
                 advice = f"To keep the other arms' parses, begin a new run with --reuse {manifest.run_id}."
                 offer = offer.with_arms([arm], f"has work left, but it had {changes}. {advice}")
+                offer = replace(offer, outdated=offer.outdated | {arm.name})
         return offer
 
     def with_defaults(self, names: Container[str]) -> "Offer":

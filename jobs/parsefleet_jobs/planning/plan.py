@@ -107,6 +107,8 @@ def _setup_problems(draft: Draft, left: Estimate) -> list[str]:
     """Lists missing keys, prices and programs. An arm with no work left needs none: last month's vendor may be gone."""
     manifest, offer = draft.run.manifest, draft.offer
     names = [arm.name for arm in working_arms(manifest) if left.has_work("parse", arm.name)]
+    # An outdated arm waits for the others, since only a resume collects the jobs that they have bought.
+    names = [name for name in names if name not in offer.outdated] or names
     problems = [text for name in names for text in offer.readiness[name].obstacles]
     blocked = {name for name in names if offer.readiness[name].obstacles}
     ready = [arm.name for arm in manifest.arms if blocked.isdisjoint(step.name for step in arm.steps or [arm])]
