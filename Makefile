@@ -9,8 +9,6 @@ DOCKER ?= docker
 IMAGE ?= parsefleet:$(VERSION)
 PROMETHEUS_IMAGE ?= prom/prometheus:v2.34.0
 BENCH ?= board.scale board.schedule board.replicas soak
-# What the slim image leaves out besides the extras: uv, which installs parsers, and PyMuPDF4LLM with its libraries.
-GATEWAY_ONLY := uv pymupdf4llm pymupdf-layout onnxruntime flatbuffers networkx tabulate
 DEMO := cli/parsefleet_cli/demo_dataset
 
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool) 2>/dev/null)))
@@ -111,7 +109,7 @@ lock: $(VENV)/.dev ## Pin the dependencies of pyproject.toml; ARGS=--upgrade mov
 		pyproject.toml --extra aws --extra azure --extra google --extra math --extra ocr \
 		--constraint requirements-dev.txt --output-file docker/requirements.txt
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml $(addprefix --no-emit-package ,$(GATEWAY_ONLY)) \
+		pyproject.toml --excludes docker/slim-excludes.txt \
 		--constraint requirements-dev.txt --output-file docker/requirements-slim.txt
 
 docs: $(VENV)/.dev ## Generate the reference of commands and flags

@@ -7,7 +7,9 @@ FROM ${BASE_IMAGE} AS libraries
 ENV PATH=/opt/parsefleet/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1
 COPY docker/install docker/requirements*.txt docker/arms-constraints.txt /opt/parsefleet/
 # As process 1, Python would ignore a SIGTERM that came before its handler, and a cancelled Job would go on to spend.
-RUN python -m venv /opt/parsefleet && /opt/parsefleet/install requirements-slim.txt tini
+# PyMuPDF's layout models serve only an arm.
+RUN python -m venv /opt/parsefleet && /opt/parsefleet/install requirements-slim.txt tini \
+    && rm -r /opt/parsefleet/lib/*/site-packages/pymupdf/layout
 LABEL org.opencontainers.image.title="parsefleet" \
       org.opencontainers.image.description="Ranks document parsers. It holds PyMuPDF, which is AGPL-3.0 or commercial." \
       org.opencontainers.image.licenses="MIT AND AGPL-3.0-only AND Apache-2.0 AND BSD-3-Clause"
@@ -27,7 +29,9 @@ USER 65532:65532
 # For the gateway. It can take the place of `slim` too.
 FROM libraries AS full
 # Java is for OpenDataLoader, LibreOffice prints Word files, and Chromium renders formulas with KaTeX.
-RUN /opt/parsefleet/install requirements.txt default-jre-headless chromium-headless-shell libjs-katex \
+# PyMuPDF is installed again, whole.
+RUN pip uninstall --quiet --yes pymupdf \
+    && /opt/parsefleet/install requirements.txt default-jre-headless chromium-headless-shell libjs-katex \
     libreoffice-writer-nogui fonts-liberation fonts-dejavu-core fonts-droid-fallback fonts-freefont-ttf
 # Chromium's own sandbox needs rights that a container does not get.
 ENV PARSEFLEET_ARMS_DIR=/opt/parsefleet-arms PARSEFLEET_CHROMIUM_SANDBOX=off
