@@ -1,3 +1,4 @@
+import contextlib
 import os
 import socket
 import uuid
@@ -5,35 +6,62 @@ import uuid
 import pytest
 
 from tests.cluster import neighbours
+from tests.cluster.contracts import CONTRACTS
 from tests.cluster.namespace import RELEASE, WEB_URL, Namespace
-from tests.cluster.standins import MODEL_PORT, SWITCHBOARD_PORT, VENDOR_PORT
+from tests.cluster.standins import PORTS, SWITCHBOARD_PORT
+from tests.cluster.values import SMALL, slim_image, small_release
 from tests.support import web
-from tests.support.commands import SERVICES
+from tests.support.commands import Parsefleet
 from tests.support.model_standin import ModelStandIn
-from tests.support.needs import need_program, wait_for
-from tests.support.vendors.parsers import Extend
+from tests.support.needs import ROOT, need_program, wait_for
+from tests.support.vendors.parsers import Extend, Reducto
+from tests.support.word import write_docx
 
-
-def image_values(variable):
-    """Empty if it is not set, which leaves the chart's own image."""
-    repository, _, tag = os.environ.get(variable, "").rpartition(":")
-    return {"repository": repository, "tag": tag} if repository else {}
+TEAMS = ("legal", "finance")
 
 
 @pytest.fixture(scope="session")
-def namespace(kubeconfig, tmp_path_factory):
+def new_namespace(kubeconfig, tmp_path_factory):
+    """Makes a namespace that enforces Pod Security `restricted`, with the stand-ins and their keys."""
     for program in ("kubectl", "helm"):
         need_program(program)
-    made = Namespace(f"parsefleet-test-{uuid.uuid4().hex[:6]}", kubeconfig, tmp_path_factory.mktemp("cluster"))
-    made.kubectl("create", "namespace", made.name)
-    try:
-        modes = (f"pod-security.kubernetes.io/{mode}=restricted" for mode in ("enforce", "warn"))
-        made.kubectl("label", "namespace", made.name, *modes)
-        wait_for(lambda: "default" in made.kubectl("get", "serviceaccounts", "--output=name"))
+
+    @contextlib.contextmanager
+    def make():
+        made = Namespace(f"parsefleet-test-{uuid.uuid4().hex[:6]}", kubeconfig, tmp_path_factory.mktemp("cluster"))
+        made.kubectl("create", "namespace", made.name)
+        try:
+            modes = (f"pod-security.kubernetes.io/{mode}=restricted" for mode in ("enforce", "warn"))
+            made.kubectl("label", "namespace", made.name, *modes)
+            wait_for(lambda: "default" in made.kubectl("get", "serviceaccounts", "--output=name"), every=0.5)
+            keys = {"EXTEND_API_KEY": Extend().key, "REDUCTO_API_KEY": Reducto().key}
+            made.create(
+                *neighbours.standins(slim_image(), PORTS),
+                neighbours.named("Secret", "vendors", stringData=keys),
+                neighbours.named("Secret", "models", stringData={"OPENAI_API_KEY": ModelStandIn.key}),
+                neighbours.named("ServiceAccount", "laptop"),
+            )
+            yield made
+        finally:
+            if not os.environ.get("KEEP_NAMESPACE"):
+                made.kubectl("delete", "namespace", made.name, "--wait=false")
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def namespace(new_namespace):
+    with new_namespace() as made:
         yield made
-    finally:
-        if not os.environ.get("KEEP_NAMESPACE"):
-            made.kubectl("delete", "namespace", made.name, "--wait=false")
+
+
+@pytest.fixture(scope="session")
+def contracts(libreoffice, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("contracts")
+    for name, text in CONTRACTS.items():
+        write_docx(folder / f"{name}.docx", text)
+    Parsefleet(folder)("forge", folder, "--out", "contracts", "--no-scans")
+    return folder / "contracts"
 
 
 @pytest.fixture(scope="session")
@@ -50,38 +78,31 @@ def issuer(namespace):
 @pytest.fixture(scope="session")
 def release(namespace, issuer):
     """The chart, installed with keys for the stand-ins. Gives the namespace."""
+    programs = {path.name: path.read_text() for path in ROOT.glob("examples/*/*.py")}
     namespace.create(
-        *neighbours.standins(os.environ["IMAGE"], (VENDOR_PORT, MODEL_PORT, SWITCHBOARD_PORT)),
         *neighbours.prometheus(os.environ["PROMETHEUS_IMAGE"], namespace.name, f"{RELEASE}-alerts"),
-        neighbours.named("Secret", "vendors", stringData={"EXTEND_API_KEY": Extend().key}),
-        neighbours.named("Secret", "models", stringData={"OPENAI_API_KEY": ModelStandIn.key}),
         neighbours.named("Secret", "oidc", stringData={"client-secret": web.CLIENT_SECRET}),
-        neighbours.named("ServiceAccount", "laptop"),
+        neighbours.named("ConfigMap", "programs", data=programs),
+        *(neighbours.named("ServiceAccount", f"{team}-runner") for team in TEAMS),
     )
-    host = f"standins.{namespace.name}.svc"
-    small = {"resources": {"requests": {"cpu": "20m", "memory": "64Mi"}}}
-    values = {name: small | {"graceSeconds": 2} for name in SERVICES}
-    values["gateway"] |= {"replicas": 2, "env": {"PARSEFLEET_PDF_WORKERS": "1"}}
-    values["scorer"] |= {"env": {"PARSEFLEET_PDF_WORKERS": "1"}}
+    values = small_release(namespace)
+    values["image"]["slim"] = {"tag": slim_image().rpartition(":")[2]}
+    values["gateway"] |= {"replicas": 2} | neighbours.mounted("programs", "/programs")
     values |= {
-        "image": image_values("IMAGE"),
-        "minio": small | {"image": image_values("MINIO_IMAGE"), "size": "1Gi"},
-        "job": small,
-        "web": small
+        "arms": neighbours.command_arms("/programs", "/programs"),
+        "spend": {"monthlyCeilingUsd": 500},
+        "vendors": {"reducto": {"concurrency": 2}},
+        "teams": {
+            team: {"monthlyBudgetUsd": 10, "runners": [neighbours.account(f"{team}-runner", namespace.name)]}
+            for team in TEAMS
+        },
+        "web": SMALL
         | {
             "enabled": True,
             "url": WEB_URL,
             "oidc": {"issuer": issuer, "clientId": web.CLIENT_ID, "existingSecret": "oidc", "scopes": ["groups"]},
             "roles": {"viewer": ["staff"], "reviewer": ["checkers"], "analyst": web.PEOPLE["analyst"]["groups"][1:]},
             "ingress": {"enabled": True},
-        },
-        "keys": {"vendors": "vendors", "models": "models"},
-        "submitters": [neighbours.account("laptop", namespace.name)],
-        "env": {
-            "PARSEFLEET_EXTEND_BASE_URL": f"http://{host}:{VENDOR_PORT}",
-            "OPENAI_BASE_URL": f"http://{host}:{MODEL_PORT}/v1",
-            "PARSEFLEET_POLL_SECONDS": "0.2",
-            "PARSEFLEET_SETTLE_SECONDS": "2",
         },
     }
     assert f"helm test {RELEASE}" in namespace.upgrade(values)
@@ -102,8 +123,8 @@ def standins(release):
         return release.http("standins", SWITCHBOARD_PORT, path)
 
     yield ask
-    ask("free/vendor")
-    ask("free/model")
+    for held in ("vendor", "limited", "model"):
+        ask(f"free/{held}")
 
 
 @pytest.fixture

@@ -26,11 +26,10 @@ class Namespace:
     def helm(self, *arguments):
         return self._run("helm", "--namespace", self.name, *arguments)
 
-    def upgrade(self, values):
+    def upgrade(self, values, chart=ROOT / "charts/parsefleet"):
         """Installs, or changes these values and keeps the rest."""
         path = self.folder / "values.yaml"
         path.write_text(yaml.safe_dump(values))
-        chart = ROOT / "charts/parsefleet"
         return self.helm("upgrade", "--install", RELEASE, chart, "--reuse-values", "--values", path, "--wait")
 
     def create(self, *objects):

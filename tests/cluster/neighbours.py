@@ -66,6 +66,24 @@ def prometheus(image, namespace, rules):
     ]
 
 
+def mounted(config_map, path):
+    """A component's values that mount a ConfigMap."""
+    return {
+        "extraVolumes": [{"name": config_map, "configMap": {"name": config_map}}],
+        "extraVolumeMounts": [{"name": config_map, "mountPath": path}],
+    }
+
+
+def command_arms(extractor_folder, lab_folder):
+    """The arms of the examples, with their programs in these folders."""
+    arms = {}
+    for example, folder in (("invoices", extractor_folder), ("lab", lab_folder)):
+        for name, arm in yaml.safe_load((ROOT / "examples" / example / "arms.yaml").read_text())["arms"].items():
+            arm["command"][1] = f"{folder}/{arm['command'][1]}"
+            arms[name] = arm
+    return arms
+
+
 def account(name, namespace):
     return {"kind": "ServiceAccount", "name": name, "namespace": namespace}
 

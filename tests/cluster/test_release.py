@@ -1,6 +1,7 @@
 """One release, from its install to a purge. The tests run in order, and later ones use the runs of earlier ones."""
 
 import contextlib
+import json
 import re
 import time
 from urllib.parse import urlsplit
@@ -8,28 +9,17 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
+from tests.cluster.contracts import CAP, CONTRACTS, JOBS, MARKER, PAID, REPEATS, scores
 from tests.cluster.namespace import RELEASE, WEB_URL
 from tests.support import dashboards, web
-from tests.support.commands import SERVICES, Parsefleet, by_arm, figures
+from tests.support.commands import SERVICES, Parsefleet, by_arm
 from tests.support.folders import make_folder
 from tests.support.invoices import in_docubench_layout
-from tests.support.model_standin import MODELS, ModelStandIn
+from tests.support.model_standin import ModelStandIn
 from tests.support.needs import wait_for
 from tests.support.vendors.parsers import Extend
-from tests.support.word import write_docx
 
 pytestmark = pytest.mark.cluster
-
-MARKER = "Zanzibar7391"
-CONTRACTS = {
-    "secret": f"The fee for {MARKER} is due within {{--thirty--}}{{++sixty++}} days of each invoice that is sent.",
-    "lease": "The tenant shall give {--two--}{++three++} months of notice before the term comes to an end.",
-    "supply": "The supplier shall keep all records for {--five--}{++seven++} years after the last delivery.",
-}
-REPEATS = 4
-JOBS = len(CONTRACTS) * REPEATS
-CAP = ("--max-cost-usd", 20)
-PAID = ("--arms", "oracle,blind,strike,extend", "--repeats", REPEATS, "--concurrency", 4, *MODELS, *CAP)
 
 CALL_WITHOUT_TOKEN = """
 import grpc, importlib, json
@@ -76,27 +66,12 @@ print(json.dumps([key for key in store.keys("") if %r in text(store.get(key))]))
 
 
 @pytest.fixture(scope="module")
-def contracts(libreoffice, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("contracts")
-    for name, text in CONTRACTS.items():
-        write_docx(folder / f"{name}.docx", text)
-    Parsefleet(folder)("forge", folder, "--out", "contracts", "--no-scans")
-    return folder / "contracts"
-
-
-@pytest.fixture(scope="module")
 def embedded(contracts, tmp_path_factory):
     """The report of the same run on this machine."""
     command = Parsefleet(tmp_path_factory.mktemp("embedded"))
     with Extend() as vendor, ModelStandIn() as model:
         command.environment = vendor.environment() | {"OPENAI_BASE_URL": f"{model.url}/v1", "OPENAI_API_KEY": model.key}
         return command.json("run", "--dataset", contracts, *PAID, "--cases")
-
-
-def scores(report):
-    """Without costs: the model's cache is warm for all but a cluster's first run."""
-    ranking, *rest = figures(report)
-    return [{name: value for name, value in row.items() if "usd" not in name} for row in ranking], rest
 
 
 def total(samples):
@@ -152,10 +127,10 @@ def test_the_link_that_a_run_ends_with_opens_its_explorer_after_sign_in(release,
 
 
 def test_keys_reach_only_their_own_services_and_no_call_passes_without_the_token(release):
-    script = "import json, os; print(json.dumps([name for name in os.environ if name.endswith('_API_KEY')]))"
+    script = "import json, os; print(json.dumps([name for name in sorted(os.environ) if name.endswith('_API_KEY')]))"
     keys = {name: release.python(name, script) for name in SERVICES}
     models = ["OPENAI_API_KEY"]
-    assert keys == {"gateway": ["EXTEND_API_KEY"], "reader": models, "judge": models, "scorer": []}
+    assert keys == {"gateway": ["EXTEND_API_KEY", "REDUCTO_API_KEY"], "reader": models, "judge": models, "scorer": []}
     secrets = "import json, os; print(json.dumps([n for n in os.environ if n.endswith(('KEY', 'TOKEN', 'SECRET'))]))"
     of_web = {name.removeprefix("PARSEFLEET_") for name in release.python("web", secrets)} - {"GPG_KEY"}
     assert of_web == {"WEB_TOKEN", "WEB_SESSION_KEY", "OIDC_CLIENT_SECRET"}
@@ -207,7 +182,7 @@ def test_a_schedule_fires_and_leaves_a_report_and_every_dashboard_query_has_data
     groups = release.http("prometheus", 9090, "api/v1/rules")["data"]["groups"]
     rules = [rule for group in groups for rule in group["rules"]]
     assert {rule["health"] for rule in rules} == {"ok"}
-    quiet = ("ParsefleetServiceAbsent", "ParsefleetScoreDown", "ParsefleetGateUnusable")
+    quiet = ("ParsefleetServiceAbsent", "ParsefleetScoreDown", "ParsefleetGateUnusable", "ParsefleetJobsUnreadable")
     assert {rule["state"] for rule in rules if rule["name"] in quiet} == {"inactive"}
 
 
@@ -258,7 +233,9 @@ def test_after_a_cancel_nothing_is_bought_and_a_resume_collects_what_was(laptop,
     assert report["spend"]["total_usd"] == pytest.approx(standins()["billed_usd"] - before["billed_usd"])
 
 
-def test_a_bad_spec_or_a_reached_cap_fails_the_job_at_once_and_a_stuck_pod_is_explained(release, laptop, contracts):
+def test_a_bad_spec_or_a_reached_cap_fails_the_job_at_once_and_a_stuck_pod_is_explained(
+    release, laptop, contracts, prometheus
+):
     pushed = ("--dataset", "store://contracts")
     bad = laptop.start("submit", *pushed, "--arms", "extnd", "--run-id", "bad", "--watch")
     capped = laptop.start(
@@ -272,6 +249,7 @@ def test_a_bad_spec_or_a_reached_cap_fails_the_job_at_once_and_a_stuck_pod_is_ex
     release.create(manifest)
     stuck = laptop.start("watch", "stuck")
     wait_for(lambda: "Insufficient cpu" in stuck.err.read_text())
+    wait_for(lambda: prometheus('parsefleet_job_not_started{run_id="stuck",reason="unschedulable"}'), every=1)
     laptop("run", "--dataset", contracts, "--arms", "oracle", "--run-id", "stuck")  # The same id, on the laptop.
     assert "before it began" in laptop("cancel", "stuck").stdout
     stuck.finish(exit_code=2)
@@ -279,6 +257,8 @@ def test_a_bad_spec_or_a_reached_cap_fails_the_job_at_once_and_a_stuck_pod_is_ex
     assert "extend" in bad.finish(exit_code=2).stderr
     assert f"parsefleet submit --run-id capped -n {release.name}" in capped.finish(exit_code=3).stderr
     assert [len(release.pods_of_job(f"{RELEASE}-run-{name}")) for name in ("bad", "capped")] == [1, 1]
+    wait_for(lambda: prometheus('parsefleet_job_failed{run_id="bad",reason="refused"}'), every=1)
+    wait_for(lambda: prometheus('ALERTS{alertname="ParsefleetJobFailed",alertstate="firing",run_id="bad"}'), every=1)
 
 
 def test_after_a_purge_no_object_holds_the_marker(release, laptop, contracts):
@@ -326,3 +306,16 @@ def test_an_extraction_runs_as_a_job_and_is_metered_and_exported(laptop, standin
     assert (report["ranking"][0]["successes"], report["ranking"][0]["failures"]) == (2, [])
     assert 0 < report["spend"]["total_usd"] == pytest.approx(standins()["billed_usd"] - before)
     assert len(laptop.json("export", "invoices", "--out", tmp_path / "out")["files"]) == 2
+
+
+def test_the_audit_log_names_each_act_of_the_tests_above_and_no_content(release, laptop):
+    laptop("baseline", "set", "often", "First_run", "--reason", "A test", "--namespace", release.name)
+    printed = laptop("audit-log", "--json").stdout
+    done = [record for record in json.loads(printed)["records"] if record["outcome"] == "done"]
+    acts = {(record["act"], record["who"], run_id) for record in done for run_id in record.get("run_ids") or [None]}
+    me = f"system:serviceaccount:{release.name}:laptop"
+    on_runs = {"submitted": "First_run", "cancelled": "cancelled", "resumed": "cancelled", "exported": "invoices"}
+    on_runs |= {"moved-baseline": "First_run", "purged": "First_run", "pushed": None}
+    assert {(act, me, run_id) for act, run_id in on_runs.items()} - acts == set()
+    assert ("reviewed", "folder") in {(act, run_id) for act, who, run_id in acts if "reviewer" in who}
+    assert [secret for secret in (MARKER, Extend().key, ModelStandIn.key) if secret in printed] == []
