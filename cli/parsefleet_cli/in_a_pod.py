@@ -20,10 +20,12 @@ if TYPE_CHECKING:
 _TERMINATION_LOG = Path("/dev/termination-log")
 _TERMINATION_BYTES = 4096
 _PROGRESS_SECONDS = 30
+_JOB_COMMANDS = ("run", "demo", "review", "purge")
 
 
 def is_job() -> bool:
-    return "PARSEFLEET_LAUNCH_ID" in os.environ and sys.argv[1:2] != ["serve"]
+    """Whether this is a Job's own command, and not one that someone types in its pod."""
+    return "PARSEFLEET_LAUNCH_ID" in os.environ and any(word in _JOB_COMMANDS for word in sys.argv[1:2])
 
 
 def _is_purge() -> bool:

@@ -66,7 +66,7 @@ def test_a_job_and_its_services_tell_of_each_parse_and_retry_and_of_no_content(p
     ]
     made = events(logs["reader"], "answers_made") + events(logs["judge"], "verdicts_made")
     assert abs(sum(line["cost_usd"] for line in parses + made) - stopped["cost_usd"]) < 1e-6
-    assert len(logs["reader"]) < len(parsefleet.records("r", "answers"))
+    assert sum(line["succeeded"] for line in events(logs["reader"], "answers_made")) == len(rows)
 
 
 CRASHING = """
