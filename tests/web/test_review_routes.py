@@ -90,9 +90,9 @@ def test_no_other_write_is_taken(team, analyst, request, who, headers, change, s
 
 
 def test_the_audit_log_names_the_person_and_their_role(team, reviewer, viewer):
-    for item in next_items(reviewer, "audited", count=2):
+    for item in next_items(reviewer, "ad", count=2):
         reviewer.get(f"{REVIEW}/pictures/{item['id']}")
-        reviewer.post(f"{REVIEW}/answers", json={"tab": "audited", "id": item["id"], "verdict": "unsure"})
+        reviewer.post(f"{REVIEW}/answers", json={"tab": "ad", "id": item["id"], "verdict": "unsure"})
     assert viewer.get(REVIEW).status_code == 403
     records = team.command.json("audit-log", "--run", "folder", "--since", "1h")["records"]
     found = [(one["who"], one["role"], one["act"], one["object"]) for one in records]
