@@ -48,9 +48,9 @@ def test_each_role_can_do_its_part_and_no_more(release, contracts, standins, tmp
     name, place = f"system:serviceaccount:{release.name}:legal-runner", ("-n", release.name)
     assert legal.json("whoami") == {"name": name, "role": "runner", "teams": ["legal"]}
 
-    bought = standins("hold/vendor")["vendor"]["bought"]
+    bought = standins("hold/vendor")["jobs"]
     legal("submit", "--dataset", contracts, "--arms", "extend", "--run-id", "roles", *CAP)
-    wait_for(lambda: standins()["vendor"]["bought"] != bought, 120, every=1)
+    wait_for(lambda: standins()["jobs"] > bought, 120, every=1)
     (pod,) = release.pods_of_job(f"{RELEASE}-run-roles")
     seen = json.loads(release.kubectl("exec", "-i", pod, "--container=run", "--", "python", "-", stdin=AS_ITS_JOB))
     assert seen == [name, "job", ["legal"], 3, False]

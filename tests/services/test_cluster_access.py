@@ -61,7 +61,6 @@ class StandInCluster(Cluster):
 def cluster(monkeypatch):
     cluster = StandInCluster()
     monkeypatch.setattr(own_release, "own_cluster", lambda: cluster)
-    monkeypatch.setenv("PARSEFLEET_FLEET", "bench/ours")
     monkeypatch.setenv("PARSEFLEET_RELEASE_CONFIGMAP", "release")
     return cluster
 

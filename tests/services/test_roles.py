@@ -37,7 +37,7 @@ ANALYST = REVIEWER | {
 }
 RUNNER = ANALYST | {"LaunchRun", "CancelRun", "PushDataset", "PushFile", "ChooseModelItems"}
 OF_NO_RUN = {"SignIn", "DescribeCaller", "DescribeScorer", "DescribeReader", "DescribeJudge", "ListArms"}
-OF_NO_RUN |= {"RenderFormulas", "PrintWordFiles"}
+OF_NO_RUN |= {"RenderFormulas", "PrintWordFiles", "FreeSlots"}
 WORK = {"Parse", "Extract", "Read", "Judge", "AskModel"}
 OF_ITS_RUN = WORK | {"GetRun", "Report", "Gate", "MakeBaselineFile", "GetReview", "ChooseModelItems", "DrawModelItem"}
 MAY_CALL = {
@@ -47,7 +47,7 @@ MAY_CALL = {
     "runner": RUNNER,
     "admin": set(METHODS),
     "shared": set(METHODS),
-    "web": BOARDS | ANSWERING | {"SignIn"},
+    "web": BOARDS | ANSWERING | {"SignIn", "RecordRefusal"},
     "job": OF_NO_RUN | OF_ITS_RUN,
 }
 
@@ -57,7 +57,7 @@ MAY_NOT_SET = {
     "viewer": WRITES | {"Explore.part"},
     "reviewer": WRITES | OTHER_NAMES | {"Explore.part"},
     "analyst": WRITES | OTHER_NAMES,
-    "runner": WRITES | OTHER_NAMES | {"ChooseModelItems.count"},
+    "runner": WRITES | OTHER_NAMES | {"ChooseModelItems.count", "CancelRun.job_deleted"},
     "web": WRITES
     | {f"Report.{field}" for field in ("scoring", "width", "margin", "scan_share", "place_flags")}
     | {f"Compare.{field}" for field in ("cases", "width", "margin")}
@@ -70,8 +70,8 @@ MAY_NOT_SET = {
 
 
 @pytest.fixture
-def call(tmp_path, monkeypatch):
-    with fleet_over(FolderStore(tmp_path), monkeypatch) as call:
+def call(monkeypatch):
+    with fleet_over(None, monkeypatch) as call:
         yield call
 
 
@@ -148,10 +148,11 @@ def test_a_refusal_names_the_role_that_is_needed_and_how_to_get_it(call):
         assert re.search(needed, call(PEOPLE[role], name, **fields).message)
 
 
-def test_a_name_is_the_clients_word_with_the_shared_token_and_never_with_a_grant(call):
+def test_a_name_is_the_clients_word_with_the_shared_token_and_never_with_a_grant(tmp_path, monkeypatch):
     named = [("parsefleet-caller-bin", "zoë\nadmin".encode())]
-    assert call(TOKEN, "DescribeCaller", named).pieces[0].name == "zoë?admin"
-    assert call(PEOPLE["viewer"], "DescribeCaller", named).pieces[0].name == "ann"
+    with fleet_over(FolderStore(tmp_path), monkeypatch) as call:
+        assert call(TOKEN, "DescribeCaller", named).pieces[0].name == "zoë?admin"
+        assert call(PEOPLE["viewer"], "DescribeCaller", named).pieces[0].name == "ann"
 
 
 def test_a_viewer_gets_the_private_form_unasked_and_a_runners_job_leaves_the_alerts_alone(tmp_path, monkeypatch):

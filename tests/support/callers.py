@@ -35,9 +35,27 @@ def service_of(name):
     return METHODS[name].containing_service.name.removesuffix("Service").lower()
 
 
+class Obliging:
+    """A service that does no work, and gives every request that reaches it an empty reply."""
+
+    def __init__(self, descriptor):
+        self.full_name, self._methods = descriptor.full_name, descriptor.methods
+
+    def attach(self, server):
+        async def reply(request, context):
+            return b""
+
+        decoders = {one.name: message_factory.GetMessageClass(one.input_type).FromString for one in self._methods}
+        handlers = {name: grpc.unary_unary_rpc_method_handler(reply, decode) for name, decode in decoders.items()}
+        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(self.full_name, handlers)])
+
+    async def close(self, grace_seconds):
+        pass
+
+
 @contextlib.contextmanager
 def fleet_over(store, monkeypatch):
-    """Yields `call(caller or token, RPC, **fields)`. A service starts when it is first called."""
+    """Yields `call(caller or token, RPC, **fields)`. Without a store, the services only check their callers."""
     monkeypatch.setenv("PARSEFLEET_TOKEN", TOKEN)
     stack, channels = contextlib.AsyncExitStack(), {}
 
@@ -46,7 +64,8 @@ def fleet_over(store, monkeypatch):
         address = f"unix:{folder}/{service}"
         if service not in channels:
             web_token = WEB_TOKEN if service == "scorer" else None
-            await stack.enter_async_context(serving(new_service(service, store, ""), address, 0, web_token=web_token))
+            served = new_service(service, store, "") if store else Obliging(method.containing_service)
+            await stack.enter_async_context(serving(served, address, 0, web_token=web_token))
             channels[service] = await stack.enter_async_context(grpc.aio.insecure_channel(address))
         token = grants.sign(caller, time.time() + 600, TOKEN) if isinstance(caller, Caller) else caller
         request = message_factory.GetMessageClass(method.input_type)(**fields).SerializeToString()
@@ -56,7 +75,8 @@ def fleet_over(store, monkeypatch):
             pieces = stub(request, metadata=[("authorization", f"Bearer {token}"), *metadata])
             return Reply("OK", "", [piece async for piece in pieces])
         except grpc.aio.AioRpcError as error:
-            assert error.code().name != "INTERNAL", error.details()
+            if error.code() == grpc.StatusCode.INTERNAL:
+                raise
             return Reply(error.code().name, error.details(), [])
 
     with private_folder() as folder, asyncio.Runner() as runner:

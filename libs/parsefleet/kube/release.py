@@ -106,12 +106,13 @@ def find_release(cluster: Cluster, name: str | None) -> Release:
             f"The namespace {cluster.namespace} has {lacking}. Give --release with one of: {', '.join(sorted(found))}."
         )
     name = name or next(iter(found))
-    return read_release(cluster, name, found[name], is_alone=len(found) == 1)
+    return read_release(cluster, found[name], is_alone=len(found) == 1)
 
 
-def read_release(cluster: Cluster, name: str, configmap: str, is_alone: bool) -> Release:
+def read_release(cluster: Cluster, configmap: str, is_alone: bool) -> Release:
     data = cluster.get("configmaps", configmap)["data"]
-    return Release(cluster, name, json.loads(data["release.json"]), yaml.safe_load(data["job.yaml"]), is_alone)
+    job = yaml.safe_load(data["job.yaml"])
+    return Release(cluster, job["metadata"]["labels"][INSTANCE], json.loads(data["release.json"]), job, is_alone)
 
 
 def _descriptions(cluster: Cluster) -> dict[str, str]:

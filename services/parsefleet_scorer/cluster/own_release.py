@@ -66,8 +66,7 @@ class OwnRelease:
 
     def _release(self) -> Release:
         """Reads it each time, since an upgrade can change its roles and its Jobs and leave this pod running."""
-        name = (settings.text("PARSEFLEET_FLEET") or "").partition("/")[2]
-        return read_release(self._cluster(), name, settings.text(RELEASE_CONFIGMAP) or "", is_alone=False)
+        return read_release(self._cluster(), settings.text(RELEASE_CONFIGMAP) or "", is_alone=False)
 
     def _cluster(self) -> Cluster:
         if (cluster := own_cluster()) is None:
