@@ -141,6 +141,7 @@ def test_a_runners_spec_cannot_use_the_powers_of_its_job(call, cluster):
         [*NEW, "--approval-id", "--team=legal"],
         [*NEW, "--max-cost-usd=nan"],
         ["run", "--run-id=theirs-rerun-0123456789ab", "--dataset=store://ours"],
+        ["run", "--run-id=monthly-29979540", "--dataset=store://ours"],
         ["run", "--dataset=store://ours"],
         ["review", "fired", "--export=/tmp/a"],
         ["purge", "--run-id=theirs"],

@@ -119,7 +119,7 @@ def test_a_job_is_served_for_its_own_run_its_free_reruns_and_the_run_that_it_rev
     rerun = "own-rerun-0123456789ab"
     for other in ("other", "", "monthly", "own2", "own-rerun-other", "other-rerun-0123456789ab"):
         assert not served(JOB, other), other
-    assert served(JOB, rerun) == WORK
+    assert served(JOB, rerun) == served(JOB, rerun, WORK, allowance={}) == WORK  # A driver sends an empty one.
     assert not served(JOB, rerun, WORK, allowance={"usd": 1})
     reviewing = replace(JOB, reviewed_run_id="ranked")
     assert served(reviewing, "ranked") == {"GetReview", "ChooseModelItems", "DrawModelItem", "Report"}

@@ -35,7 +35,7 @@ def review(
         Option("--import", metavar="FILE", help='Store those lines, each with "answer": "yes", "no" or "unsure".'),
     ] = None,
     answered_by: Annotated[
-        str | None, Option(metavar="NAME", help="Who answered the file. [default: your login name]")
+        str | None, Option(metavar="NAME", help="Who answered the file. [default: your own name]")
     ] = None,
     again: Annotated[
         bool, Option("--again", help="Let lines that were imported before replace your later answers.")

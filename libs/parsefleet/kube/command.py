@@ -3,7 +3,7 @@
 import argparse
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from parsefleet.kube.api import Json
 from parsefleet.records.model_reviews import review_run_id
@@ -44,7 +44,8 @@ class JobCommand:
     def of_pod(cls, pod: Json, name: str = "") -> "JobCommand":
         """Reads a pod's command, or that of a Job's template if the Job's name is given."""
         variables = variables_of(pod) | ({"JOB_NAME": name} if name else {})
-        return cls.read([_expanded(word, variables) for word in run_container(pod).get("args", [])])
+        command = cls.read([_expanded(word, variables) for word in run_container(pod).get("args", [])])
+        return replace(command, team=(command.team or variables.get("PARSEFLEET_TEAM", "")).lower())
 
 
 def run_container(pod: Json) -> Json:

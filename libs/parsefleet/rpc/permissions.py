@@ -191,4 +191,4 @@ def _is_part_of_its_work(caller: Caller, method: str, work: Any) -> bool:
         return bool(caller.reviewed_run_id) and work.run_id == caller.reviewed_run_id
     prefix = rerun_prefix(caller.run_id)
     is_rerun = work.run_id.startswith(prefix) and _RERUN_SUFFIX.fullmatch(work.run_id.removeprefix(prefix))
-    return bool(is_rerun) and "allowance" in work.DESCRIPTOR.fields_by_name and not work.HasField("allowance")
+    return bool(is_rerun) and "allowance" in work.DESCRIPTOR.fields_by_name and not work.allowance.ByteSize()

@@ -50,6 +50,8 @@ def launch(release: Release, store: Store, caller: Caller, words: Sequence[str])
         raise InputError(problem)
     if caller.role != Role.ADMIN:
         _require_no_power_of_the_job(store, caller, command, words, is_new=stored is None)
+        if not owner:
+            _require_own_id(release, command.run_id)
     require_no_job(release, command.run_id)
     if team and not (owner or command.team):
         words = [*words, f"--team={team}"]
@@ -123,8 +125,13 @@ def _require_no_power_of_the_job(
         raise denied(caller, "--create-baseline", Role.ADMIN)
     if is_baseline_file(command.baseline):
         raise denied(caller, "A baseline file in the Job's pod", Role.ADMIN)
-    if is_new and not command.reviewed_run_id and _DERIVED_RUN_ID.fullmatch(command.run_id):
-        raise InputError(f"{command.run_id} has the form of a rerun's or a review's id. Give another --run-id.")
+
+
+def _require_own_id(release: Release, run_id: str) -> None:
+    """Refuses an id that another's gate, review or schedule may come to need."""
+    firing = re.escape(release.description["jobPrefix"].removesuffix("run-")) + r".+-\d{8}"
+    if _DERIVED_RUN_ID.fullmatch(run_id) or re.fullmatch(firing, run_id):
+        raise InputError(f"{run_id} has the form of a rerun's, a review's or a schedule's id. Give another --run-id.")
 
 
 def _cap(command: JobCommand) -> float | None:

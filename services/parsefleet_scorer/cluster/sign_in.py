@@ -55,7 +55,7 @@ def _job(release: Release, store: Store, claims: Json) -> Caller:
     return Caller(
         plain_name(variables.get(callers.NAME) or f"job/{variables['JOB_NAME']}"),
         Role.JOB,
-        (owner.team if owner else command.team or variables.get("PARSEFLEET_TEAM", ""),),
+        (owner.team if owner else command.team,),
         command.run_id,
         Credential.JOB,
         claims.get("jti", ""),
