@@ -53,7 +53,7 @@ class Round:
     run_id: str
     answers: AnswersFile | None = None
     reviewer: str | None = None
-    """Whose answers they are. None is the user of this machine."""
+    """Whose answers they are. None is the caller."""
     again: bool = False
     count: int | None = 0
     """How many items to get. None is all."""
