@@ -237,7 +237,7 @@ class Scorer(scorer_pb2_grpc.ScorerServiceServicer):
         if whole.rerun_ids:
             yield whole
             return
-        if not (request.private or request.for_log):
+        if not (request.private or (request.for_log and request.save)):  # That is a Job at the end of its run.
             await self._record_export("gate report", request.run_id)
         for piece in limits.pieces(whole.content):
             yield GateResponse(content=piece, tripped_arms=whole.tripped_arms, worse=whole.worse)

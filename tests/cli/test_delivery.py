@@ -84,7 +84,7 @@ def test_a_replaced_report_keeps_its_link_and_its_permissions(parsefleet, tmp_pa
 
 
 @pytest.mark.parametrize("unbuffered", ["", "1"])
-@pytest.mark.parametrize("command", [("report", "r", "--json"), ("runs",)])
+@pytest.mark.parametrize("command", [("report", "r", "--private", "--json"), ("runs",)])
 def test_standard_output_that_does_not_fit_is_one_clear_message(tmp_path, stored, monkeypatch, command, unbuffered):
     monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     with (tmp_path / "out").open("w") as out:
