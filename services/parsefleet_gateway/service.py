@@ -189,6 +189,8 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
         request = stored.work
         _require_servable(arm, request)
         task = Task(request, stored if stored.schema_sha256 else None, self._case_formats.get(request.file_type))
+        parse_id = task.new_record().id
+        add_to_lines(run_id=request.run_id, arm=arm.name, parse_id=parse_id, document_sha256=request.document_sha256)
 
         async def work(batch: Batch[ParseRecord]) -> None:
             collecting = asyncio.create_task(self._attempt(AbandonedAttempt, arm, task, batch, Exchanges()).collect())
@@ -196,7 +198,7 @@ class Gateway(gateway_pb2_grpc.GatewayServiceServicer):
             await collecting
 
         with contextlib.ExitStack() as stack:
-            await self._recorder.once(request.run_id, [task.new_record().id], request.allowance, work)
+            await self._recorder.once(request.run_id, [parse_id], request.allowance, work)
 
     async def _parse_here(self, parser: Parser, task: Task, exchanges: Exchanges) -> ParseRecord:
         """Runs a free parser, stores its output, and returns the record of its success or failure."""

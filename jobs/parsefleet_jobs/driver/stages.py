@@ -124,10 +124,15 @@ class Stages:
             self._fleet["gateway"],
             vendor,
             self.slots[vendor],
-            self._sharing("parse", vendor, job_limit(arm.account), partial(self._free_slots, arm)) if vendor else None,
+            self._vendor_sharing(arm),
             learns_price_first=arm.HasField("price") and is_paid(arm),
             markup=self._markup(record for record in records if record.arm == arm.name),
         )
+
+    def _vendor_sharing(self, arm: Arm) -> Sharing | None:
+        if not arm.account.vendor or arm.account.per_run:
+            return None
+        return self._sharing("parse", arm.account.vendor, job_limit(arm.account), partial(self._free_slots, arm))
 
     def _model_sharing(self, stage: str, model: Model) -> Sharing | None:
         """An endpoint's limits are for each model. If the reader and the judge call the same, the lower limit holds."""

@@ -16,11 +16,12 @@ _MAX_SKEW_SECONDS = 900  # S3 refuses a request from a clock that is further off
 class Expiry:
     """Watches one table, as it is read again and again."""
 
-    def __init__(self, own_id: str, lease_seconds: float) -> None:
+    def __init__(self, own_id: str, read_seconds: float) -> None:
+        """`read_seconds` is the longest usual time between two reads."""
         self.paused_until = 0.0
         """On the monotonic clock."""
         self._own_id = own_id
-        self._lease_seconds = lease_seconds
+        self._read_seconds = read_seconds
         self._read_at = float("-inf")
         self._holders_seen: dict[tuple[str, int], float] = {}
         self._slots_seen: dict[tuple[str, int], float] = {}
@@ -30,8 +31,9 @@ class Expiry:
         """Takes the dead and the expired out of a table that has just been read, and notes its pause."""
         unseen_seconds = time.monotonic() - self._read_at
         self._read_at = time.monotonic()
-        if unseen_seconds > self._lease_seconds:  # If the store was down, nobody could renew.
-            self._holders_seen = {}
+        # A long gap between reads is no silence of the others: if the store was down, nobody could renew.
+        excused = max(unseen_seconds - self._read_seconds, 0)
+        self._holders_seen = {key: seen_at + excused for key, seen_at in self._holders_seen.items()}
         self._remove_dead_holders(table)
         self._remove_expired_slots(table)
         if table.pause_time != self._pause_time:

@@ -70,7 +70,7 @@ class SharedSlots:
         self._is_gateway = is_gateway
         self._requests_per_minute = requests_per_minute
         self._check_abandoned = check_abandoned
-        self._expiry = Expiry(self.id, self.lease_seconds)
+        self._expiry = Expiry(self.id, self.renew_seconds)
         self._poll_seconds = min(_POLL_SECONDS, self.renew_seconds)
         self._tickets: dict[Key, Ticket] = {}
         self._edits: list[Callable[[SlotTable], None]] = []
@@ -145,8 +145,9 @@ class SharedSlots:
         self._expiry.paused_until = until
 
         def publish(table: SlotTable) -> None:
-            table.pause_time.CopyFrom(now())
-            table.pause_seconds = self._pause_seconds
+            if self._pause_seconds:
+                table.pause_time.CopyFrom(now())
+                table.pause_seconds = self._pause_seconds
 
         self.edit(publish)
 
@@ -247,7 +248,9 @@ class SharedSlots:
             conflicts += 1
             await asyncio.sleep(random.uniform(0, min(0.005 * 2**conflicts, self._poll_seconds)))
         del self._edits[: len(edits)]
-        self.table, self._version, self._synced_at = table, version, time.monotonic()
+        self.table, self._version = table, version
+        # After a reply that took a whole lease, the others may have taken this process for dead already.
+        self._synced_at = time.monotonic() if time.monotonic() - started < self.lease_seconds else started
         usable = within_limit(table)
         for ticket in tickets:
             ticket.count = usable.get(key_of(ticket.slot), 0) if table.limit else ticket.slot.count

@@ -224,6 +224,7 @@ class Account(_message.Message):
     REQUESTS_PER_MINUTE_FIELD_NUMBER: _builtins.int
     SELF_HOSTED_FIELD_NUMBER: _builtins.int
     POLLED_FIELD_NUMBER: _builtins.int
+    PER_RUN_FIELD_NUMBER: _builtins.int
     vendor: _builtins.str
     """The name in the spend and in the operator's configuration."""
     concurrency: _builtins.int
@@ -234,6 +235,8 @@ class Account(_message.Message):
     """It sends no bill, so it may run without a price."""
     polled: _builtins.bool
     """Its work is polled for, so that a parse needs a request every few seconds to be timed."""
+    per_run: _builtins.bool
+    """Its `concurrency` is each run's own, as for a program to which the operator has given none."""
     def __init__(
         self,
         *,
@@ -242,10 +245,11 @@ class Account(_message.Message):
         requests_per_minute: _builtins.float = ...,
         self_hosted: _builtins.bool = ...,
         polled: _builtins.bool = ...,
+        per_run: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["concurrency", b"concurrency", "polled", b"polled", "requests_per_minute", b"requests_per_minute", "self_hosted", b"self_hosted", "vendor", b"vendor"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["concurrency", b"concurrency", "per_run", b"per_run", "polled", b"polled", "requests_per_minute", b"requests_per_minute", "self_hosted", b"self_hosted", "vendor", b"vendor"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

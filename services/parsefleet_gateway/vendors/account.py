@@ -1,6 +1,7 @@
 """A vendor's limits as a gateway keeps them: a slot for each open job, and the pace of all requests."""
 
 import asyncio
+import enum
 import time
 import uuid
 from collections.abc import Awaitable, Callable
@@ -12,6 +13,7 @@ from parsefleet.store import Store
 from parsefleet.v1.slots_pb2 import Slot, SlotTable
 from parsefleet_gateway.results import STORE_PATIENCE_SECONDS
 from parsefleet_gateway.vendors.arm import COMMAND, VendorArm
+from parsefleet_gateway.vendors.claims import LEASES_FOR_A_PURCHASE
 
 _MARGIN = 2  # A job that cannot be asked about is taken to last this many times the longest recent one.
 _FADING = 0.98  # For each job, so that one slow day is forgotten.
@@ -25,7 +27,7 @@ class SharedAccount:
         self.slots = SharedSlots(
             store,
             arm.account_name,
-            job_limit(arm.account),
+            0 if arm.account.per_run else job_limit(arm.account),
             is_gateway=True,
             requests_per_minute=self._requests_per_minute,
             check_abandoned=check_abandoned,
@@ -46,6 +48,17 @@ class SharedAccount:
                 due = max(due, slots.joined_at + slots.renew_seconds)
             await asyncio.sleep(max(due - time.monotonic(), 0))
             self._last_request = time.monotonic()
+
+
+class EarlierJob(enum.Enum):
+    """What a dead gateway has left at the vendor, if it is nothing that can be polled here."""
+
+    OVER = enum.auto()
+    """Nothing: the job has ended, or never began."""
+    LOST = enum.auto()
+    """Perhaps a job whose id nobody has."""
+    OUT_OF_REACH = enum.auto()
+    """Perhaps a job that its own run can still collect."""
 
 
 class JobSlot:
@@ -94,22 +107,22 @@ class JobSlot:
         """Keeps the slot for as long as a job may take, since the vendor does not say when this one ends."""
         self._end(lambda table, slot: _let_expire(table, slot, job_is_known))
 
-    def expire_earlier(self, job_is_known: bool, only_if_abandoned: bool, unmeasured_seconds: float = 0) -> None:
-        """As `let_expire`, for a dead gateway's slot. `unmeasured_seconds` serves if no job was timed yet."""
+    def clear_earlier(self, earlier: EarlierJob, holds_claim: bool) -> None:
+        """Frees the slot that a dead gateway had, or lets it expire.
+
+        Without the parse's claim, it must be seen to be abandoned still: its gateway may only have stalled.
+        """
+        # Whoever holds the claim has waited that long for it already.
+        unmeasured_seconds = 0 if holds_claim else LEASES_FOR_A_PURCHASE * self._slots.lease_seconds
 
         def change(table: SlotTable) -> None:
             slot = find(table, self._key)
-            if slot and slot.keep_seconds and slot in table.slots and (slot.unchecked or not only_if_abandoned):
-                _let_expire(table, slot, job_is_known, unmeasured_seconds)
-
-        self._slots.edit(change)
-
-    def release_abandoned(self) -> None:
-        """Frees the slot that a dead gateway had, unless a live one has taken it over since."""
-
-        def change(table: SlotTable) -> None:
-            if (slot := find(table, self._key)) and slot.unchecked:
+            if not (slot and slot.keep_seconds and slot in table.slots and (holds_claim or slot.unchecked)):
+                return
+            if earlier is EarlierJob.OVER:
                 table.slots.remove(slot)
+            else:
+                _let_expire(table, slot, earlier is EarlierJob.OUT_OF_REACH, unmeasured_seconds)
 
         self._slots.edit(change)
 

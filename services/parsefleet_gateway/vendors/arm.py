@@ -130,6 +130,7 @@ class VendorArm:
             requests_per_minute=self.limits.requests_per_minute or vendor.requests_per_minute,
             self_hosted=vendor.self_hosted,
             polled=self.adapter.poll is not None,
+            per_run=vendor.name == COMMAND and not self.limits.concurrency,
         )
 
     @property

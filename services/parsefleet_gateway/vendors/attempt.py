@@ -38,7 +38,7 @@ from parsefleet_gateway.results import AttemptFiles, keep_blocks, keep_text, own
 from parsefleet_gateway.schemas.dialects import require_sendable
 from parsefleet_gateway.task import Measures, Task
 from parsefleet_gateway.vendors import faults
-from parsefleet_gateway.vendors.account import JobSlot, SharedAccount, outlives_its_caller
+from parsefleet_gateway.vendors.account import EarlierJob, JobSlot, SharedAccount, outlives_its_caller
 from parsefleet_gateway.vendors.arm import VendorArm
 from parsefleet_gateway.vendors.call import VendorCall
 from parsefleet_gateway.vendors.claims import Hold, has_open_job, overdue_at
@@ -139,8 +139,8 @@ class VendorAttempt:
     async def _outcome(self, taken_over: bool) -> Failure | None:
         """Gets and stores the output. Returns the failure, if there is one."""
         if taken_over and not self._has_open_job:
-            if self._hold.claim.buying and outlives_its_caller(self._arm):
-                self._slot.expire_earlier(job_is_known=False, only_if_abandoned=False)
+            is_lost = self._hold.claim.buying and outlives_its_caller(self._arm)
+            self._slot.clear_earlier(EarlierJob.LOST if is_lost else EarlierJob.OVER, holds_claim=True)
             return _interrupted()
         if not await self._slot.take(self._arm, self._has_open_job, self._is_unwanted):
             return _stopped(Fault).failure

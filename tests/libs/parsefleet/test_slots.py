@@ -60,7 +60,7 @@ def test_silence_and_pauses_are_timed_on_the_readers_own_clock(monkeypatch, skew
     stamp = {"seconds": int(time.time()) + skew}
     holders = [SlotHolder(id=name, update_time=stamp, lease_seconds=10) for name in ("driver", "gateway")]
     slots = [slot("reserved", holder="driver"), slot("bought", holder="gateway", keep_seconds=20)]
-    table, expiry = SlotTable(limit=2, holders=holders, slots=slots), Expiry("reader", 10)
+    table, expiry = SlotTable(limit=2, holders=holders, slots=slots), Expiry("reader", 2.5)
 
     def after(*gaps):
         for gap in gaps:
@@ -68,7 +68,7 @@ def test_silence_and_pauses_are_timed_on_the_readers_own_clock(monkeypatch, skew
             expiry.apply(table)
         return [(one.run_id, one.holder) for one in table.slots]
 
-    assert len(after(0, 9, 60, 9)) == 2  # While the store was down, nobody could renew.
+    assert len(after(0, 2, 2, 60, 2.5)) == 2  # While the store was down, nobody could renew.
     table.MergeFrom(SlotTable(pause_time=stamp, pause_seconds=30))
     assert after(2) == [("bought", "")]
     assert 28 <= expiry.paused_until - clock[0] <= 30
@@ -79,7 +79,7 @@ def test_what_was_left_days_ago_holds_nobody_up():
     stamp = {"seconds": int(time.time()) - 86_400}
     table = SlotTable(limit=1, slots=[slot("old", holder="dead", keep_seconds=1800)], pause_seconds=900)
     table.MergeFrom(SlotTable(holders=[SlotHolder(id="dead", update_time=stamp, lease_seconds=10)], pause_time=stamp))
-    (expiry := Expiry("reader", 10)).apply(table)
+    (expiry := Expiry("reader", 2.5)).apply(table)
     assert (list(table.slots), list(table.holders), expiry.paused_until < time.monotonic()) == ([], [], True)
 
 
