@@ -201,7 +201,7 @@ def test_gemini_tells_a_days_quota_from_a_passing_limit(arms):
     minute, day = ({"violations": [{"quotaId": f"GenerateRequestsPer{unit}PerProject"}]} for unit in ("Minute", "Day"))
     records = arms.submits_answered(
         "gemini",
-        exhausted(minute, {"retryDelay": "19.5s"}),
+        exhausted(minute, {"retryDelay": "0.25s"}),
         exhausted(minute, day, {"retryDelay": "19s"}),
         exhausted(message="Your prepayment credits are depleted."),
     )
@@ -210,7 +210,7 @@ def test_gemini_tells_a_days_quota_from_a_passing_limit(arms):
         ("REFUSED", "daily_quota", False),
         ("REFUSED", "no_credit", False),
     ]
-    assert records[0].attempt.failure.retry_after_seconds == 19.5
+    assert records[0].attempt.failure.retry_after_seconds == 0.25
     recited = arms.in_manner("gemini", "refusal")
     assert (outcome(recited), "(recitation)" in recited.attempt.failure.message) == (
         ("PERMANENT", "refusal", True),

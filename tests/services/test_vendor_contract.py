@@ -190,7 +190,7 @@ async def _knows_a_refusal(work, standin):
         ),
         (Reply({"error": "You are out of credits."}, 429), kinds.FAILURE_KIND_REFUSED, "no_credit"),
         (
-            Reply({"error": "Rate limit. See billing."}, 429, {"Retry-After": 7}),
+            Reply({"error": "Rate limit. See billing."}, 429, {"Retry-After": 0.07}),
             kinds.FAILURE_KIND_TRANSIENT,
             "rate_limited",
         ),
@@ -201,7 +201,7 @@ async def _knows_a_refusal(work, standin):
         attempt = (await work.do()).attempt
         assert (attempt.failure.kind, attempt.failure.reason, counted_usd(attempt.charge)) == (kind, reason, 0)
         assert attempt.failure.http_status == reply.status
-        assert attempt.failure.retry_after_seconds == (7 if reason == "rate_limited" else 0)
+        assert attempt.failure.retry_after_seconds == (0.07 if reason == "rate_limited" else 0)
 
 
 async def _reads_word_if_it_says_so(path, work, standin):
