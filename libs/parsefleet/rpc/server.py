@@ -29,6 +29,11 @@ _OPTIONS = (
     ("grpc.max_connection_age_ms", 300_000),  # Clients see new replicas only when they reconnect. Calls still finish.
     ("grpc.max_receive_message_length", 64 * 2**20),  # A batch of long questions can pass the default of 4 MiB.
     ("grpc.http2.min_ping_interval_without_data_ms", 10_000),
+    # By default, gRPC cancels calls that queue for 30 s or behind 1,000 others, as they do when large runs start
+    # together. A paid call that gets no reply counts as spent.
+    ("grpc.server.max_pending_requests", 100_000),
+    ("grpc.server.max_pending_requests_hard_limit", 100_000),
+    ("grpc.server_max_unrequested_time_in_server", 3_600),
 )
 _STORE_THREADS = 24
 _MOST_RUNS_NAMED = 20
