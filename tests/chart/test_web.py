@@ -86,7 +86,9 @@ def test_runs_alerts_and_the_ingress_have_its_address(objects):
     rules = rules_of(objects)
     assert rules["RunCapped"]["annotations"]["run_url"] == URL + "/runs/{{ $labels.run_id }}/"
     unlinked = {name for name, rule in rules.items() if not rule["annotations"].get("run_url", "").startswith(URL)}
-    assert unlinked == {"VendorErrors", "ServiceAbsent", "StoreUnreadable"}  # None of these is about one run.
+    of_jobs = {"JobFailed", "JobNotStarted", "ScheduleMissed", "JobsUnreadable"}
+    # None of these has a run to open.
+    assert unlinked == {"VendorErrors", "ServiceAbsent", "StoreUnreadable", "BudgetNear", "CeilingNear", *of_jobs}
     assert 'fleet="bench/ours", component="web"' in rules["ServiceAbsent"]["expr"]
     ingress = objects["Ingress", "web"]["spec"]
     assert ingress["tls"][0]["hosts"] == [ingress["rules"][0]["host"]] == ["parsefleet.corp.example"]

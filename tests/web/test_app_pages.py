@@ -116,6 +116,10 @@ def test_a_history_has_the_complete_runs_of_one_dataset(viewer):
     assert list(map(without_revision, versions)) == ["store://a", "store://a", "hf://team/a", *versions[3:]]
 
 
+def test_a_viewer_can_follow_an_alert_to_its_runbook(viewer):
+    assert '<h2 id="parsefleetjobfailed">' in viewer.get("/runbook").text
+
+
 def test_a_quick_trial_is_no_part_of_a_history_and_the_demo_has_a_name(team, parsefleet):
     shutil.copytree(team.command.store, parsefleet.store)
     for run_id, smoke in (("first", False), ("low", True)):
