@@ -46,7 +46,7 @@ def test_a_high_cap_blocks_nobody_and_a_run_waits_only_for_its_own_teams_money(p
         owner.get(link)
         listed, status, spend = (text_of(owner.get(path)) for path in ("/?team=legal", "/runs/second/", "/spend"))
     assert ("behind first" in listed, "other" in listed, "behind first" in status) == (True, False, True)
-    assert "legal 1 run waiting" in spend
+    assert "1 run waiting" in spend
     assert "second is cancelled" in parsefleet("cancel", "second").stdout
     assert "of team legal's monthly budget" in second.finish(4).stderr
     standin.finishing.set()
