@@ -29,7 +29,7 @@ def test_a_spec_reaches_its_job_whole(monkeypatch):
         | {"reader": "r", "judge": "j", "smoke": True, "scoring": "strict", "max_cost_usd": 1e-7, "concurrency": 5}
         | {"run_id": "010", "reuse": "2026-12-01", "baseline": "monthly", "approval_id": "--PO 7, 'a'"}
         | {"allow_stale_gold": True, "create_baseline": True, "max_drop": 0.05, "min_score": 0.9}
-        | {"monthly_pages": "400k", "core_hour_usd": 0.04, "pages": 250}
+        | {"monthly_pages": "400k", "core_hour_usd": 0.04, "pages": 250, "team": "legal"}
     )
     assert spec.model_fields_set == Spec.model_fields.keys()
     received = []
@@ -40,7 +40,7 @@ def test_a_spec_reaches_its_job_whole(monkeypatch):
 
 
 def test_a_models_review_reaches_its_job_whole(monkeypatch):
-    spec, received = Spec(max_cost_usd=2.5, approval_id="--PO 7", concurrency=3), []
+    spec, received = Spec(max_cost_usd=2.5, approval_id="--PO 7", concurrency=3, team="legal"), []
     command = ModelReview("r", "org/model", 40, spec, RELEASE, Silent()).job_command
     monkeypatch.setattr(review, "_ask_model", lambda *arguments: received.append(arguments[:4]))
     CliRunner().invoke(app, command)

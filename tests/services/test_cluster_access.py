@@ -133,7 +133,8 @@ def test_a_runners_spec_cannot_use_the_powers_of_its_job(call, cluster):
         ["run", "--run-id=new", "--reuse=theirs", "--smoke"],
         ["run", "--run-id=theirs"],
         ["run", "--run-id= theirs", "--team=legal"],
-        ["review", "theirs", "--reviewer=model"],
+        ["review", "theirs", "--reviewer=model", "--team=legal"],
+        ["review", "fired", "--reviewer=model", "--team=finance"],
     ]
     invalid = [
         *([*NEW, word] for word in ("--store=s3://other", "--out=/tmp/a", "/etc/spec.yaml", "--", "--data=/etc")),

@@ -11,9 +11,14 @@ import pytest
 from parsefleet.errors import UnavailableError
 from parsefleet.rpc import grants, session
 from parsefleet.rpc.callers import Caller, Role
+from parsefleet.rpc.client import Peer, RefusedError
+from parsefleet.rpc.security import Access, private_folder
+from parsefleet.rpc.server import serving
 from parsefleet.store import layout
 from parsefleet.store.folder import FolderStore
-from parsefleet.v1.scorer_pb2 import SignInResponse
+from parsefleet.v1.scorer_pb2 import PushFileRequest, SignInResponse
+from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
+from parsefleet_api.fleet import new_service
 from tests.support.callers import METHODS, TOKEN, WEB_TOKEN, fleet_over, service_of
 from tests.support.released import released_store
 
@@ -146,6 +151,22 @@ def test_a_refusal_names_the_role_that_is_needed_and_how_to_get_it(call):
         ("runner", "Purge", {}, "needs the role admin.* `roles.admin`"),
     ):
         assert re.search(needed, call(PEOPLE[role], name, **fields).message)
+
+
+def test_a_refusal_reaches_a_client_that_is_still_uploading(tmp_path, monkeypatch):
+    monkeypatch.setenv("PARSEFLEET_TOKEN", TOKEN)
+
+    async def push(address):
+        async with serving(new_service("scorer", FolderStore(tmp_path), ""), address, 0):
+            scorer = Peer("scorer", address, Access(grants.sign(PEOPLE["analyst"], time.time() + 600, TOKEN)))
+            for _ in range(3):
+                with pytest.raises(RefusedError, match="needs the role runner"):
+                    async with scorer.call() as channel:
+                        await ScorerServiceStub(channel).PushFile(iter([PushFileRequest(content=bytes(2**20))] * 20))
+            await scorer.close()
+
+    with private_folder() as folder:
+        asyncio.run(push(f"unix:{folder}/scorer"))
 
 
 def test_a_name_is_the_clients_word_with_the_shared_token_and_never_with_a_grant(tmp_path, monkeypatch):

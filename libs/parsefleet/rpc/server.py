@@ -155,7 +155,7 @@ class _Interceptor(grpc.aio.ServerInterceptor):
                 return await handler.unary_unary(decode(data), context)
 
         async def upload(pieces: AsyncIterator[bytes], context: Any) -> Any:
-            async with _reported(method, caller, context, list, self._on_refusal):
+            async with _reported(method, caller, context, list, self._on_refusal, pieces):
                 return await handler.stream_unary((decode(data) async for data in pieces), context)
 
         async def download(data: bytes, context: Any) -> AsyncIterator[Any]:
@@ -188,6 +188,7 @@ async def _reported(
     context: grpc.aio.ServicerContext[Any, Any],
     runs: Callable[[], list[str]],
     on_refusal: OnRefusal | None,
+    upload: AsyncIterator[bytes] | None = None,
 ) -> AsyncIterator[None]:
     """Serves an RPC as its caller, if they may make it. Counts it, and ends it with the status code of any error."""
     started, code = time.monotonic(), grpc.StatusCode.OK
@@ -205,6 +206,9 @@ async def _reported(
         if on_refusal and isinstance(error, DeniedError) and method != _SIGN_IN:  # Anyone may call that.
             with acting_as(caller):
                 await asyncio.to_thread(on_refusal, method, runs(), str(error))
+        if upload and isinstance(error, DeniedError):
+            async for _ in upload:  # A client that is cut off as it writes sees an internal error, and not the reason.
+                pass
         await context.abort(code, _told_to(caller, method, error))
     except Exception as error:
         # An unforeseen message could quote a document, so only the type and the frames are logged.

@@ -20,6 +20,7 @@ from parsefleet.rpc import callers
 from parsefleet.rpc.callers import Caller, Role
 from parsefleet.rpc.permissions import DeniedError, denied, require_team
 from parsefleet.store import Store, layout
+from parsefleet.v1.run_pb2 import Manifest
 
 # The fields of a spec. No flag that names a file or a store is among them.
 _PAYING = "max-cost-usd approval-id concurrency team"
@@ -38,22 +39,15 @@ def launch(release: Release, store: Store, caller: Caller, words: Sequence[str])
     command = JobCommand.read(words)
     layout.run(command.run_id)
     stored = find_manifest(store, command.run_id)
-    owner = stored or (read_manifest(store, command.reviewed_run_id) if command.reviewed_run_id else None)
-    team = owner.team if owner else command.team or _usual_team(caller)
-    require_team(caller, team, "resume" if stored else "review with a model" if owner else "submit")
-    if owner and not (stored or team) and command.team:  # A team pays for the review of a run that has none.
-        team = command.team
-        require_team(caller, team, "review with a model")
-    if command.team not in ("", team):
-        raise InputError(f"{command.reviewed_run_id or command.run_id} is a run of {team or 'no team'}. Drop --team.")
-    if not owner and (problem := read_limits().unknown_team(team)):
+    team = _paying_team(store, caller, command, stored)
+    if not stored and (problem := read_limits().unknown_team(team)):
         raise InputError(problem)
     if caller.role != Role.ADMIN:
         _require_no_power_of_the_job(store, caller, command, words, is_new=stored is None)
-        if not owner:
+        if not (stored or command.reviewed_run_id):
             _require_own_id(release, command.run_id)
     require_no_job(release, command.run_id)
-    if team and not (owner or command.team):
+    if team and not (stored or command.team):
         words = [*words, f"--team={team}"]
     variables = {callers.NAME: caller.name, "PARSEFLEET_LAUNCH_RECORDED": "1", "PARSEFLEET_TEAM": team}
     manifest = job_manifest(release, command.run_id, words, variables)
@@ -76,9 +70,7 @@ def job_to_cancel(release: Release, store: Store, caller: Caller, run_id: str) -
     if not (job and job.is_active):
         return None
     if find_manifest(store, run_id) is None:
-        command = JobCommand.of_pod(job.body["spec"]["template"], job.name)
-        reviewed = find_manifest(store, command.reviewed_run_id) if command.reviewed_run_id else None
-        require_team(caller, reviewed.team if reviewed else command.team, "cancel")
+        require_team(caller, JobCommand.of_pod(job.body["spec"]["template"], job.name).team, "cancel")
     return job
 
 
@@ -99,6 +91,18 @@ def require_plain(words: Sequence[str]) -> None:
         seen.add(name)
     if not seen & {"run-id", "reviewer"}:
         raise InputError(f"A Job needs {'--run-id' if verb == 'run' else '--reviewer'}.")
+
+
+def _paying_team(store: Store, caller: Caller, command: JobCommand, stored: Manifest | None) -> str:
+    """Returns the run's team. Refuses a caller who does not run for it, or for that of a run to be reviewed."""
+    reviewed_team = read_manifest(store, command.reviewed_run_id).team if command.reviewed_run_id else ""
+    if reviewed_team:
+        require_team(caller, reviewed_team, "have a model review")
+    team = stored.team if stored else command.team or reviewed_team or _usual_team(caller)
+    require_team(caller, team, "resume" if stored else "submit")
+    if command.team not in ("", team):
+        raise InputError(f"{command.run_id} is a run of {team or 'no team'}. Drop --team.")
+    return team
 
 
 def _usual_team(caller: Caller) -> str:

@@ -48,14 +48,13 @@ def _job(release: Release, store: Store, claims: Json) -> Caller:
     if not command.run_id:
         raise DeniedError("A Job's credential serves one run, so its arguments must name that: add --run-id=ID.")
     stored = find_manifest(store, command.run_id)
-    owner = stored or (find_manifest(store, command.reviewed_run_id) if command.reviewed_run_id else None)
     baseline = command.baseline or (stored.baseline if stored else "")
     creates = command.create_baseline or bool(stored and stored.create_baseline and stored.baseline == baseline)
     by_runner = pod["metadata"].get("annotations", {}).get(LAUNCHED_AS) == Role.RUNNER
     return Caller(
         plain_name(variables.get(callers.NAME) or f"job/{variables['JOB_NAME']}"),
         Role.JOB,
-        (owner.team if owner else command.team,),
+        (stored.team if stored else command.team,),
         command.run_id,
         Credential.JOB,
         claims.get("jti", ""),
