@@ -14,8 +14,8 @@ from tests.support.needs import ROOT
 DOCUMENTED = yaml.safe_load(
     (ROOT / "docs/reference/chart.md").read_text().partition("```yaml\n")[2].partition("```")[0]
 )
-EVERYTHING = {"web": WEB, "tls": {"enabled": True}, "schedules": [SCHEDULE]}
-JOBS = ("run", "demo", "monthly")
+EVERYTHING = {"web": WEB, "tls": {"enabled": True}, "schedules": [SCHEDULE], "retention": {"enabled": True}}
+JOBS = ("run", "demo", "monthly", "retention")
 EXTRA = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": '{{ include "parsefleet.name" . }}-extra'}}
 
 

@@ -3,16 +3,18 @@
 {{- if (.Values.web).enabled }}{{ $components = append $components "web" }}{{ end }}
 {{- if (.Values.retention).enabled }}{{ $components = append $components "retention" }}{{ end }}
 {{- if and .Values.minio.enabled .Values.minio.serviceAccount }}{{ $components = append $components "minio" }}{{ end }}
-{{- $made := list }}
+{{- $accounts := dict }}
 {{- range $component := $components }}
 {{- $account := (include "parsefleet.component" (list $ $component) | fromYaml).serviceAccount }}
-{{- if and $account.create (not (has $account.name $made)) }}
-{{- $made = append $made $account.name }}
+{{- if $account.create }}
+{{- $accounts = merge $accounts (dict $account.name (set $account "component" $component)) }}
+{{- end }}
+{{- end }}
+{{- range $account := $accounts }}
 ---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  {{- include "parsefleet.metadata" (list $ $component (pick $account "name" "annotations")) | nindent 2 }}
+  {{- include "parsefleet.metadata" (list $ $account.component (pick $account "name" "annotations")) | nindent 2 }}
 automountServiceAccountToken: false
-{{- end }}
 {{- end }}
