@@ -29,10 +29,11 @@ USER 65532:65532
 # For the gateway. It can take the place of `slim` too.
 FROM libraries AS full
 # Java is for OpenDataLoader, LibreOffice prints Word files, and Chromium renders formulas with KaTeX.
-# PyMuPDF is installed again, whole.
+# Playwright, which drives Chromium, needs libatomic. PyMuPDF is installed again, whole.
 RUN pip uninstall --quiet --yes pymupdf \
-    && /opt/parsefleet/install requirements.txt default-jre-headless chromium-headless-shell libjs-katex \
-    libreoffice-writer-nogui fonts-liberation fonts-dejavu-core fonts-droid-fallback fonts-freefont-ttf
+    && /opt/parsefleet/install requirements.txt default-jre-headless chromium-headless-shell libatomic1 libjs-katex \
+    libreoffice-writer-nogui fonts-liberation fonts-dejavu-core fonts-droid-fallback fonts-freefont-ttf \
+    && playwright --version
 # Chromium's own sandbox needs rights that a container does not get.
 ENV PARSEFLEET_ARMS_DIR=/opt/parsefleet-arms PARSEFLEET_CHROMIUM_SANDBOX=off
 COPY --from=code /code /opt/parsefleet

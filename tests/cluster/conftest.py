@@ -17,7 +17,8 @@ from tests.support.needs import ROOT, need_program, wait_for
 from tests.support.vendors.parsers import Extend, Reducto
 from tests.support.word import write_docx
 
-TEAMS = ("legal", "finance")
+TEAMS = ("platform", "legal", "finance")
+"""The first is that of every run that names none."""
 
 
 @pytest.fixture(scope="session")
@@ -93,7 +94,7 @@ def release(namespace, issuer):
         "spend": {"monthlyCeilingUsd": 500},
         "vendors": {"reducto": {"concurrency": 2}},
         "teams": {
-            team: {"monthlyBudgetUsd": 10, "runners": [neighbours.account(f"{team}-runner", namespace.name)]}
+            team: {"monthlyBudgetUsd": 100, "runners": [neighbours.account(f"{team}-runner", namespace.name)]}
             for team in TEAMS
         },
         "web": SMALL
@@ -114,6 +115,7 @@ def release(namespace, issuer):
 def laptop(release, parsefleet):
     """The command line, with only a kubeconfig, whose user has only the submitter's Role."""
     parsefleet.environment["KUBECONFIG"] = str(release.kubeconfig_of("laptop"))
+    parsefleet.environment["PARSEFLEET_TEAM"] = TEAMS[0]
     return parsefleet
 
 

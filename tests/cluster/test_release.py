@@ -146,7 +146,7 @@ def test_a_schedule_fires_and_leaves_a_report_and_every_dashboard_query_has_data
     assert laptop.json("dataset", "push", contracts)["files_sent"] == len(list(contracts.glob("documents/*.docx")))
     spec = {"dataset": "store://contracts", "arms": ["oracle", "blind", "strike", "extend"], "repeats": REPEATS}
     spec |= {"reader": "gpt-6-luna", "judge": "gpt-6-sol", "max_cost_usd": 20, "approval_id": "PO $(HOME) 7"}
-    schedule = {"name": "often", "schedule": "* * * * *", "spec": spec}
+    schedule = {"name": "often", "schedule": "* * * * *", "spec": spec | {"team": "platform"}}
     release.upgrade({"schedules": [schedule]})
 
     def fired():
