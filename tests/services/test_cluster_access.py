@@ -134,7 +134,6 @@ def test_a_runners_spec_cannot_use_the_powers_of_its_job(call, cluster):
         ["run", "--run-id=theirs"],
         ["run", "--run-id= theirs", "--team=legal"],
         ["review", "theirs", "--reviewer=model", "--team=legal"],
-        ["review", "fired", "--reviewer=model", "--team=finance"],
     ]
     invalid = [
         *([*NEW, word] for word in ("--store=s3://other", "--out=/tmp/a", "/etc/spec.yaml", "--", "--data=/etc")),
@@ -144,6 +143,7 @@ def test_a_runners_spec_cannot_use_the_powers_of_its_job(call, cluster):
         ["run", "--run-id=theirs-rerun-0123456789ab", "--dataset=store://ours"],
         ["run", "--run-id=monthly-29979540", "--dataset=store://ours"],
         ["run", "--dataset=store://ours"],
+        ["review", "fired", "--reviewer=model", "--team=finance"],
         ["review", "fired", "--export=/tmp/a"],
         ["purge", "--run-id=theirs"],
     ]

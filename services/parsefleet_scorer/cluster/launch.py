@@ -94,12 +94,10 @@ def require_plain(words: Sequence[str]) -> None:
 
 
 def _paying_team(store: Store, caller: Caller, command: JobCommand, stored: Manifest | None) -> str:
-    """Returns the run's team. Refuses a caller who does not run for it, or for that of a run to be reviewed."""
+    """Returns the run's team, and refuses a caller who does not run for it. A review has that of the reviewed run."""
     reviewed_team = read_manifest(store, command.reviewed_run_id).team if command.reviewed_run_id else ""
-    if reviewed_team:
-        require_team(caller, reviewed_team, "have a model review")
-    team = stored.team if stored else command.team or reviewed_team or _usual_team(caller)
-    require_team(caller, team, "resume" if stored else "submit")
+    team = stored.team if stored else reviewed_team or command.team or _usual_team(caller)
+    require_team(caller, team, "have a model review" if command.reviewed_run_id else "resume" if stored else "submit")
     if command.team not in ("", team):
         raise InputError(f"{command.run_id} is a run of {team or 'no team'}. Drop --team.")
     return team
