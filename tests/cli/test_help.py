@@ -15,7 +15,7 @@ def test_the_reference_of_commands_is_current():
 
 def test_help_lists_every_command_with_the_first_steps_on_top():
     modules = {module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)}
-    assert modules == {name for names in GROUPS.values() for name in names}
+    assert modules == {name.replace("-", "_") for names in GROUPS.values() for name in names}
     text = CliRunner().invoke(app, ["--help"]).output
     assert text.index("First steps:") < text.index("\n  demo ") < text.index("In a cluster:") < text.index("\n  serve ")
 

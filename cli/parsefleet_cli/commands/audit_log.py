@@ -57,7 +57,11 @@ def audit_log(
         raise InputError("Give --json or --format csv, and not both.")
     is_cut_short = limit is None and format_ == Format.table and not as_json
     request = ListAuditRecordsRequest(
-        run_id=run_id, team=team and team.lower(), who=who, act=act, limit=_TABLE_ROWS + 1 if is_cut_short else limit
+        run_id=run_id or "",
+        team=(team or "").lower(),
+        who=who or "",
+        act=act or "",
+        limit=_TABLE_ROWS + 1 if is_cut_short else limit or 0,
     )
     if since is not None:
         request.since_time.FromDatetime(read_time(since, "--since"))
