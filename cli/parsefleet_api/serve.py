@@ -68,7 +68,7 @@ def serve_forever(
             await stop.wait()
             if packing:
                 packing.cancel()
-            log_event("stopping", f"Running calls have {grace_seconds:g} s to end.")
+            log_event("stopping", f"Stopping. Running calls have {grace_seconds:g} s to end.")
         log_event("stopped", "Stopped.")
 
     asyncio.run(serve())
