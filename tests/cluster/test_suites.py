@@ -35,8 +35,8 @@ RUNS = {
     "folder": ("--suite", "unlabelled", "--arms", "pymupdf-text,strike"),
     "word": ("--split", "word", "--arms", "oracle,liteparse"),
     "references": ("--suite", "dpbench", "--arms", "strike"),
-    "checks/cases.yaml": ("--suite", "docfail", "--arms", "strike"),
-    "lab/suite.yaml": ("--suite", "lab", "--arms", "words"),
+    "checks": ("--suite", "docfail", "--arms", "strike"),
+    "lab": ("--suite", "lab", "--arms", "words"),
     "invoices": ("--suite", "extraction", "--arms", "ours"),
 }
 
@@ -74,7 +74,7 @@ def datasets(release, contracts, tmp_path_factory):
     """A folder of datasets, which is in the bucket too."""
     need_katex()
     folder = tmp_path_factory.mktemp("suites") / "given"
-    shutil.copytree(EXAMPLES, folder, ignore=shutil.ignore_patterns("ci", "__pycache__"))
+    shutil.copytree(EXAMPLES, folder, ignore=shutil.ignore_patterns("ci", "arms.yaml", "__pycache__"))
     shutil.copytree(contracts, folder / "word")
     write_math(folder / "math")
     write_folder(folder / "folder", folder.parent)
@@ -87,7 +87,7 @@ def datasets(release, contracts, tmp_path_factory):
 @pytest.mark.parametrize("name", RUNS)
 def test_a_suite_scores_as_it_does_on_a_laptop(name, datasets, laptop, tmp_path):
     (tmp_path / "here").mkdir()
-    here, run_id = Parsefleet(tmp_path / "here"), f"suite-{name.partition('/')[0]}"
+    here, run_id = Parsefleet(tmp_path / "here"), f"suite-{name}"
     here.configure(arms=command_arms(EXAMPLES / "invoices", EXAMPLES / "lab"))
     if name == "word":
         here.environment["PARSEFLEET_ARMS_DIR"] = str(need_parser("liteparse").parent)
