@@ -136,6 +136,7 @@ def test_keys_reach_only_their_own_services_and_no_call_passes_without_the_token
     assert of_web == {"WEB_TOKEN", "WEB_SESSION_KEY", "OIDC_CLIENT_SECRET"}
     codes = release.python("scorer", CALL_WITHOUT_TOKEN % (SERVICES, RELEASE))
     assert codes.keys() >= {"Parse", "Read", "Judge", "Purge", "PushFile"}
+    assert codes.pop("SignIn") == "INVALID_ARGUMENT"  # Its request holds the credential.
     assert set(codes.values()) == {"UNAUTHENTICATED"}
 
 

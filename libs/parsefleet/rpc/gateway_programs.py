@@ -4,11 +4,14 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from parsefleet.errors import UnavailableError
 from parsefleet.rpc.client import Peer
 from parsefleet.v1.gateway_pb2_grpc import GatewayServiceStub
+
+if TYPE_CHECKING:
+    from parsefleet.v1.gateway_pb2_grpc import GatewayServiceAsyncStub
 
 Reply = TypeVar("Reply")
 
@@ -20,11 +23,11 @@ class RemoteGateway:
     peer: Peer
     loop: asyncio.AbstractEventLoop
 
-    def call(self, send: Callable[[GatewayServiceStub], Awaitable[Reply]]) -> Reply:
+    def call(self, send: Callable[["GatewayServiceAsyncStub"], Awaitable[Reply]]) -> Reply:
         """Makes a free call and waits for its reply, on any thread but the loop's own."""
         return asyncio.run_coroutine_threadsafe(self._with_retries(send), self.loop).result()
 
-    async def _with_retries(self, send: Callable[[GatewayServiceStub], Awaitable[Reply]]) -> Reply:
+    async def _with_retries(self, send: Callable[["GatewayServiceAsyncStub"], Awaitable[Reply]]) -> Reply:
         waits = iter(_WAITS_SECONDS)
         while True:
             await self.peer.wait_until_ready()
