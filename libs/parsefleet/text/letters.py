@@ -8,7 +8,8 @@ from itertools import accumulate
 from parsefleet.text.normalise import normalise
 
 _BLOCK = 512
-_ASCII_OTHERS = bytes(code for code in range(128) if not chr(code).isalnum())
+_ASCII = bytes(range(128))
+_ASCII_OTHERS = bytes(code for code in _ASCII if not chr(code).isalnum())
 _BEYOND_ASCII = re.compile("[^\x00-\x7f]+")
 
 
@@ -25,9 +26,11 @@ _TABLE = _Table()
 
 def letters(text: str) -> str:
     """Returns only the letters and digits, without case or accents."""
-    # ASCII goes many times faster as bytes.
-    left = text.encode(errors="surrogatepass").lower().translate(None, _ASCII_OTHERS).decode(errors="surrogatepass")
-    return left if left.isascii() else _BEYOND_ASCII.sub(lambda run: run[0].translate(_TABLE), left)
+    # ASCII goes many times faster as bytes, and all the rest is often only quotes and dashes.
+    left = text.encode(errors="surrogatepass").lower().translate(None, _ASCII_OTHERS)
+    if left.isascii() or not left.translate(None, _ASCII).decode(errors="surrogatepass").translate(_TABLE):
+        return left.decode("ascii", "ignore")
+    return _BEYOND_ASCII.sub(lambda run: run[0].translate(_TABLE), left.decode(errors="surrogatepass"))
 
 
 class Letters:
@@ -42,11 +45,17 @@ class Letters:
     def offset(self, index: int) -> int:
         """Returns where in the source the letter at this index is."""
         block = max(bisect_right(self._starts, index) - 1, 0)
-        start = min(block * _BLOCK, len(self.source))
-        ends = range(start + 1, min(start + _BLOCK, len(self.source)) + 1)
-        return start + bisect_right(
-            ends, index - self._starts[block], key=lambda end: len(letters(self.source[start:end]))
-        )
+        at = min(block * _BLOCK, len(self.source))
+        end, to_pass = min(at + _BLOCK, len(self.source)), index - self._starts[block]
+        step = to_pass + 1
+        while step > 0 and at < end:  # Most characters give at most one letter, so few steps go too far.
+            passed = len(letters(self.source[at : min(at + step, end)]))
+            if passed <= to_pass:
+                at, to_pass = min(at + step, end), to_pass - passed
+                step = to_pass + 1
+            else:
+                step = min(step - 1, step * to_pass // passed + 1)
+        return at
 
     def holds_once(self, wanted: str) -> bool:
         first = self.text.find(wanted)

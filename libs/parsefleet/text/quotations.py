@@ -1,8 +1,6 @@
 """Finds two quotations that are close together in a text's letters, though OCR may have damaged them."""
 
-import re
 from collections.abc import Iterator
-from itertools import islice
 
 from rapidfuzz import fuzz
 
@@ -62,7 +60,12 @@ def _pairs(text: str, before: str, after: str) -> Iterator[tuple[tuple[float, in
 
 
 def _exact(text: str, quote: str) -> list[_Place]:
-    return [found.span() for found in islice(re.finditer(re.escape(quote), text), _MAX_PLACES)]
+    places: list[_Place] = []
+    at = text.find(quote)
+    while at >= 0 and len(places) < _MAX_PLACES:
+        places.append((at, at + len(quote)))
+        at = text.find(quote, at + max(len(quote), 1))
+    return places
 
 
 def _nearest(text: str, quote: str, start: int, end: int) -> tuple[float, _Place] | None:

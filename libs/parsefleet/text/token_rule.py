@@ -98,13 +98,17 @@ def _is_claimed(phrase: str, answer: str, wordings: Sequence[str]) -> bool:
 
     A negation that the wording has too, as in "shall not be 45", is a quotation and denies nothing.
     """
+    if phrase not in answer:
+        return False
+    denials = [
+        (is_denied_before(answer, start), is_denied_after(answer, end)) for start, end in _occurrences(phrase, answer)
+    ]
+    if (False, False) in denials:
+        return True
     quoted = [(text, place) for text in map(_plain, wordings) for place in _occurrences(phrase, text)]
     quotes_before = any(is_denied_before(text, start) for text, (start, _) in quoted)
     quotes_after = any(is_denied_after(text, end) for text, (_, end) in quoted)
-    return any(
-        (quotes_before or not is_denied_before(answer, start)) and (quotes_after or not is_denied_after(answer, end))
-        for start, end in _occurrences(phrase, answer)
-    )
+    return any((quotes_before or not before) and (quotes_after or not after) for before, after in denials)
 
 
 def _bucket(lists: Mapping[str, Sequence[str]], answer: str, matches: Callable[[str, str], bool]) -> str:
