@@ -1,6 +1,8 @@
 """A small HTTP server on loopback, for services that cannot be called in a test."""
 
+import contextlib
 import json
+import socket
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -68,9 +70,11 @@ class StandIn:
 
         self._server = _Server(self.address, Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
         return self
 
     def __exit__(self, *error):
+        with contextlib.suppress(OSError):
+            self._server.socket.shutdown(socket.SHUT_RDWR)  # Wakes its loop, which so need not poll often.
         self._server.shutdown()
         self._server.server_close()
