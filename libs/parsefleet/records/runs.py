@@ -12,6 +12,7 @@ from typing import Any, cast
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from parsefleet import settings
 from parsefleet.errors import DamagedError, InputError, NotFoundError
 from parsefleet.identity import digest, sha256
 from parsefleet.money.spend import SUPPLIED, Spend, tally
@@ -61,9 +62,6 @@ UNLABELLED = "unlabelled"
 """The suite of a folder without labels, whose runs wait for a review."""
 
 CANCELLED = "The run was cancelled."
-
-# Past the lease, so that a slow store or a skewed clock does not make a live run look dead.
-_LEEWAY_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -147,7 +145,9 @@ def without_purged(manifest: Manifest, purge: Purge) -> Manifest:
 
 def is_silent(update_time: Timestamp, lease_seconds: float) -> bool:
     """Whether the holder of a lease has not renewed it in time."""
-    return now().seconds - update_time.seconds > lease_seconds + _LEEWAY_SECONDS
+    # Past the lease, so that a slow store or a skewed clock does not make a live run look dead.
+    leeway_seconds = settings.positive_number("PARSEFLEET_LEEWAY_SECONDS", 20)
+    return now().seconds - update_time.seconds > lease_seconds + leeway_seconds
 
 
 def run_ids(store: Store) -> list[str]:
