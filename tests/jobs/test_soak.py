@@ -9,16 +9,18 @@ import pytest
 from tests.support.needs import need_program
 from tests.support.samples import SAMPLE_DATASET
 from tests.support.soak.faults import PLACES, draw
-from tests.support.soak.runs import soak
+from tests.support.soak.rounds import soak
 from tests.support.vendors import PARSERS
 
 
-def test_with_each_kind_of_fault_once_no_figure_changes_and_no_stored_job_is_bought_again(tmp_path):
-    faults = draw(random.Random(1), len(PLACES), longest_seconds=1)
-    findings = soak(need_program("minio"), tmp_path, faults, len(faults))
+def test_three_runs_under_each_kind_of_fault_lose_nothing_buy_nothing_twice_and_keep_their_limits(tmp_path):
+    dice = random.Random(1)
+    faults = draw(dice, len(PLACES), longest_seconds=1)
+    findings = soak(need_program("minio"), tmp_path, faults, len(faults), dice)
     assert findings.breaches == []
     assert findings.landed == dict.fromkeys(PLACES, 1)
-    assert findings.totals["kills between a submit and the write of its id"] >= 1
+    assert findings.totals["jobs lost to a kill between the submit and the write of its id"] >= 1
+    assert findings.totals["runs stopped or refused by a cap"] >= 1
 
 
 @pytest.mark.parametrize(("last_part_sent", "jobs"), [(True, 1), (False, 0)])

@@ -38,6 +38,10 @@ class MinioServer:
         self._command = [program, "server", "--address", self.address, "--certs-dir", folder / "certs", folder / "data"]
         self._process = None
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def start(self):
         wait_for(self._is_up)
 

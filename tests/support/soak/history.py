@@ -1,64 +1,76 @@
-"""Every version of every object that was ever stored, read with MinIO's client and none of our code."""
+"""Every write that reached the store, and what the store holds now, read with MinIO's client and none of our code."""
 
 import gzip
 import hashlib
 import json
 import re
 import zlib
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import urllib3
 from minio import Minio
-from minio.error import MinioException
-from minio.versioningconfig import VersioningConfig
 
-from tests.support.soak.fleet import STORE_BUCKET
+BUCKET = "soak"
+
+
+@dataclass(frozen=True)
+class Write:
+    sender: object
+    key: str
+    data: bytes | None
+    """None for a deletion."""
+    sent_at: float
+    stored_at: float | None
+    """None if MinIO failed or died before it answered. The write may have landed all the same."""
 
 
 class History:
-    def __init__(self, store):
-        self._http = urllib3.PoolManager(maxsize=4, retries=False, timeout=30)
+    def __init__(self, server):
+        self._http = urllib3.PoolManager(retries=urllib3.Retry(5, backoff_factor=0.2, status_forcelist=[503]))
         self._client = Minio(
-            endpoint=store.address,
-            access_key=store.user,
-            secret_key=store.password,
+            endpoint=server.address,
+            access_key=server.user,
+            secret_key=server.password,
             secure=False,
             region="us-east-1",
             http_client=self._http,
         )
-        self._client.make_bucket(STORE_BUCKET)
-        self._client.set_bucket_versioning(STORE_BUCKET, VersioningConfig("Enabled"))
+        self._client.make_bucket(BUCKET)
+        self._writes = []
 
     def close(self):
         self._http.clear()
 
-    def state(self, run_id):
-        """Empty if it cannot be had just now."""
-        try:
-            return json.loads(self._get(f"runs/{run_id}/state.json"))
-        except (MinioException, urllib3.exceptions.HTTPError):
-            return {}
+    def note(self, write):
+        self._writes.append(write)
 
-    def versions(self, prefix):
-        """Each as its key and its bytes, oldest first."""
-        listed = self._client.list_objects(STORE_BUCKET, prefix=prefix, recursive=True, include_version=True)
-        newest_first = sorted(listed, key=lambda one: one.last_modified, reverse=True)  # So is the listing, on a tie.
-        listed = newest_first[::-1]
-        with ThreadPoolExecutor(4) as pool:
-            return list(pool.map(lambda one: (one.object_name, self._get(one.object_name, one.version_id)), listed))
+    def writes(self, prefix=""):
+        """Those since `forget`, oldest first."""
+        return sorted((one for one in self._writes if one.key.startswith(prefix)), key=lambda one: one.sent_at)
 
-    def _get(self, key, version=None):
-        response = self._client.get_object(STORE_BUCKET, key, version_id=version)
-        try:
+    def forget(self):
+        self._writes = []
+
+    def objects(self, prefix):
+        """Reads back the objects below a prefix, by key."""
+        listed = self._client.list_objects(BUCKET, prefix=prefix, recursive=True)
+        return {one.object_name: self.read(one.object_name) for one in listed}
+
+    def read(self, key):
+        with self._client.get_object(BUCKET, key) as response:
             return response.read()
-        finally:
-            response.release_conn()
 
 
 def values(key, data):
     """The JSON in an object."""
     data = gzip.decompress(data) if key.endswith(".gz") else data
     return list(map(json.loads, data.splitlines() if ".jsonl" in key else [data]))
+
+
+def records(objects, log):
+    """The records of one of a run's logs. After a crash a line can stand twice, and counts once."""
+    chunks = (values(key, data) for key, data in objects.items() if key.split("/")[2] == log and is_whole(key, data))
+    return list({json.dumps(record, sort_keys=True): record for chunk in chunks for record in chunk}.values())
 
 
 def is_whole(key, data):
