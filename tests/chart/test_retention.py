@@ -9,7 +9,7 @@ def test_retention_is_a_purge_by_an_admin_with_no_store_key_and_the_scorer_knows
     assert rendered["retention"]["containers"][0]["args"] == ["purge", "--before=30d"]
     assert (own["PARSEFLEET_CALLER"], "PARSEFLEET_TOKEN" in own) == ("retention", True)
     assert "PARSEFLEET_S3_SECRET_KEY" not in own
-    assert settings(rendered["scorer"])["PARSEFLEET_RETAIN"] == "store://ours"
+    assert settings(rendered["scorer"])["PARSEFLEET_RETAIN"] == f"{SCHEDULE['name']} store://ours"
 
 
 def test_retention_is_off_by_default_and_refuses_an_age_that_would_take_everything():

@@ -124,7 +124,8 @@ def test_a_jobs_credential_is_read_from_its_pod_and_ends_with_it(call, cluster):
         pod[part] = kept
 
 
-def test_a_runners_spec_cannot_use_the_powers_of_its_job(call, cluster):
+def test_a_runners_spec_cannot_use_the_powers_of_its_job(call, cluster, monkeypatch):
+    monkeypatch.setenv("PARSEFLEET_RETAIN", "weekly store://ours")
     denied = [
         *(["run", "--run-id=new", f"--dataset={place}"] for place in ("/etc", " s3://parsefleet/runs", "../tmp")),
         [*NEW, "--team=finance"],
@@ -142,6 +143,7 @@ def test_a_runners_spec_cannot_use_the_powers_of_its_job(call, cluster):
         [*NEW, "--max-cost-usd=nan"],
         ["run", "--run-id=theirs-rerun-0123456789ab", "--dataset=store://ours"],
         ["run", "--run-id=monthly-29979540", "--dataset=store://ours"],
+        ["run", "--run-id=weekly", "--dataset=store://ours"],
         ["run", "--dataset=store://ours"],
         ["review", "fired", "--reviewer=model", "--team=finance"],
         ["review", "fired", "--export=/tmp/a"],

@@ -61,7 +61,7 @@ PARSEFLEET_PRICES: /etc/parsefleet/config/prices.yaml
 {{- if eq $component "scorer" }}
 {{- $retained := list }}
 {{- range $schedule := $values.schedules }}
-{{- $retained = concat $retained (list $schedule.spec.baseline $schedule.spec.reuse) }}
+{{- $retained = concat $retained (list ($schedule.spec.baseline | default $schedule.name) $schedule.spec.reuse) }}
 {{- if hasPrefix "store://" (toString $schedule.spec.dataset) }}{{ $retained = append $retained $schedule.spec.dataset }}{{ end }}
 {{- end }}
 {{- with compact $retained }}

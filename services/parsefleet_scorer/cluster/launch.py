@@ -21,6 +21,7 @@ from parsefleet.rpc.callers import Caller, Role
 from parsefleet.rpc.permissions import DeniedError, denied, require_team
 from parsefleet.store import Store, layout
 from parsefleet.v1.run_pb2 import Manifest
+from parsefleet_scorer.admin.purge.retention import used_by_schedules
 
 # The fields of a spec. No flag that names a file or a store is among them.
 _PAYING = "max-cost-usd approval-id concurrency team"
@@ -134,6 +135,8 @@ def _require_own_id(release: Release, run_id: str) -> None:
     firing = re.escape(release.description["jobPrefix"].removesuffix("run-")) + r".+-\d{8}"
     if _DERIVED_RUN_ID.fullmatch(run_id) or re.fullmatch(firing, run_id):
         raise InputError(f"{run_id} has the form of a rerun's, a review's or a schedule's id. Give another --run-id.")
+    if run_id in used_by_schedules():  # Until a baseline is made, a run of its name would stand for it.
+        raise InputError(f"A schedule uses the name {run_id}, for its baseline or to reuse. Give another --run-id.")
 
 
 def _cap(command: JobCommand) -> float | None:

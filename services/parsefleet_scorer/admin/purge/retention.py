@@ -16,10 +16,15 @@ from parsefleet_scorer.compare.baselines import all_baselines
 RETAIN = "PARSEFLEET_RETAIN"
 
 
+def used_by_schedules() -> list[str]:
+    """The baselines, runs and pushed datasets that the chart's schedules name."""
+    return (settings.text(RETAIN) or "").split()
+
+
 def find_needed(store: Store, manifests: Mapping[str, Manifest], include_baselines: bool) -> dict[str, str]:
     """Returns why each is needed, by a run's id or a pushed dataset's location."""
     needed: dict[str, str] = {}
-    for name in (settings.text(RETAIN) or "").split():
+    for name in used_by_schedules():
         needed[_resolved(store, name)] = "a schedule uses it"
     for baseline in [] if include_baselines else all_baselines(store):
         run_id = baseline.moves[-1].run_id
