@@ -98,6 +98,8 @@ def test_a_suite_scores_as_it_does_on_a_laptop(name, datasets, laptop, tmp_path)
     job.finish()
     report = laptop.json("report", run_id, "--cases")
 
+    for case in (*report["cases"], *wanted["cases"]):
+        case.pop("mean_elapsed_seconds", None)  # The lab has it.
     assert figures(report) == figures(wanted)
     assert any(row["completion"] == 1 for row in report["ranking"])
     if name == "math":
