@@ -26,8 +26,8 @@ def store(tmp_path, monkeypatch):
 
 @pytest.fixture
 def limit(tmp_path, monkeypatch):
-    def configure(**limits):
-        (tmp_path / "limits.yaml").write_text(yaml.safe_dump({"vendors": {"extend": limits}}))
+    def configure(name="extend", **limits):
+        (tmp_path / "limits.yaml").write_text(yaml.safe_dump({"vendors": {name: limits}}))
         monkeypatch.setenv("PARSEFLEET_ARMS", str(tmp_path / "limits.yaml"))
 
     return configure
@@ -91,3 +91,16 @@ def test_a_purchase_that_got_no_reply_keeps_its_slot_apart_from_the_next_attempt
     (kept,) = slots_in(store)
     assert (dropped.attempt.failure.reason, kept.holder, kept.work_id != dropped.id) == ("dropped", "", True)
     assert 0 < kept.keep_seconds < 1800
+
+
+def test_a_slot_whose_part_got_no_reply_is_kept_for_the_time_of_a_part_and_not_of_a_document(vendor, store, limit):
+    vendor("textract")
+    limit("textract", concurrency=2)
+
+    async def parse():
+        async with gateway(store) as caller:
+            return await caller.parse("textract")
+
+    all_parts_seconds = asyncio.run(parse()).attempt.duration_seconds
+    key = layout.slot_table("textract")
+    assert 0 < codec.decode(store.get(key), SlotTable, key).longest_job_seconds < all_parts_seconds

@@ -68,31 +68,30 @@ class JobSlot:
         self._slots = account.slots
         self._key = key
         self._ticket: Ticket | None = None
-        self._taken_at = 0.0
 
     async def take(self, arm: VendorArm, job_is_open: bool, give_up: Callable[[], bool]) -> bool:
         """Takes over the driver's slot or an earlier gateway's, or else waits for one. False if it gave up."""
         run_id, parse_id = self._key
         slot = Slot(run_id=run_id, work_id=parse_id, count=1, keep_seconds=arm.variant.timeout_seconds)
         self._ticket = self._slots.request(slot, granted=job_is_open)
-        taken = job_is_open or await self.confirm(give_up)
-        self._taken_at = time.monotonic()
-        return taken
+        return job_is_open or await self.confirm(give_up)
 
     async def confirm(self, give_up: Callable[[], bool]) -> bool:
         """Waits until a purchase keeps within the limit, which may have been lowered, and any pause is over."""
         assert self._ticket
         return await self._slots.wait_for(self._ticket, give_up, STORE_PATIENCE_SECONDS)
 
-    def release(self, succeeded: bool = False) -> None:
-        """Frees the slot, since its job has ended or never began. A second call of any kind does nothing."""
-        seconds = time.monotonic() - self._taken_at
+    def release(self, job_seconds: float = 0) -> None:
+        """Frees the slot, since its job has ended or never began. A second call of any kind does nothing.
+
+        `job_seconds` is the vendor's own time for a job that succeeded, without our waits for the store or a pause.
+        """
 
         def note_time(table: SlotTable, slot: Slot) -> None:
-            table.longest_job_seconds = max(seconds, table.longest_job_seconds * _FADING)
+            table.longest_job_seconds = max(job_seconds, table.longest_job_seconds * _FADING)
             table.slots.remove(slot)
 
-        self._end(note_time if succeeded else None)
+        self._end(note_time if job_seconds else None)
 
     def abandon(self) -> None:
         """Leaves an open job to the next gateway that is asked for it, or that needs its slot."""

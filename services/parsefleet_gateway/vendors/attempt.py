@@ -155,7 +155,8 @@ class VendorAttempt:
                 raise own_faults.from_exception(error) from error
             except Exception as error:  # An adapter expects a sound reply, and so fails in many ways on another.
                 raise faults.unreadable(self._arm, error) from None
-            self._slot.release(succeeded=True)  # At once, so that the next job starts while this one is stored.
+            # At once, so that the next job starts while this one is stored.
+            self._slot.release((seconds or 0) if call.job_id else call.longest_purchase_seconds)
             await self._accept(call, output, seconds)
         except (OwnFaultError, CrashError) as error:
             self._record.job_open = self._has_open_job

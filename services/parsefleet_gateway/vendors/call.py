@@ -64,6 +64,8 @@ class VendorCall:
     job_id: str = ""
     repeats_uploads: bool = True
     """If false, a request that fails before anything is bought ends the attempt."""
+    longest_purchase_seconds: float = 0.0
+    """Of one billed request. Where a document is bought in parts, no more than one of them can be left running."""
     awaits_reply: bool = False
     """Whether the last purchase was sent and never answered, so that the vendor may be at work on it."""
     _last_request: float = float("-inf")
@@ -201,6 +203,7 @@ class VendorCall:
                     await self.not_bought()
             raise
         self.awaits_reply = False
+        self.longest_purchase_seconds = max(self.longest_purchase_seconds, response.elapsed.total_seconds())
         return response
 
     async def _send_with_retries(self, method: str, url: httpx.URL, **options: Any) -> httpx.Response:
