@@ -98,7 +98,7 @@ class Providers:
     def holding_jobs_of(self, run):
         """Ends none of the run's jobs at a place until the place's limit is reached. It yields those that never are."""
         self._may_finish = {place: threading.Event() for place in (*run.vendors, *MODELS)}
-        self._held_run, self._hold_ends = run, time.time() + _LONGEST_HOLD_SECONDS
+        self._held_run, self._hold_ends = run, {}
         never_full = []
         yield never_full
         never_full += [place for place, event in self._may_finish.items() if not event.is_set()]
@@ -120,15 +120,17 @@ class Providers:
         self._current.run = purchase.run
 
     def is_held(self, purchase):
-        if purchase.run is not self._held_run or time.time() > self._hold_ends:
+        place = purchase.place
+        if purchase.run is not self._held_run or purchase is self._first_at(place):
             return False
-        return purchase is not self._first_at(purchase.place) and not self._may_finish[purchase.place].is_set()
+        ends_at = self._hold_ends.setdefault(place, time.time() + _LONGEST_HOLD_SECONDS)
+        return time.time() < ends_at and not self._may_finish[place].is_set()
 
     def work_on(self, purchase):
         """Takes the time of a call that blocks."""
         time.sleep(_DOCUMENT_SECONDS if purchase.place in BLOCKING else _CALL_SECONDS)
         if self.is_held(purchase):
-            self._may_finish[purchase.place].wait(self._hold_ends - time.time())
+            self._may_finish[purchase.place].wait(self._hold_ends[purchase.place] - time.time())
         purchase.closed_at = time.time()
 
     def _first_at(self, place):
