@@ -152,6 +152,23 @@ def test_a_dead_runs_reservation_is_freed_but_for_what_it_had_in_flight(store):
     asyncio.run(run())
 
 
+def test_a_run_that_is_back_after_a_lapse_keeps_its_reservation_from_a_recount_that_began_before(store):
+    async def run():
+        async with driver(store, "r", Limits(4)) as (reservation, _):
+            await reservation.wait_to_start()
+            put_run(store, "r", driver_id=reservation._lease.driver_id, update_time=Timestamp(seconds=1))
+            month = ledger.this_month()
+            freed, _ = ledger.read_ledger(store, month)
+            assert ledger.recount(store, month, freed)
+            async with reservation._updating:  # So that `confirm` finds nothing to change.
+                await reservation._update()
+            _, version = ledger.read_ledger(store, month)
+            await reservation.confirm()
+            assert not ledger.write_ledger(store, month, freed, version)
+
+    asyncio.run(run())
+
+
 def test_a_new_month_needs_its_own_reservation(store, monkeypatch):
     async def run():
         async with driver(store, "r", Limits(2)) as (reservation, call):

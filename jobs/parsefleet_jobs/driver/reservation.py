@@ -147,7 +147,8 @@ class Reservation:
         if not self._month:
             return
         async with self._updating:
-            await self._update()
+            # Another may be about to free the reservation, having seen the run silent. A write makes its own fail.
+            await self._update(must_write=True)
         in_flight = self._in_flight[self._month]
         unreserved_usd = min(room.unreserved_usd for room in self._rooms)
         if in_flight.keys() - self._inherited and math.fsum(in_flight.values()) > unreserved_usd + ROUNDING_USD:
@@ -192,7 +193,7 @@ class Reservation:
                 with contextlib.suppress(ParsefleetError):
                     self._limits = limits_of(await describe_scorer(fleet["scorer"]))
 
-    async def _update(self) -> None:
+    async def _update(self, *, must_write: bool = False) -> None:
         """Rewrites the run's entry. Call it with `_updating` held."""
         while True:
             month = this_month()
@@ -204,7 +205,8 @@ class Reservation:
             wait = self._fill_in(entry, ledger, month)
             limit_usd = entry.spent_usd + entry.reserved_usd
             self._limit_usd = min(self._limit_usd, limit_usd)  # First, since calls go on starting during the write.
-            if ledger == stored or await asyncio.to_thread(write_ledger, self._store, month, ledger, version):
+            is_current = ledger == stored and not must_write
+            if is_current or await asyncio.to_thread(write_ledger, self._store, month, ledger, version):
                 break
             await asyncio.sleep(random.uniform(0, _RETRY_SECONDS))
         self._month, self._limit_usd = month, limit_usd
