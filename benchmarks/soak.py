@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-FAULTS_PER_ROUND = 40
+FAULTS_PER_ROUND = 100
 LONGEST_FAULT_SECONDS = 5
 
 

@@ -38,7 +38,7 @@ PLACES = {
 }
 """By kind: where the requests arrive that may set it off."""
 
-_DECKS_PER_ABANDONED_RUN = 3  # More often, and there would seldom be three runs at once.
+_DECKS_PER_ABANDONED_RUN = 6  # More often, and there would seldom be three runs at once.
 
 
 @dataclass(frozen=True, eq=False)

@@ -113,10 +113,10 @@ class Injector:
             if self._store.begin(fault, self._note_store_fault):
                 self._note_begun(fault)
         elif fault.kind == ABANDON:
-            others = [one for one in self._runs if one is not run]
-            if all(self._fleet.driver_of(one) for one in others) and (driver := self._fleet.driver_of(run)):
+            drivers = {one: driver for one in self._runs if (driver := self._fleet.driver_of(one))}
+            if run in drivers and len(drivers) > 1 and not any(one.abandoned for one in self._runs):
                 run.abandoned = True  # First, so that nobody who sees it dead starts it again.
-                run.abandoned = self._kill(fault, driver)
+                run.abandoned = self._kill(fault, drivers[run])
         elif fault.kind == "kill driver":
             self._kill(fault, run and self._fleet.driver_of(run))
         elif fault.kind.split()[1] == sender.role:
