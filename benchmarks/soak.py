@@ -53,6 +53,8 @@ def main() -> None:
     print(f"The store's disk was {findings.disk}.")
     for name, figure in [*sorted(findings.landed.items()), *findings.totals.items()]:
         print(f"{round(figure, 2):>10,}  {name}")
+    if billed_usd:
+        print(f"{counted_usd / billed_usd:>10.2f}  times the bill is counted")
     for place, most in findings.most_open.items():
         print(f"{most:>10}  open at once at {place}, at the most, of {LIMITS[place]}")
     print(f"{len(findings.breaches):>10,}  breaches", *findings.breaches, sep="\n")
