@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 import yaml
 
-from tests.support.needs import ROOT
+from tests.support.needs import ROOT, wait_for
 
 RELEASE = "parsefleet"
 WEB_URL = "http://parsefleet.test"
@@ -27,10 +27,16 @@ class Namespace:
         return self._run("helm", "--namespace", self.name, *arguments)
 
     def upgrade(self, values, chart=ROOT / "charts/parsefleet"):
-        """Installs, or changes these values and keeps the rest."""
+        """Installs, or changes these values and keeps the rest. It returns once the old pods are gone.
+
+        Their grace is short here, so one that is still stopping could be cut off while it buys a job.
+        """
         path = self.folder / "values.yaml"
         path.write_text(yaml.safe_dump(values))
-        return self.helm("upgrade", "--install", RELEASE, chart, "--reuse-values", "--values", path, "--wait")
+        notes = self.helm("upgrade", "--install", RELEASE, chart, "--reuse-values", "--values", path, "--wait")
+        stopping = ("get", "pods", "--selector=!job-name", "--output=jsonpath={..deletionTimestamp}")
+        wait_for(lambda: not self.kubectl(*stopping), 120, every=1)
+        return notes
 
     def create(self, *objects):
         self.kubectl("create", "--filename=-", stdin=yaml.safe_dump_all(objects))

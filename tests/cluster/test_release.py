@@ -65,6 +65,12 @@ print(json.dumps([key for key in store.keys("") if %r in text(store.get(key))]))
 """
 
 
+@pytest.fixture(scope="module", autouse=True)
+def scrapes_end_with_these_tests(release):
+    yield
+    release.kubectl("delete", "pod", "prometheus", "--wait=false")  # They take CPU, and no later test reads them.
+
+
 @pytest.fixture(scope="module")
 def embedded(contracts, tmp_path_factory):
     """The report of the same run on this machine."""
