@@ -235,13 +235,14 @@ def test_an_imported_run_is_scored_again_and_reused_and_its_spend_is_not_this_st
 def gauges(folder):
     collector = StoreCollector(FolderStore(folder))
     families = wait_for(lambda: len(found := list(collector.collect())) > 1 and found)
-    return {sample.name for family in families for sample in family.samples}
+    return {sample.name: sample.value for family in families for sample in family.samples}
 
 
 def test_an_imported_run_has_no_gauges(published, tmp_path):
     import_runs(*open_bundle(published / "unsigned"), FolderStore(tmp_path), None)
-    assert {"parsefleet_arm_score", "parsefleet_run_spend_usd"} <= gauges(published / ".parsefleet")
-    assert gauges(tmp_path) == {"parsefleet_store_up"}
+    assert {"parsefleet_arm_score", "parsefleet_run_spend_usd"} <= gauges(published / ".parsefleet").keys()
+    month = {"parsefleet_month_spend_usd": 0, "parsefleet_month_reserved_usd": 0}
+    assert gauges(tmp_path) == {"parsefleet_store_up": 1, **month}
 
 
 def test_a_damaged_saved_report_costs_no_gauge(bundle):
