@@ -20,7 +20,7 @@ from tests.support import model_standin
 from tests.support.soak import checks
 from tests.support.soak.claims import Claims
 from tests.support.soak.faults import lineups
-from tests.support.soak.fleet import Fleet
+from tests.support.soak.fleet import REPLICAS, Fleet
 from tests.support.soak.injector import Injector
 from tests.support.soak.providers import LIMITS, Providers
 from tests.support.soak.spending import ROOMY, TEAMS, tight_limits
@@ -115,7 +115,7 @@ class _Rounds:
             if time.monotonic() > deadline:
                 self._keep_evidence()
                 raise _RunFailedError(f"These do not end: {[driver.name for driver in drivers.values()]}.")
-            fleet.tend()
+            self._tend()
             for run, driver in list(drivers.items()):
                 if driver is None or (driver.exit_code in _WORTH_RESUMING and not run.abandoned):
                     self.findings.totals["resumes"] += driver is not None
@@ -123,6 +123,17 @@ class _Rounds:
                 elif driver.exit_code is not None:
                     self._note_end(drivers.pop(run), limits)
             time.sleep(0.05)
+
+    def _tend(self):
+        """Starts the services that are dead. One may also exit 4, if it began while the store was out."""
+        self._fleet.tend()
+        for process in list(self._fleet.ended):
+            if process.role in REPLICAS and process.exit_code not in _WORTH_RESUMING:
+                raise self._failure(process)
+
+    def _failure(self, process):
+        self._keep_evidence()
+        return _RunFailedError(f"{process.name} exited {process.exit_code}: {process.log.read_text()[-600:]}")
 
     def _start_driver(self, run, limits):
         what = ("--run-id", run.id, "--dataset", run.id, "--arms", ",".join(["blind", *run.vendors]))
@@ -133,10 +144,8 @@ class _Rounds:
         if driver.exit_code == 0:
             driver.run.report = json.loads(driver.output)
         elif not driver.run.abandoned:
-            log = driver.log.read_text()
-            if not (limit := limits.which_stopped(driver.exit_code, log)):
-                self._keep_evidence()
-                raise _RunFailedError(f"{driver.name} of {driver.run.id} exited {driver.exit_code}: {log[-600:]}")
+            if not (limit := limits.which_stopped(driver.exit_code, driver.log.read_text())):
+                raise self._failure(driver)
             self.findings.totals[f"runs stopped or refused by {limit}"] += 1
 
     def _show_all_is_free(self, vendors):
@@ -161,9 +170,9 @@ class _Rounds:
         command = self._fleet.start_command("spend", "spend", "--json")
         while command.exit_code is None:
             time.sleep(0.05)
-            self._fleet.tend()
+            self._tend()
         if command.exit_code:
-            raise _RunFailedError(f"{command.name} exited {command.exit_code}: {command.log.read_text()[-600:]}")
+            raise self._failure(command)
         return json.loads(command.output)["teams"]
 
     def _examine(self, runs, clean):
@@ -185,7 +194,7 @@ class _Rounds:
                 self._note([f"{place} has a limit of {limit}, and had {most} open at once."])
             findings.most_open |= {place: checks.most_open([one for one in known if one.run is not clean])}
         while self._fleet.ended:
-            self._examine_process(self._fleet.ended.pop())
+            self._examine_log(self._fleet.ended.pop())
         findings.landed = Counter(fault.kind for fault in self._injector.landed)
         findings.totals.update(self._injector.tally)
         self._injector.tally.clear()
@@ -226,13 +235,10 @@ class _Rounds:
             )
         return claims.never_stored()
 
-    def _examine_process(self, process):
+    def _examine_log(self, process):
         log = process.log.read_text() if process.log.exists() else ""
         if 'File "' in log or 'File \\"' in log:
             self._note([f"{process.log} has a traceback."])
-        # A service that starts while the store is out may give up waiting for it.
-        if process.role not in ("driver", "spend") and process.exit_code not in _WORTH_RESUMING:
-            self._note([f"{process.name} exited {process.exit_code}: {log[-600:]}"])
 
     def _note(self, breaches):
         self.findings.breaches += [f"Round {self.findings.totals['rounds']}: {breach}" for breach in breaches]

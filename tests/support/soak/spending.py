@@ -25,6 +25,8 @@ class Limits:
     def settings(self, spent_usd):
         """The scorer's settings. `spent_usd` is by team."""
         budgets = ",".join(f"{team}={spent_usd[team] + self.budget_usd:.9f}" for team in dict.fromkeys(TEAMS))
+        if self.ceiling_usd < self.budget_usd:  # The scorer refuses a budget above the ceiling.
+            budgets = ""
         ceiling = f"{spent_usd.total() + self.ceiling_usd:.9f}"
         return {"PARSEFLEET_TEAMS": budgets, "PARSEFLEET_MONTHLY_CEILING_USD": ceiling}
 
