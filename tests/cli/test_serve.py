@@ -83,7 +83,9 @@ def test_every_call_but_health_needs_the_token(parsefleet):
                 for metadata in ([], [("authorization", f"Bearer {token}x")]):
                     with pytest.raises(grpc.RpcError) as refusal:
                         list(channel.unary_stream(f"/{service.full_name}/{method.name}")(b"", metadata=metadata))
-                    assert refusal.value.code() == grpc.StatusCode.UNAUTHENTICATED
+                    # SignIn takes a cluster's proof in place of the token, and here there is no cluster.
+                    wanted = "INVALID_ARGUMENT" if method.name == "SignIn" else "UNAUTHENTICATED"
+                    assert refusal.value.code().name == wanted
     parsefleet.environment["PARSEFLEET_TOKEN"] = ""
     for command in ("arms", "runs"):
         assert "Set PARSEFLEET_TOKEN" in parsefleet.refused(command)
