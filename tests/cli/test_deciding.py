@@ -12,7 +12,7 @@ from parsefleet.store import open_store
 from parsefleet.v1.scorer_pb2 import CompareRequest, GateRequest, ReportRequest, Side
 from parsefleet_api.labels import read_labels
 from parsefleet_scorer.compare.judge_audit import cohen_kappa
-from parsefleet_scorer.monitoring.gauges import StoreCollector
+from parsefleet_scorer.monitoring.collector import StoreCollector
 from parsefleet_scorer.reports.comparison import comparison_report
 from parsefleet_scorer.reports.gate import gate_report
 from parsefleet_scorer.reports.run import run_report

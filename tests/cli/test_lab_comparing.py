@@ -7,7 +7,7 @@ import pytest
 from parsefleet.store import open_store
 from parsefleet_scorer.board.build import build_board
 from parsefleet_scorer.compare.baselines import move_baseline
-from parsefleet_scorer.monitoring.gauges import StoreCollector
+from parsefleet_scorer.monitoring.collector import StoreCollector
 from tests.support.commands import Parsefleet
 from tests.support.lab_runs import reference, replay, score_replays
 from tests.support.needs import wait_for
