@@ -2,10 +2,14 @@
 
 import json
 import shutil
+import time
+from types import SimpleNamespace
 
 import pytest
 
-from parsefleet.store import open_store
+from parsefleet.errors import UnavailableError
+from parsefleet.store import layout, open_store
+from parsefleet_scorer.monitoring import figures, survey
 from parsefleet_scorer.monitoring.collector import StoreCollector
 from tests.monitoring.promtool import assert_all_hold, selector
 from tests.support.commands import by_arm, read_rows, write_rows
@@ -83,6 +87,29 @@ def test_gauges_and_panels_compare_like_with_like_and_equal_the_reports(
     series = {selector(one, fleet=fleet, pod=pod): [float(one.value)] for one in samples for fleet, pod in scorers}
     claims = [f"abs(sum({query}) - {value}) < 1e-12" for query, value in expected]
     assert_all_hold(tmp_path, series, claims, minute=0)
+
+
+def test_a_run_that_cannot_be_scored_now_loses_only_the_gauges_of_its_board(parsefleet, dataset, monkeypatch):
+    parsefleet("run", "--dataset", dataset, "--arms", "oracle", "--smoke", "--run-id", "unsaved")
+    store, tries = open_store(str(parsefleet.store)), []
+    store.delete(layout.report("unsaved"))
+    collector = StoreCollector(store)
+
+    def without_a_gateway(store, run_id):
+        tries.append(run_id)
+        raise UnavailableError("The gateway does not answer.")
+
+    def sampled(name):
+        return values([one for family in collector.collect() for one in family.samples], name)
+
+    with monkeypatch.context() as outage:
+        outage.setattr(figures, "build_board", without_a_gateway)
+        assert wait_for(lambda: sampled("run_status")) == [1]
+        assert (sampled("store_up"), sampled("month_spend_usd"), sampled("run_arm_score")) == ([1], [0], [])
+        assert tries == ["unsaved"]
+    later = time.monotonic() + 301
+    monkeypatch.setattr(survey, "time", SimpleNamespace(time=time.time, monotonic=lambda: later))
+    assert wait_for(lambda: sampled("run_arm_score")) == [1]
 
 
 def test_each_selector_of_a_panel_has_the_filters_that_the_panel_names():

@@ -39,12 +39,24 @@ class Figures:
     """The report's field of that name."""
 
 
-def read_figures(store: Store, manifest: Manifest) -> Figures:
-    """Those of a complete run. They are empty if it cannot be scored."""
+def saved_figures(store: Store, manifest: Manifest) -> Figures | None:
+    """Those of a complete run's saved report. None if it has none that still holds."""
     try:
-        report = _saved_report(store, manifest) or build_board(store, manifest.run_id).report
+        report = _saved_report(store, manifest)
+    except InputError:
+        return None
+    return _figures_of(report) if report else None
+
+
+def scored_figures(store: Store, run_id: str) -> Figures:
+    """Those of a complete run's records. They are empty if it can never be scored."""
+    try:
+        return _figures_of(build_board(store, run_id).report)
     except InputError:
         return Figures({}, {})
+
+
+def _figures_of(report: Row) -> Figures:
     rows: dict[str, Lanes] = {}
     for whole in report["ranking"]:
         row = {column: whole.get(column) for column in COLUMNS}

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from parsefleet import identity
-from parsefleet.errors import InputError
+from parsefleet.errors import InputError, UnavailableError
+from parsefleet.logs import log_problem
 from parsefleet.money.prices import operators_prices
 from parsefleet.records.reviews import answer_keys, read_recent
 from parsefleet.records.runs import WITHOUT_BOARD, RunRecords, read_manifest, read_purge, read_state
@@ -18,7 +19,7 @@ from parsefleet.v1.run_pb2 import RUN_STATUS_COMPLETE, RUN_STATUS_PURGED, RUN_ST
 from parsefleet_scorer.board.scored import is_reviewed, reviewed_documents, spend_of
 from parsefleet_scorer.compare.baselines import read_baseline, read_result
 from parsefleet_scorer.monitoring.dataset_labels import DatasetLabels
-from parsefleet_scorer.monitoring.figures import Figures, Lanes, read_figures
+from parsefleet_scorer.monitoring.figures import Figures, Lanes, saved_figures, scored_figures
 
 RECENT_SECONDS = 3 * 86_400  # So that what stopped on a Friday still shows on Monday.
 
@@ -106,6 +107,8 @@ class Survey:
         self._seen: dict[str, SeenRun] = {}
         self._datasets = DatasetLabels()
         self._prices: dict[str, ArmPrice] = {}
+        self._retry_at: dict[str, float] = {}
+        """When to try again to score each suite's runs."""
 
     def runs(self) -> list[SeenRun]:
         """Every run, newest first, but for gates' reruns and runs that are damaged or not yet fully written."""
@@ -157,11 +160,11 @@ class Survey:
         return found
 
     def figures(self, run: SeenRun) -> Figures:
-        """Those of a run that has a board."""
+        """Those of a run that has a board. They are empty while it cannot be scored."""
         if is_reviewed(run.manifest):
             self._follow_answers(run)
-        run.figures = run.figures or read_figures(self._store, run.manifest)
-        return run.figures
+        run.figures = run.figures or saved_figures(self._store, run.manifest) or self._score(run)
+        return run.figures or Figures({}, {})
 
     def spend(self, run: SeenRun) -> dict[str, float]:
         """A run's spend as its report gives it. While it runs, only its driver's total is known."""
@@ -171,6 +174,19 @@ class Survey:
             with contextlib.suppress(InputError):
                 run.spend = spend_of(RunRecords(self._store, run.run_id))
         return run.spend or {"total_usd": run.state.spent_usd}
+
+    def _score(self, run: SeenRun) -> Figures | None:
+        """Scores a run. None if its suite needs what does not answer, as `olmocr` needs the gateway for formulas."""
+        suite = run.manifest.suite
+        if time.monotonic() < self._retry_at.get(suite, 0):  # Each try would hold up all the other gauges.
+            return None
+        try:
+            return scored_figures(self._store, run.run_id)
+        except UnavailableError as error:
+            self._retry_at[suite] = time.monotonic() + _RECHECK_SECONDS
+            message = f"The scorer cannot score {run.run_id} now, so the gauges lack its board. {error}"
+            log_problem("scoring_failing", message, run_id=run.run_id)
+            return None
 
     def _read_run(self, run_id: str, last: SeenRun | None, is_recheck: bool) -> SeenRun | None:
         """Reads a run, and keeps what was worked out of it if that still holds. None if it cannot be read."""
