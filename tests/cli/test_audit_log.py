@@ -7,6 +7,7 @@ import shutil
 import time
 from datetime import UTC, datetime, timedelta
 
+import grpc
 import pytest
 
 from parsefleet import audit_log
@@ -16,9 +17,11 @@ from parsefleet.rpc.callers import Caller, Credential, Role
 from parsefleet.store import codec, layout
 from parsefleet.store.folder import FolderStore
 from parsefleet.v1.audit_log_pb2 import AuditRecord
-from parsefleet.v1.scorer_pb2 import ListAuditRecordsRequest, PurgeRequest
+from parsefleet.v1.scorer_pb2 import LaunchRunRequest, ListAuditRecordsRequest, PurgeRequest
+from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
 from parsefleet_scorer.admin.audit_log import find_records, pack_days
 from parsefleet_scorer.admin.purge import purge
+from parsefleet_scorer.admin.runs import cancel
 from tests.support.commands import Parsefleet, read_rows, write_rows
 from tests.support.folders import make_folder
 from tests.support.samples import SAMPLE_DATASET
@@ -118,6 +121,27 @@ def test_a_refusal_by_role_is_named_and_only_an_admin_reads_the_log(parsefleet, 
     refused = next(line for line in map(json.loads, log.read_text().splitlines()) if line["event"] == "rpc_refused")
     assert (refused["caller"], refused["team"], refused["run_id"], refused["rpc"]) == ("cy", "blue", "r", "Purge")
     assert grant not in parsefleet.everything_written()
+
+
+def test_a_refused_launch_names_its_run(parsefleet, store):
+    parsefleet.environment["PARSEFLEET_TOKEN"] = TOKEN
+    parsefleet.serve(["scorer"])
+    headers = [("authorization", f"Bearer {grants.sign(Caller('cy', Role.VIEWER), time.time() + 3_600, TOKEN)}")]
+    request = LaunchRunRequest(command=["run", "--max-cost-usd=9", "--run-id=r"])
+    address = parsefleet.environment["PARSEFLEET_SCORER_ADDRESS"]
+    with grpc.insecure_channel(address) as channel, pytest.raises(grpc.RpcError, match="needs the role runner"):
+        ScorerServiceStub(channel).LaunchRun(request, metadata=headers)
+    (record,) = find_records(FolderStore(store), ListAuditRecordsRequest(act="refused"))
+    assert (record.object, record.run_ids, record.teams) == ("LaunchRun", ["r"], ["red"])
+
+
+def test_a_job_is_recorded_as_a_job_and_a_cancel_says_if_it_stopped_no_run(store, monkeypatch):
+    cancel(FolderStore(store), "r", job_deleted=True)
+    monkeypatch.setenv("PARSEFLEET_JOB_TOKEN_FILE", "token")
+    audit_log.record_act(FolderStore(store), "resumed", ["r"])
+    _, cancelled, resumed = find_records(FolderStore(store), ListAuditRecordsRequest())
+    assert (cancelled.role, cancelled.detail) == ("admin", "only its Job; no run was under way")
+    assert (resumed.role, resumed.identified_by) == ("job", "job")
 
 
 class Unwritable(FolderStore):

@@ -9,6 +9,7 @@ from enum import StrEnum
 from parsefleet import settings
 
 NAME = "PARSEFLEET_CALLER"
+JOB_TOKEN_FILE = "PARSEFLEET_JOB_TOKEN_FILE"
 
 _LONGEST_NAME = 200
 
@@ -77,7 +78,14 @@ _current: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
 def current_caller() -> Caller:
     """The caller of the RPC that is being served, also within `asyncio.to_thread`. Outside any, this process's user."""
-    return _current.get() or Caller(own_name())
+    return _current.get() or _own_caller()
+
+
+def _own_caller() -> Caller:
+    """This process's user. A Job's driver signs in as its pod, and is no admin."""
+    if settings.text(JOB_TOKEN_FILE):
+        return Caller(own_name(), Role.JOB, credential=Credential.JOB)
+    return Caller(own_name())
 
 
 @contextlib.contextmanager

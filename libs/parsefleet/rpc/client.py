@@ -11,6 +11,7 @@ from parsefleet import limits, settings
 from parsefleet.errors import InputError, NotFoundError, UnavailableError
 from parsefleet.formats import userfiles
 from parsefleet.rpc import security
+from parsefleet.rpc.callers import JOB_TOKEN_FILE
 from parsefleet.rpc.session import Session
 from parsefleet.v1.scorer_pb2 import SignInRequest, SignInResponse
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
@@ -65,7 +66,7 @@ class Peer:
         self._connect_seconds = connect_seconds()
         if access is None:
             access = security.Access.from_settings(address)
-            if not (access.token or address.startswith("unix:")) and settings.text(security.JOB_TOKEN_FILE):
+            if not (access.token or address.startswith("unix:")) and settings.text(JOB_TOKEN_FILE):
                 sign_in = _sign_in_as_job
         self._session = session = Session(sign_in) if sign_in else None
         self._channel = security.open_channel(address, access, _OPTIONS, (lambda: session.grant) if session else None)
@@ -146,7 +147,7 @@ async def sign_in_at(scorer: Peer, request: SignInRequest) -> SignInResponse:
 
 async def _sign_in_as_job() -> SignInResponse:
     """Signs in with the token that the kubelet keeps in the pod, and waits for a scorer that is being replaced."""
-    address, path = settings.text(address_variable("scorer")) or "", settings.text(security.JOB_TOKEN_FILE) or ""
+    address, path = settings.text(address_variable("scorer")) or "", settings.text(JOB_TOKEN_FILE) or ""
     deadline = time.monotonic() + connect_seconds()
     while True:
         token = userfiles.read_file(settings.user_path(path), limits.MAX_SETTINGS_BYTES).decode().strip()

@@ -17,7 +17,6 @@ from parsefleet.rpc.callers import current_caller
 
 TOKEN = "PARSEFLEET_TOKEN"
 WEB_TOKEN = "PARSEFLEET_WEB_TOKEN"
-JOB_TOKEN_FILE = "PARSEFLEET_JOB_TOKEN_FILE"
 NAME_HEADER = "parsefleet-caller-bin"  # Only a binary header may hold a name that is not ASCII.
 ROLE_HEADER = "parsefleet-person-role"
 

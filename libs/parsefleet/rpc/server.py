@@ -244,7 +244,9 @@ def _runs_named(deserialize: Callable[[bytes], Any], data: bytes) -> list[str]:
     except DecodeError:
         return []
     request = getattr(request, "work", request)
-    return list(filter(is_name, [getattr(request, "run_id", ""), *getattr(request, "run_ids", [])[:_MOST_RUNS_NAMED]]))
+    flags = (word.partition("=") for word in getattr(request, "command", []))  # Of a Job that is to be launched.
+    named = [*getattr(request, "run_ids", []), *(value for flag, _, value in flags if flag == "--run-id")]
+    return list(filter(is_name, [getattr(request, "run_id", ""), *named[:_MOST_RUNS_NAMED]]))
 
 
 def _told_to(caller: Caller, method: str, error: ParsefleetError) -> str:

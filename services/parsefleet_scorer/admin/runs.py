@@ -34,7 +34,9 @@ def cancel(store: Store, run_id: str, job: Job | None = None, job_deleted: bool 
             state.cancel_time.CopyFrom(now())
             if store.put_if(layout.state(run_id), codec.encode(state), version):
                 return
-        if not had_job:
+        if had_job:
+            record.detail = "only its Job; no run was under way"
+        else:
             record.outcome, record.detail = "failed", "it had just ended"
 
 

@@ -54,6 +54,8 @@ def purge(store: Store, request: PurgeRequest) -> PurgeResponse:
         return response  # A record must not make a store of a misspelt folder.
     purged = sorted(selection.documents)
     teams = [manifests[run_id].team for run_id in purged]
+    if request.run_id and not purged:  # Its Job never began it, so there is only its upload.
+        purged = [request.run_id]
     with recording(store, "purged", purged, teams=teams, object=_object_of(request, selection)) as record:
         record.detail = ", ".join([count(len(files), "stored file"), *response.datasets])
         _remove(store, request, selection, removals, files, pushed)
