@@ -66,6 +66,15 @@ class Stopped:
     """Why the run is not complete."""
 
 
+@dataclass(frozen=True)
+class Cancelled:
+    run: RunSummary | None
+    """None if it had not begun."""
+    place: Place
+    had_job: bool
+    """Whether a Job was deleted. One can be active before its run begins or resumes, and after it has stopped."""
+
+
 def prepare_submission(spec: Spec, where: Where) -> Release:
     """Checks the spec, gives it a run id if it has none, and returns the release to submit it to."""
     _check(spec)
@@ -78,6 +87,7 @@ def prepare_submission(spec: Spec, where: Where) -> Release:
 
 async def submit(scorer: Peer, spec: Spec, release: Release, progress: Progress) -> str:
     """Starts the run's Job, and returns its name. A local dataset is uploaded first, and the spec then names that."""
+    await _require_known_team(spec, scorer)
     if release.accounts:
         await _require_runner(spec, scorer)
     await _require_baseline(spec, scorer)
@@ -109,6 +119,8 @@ async def await_admission(scorer: Peer, spec: Spec, release: Release, progress: 
             stopped = await follow(scorer, spec.run_id or "", release, progress, until_held=True)
             if isinstance(stopped.incomplete, InputError):
                 raise stopped.incomplete
+            if stopped.run and status_name(stopped.run.state) == "waiting":
+                progress.notice(f"{describe_wait(stopped.run.state.wait)} It goes on by itself when its turn comes.")
 
 
 async def _surely_left_usd(scorer: Peer, team: str | None) -> float:
@@ -153,6 +165,13 @@ def render_job(spec: Spec, where: Where, progress: Progress) -> Json:
     manifest = job_manifest(release, spec.run_id, ["run", *as_flags(spec)], {})
     manifest["spec"].pop("ttlSecondsAfterFinished", None)  # GitOps would make the Job again each time it expired.
     return manifest
+
+
+async def _require_known_team(spec: Spec, scorer: Peer) -> None:
+    """Refuses a misspelt team before the upload. A run that exists keeps its team, listed or not."""
+    problem = spec.team and limits_of(await describe_scorer(scorer)).unknown_team(spec.team)
+    if problem and not await find_run(scorer, spec.run_id or ""):
+        raise InputError(problem)
 
 
 async def _require_runner(spec: Spec, scorer: Peer) -> None:
@@ -271,8 +290,8 @@ def _why_incomplete(run_id: str, run: RunSummary | None, job: Job | None, place:
     return None
 
 
-def cancel(run_id: str, where: Where, progress: Progress) -> tuple[RunSummary | None, Place]:
-    """Stops a run and waits for that. Returns the run, or None if it had not begun, and where it was."""
+def cancel(run_id: str, where: Where, progress: Progress) -> Cancelled:
+    """Stops a run and waits for that."""
     layout.run(run_id)
     place = place_of_runs(where, progress, run_id)
     job = _active_job(place, run_id)
@@ -287,11 +306,14 @@ def cancel(run_id: str, where: Where, progress: Progress) -> tuple[RunSummary | 
             is_deleted = True
             progress.notice(f"Deleted the Job {job.name}.")
     try:
-        return ask_scorer(place, _cancel_until_stopped, run_id, job, is_deleted), place
+        run = ask_scorer(place, _cancel_until_stopped, run_id, job, is_deleted)
     except ParsefleetError as error:
         if not is_deleted:
             raise
         raise UnavailableError(f"The run is told to stop, but its stop could not be confirmed. {error}") from error
+    if job and not is_deleted:
+        progress.notice(f"Deleted the Job {job.name}.")
+    return Cancelled(run, place, had_job=job is not None)
 
 
 def _visible_job(place: Place, run_id: str) -> Job | None:

@@ -6,6 +6,7 @@ import json
 import shutil
 import time
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import grpc
 import pytest
@@ -19,11 +20,15 @@ from parsefleet.store.folder import FolderStore
 from parsefleet.v1.audit_log_pb2 import AuditRecord
 from parsefleet.v1.scorer_pb2 import LaunchRunRequest, ListAuditRecordsRequest, PurgeRequest
 from parsefleet.v1.scorer_pb2_grpc import ScorerServiceStub
+from parsefleet_api import cluster
+from parsefleet_api.locations import ask_scorer
+from parsefleet_jobs.planning.spec import Spec
 from parsefleet_scorer.admin.audit_log import find_records, pack_days
 from parsefleet_scorer.admin.purge import purge
 from parsefleet_scorer.admin.runs import cancel
 from tests.support.commands import Parsefleet, read_rows, write_rows
 from tests.support.folders import make_folder
+from tests.support.quiet import Quiet
 from tests.support.samples import SAMPLE_DATASET
 
 TOKEN = "opens-every-service"
@@ -248,3 +253,26 @@ def test_a_purge_by_age_spares_what_is_needed_and_does_nothing_twice(parsefleet,
     }
     assert done["file_count"] == 0
     assert "Nothing that old is left" in parsefleet("purge", "--before", "0h").stdout
+
+
+def test_a_misspelt_team_uploads_nothing_and_a_purge_reaches_what_a_refused_run_left(stored_run, tmp_path, monkeypatch):
+    async def refuse(scorer, release, run_id, words):
+        raise InputError("Over the budget.")
+
+    def submit(run_id, team):
+        spec = Spec(dataset=str(stored_run.folder / "ours"), run_id=run_id, team=team)
+        ask_scorer(str(tmp_path), cluster.submit, spec, SimpleNamespace(accounts=[]), Quiet())
+
+    monkeypatch.setattr(cluster, "launch", refuse)
+    monkeypatch.setenv("PARSEFLEET_TEAMS", "search=5")
+    store = FolderStore(tmp_path)
+    with pytest.raises(InputError, match="Did you mean search"):
+        submit("a", "serch")
+    assert not store.keys(layout.DOCUMENTS)
+    for request in (PurgeRequest(run_id="a"), PurgeRequest(before_time=datetime.now(UTC) + timedelta(hours=1))):
+        with pytest.raises(InputError, match="Over the budget"):
+            submit("a", "Search")
+        assert store.keys(layout.DOCUMENTS)
+        purge(store, request)
+        assert not store.keys(layout.DOCUMENTS) + store.keys(layout.DATASETS)
+    assert find_records(store, ListAuditRecordsRequest(act="purged"))[0].run_ids == ["a"]

@@ -19,7 +19,8 @@ def cancel(run_id: RunId, where: "Where", as_json: Json = False) -> None:
     from parsefleet_api import cluster
     from parsefleet_api.locations import resume_command
 
-    run, place = cluster.cancel(run_id, where, Notices())
+    cancelled = cluster.cancel(run_id, where, Notices())
+    run, place = cancelled.run, cancelled.place
     if run is None and as_json:
         console.print_json({"run_id": run_id, "status": "cancelled"})
     elif run is None:
@@ -27,7 +28,7 @@ def cancel(run_id: RunId, where: "Where", as_json: Json = False) -> None:
     else:
         print_run(run, as_json)
         if run.state.status != RUN_STATUS_CANCELLED:
-            print_notice(f"In {place}, there was nothing to cancel.")
+            print_notice(f"In {place}, there was nothing {'else ' if cancelled.had_job else ''}to cancel.")
         elif run.suite not in WITHOUT_BOARD:
             resume = resume_command(run, place)
             print_notice(f"All finished work is kept, and a resume collects the jobs that are bought: {resume}")
