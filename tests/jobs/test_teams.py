@@ -4,9 +4,13 @@ import csv
 import getpass
 import io
 import json
+import time
 
 import pytest
 
+from parsefleet.rpc import grants
+from parsefleet.rpc.callers import Caller, Role
+from tests.support.callers import TOKEN
 from tests.support.needs import wait_for
 from tests.support.web import client, printed, text_of
 
@@ -40,6 +44,12 @@ def test_a_high_cap_blocks_nobody_and_a_run_waits_only_for_its_own_teams_money(p
     runs = {run["run_id"]: run for run in parsefleet.json("runs", "--team", "legal")["runs"]}
     assert {id_: run["status"] for id_, run in runs.items()} == {"first": "running", "second": "waiting"}
     assert (runs["second"]["waiting_for"]["behind"], runs["second"]["submitter"]) == (["first"], getpass.getuser())
+    assert "is the worst case of calls in flight" in parsefleet("spend", "--by-team").stderr
+    own, parsefleet.environment = parsefleet.environment, {"PARSEFLEET_TOKEN": TOKEN}
+    parsefleet.serve(["scorer"])
+    parsefleet.environment["PARSEFLEET_TOKEN"] = grants.sign(Caller("vi", Role.VIEWER), time.time() + 3_600, TOKEN)
+    assert "second: Waiting for $" in parsefleet("runs").stdout
+    parsefleet.environment = own
     ui = parsefleet.start("ui", "--port", 0, "--no-browser")
     link = printed(ui, ui.out, r"Open (\S+)\n")
     with client(link.partition("/sign-in")[0]) as owner:

@@ -17,6 +17,7 @@ def runs(where: "Where", team: OnlyTeam = None, as_json: Json = False) -> None:
     """List the runs in the store, newest first."""
     from parsefleet.money.cost import decimals_for
     from parsefleet.money.teams import team_name
+    from parsefleet.money.turns import describe_wait
     from parsefleet.records.runs import status_name
     from parsefleet_api.locations import ask_scorer, place_of_runs
     from parsefleet_api.scorer import fetch_runs
@@ -34,7 +35,7 @@ def runs(where: "Where", team: OnlyTeam = None, as_json: Json = False) -> None:
         console.print_columns(header, [_row(run, decimals, has_teams) for run in found])
         for run in reversed(found):
             if status_name(run.state) == "waiting":
-                print(f"{run.run_id}: {run.state.message}")
+                print(f"{run.run_id}: {describe_wait(run.state.wait)}")
     elif only:
         print(f"There are no runs of team {only} in {place}.")
     else:

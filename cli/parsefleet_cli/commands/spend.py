@@ -50,7 +50,7 @@ def spend(
     reply = ask_scorer(place, fetch_spend, month)
     # A misspelt store or team must not pass for a free month.
     if not reply.lines and not ask_scorer(place, fetch_runs):
-        print_notice(f"There are no runs in {place}. --store names another store.")
+        print_notice(f"There are no runs in {place}. --store or --namespace names another place.")
     teams = [one for one in reply.teams if only in (None, one.team)]
     if only and not teams:
         others = ", ".join(one.team for one in reply.teams if one.team) or "none"
@@ -66,6 +66,8 @@ def spend(
     _print_csv(*((_TEAM_COLUMNS, team_rows) if by_team else (_COLUMNS, rows)))
     of_ceiling = "" if ceiling is None or only else f", of a ceiling of {dollars(ceiling)}"
     print_notice(f"{reply.month}: {dollars(total)} in all{of_ceiling}.")
+    if assumed := math.fsum(row["assumed_usd"] for row in rows):
+        print_notice(f"Of that, {dollars(assumed)} is the worst case of calls in flight or of unknown cost.")
     if not by_team and any(one.team for one in teams):
         for one in teams:
             print_notice(f"  {_in_words(one)}")

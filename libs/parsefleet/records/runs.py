@@ -78,7 +78,8 @@ def read_manifest(store: Store, run_id: str) -> Manifest:
         return codec.decode(store.get(key), Manifest, key)
     except NotFoundError as error:
         raise NotFoundError(
-            f"The store {store.location} has no run {run_id}. `parsefleet runs` lists its runs; --store names another."
+            f"The store {store.location} has no run {run_id}. `parsefleet runs` lists its runs; "
+            "--store or --namespace names another."
         ) from error
 
 
