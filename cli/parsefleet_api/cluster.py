@@ -233,7 +233,8 @@ def _local_dataset(spec: Spec) -> str | None:
 async def follow(scorer: Peer, run_id: str, place: Place, progress: Progress, *, until_held: bool = False) -> Stopped:
     """Shows the progress of a run, and why its Job is stuck if it is, until both have stopped.
 
-    With `until_held`, it also returns as soon as a driver holds the run.
+    With `until_held`, it also returns as soon as a driver has reported on the run's stages. The state with which it
+    takes the run has none, and does not yet say whether the run must wait.
     """
     job: Job | None = None
     shown = ""
@@ -252,7 +253,7 @@ async def follow(scorer: Peer, run_id: str, place: Place, progress: Progress, *,
             answered_at = time.monotonic()
             if not (job and job.is_active) and not (run and _is_running(run, job)):
                 return Stopped(run, await asyncio.to_thread(_why_incomplete, run_id, run, job, place))
-            if until_held and run and run.state.status == RUN_STATUS_RUNNING:
+            if until_held and run and run.state.status == RUN_STATUS_RUNNING and run.state.stages:
                 return Stopped(run, None)
             for stage in run.state.stages if run else []:
                 progress.update(stage.stage, stage.done, stage.total, stage.failed, stage.waiting_for)

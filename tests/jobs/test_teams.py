@@ -1,15 +1,20 @@
 """Teams, their budgets and the queue, as the commands show them."""
 
+import asyncio
 import csv
 import getpass
 import io
 import json
 import time
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
 from parsefleet.rpc import grants
 from parsefleet.rpc.callers import Caller, Role
+from parsefleet.v1.scorer_pb2 import RunSummary
+from parsefleet_api import cluster
+from parsefleet_jobs.planning.spec import Spec
 from tests.support.callers import TOKEN
 from tests.support.needs import wait_for
 from tests.support.web import client, printed, text_of
@@ -93,3 +98,15 @@ def test_no_paid_run_dodges_the_budgets_and_no_bundle_names_its_owner(parsefleet
     assert {(line["run_id"], line["team"], line["submitter"]) for line in parsefleet.json("spend")["lines"]} == {
         ("new", "lawyers", "a-submitter")
     }
+
+
+def test_submit_says_that_its_run_waits_though_the_drivers_first_state_does_not(monkeypatch):
+    wait = {"team": "legal", "limit_usd": 5, "needed_usd": 1, "behind_run_ids": ["first"]}
+    states = [{}, {"stages": [{"stage": "parse"}], "wait": wait}]
+    runs = [RunSummary(state={"status": "RUN_STATUS_RUNNING", **state}) for state in states]
+    monkeypatch.setattr(cluster, "fetch_run", AsyncMock(side_effect=runs))
+    monkeypatch.setattr(cluster, "_surely_left_usd", AsyncMock(return_value=0))
+    monkeypatch.setattr(cluster, "_POLL_SECONDS", 0)
+    progress = Mock()
+    asyncio.run(cluster.await_admission(None, Spec(run_id="second", max_cost_usd=2), "store", progress))
+    assert "behind first. It goes on by itself" in progress.notice.call_args.args[0]
