@@ -74,6 +74,7 @@ def test_the_chart_has_the_version_and_the_spec_of_the_code():
         ({"tls": {"enabled": True, "existingSecret": "ours"}}, "go together"),
         ({"teams": {"a": {"monthlyBudgetUsd": 31}}, "spend": {"monthlyCeilingUsd": 30}}, "above spend.monthlyCeiling"),
         ({"teams": {"a": {"monthlyBudgetUsd": "$5"}}}, "monthlyBudgetUsd"),
+        ({"teams": {"Legal Ops": {}}}, "is not a team's name"),
         ({"teams": {"a": {"monthlyBudgetUsd": 9000}}, "schedules": [SCHEDULE]}, "needs spec.team"),
     ],
 )

@@ -53,9 +53,13 @@ def test_the_prompt_is_the_same_whatever_order_the_answers_came_in():
     assert all(part in prompt.own for part in ("Q?", "45", "Because.", "30", "(none given)"))
 
 
+@pytest.fixture
+def models():
+    return Models(ROLE)
+
+
 @given(st.lists(st.text(), min_size=1, max_size=20), st.lists(st.text()), st.text())
-def test_the_drivers_worst_case_always_covers_the_prompt(answers, phrases, detail):
-    models = Models(ROLE)
+def test_the_drivers_worst_case_always_covers_the_prompt(models, answers, phrases, detail):
     model, key = models.describe("gpt-6-sol"), AnswerKey(question="Q?", answer_detail=detail, match_stale=phrases)
     prompt = judge_prompt(key, {f"{number:032x}": answer for number, answer in enumerate(answers)})
     allowance = Allowance(usd=JudgeUnit(key, ()).worst_usd(model, answers))
