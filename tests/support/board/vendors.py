@@ -24,7 +24,7 @@ class _Timed:
 
     def __init__(self):
         super().__init__()
-        self.seconds, self._due, self._repeats, self._current = [], {}, Counter(), threading.local()
+        self.seconds, self.due, self._repeats, self._current = [], {}, Counter(), threading.local()
 
     def respond(self, method, path, headers, body):
         self._current.is_dearer = b"agentic_plus" in body[:2_000] or "track-changes" in path
@@ -43,24 +43,24 @@ class _Timed:
         job.pages = contracts.by_page(contracts.markdown(contract, marks, seed, missed))
         seconds = MEDIAN_SECONDS[arm] * self.scale * math.exp(random.Random(contract).gauss(0, _SPREAD))
         self.seconds.append(seconds)
-        self._due[job.id] = time.monotonic() + seconds
+        self.due[job.id] = time.monotonic() + seconds
         return job
 
     def polled(self, id_):
         job = self.jobs[int(id_.removeprefix("job-"))]
         job.polls += 1
-        job.done = time.monotonic() >= self._due[id_]
+        job.done = time.monotonic() >= self.due[id_]
         return job
 
     def finished(self, job):
-        time.sleep(max(self._due[job.id] - time.monotonic(), 0))
+        time.sleep(max(self.due[job.id] - time.monotonic(), 0))
         job.done = True
         return job
 
 
 @contextlib.contextmanager
 def timed_vendors(scale):
-    """Yields each stand-in. Its `seconds` are those of the jobs that it took."""
+    """Yields each stand-in. Its `seconds` are those of the jobs that it took, and `due` has when each ends."""
     arms = defaultdict(list)
     for arm in MEDIAN_SECONDS:
         arms[PARSERS[arm]].append(arm)
